@@ -1,0 +1,59 @@
+PYTHON ?= python3
+BIN := .venv/bin
+GENERATED ?= .
+
+.PHONY: demo install test lint proto proto-check bench chaos
+
+demo: install
+	$(BIN)/arena demo --exit
+
+install: .venv/.installed
+
+test: .venv/.test
+	$(BIN)/pytest
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint proto
+	$(BIN)/buf format --diff --exit-code proto
+
+bench: .venv/.test
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+chaos: .venv/.test
+	$(BIN)/python -m benchmarks.chaos $(ARGS)
+
+proto: .venv-proto/.installed
+	rm -f $(GENERATED)/arena/v1/*_pb2*
+	PATH="$(CURDIR)/.venv-proto/bin:$$PATH" python -m grpc_tools.protoc -I proto \
+		--python_out=$(GENERATED) --grpc_python_out=$(GENERATED) \
+		--mypy_out=quiet:$(GENERATED) --mypy_grpc_out=quiet:$(GENERATED) proto/arena/v1/*.proto
+
+proto-check:
+	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(MAKE) proto GENERATED="$$fresh" && \
+		diff -r -x __init__.py -x __pycache__ "$$fresh/arena/v1" arena/v1
+
+.venv/.installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"Fish Arena needs Python 3.11 or later. Name one with: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.test: .venv/.installed
+	$(BIN)/pip install --quiet --editable '.[test]'
+	touch $@
+
+.venv/.lint: .venv/.test
+	$(BIN)/pip install --quiet --editable '.[lint]'
+	touch $@
+
+# The generator's version is the lowest grpcio and protobuf that its output runs on. Bot authors
+# have pins of their own, so it is an old one, in an environment apart.
+.venv-proto/.installed:
+	$(PYTHON) -m venv .venv-proto
+	.venv-proto/bin/pip install --quiet grpcio-tools==1.71.0 mypy-protobuf==3.6.0
+	touch $@

@@ -1,0 +1,1 @@
+"""Code generated from proto/arena/v1 by `make proto`."""
