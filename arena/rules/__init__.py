@@ -1,0 +1,1 @@
+"""The game itself: board, positions, notation and records. Standard library only."""

@@ -1,0 +1,24 @@
+"""A position as plain text."""
+
+from arena.rules.board import CELLS, rows
+from arena.rules.position import Position
+
+SEAT_LETTERS = "ABCD"
+
+
+def draw(position: Position) -> str:
+    """The board and each seat's catch. A digit is fish, a dot water, and [A] seat 0's penguin."""
+    marks = [f" {fish or '.'} " for fish in position.floes]
+    for letter, player in zip(SEAT_LETTERS, position.players, strict=False):
+        for cell in player.penguins:
+            marks[cell] = f"[{letter}]"
+    lines = ["    " + "   ".join("abcdefgh")]
+    for row, cells in enumerate(rows(CELLS)):
+        lines.append(f"{row + 1}  {'  ' * (row % 2)}{' '.join(marks[c] for c in cells)}".rstrip())
+    for seat, player in enumerate(position.players):
+        state = ", forfeited" if player.forfeited else ""
+        if seat == position.seat and not position.is_over:
+            state = ", to place" if player.unplaced else ", to move"
+        catch = f"{player.fish} fish on {player.floes} floes"
+        lines.append(f"[{SEAT_LETTERS[seat]}] seat {seat}: {catch}{state}")
+    return "\n".join(lines)

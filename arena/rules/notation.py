@@ -1,0 +1,45 @@
+"""Actions, as numbers and as text."""
+
+from arena.rules.board import CELLS, NAMES
+
+_CELL_NAMED = {name: cell for cell, name in enumerate(NAMES)}
+
+
+class Action(int):
+    """A placement such as `c3` or a move such as `c3-f3`.
+
+    Its value is the protocol's number, 100 * source + target. A placement has its cell as both.
+    """
+
+    __slots__ = ()
+
+    @property
+    def source(self) -> int:
+        return self // 100
+
+    @property
+    def target(self) -> int:
+        return self % 100
+
+    @property
+    def is_placement(self) -> bool:
+        return self.source == self.target
+
+    @staticmethod
+    def parse(text: str) -> "Action":
+        """Read notation. Raises ValueError if it is malformed; it may still be illegal."""
+        cells = [_CELL_NAMED.get(name.strip(), -1) for name in text.lower().split("-")]
+        if -1 in cells or len(cells) > 2 or len(set(cells)) < len(cells):
+            raise ValueError(f"{text!r} is not an action: write c3 to place or c3-f3 to move")
+        return ACTIONS[100 * cells[0] + cells[-1]]
+
+    def __repr__(self) -> str:
+        if self not in ACTIONS:
+            return int.__repr__(self)
+        if self.is_placement:
+            return NAMES[self.source]
+        return f"{NAMES[self.source]}-{NAMES[self.target]}"
+
+
+# Every number that names two cells. Looking one up is much quicker than making it.
+ACTIONS = {100 * a + b: Action(100 * a + b) for a in CELLS for b in CELLS}

@@ -1,0 +1,147 @@
+"""Game records: their JSON form, and replaying them to see that they hold."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from arena.rules.board import FISH, ROW_LENGTHS, rows
+from arena.rules.notation import Action
+from arena.rules.position import PENGUINS, IllegalAction, Position
+
+FORFEITS = ("timeout", "illegal", "disconnect", "no_show")
+
+
+class BadRecord(ValueError):
+    """A record that is malformed, or that the rules contradict. Plies are named from 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ply:
+    """One seat's action, or else its forfeit."""
+
+    seat: int
+    action: Action | None = None
+    forfeit: str | None = None
+    ms: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A played game. Its tuples other than `plies` are in seat order."""
+
+    board: bytes
+    plies: tuple[Ply, ...]
+    fish: tuple[int, ...]
+    floes: tuple[int, ...]
+    ranks: tuple[int, ...]
+    id: str = ""
+    bots: tuple[str, ...] = ()
+    versions: tuple[str, ...] = ()
+
+    @property
+    def players(self) -> int:
+        return len(self.ranks)
+
+
+def positions(record: Record) -> Iterator[Position]:
+    """The start, and then the position after each ply."""
+    position = Position.start(record.board, record.players)
+    yield position
+    for number, ply in enumerate(record.plies, 1):
+        if position.is_over:
+            raise BadRecord(f"ply {number}: the game was already over")
+        if ply.seat != position.seat:
+            raise BadRecord(f"ply {number}: it is seat {position.seat}'s turn, not {ply.seat}'s")
+        try:
+            position = position.forfeit() if ply.action is None else position.play(ply.action)
+        except IllegalAction as error:
+            raise BadRecord(f"ply {number}: {ply.action} is illegal: {error}") from None
+        yield position
+
+
+def verify(record: Record) -> None:
+    """Raise BadRecord unless the plies are legal and lead to the recorded result."""
+    *_, end = positions(record)
+    where = f"after ply {len(record.plies)}"
+    if not end.is_over:
+        raise BadRecord(f"{where}: the record stops, but seat {end.seat} can still act")
+    for name, recorded, replayed in (
+        ("fish", record.fish, tuple(player.fish for player in end.players)),
+        ("floes", record.floes, tuple(player.floes for player in end.players)),
+        ("ranks", record.ranks, end.ranks()),
+    ):
+        if recorded != replayed:
+            raise BadRecord(f"{where}: {name} should be {list(replayed)}, not {list(recorded)}")
+
+
+def to_json(record: Record) -> dict[str, Any]:
+    def ply_json(ply: Ply) -> dict[str, Any]:
+        what = {"forfeit": ply.forfeit} if ply.action is None else {"action": str(ply.action)}
+        return {"seat": ply.seat, **what, "ms": ply.ms}
+
+    return {
+        "id": record.id,
+        "players": record.players,
+        "bots": list(record.bots),
+        "versions": list(record.versions),
+        "board": rows(record.board),
+        "plies": [ply_json(ply) for ply in record.plies],
+        "fish": list(record.fish),
+        "floes": list(record.floes),
+        "ranks": list(record.ranks),
+    }
+
+
+def from_json(value: object) -> Record:
+    """Read what the rules need of a record, and ignore its other keys. Raises BadRecord."""
+    if not isinstance(value, dict):
+        raise BadRecord("a record must be a JSON object")
+    for key in ("players", "board", "plies", "fish", "floes", "ranks"):
+        if key not in value:
+            raise BadRecord(f'"{key}" is missing')
+    players = value["players"]
+    if type(players) is not int or players not in PENGUINS:
+        raise BadRecord('"players" must be 2, 3 or 4')
+    if not isinstance(value["plies"], list):
+        raise BadRecord('"plies" must be a list')
+    return Record(
+        board=_board(value["board"]),
+        plies=tuple(_ply(ply, number) for number, ply in enumerate(value["plies"], 1)),
+        fish=_numbers(value["fish"], players, '"fish"'),
+        floes=_numbers(value["floes"], players, '"floes"'),
+        ranks=_numbers(value["ranks"], players, '"ranks"'),
+    )
+
+
+def _numbers(value: object, count: int, name: str) -> tuple[int, ...]:
+    if not isinstance(value, list) or [type(item) for item in value] != [int] * count:
+        raise BadRecord(f"{name} must be a list of {count} whole numbers")
+    return tuple(value)
+
+
+def _board(value: object) -> bytes:
+    if not isinstance(value, list) or len(value) != len(ROW_LENGTHS):
+        raise BadRecord('"board" must be a list of eight rows')
+    floes = [
+        fish
+        for row, length in enumerate(ROW_LENGTHS)
+        for fish in _numbers(value[row], length, f"row {row + 1} of the board")
+    ]
+    if sorted(floes) != list(FISH):
+        raise BadRecord("the board must have 30 floes of one fish, 20 of two and 10 of three")
+    return bytes(floes)
+
+
+def _ply(value: object, number: int) -> Ply:
+    if not isinstance(value, dict) or type(value.get("seat")) is not int:
+        raise BadRecord(f'ply {number}: it must be an object with a whole number for "seat"')
+    action, forfeit = value.get("action"), value.get("forfeit")
+    if action is None and forfeit in FORFEITS:
+        return Ply(value["seat"], forfeit=forfeit)
+    if not isinstance(action, str) or forfeit is not None:
+        kinds = ", ".join(FORFEITS)
+        raise BadRecord(f'ply {number}: it needs either "action" as text or "forfeit" ({kinds})')
+    try:
+        return Ply(value["seat"], Action.parse(action))
+    except ValueError as error:
+        raise BadRecord(f"ply {number}: {error}") from None
