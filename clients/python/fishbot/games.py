@@ -1,0 +1,109 @@
+"""A bot's running games: the referee's frames come in, and replies pile up to go out."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from arena.v1 import referee_pb2 as pb
+from arena.v1.game_pb2 import ENDING_FINISHED
+from fishbot.thinking import Thinkers, decide
+from fishbot.turn import Choose, Turn
+
+log = logging.getLogger("fishbot")
+
+# A call that has overrun its turn cannot be stopped. It must not cost the next games too.
+_SPARE_THREADS = 4
+
+
+@dataclass(slots=True)
+class _Game:
+    seat: int
+    bots: tuple[str, ...]
+    turn_id: int = 0
+    """The latest turn, or 0 once the game is over."""
+    reply: tuple[int, int | None, str] | None = None
+
+
+class Games:
+    """They outlive any one stream."""
+
+    def __init__(self, choose: Choose, capacity: int) -> None:
+        self.running: dict[str, _Game] = {}
+        self.news = asyncio.Event()
+        """Set when there is something to send."""
+        self._choose = choose
+        self._thinkers = Thinkers(capacity + _SPARE_THREADS)
+        self._replies: deque[tuple[int, int | None, str]] = deque()
+        self._signalled = False
+        self._loop = asyncio.get_running_loop()
+
+    def close(self) -> None:
+        self._thinkers.close()
+
+    def receive(self, frame: pb.PlayResponse) -> None:
+        received = time.monotonic()
+        for start in frame.starts:
+            self.running.setdefault(start.game_id, _Game(start.seat, tuple(start.bots)))
+        jobs: list[Callable[[], None]] = []
+        for turn in frame.turns:
+            game, turn_id = self.running[turn.game_id], turn.id
+            if turn_id != game.turn_id:
+                game.turn_id, game.reply = turn_id, None
+                jobs.append(partial(self._think, game, turn_id, turn, received))
+            elif game.reply:  # it was lost with the last stream
+                self._send(game.reply)
+        if jobs:
+            self._thinkers.submit(jobs)
+        for end in frame.ends:
+            self._end(end)
+        if frame.HasField("welcome"):
+            for game_id in set(self.running) - {start.game_id for start in frame.starts}:
+                self._end(pb.GameEnd(game_id=game_id, aborted=True))
+        for notice in frame.notices:
+            log.warning("%s", notice)
+
+    def take_replies(self) -> pb.PlayRequest:
+        """All that are ready, in one frame."""
+        self.news.clear()
+        self._signalled = False
+        frame = pb.PlayRequest()
+        add = frame.replies.add
+        while self._replies:
+            turn_id, action, note = self._replies.popleft()
+            add(turn_id=turn_id, action=action, note=note)
+        return frame
+
+    def _think(self, game: _Game, turn_id: int, message: pb.Turn, received: float) -> None:
+        if game.turn_id == turn_id:
+            action, note = decide(self._choose, Turn(message, game.bots, received))
+            if game.turn_id == turn_id:
+                game.reply = reply = turn_id, action, note
+                self._send(reply)
+
+    def _send(self, reply: tuple[int, int | None, str]) -> None:
+        self._replies.append(reply)
+        if not self._signalled:
+            self._signalled = True
+            with suppress(RuntimeError):  # the loop has closed
+                self._loop.call_soon_threadsafe(self.news.set)
+
+    def _end(self, end: pb.GameEnd) -> None:
+        game = self.running.pop(end.game_id, None)
+        if not game:
+            return
+        game.turn_id = 0
+        if end.aborted:
+            log.info("Game %s was interrupted by the arena.", end.game_id)
+        elif (mine := end.results[game.seat]).ending != ENDING_FINISHED:
+            log.warning("Game %s forfeited. %s", end.game_id, mine.explanation)
+        elif log.isEnabledFor(logging.INFO):
+            level = sum(result.rank == mine.rank for result in end.results) > 1
+            outcome = "lost" if mine.rank > 1 else "drawn" if level else "won"
+            fish = zip(game.bots, end.results, strict=True)
+            score = ", ".join(f"{bot} {result.fish}" for bot, result in fish)
+            log.info("Game %s %s: %s", end.game_id, outcome, score)

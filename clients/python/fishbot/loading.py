@@ -1,0 +1,49 @@
+"""Loading a bot from its file, and naming its version after its code."""
+
+import hashlib
+import importlib.util
+import inspect
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from fishbot.turn import Choose
+
+
+class NotABot(Exception):
+    pass
+
+
+def load(path: Path) -> tuple[Choose, str]:
+    """The file's `choose`, and a hash of it and of the files beside it that it imports.
+
+    Whatever the file itself raises passes through.
+    """
+    folder = path.resolve().parent
+    spec = importlib.util.spec_from_file_location("__bot__", path.resolve())
+    if not (spec and spec.loader):
+        raise NotABot(f"{path} is not a Python file.")
+    known = set(sys.modules)
+    sys.path.insert(0, str(folder))
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    choose: Choose | None = getattr(module, "choose", None)
+    if not callable(choose) or inspect.iscoroutinefunction(choose):
+        raise NotABot(f"{path} needs an ordinary function `def choose(turn)`.")
+    imported = (getattr(sys.modules[name], "__file__", None) for name in set(sys.modules) - known)
+    files = {path.resolve(), *map(Path, filter(None, imported))}
+    own = [f for f in files if f.is_relative_to(folder) and "site-packages" not in f.parts]
+    return choose, _hash(own or [path])
+
+
+def version_of(choose: Choose) -> str:
+    """A hash of the file that defines the function, if there is one."""
+    with suppress(OSError, TypeError):
+        return _hash([Path(inspect.getfile(choose))])
+    return ""
+
+
+def _hash(files: Iterable[Path]) -> str:
+    contents = sorted(file.read_bytes().replace(b"\r\n", b"\n") for file in files)
+    return hashlib.sha256(b"\0".join(contents)).hexdigest()[:8]

@@ -1,0 +1,129 @@
+"""Playing a bot from a program."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Collection, Coroutine
+from contextlib import suppress
+
+from arena.v1.referee_pb2 import Hello
+from fishbot.channel import Target
+from fishbot.games import Games
+from fishbot.loading import version_of
+from fishbot.streams import Streams
+from fishbot.turn import Choose
+
+log = logging.getLogger("fishbot")
+
+
+async def play(
+    choose: Choose,
+    *,
+    address: str | None = None,
+    token: str | None = None,
+    capacity: int = 1,
+    version: str | None = None,
+    players: Collection[int] = (2, 3, 4),
+    tls: bool | None = None,
+    tls_ca: str | os.PathLike[str] | None = None,
+    stop: asyncio.Event | None = None,
+) -> None:
+    """Play the arena's games, reconnecting as needed, until `stop` is set and they have ended.
+
+    `address`, `token`, `tls` and `tls_ca` default to ARENA_ADDR, ARENA_TOKEN, ARENA_TLS and
+    ARENA_TLS_CA, and `version` to a hash of the function's file. `capacity` is how many games to
+    play at once, each in a thread, and `players` the table sizes to play. Raises `Refused`.
+    """
+    token = token or os.environ.get("ARENA_TOKEN")
+    if not token:
+        raise ValueError("Pass token= or set ARENA_TOKEN. `arena bot register NAME` gives one.")
+    if capacity < 1:
+        raise ValueError("capacity must be at least 1.")
+    target, stop = Target.of(address, tls, tls_ca), stop or asyncio.Event()
+    hello = Hello(
+        version=version_of(choose) if version is None else version,
+        capacity=capacity,
+        player_counts=players,
+        instance_id=uuid.uuid4().hex,
+    )
+    games = Games(choose, capacity)
+    stopped = asyncio.create_task(stop.wait())
+    stopped.add_done_callback(lambda _: games.news.set())
+    try:
+        await Streams(target, token, hello, games, stop).run()
+    finally:
+        stopped.cancel()
+        games.close()
+
+
+def run(
+    choose: Choose,
+    *,
+    address: str | None = None,
+    token: str | None = None,
+    capacity: int = 1,
+    version: str | None = None,
+    players: Collection[int] = (2, 3, 4),
+    tls: bool | None = None,
+    tls_ca: str | os.PathLike[str] | None = None,
+) -> None:
+    """`play` for a program that does nothing else, with results printed on standard error.
+
+    Ctrl-C or SIGTERM lets the running games end. A second one quits at once.
+    """
+    if not log.hasHandlers():
+        log.addHandler(logging.StreamHandler())
+        log.setLevel(log.level or logging.INFO)
+    run_until_stopped(
+        lambda stop: play(
+            choose,
+            address=address,
+            token=token,
+            capacity=capacity,
+            version=version,
+            players=players,
+            tls=tls,
+            tls_ca=tls_ca,
+            stop=stop,
+        )
+    )
+
+
+def run_until_stopped(work: Callable[[asyncio.Event], Coroutine[None, None, None]]) -> None:
+    """Run on a new loop. The first signal sets the event, and the second cancels the work."""
+
+    async def main() -> None:
+        stop, loop = asyncio.Event(), asyncio.get_running_loop()
+        working = asyncio.create_task(work(stop))
+
+        def interrupt() -> None:
+            if stop.is_set():
+                working.cancel()
+            else:
+                log.info("Finishing the running games. Press Ctrl-C again to quit now.")
+                stop.set()
+
+        numbers = (signal.SIGINT, signal.SIGTERM)
+        previous = {
+            number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(interrupt))
+            for number in (numbers if threading.current_thread() is threading.main_thread() else ())
+        }
+        try:
+            with suppress(asyncio.CancelledError):
+                await working
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler)
+
+    # A thinking thread keeps the interpreter this long each time the I/O loop asks for it.
+    sys.setswitchinterval(0.001)
+    if sys.platform == "win32":
+        asyncio.run(main())
+    else:
+        import uvloop
+
+        uvloop.run(main())

@@ -1,0 +1,97 @@
+"""Keeping a stream open to the arena: one after another, for as long as the bot runs."""
+
+import asyncio
+import logging
+import random
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, cast
+
+import grpc
+
+from arena.v1 import referee_pb2 as pb
+from arena.v1.referee_pb2_grpc import RefereeServiceStub
+from fishbot.channel import Target, authorization
+from fishbot.games import Games
+
+if TYPE_CHECKING:
+    from arena.v1.referee_pb2_grpc import RefereeServiceAsyncStub
+
+    Stream = grpc.aio.StreamStreamCall[pb.PlayRequest, pb.PlayResponse]
+
+log = logging.getLogger("fishbot")
+
+_WELCOME_TIME = 10.0
+_GIVE_UP_DRAINING = 30.0
+_FINAL = {
+    grpc.StatusCode.UNAUTHENTICATED,
+    grpc.StatusCode.PERMISSION_DENIED,
+    grpc.StatusCode.INVALID_ARGUMENT,
+    grpc.StatusCode.UNIMPLEMENTED,
+    grpc.StatusCode.ABORTED,
+}
+
+
+class Refused(Exception):
+    """The arena will not let this bot play, and trying again would not help."""
+
+
+class Streams:
+    def __init__(
+        self, target: Target, token: str, hello: pb.Hello, games: Games, stop: asyncio.Event
+    ) -> None:
+        self._target, self._metadata, self._hello = target, authorization(token), hello
+        self._games, self._stop = games, stop
+        self._away_since: float | None = None
+        self._welcomed = False
+
+    async def run(self) -> None:
+        """Return when `stop` has been set and the running games have ended."""
+        while True:
+            try:
+                async with self._target.async_channel() as channel:
+                    stub = cast("RefereeServiceAsyncStub", RefereeServiceStub(channel))
+                    await self._converse(stub.Play(metadata=self._metadata))
+                reason = "the arena closed the stream"
+            except TimeoutError:
+                reason = "it does not answer"
+            except grpc.aio.AioRpcError as error:
+                reason = error.details() or error.code().name
+                over_limit = error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
+                if error.code() in _FINAL or (over_limit and not self._welcomed):
+                    raise Refused(reason) from None
+            away = time.monotonic() - (self._away_since or time.monotonic())
+            if self._stop.is_set() and (not self._games.running or away > _GIVE_UP_DRAINING):
+                return
+            if self._away_since is None:
+                self._away_since = time.monotonic()
+                log.warning("No arena at %s (%s). Trying again.", self._target.address, reason)
+            # Clocks run meanwhile, so come back at most a tenth later than was possible.
+            await asyncio.sleep(min(2.0, max(0.03, away / 10)) * random.uniform(0.5, 1))
+
+    async def _converse(self, stream: "Stream") -> None:
+        writer = asyncio.create_task(self._write(stream))
+        try:
+            frame = await asyncio.wait_for(stream.read(), _WELCOME_TIME)
+            if isinstance(frame, pb.PlayResponse):
+                self._away_since, self._welcomed = None, True
+                name, version = frame.welcome.bot, self._hello.version
+                log.info("Connected as %s, version %s. Waiting for games.", name, version)
+            while isinstance(frame, pb.PlayResponse):
+                self._games.receive(frame)
+                frame = await stream.read()
+        finally:
+            writer.cancel()
+
+    async def _write(self, stream: "Stream") -> None:
+        games, draining = self._games, self._stop.is_set()
+        with suppress(grpc.RpcError, asyncio.InvalidStateError):  # the reader hears why
+            await stream.write(pb.PlayRequest(hello=self._hello, drain=draining))
+            while True:
+                await games.news.wait()
+                frame = games.take_replies()
+                if not draining and self._stop.is_set():
+                    frame.drain = draining = True
+                elif not frame.replies:
+                    continue
+                await stream.write(frame)

@@ -1,0 +1,100 @@
+"""Calling the author's function, off the I/O loop, and reporting what goes wrong in it."""
+
+import logging
+import operator
+import threading
+import traceback
+from collections import deque
+from collections.abc import Callable
+
+from arena.rules.drawing import draw
+from arena.rules.notation import Action
+from fishbot.turn import Choose, Turn
+
+log = logging.getLogger("fishbot")
+
+_LONGEST_NOTE = 200
+
+
+def decide(choose: Choose, turn: Turn) -> tuple[int | None, str]:
+    """The action and note to send. A failure sends no action, which forfeits at once."""
+    try:
+        chosen: object = choose(turn)
+    except BaseException as error:
+        own_frames = error.__traceback__ and error.__traceback__.tb_next
+        trace = "".join(traceback.format_exception(type(error), error, own_frames))
+        return _fail(turn, f"choose() raised {type(error).__name__}: {error}", trace)
+    try:
+        action = Action.parse(chosen) if isinstance(chosen, str) else operator.index(chosen)  # type: ignore[arg-type]
+        if not 0 <= action < 2**32:
+            raise ValueError(action)
+    except (TypeError, ValueError):
+        return _fail(turn, f"choose() returned {chosen!r:.60}, not one of turn.legal_actions")
+    return action, _sendable(turn.note) if turn.note else ""
+
+
+def _fail(turn: Turn, what: str, trace: str = "") -> tuple[None, str]:
+    where = f"The bot forfeits game {turn.game_id}, as seat {turn.seat} in this position:"
+    log.error("%s\n%s\n%s", trace.rstrip() or what, where, draw(turn.position))
+    return None, _sendable(what)
+
+
+def _sendable(note: object) -> str:
+    return str(note)[:_LONGEST_NOTE].encode(errors="replace").decode()
+
+
+class Thinkers:
+    """Threads that take jobs from one queue.
+
+    Only one sleeping thread is roused at a time, and it rouses the next if it finds more waiting.
+    So a bot that thinks or sleeps gets a thread for each game, while a quick one has answered a
+    whole frame before a second thread gets to run. An executor would wake one for every turn.
+    """
+
+    def __init__(self, most: int) -> None:
+        self._spare = most
+        self._jobs: deque[Callable[[], None]] = deque()
+        self._sleeping: list[threading.Lock] = []
+        self._rousing = self._closed = False
+        self._lock = threading.Lock()
+
+    def submit(self, jobs: list[Callable[[], None]]) -> None:
+        self._jobs.extend(jobs)
+        self._rouse()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._jobs.clear()
+            while self._sleeping:
+                self._sleeping.pop().release()
+
+    def _rouse(self) -> None:
+        with self._lock:
+            if self._rousing or not (self._sleeping or self._spare):
+                return
+            self._rousing = True
+            if self._sleeping:
+                self._sleeping.pop().release()
+                return
+            self._spare -= 1
+        threading.Thread(target=self._work, name="fishbot", daemon=True).start()
+
+    def _work(self) -> None:
+        bed, jobs = threading.Lock(), self._jobs
+        bed.acquire()
+        self._rousing = False
+        while not self._closed:
+            try:
+                job = jobs.popleft()
+            except IndexError:
+                with self._lock:
+                    if jobs or self._closed:
+                        continue
+                    self._sleeping.append(bed)
+                bed.acquire()
+                self._rousing = False
+            else:
+                if jobs and not self._rousing:
+                    self._rouse()
+                job()

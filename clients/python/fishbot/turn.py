@@ -1,0 +1,57 @@
+"""What a bot is given when it has to choose."""
+
+import time
+from collections.abc import Callable
+from functools import cached_property
+
+from arena.rules.notation import ACTIONS, Action
+from arena.rules.position import Player, Position
+from arena.v1 import referee_pb2
+
+
+class Turn:
+    """One request for an action. Its parts are decoded when they are first used."""
+
+    def __init__(self, message: referee_pb2.Turn, bots: tuple[str, ...], received: float) -> None:
+        self._message, self._received = message, received
+        self.bots = bots
+        """Everyone's names, in seat order."""
+        self.legal_actions: list[Action] = list(map(ACTIONS.__getitem__, message.legal_actions[:]))
+        """Never empty."""
+        self.note = ""
+        """Set it to say something in the replay, in up to 200 characters."""
+
+    @property
+    def game_id(self) -> str:
+        return self._message.game_id
+
+    @property
+    def seat(self) -> int:
+        return self._message.seat
+
+    @cached_property
+    def position(self) -> Position:
+        shown = self._message.position
+        players = [
+            Player(tuple(p.penguins), p.unplaced, p.fish, p.floes, p.forfeited)
+            for p in shown.players
+        ]
+        return Position.of(shown.floes[:], players, self.seat)
+
+    @property
+    def recent_actions(self) -> list[Action]:
+        """What the others have played since this seat's last action, oldest first."""
+        return [ACTIONS[action] for action in self._message.recent_actions]
+
+    @property
+    def time_left_ms(self) -> float:
+        """How long is left to answer at this moment, the bank included."""
+        return max(0.0, self._message.time_left_ms - 1000 * (time.monotonic() - self._received))
+
+    @property
+    def bank_ms(self) -> int:
+        """The part of the turn's time that comes from the bank, which has to last the game."""
+        return self._message.bank_ms
+
+
+Choose = Callable[[Turn], Action]
