@@ -1,0 +1,1 @@
+"""The gRPC services: one thin module each, behind one gate."""

@@ -1,0 +1,84 @@
+"""BotService."""
+
+import hmac
+from bisect import bisect_right
+
+from arena.api import paging
+from arena.api.gate import Access, Call
+from arena.api.service import Service
+from arena.errors import Denied, OverLimit, Unauthenticated
+from arena.settings import Registration
+from arena.store.bots import ADMIN
+from arena.v1 import bots_pb2 as pb
+
+service = Service(pb.DESCRIPTOR.services_by_name["BotService"])
+
+
+@service.rpc("RegisterBot", Access.ANYONE)
+async def register_bot(call: Call, request: pb.RegisterBotRequest) -> pb.RegisterBotResponse:
+    if call.caller != ADMIN:
+        _check_welcome(call, request.invitation_code)
+    roster = call.term.roster
+    token = await roster.register(request.name, request.title, request.author, request.request_id)
+    return pb.RegisterBotResponse(bot=_shown(call, request.name), token=token)
+
+
+@service.rpc("GetBot", Access.READER)
+async def get_bot(call: Call, request: pb.GetBotRequest) -> pb.GetBotResponse:
+    return pb.GetBotResponse(bot=_shown(call, request.name))
+
+
+@service.rpc("ListBots", Access.READER)
+async def list_bots(call: Call, request: pb.ListBotsRequest) -> pb.ListBotsResponse:
+    names = sorted(call.term.roster.bots)
+    start = bisect_right(names, request.page_token)
+    stop = start + paging.size(request)
+    return pb.ListBotsResponse(
+        bots=[_shown(call, name) for name in names[start:stop]],
+        next_page_token=names[stop - 1] if stop < len(names) else "",
+    )
+
+
+@service.rpc("RotateBotToken", Access.OWNER)
+async def rotate_token(call: Call, request: pb.RotateBotTokenRequest) -> pb.RotateBotTokenResponse:
+    name = _own_bot(call, request.name)
+    token = await call.term.roster.rotate(name)
+    call.term.lobby.disconnect(name, Unauthenticated("The token was rotated. Use the new one."))
+    return pb.RotateBotTokenResponse(token=token)
+
+
+@service.rpc("RevokeBotToken", Access.OWNER)
+async def revoke_token(call: Call, request: pb.RevokeBotTokenRequest) -> pb.RevokeBotTokenResponse:
+    name = _own_bot(call, request.name)
+    await call.term.roster.revoke(name)
+    call.term.lobby.disconnect(name, Unauthenticated("The token was revoked. Ask the organiser."))
+    return pb.RevokeBotTokenResponse()
+
+
+def _check_welcome(call: Call, code: str) -> None:
+    settings = call.gate.settings
+    if settings.who_registers is Registration.CLOSED:
+        raise Denied("Registration is closed. Ask the organiser for a token.")
+    # Wrong codes count too, so that the right one cannot be found by trying.
+    if not call.gate.registrations.take(call.address):
+        limit = settings.registrations_per_hour
+        raise OverLimit(f"An address may try {limit} registrations an hour. Try again later.")
+    wanted = (settings.invitation_code or "").encode()
+    by_invitation = settings.who_registers is Registration.INVITATION
+    if by_invitation and not hmac.compare_digest(code.encode(), wanted):
+        raise Denied("Registering here takes the organiser's invitation code (--invitation-code).")
+
+
+def _own_bot(call: Call, name: str) -> str:
+    bot = call.term.roster.get(name)
+    call.act_for(bot.name)
+    if bot.house:
+        raise Denied("The arena alone holds a house bot's token.")
+    return bot.name
+
+
+def _shown(call: Call, name: str) -> pb.Bot:
+    bot = pb.Bot()
+    bot.CopyFrom(call.term.roster.get(name))
+    bot.online = bot.name in call.term.lobby.online
+    return bot

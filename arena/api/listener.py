@@ -1,0 +1,95 @@
+"""The gRPC server: its services, its options and its ports."""
+
+import socket
+import ssl
+from pathlib import Path
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from arena.api import bots, games, ratings, referee, tournaments, upkeep
+from arena.api.gate import Gate
+from arena.errors import ArenaError, Invalid
+
+_SERVICES = [module.service for module in (referee, bots, tournaments, games, ratings, upkeep)]
+_NAMES = [service.descriptor.full_name for service in _SERVICES]
+_OPTIONS = {
+    "grpc.so_reuseport": 0,  # or a second server would share the port without an error
+    "grpc.max_receive_message_length": 2**20,
+    "grpc.max_concurrent_streams": 4096,
+    "grpc.keepalive_time_ms": 10_000,
+    "grpc.keepalive_timeout_ms": 10_000,
+    "grpc.http2.ping_timeout_ms": 10_000,
+    "grpc.keepalive_permit_without_calls": 1,
+    "grpc.http2.max_pings_without_data": 0,
+    # Accept whatever keepalive another language's client has been given.
+    "grpc.http2.min_ping_interval_without_data_ms": 100,
+    "grpc.http2.max_ping_strikes": 0,
+}
+
+
+class Listener:
+    """Binds at once, so that a taken port is found before anything else starts."""
+
+    def __init__(self, gate: Gate, local_socket: Path) -> None:
+        self._server = grpc.aio.server(
+            handlers=[service.bind(gate) for service in _SERVICES], options=list(_OPTIONS.items())
+        )
+        self._health = health.aio.HealthServicer()
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        names = [*_NAMES, health.SERVICE_NAME, reflection.SERVICE_NAME]
+        reflection.enable_server_reflection(names, self._server)
+        settings = gate.settings
+        host = settings.host.strip("[]")
+        self.host = f"[{host}]" if ":" in host else host
+        address = f"{self.host}:{settings.port}"
+        try:
+            _probe(host, settings.port)
+            if settings.tls_cert and settings.tls_key:
+                credentials = _credentials(settings.tls_cert, settings.tls_key)
+                self.port = self._server.add_secure_port(address, credentials)
+            else:
+                self.port = self._server.add_insecure_port(address)
+        except (OSError, RuntimeError) as error:
+            raise ArenaError(
+                f"Cannot listen on {address}: {getattr(error, 'strerror', 'it is in use')}. "
+                "If another arena is running, stop it or choose another --port."
+            ) from None
+        self._server.add_insecure_port(f"unix:{local_socket}")
+
+    async def start(self) -> None:
+        await self.report(serving=False)
+        await self._server.start()
+
+    async def stop(self) -> None:
+        await self._server.stop(grace=0.5)
+
+    async def report(self, serving: bool) -> None:
+        statuses = health_pb2.HealthCheckResponse
+        for name in ("", *_NAMES):
+            await self._health.set(name, statuses.SERVING if serving else statuses.NOT_SERVING)
+
+
+def _probe(host: str, port: int) -> None:
+    """gRPC does not say why it cannot bind, and takes half of a name's addresses for success."""
+    for family, *_, address in socket.getaddrinfo(
+        host,
+        port,
+        type=socket.SOCK_STREAM,
+        flags=socket.AI_ADDRCONFIG if host == "localhost" else 0,
+    ):
+        with socket.socket(family) as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind(address)
+
+
+def _credentials(certificate: Path, key: Path) -> grpc.ServerCredentials:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password=b"")
+    except OSError as error:
+        raise Invalid(
+            f"{certificate} and {key} are not a PEM certificate and its unencrypted key: "
+            f"{error.strerror}."
+        ) from None
+    return grpc.ssl_server_credentials([(key.read_bytes(), certificate.read_bytes())])

@@ -1,0 +1,86 @@
+"""Turns plain functions into a gRPC service, each behind the gate, measured, and with its errors
+as status codes."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+import grpc
+from google.protobuf import message_factory
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+
+from arena import metrics
+from arena.api.gate import Access, Context, Gate, parse
+from arena.errors import ArenaError
+
+log = logging.getLogger(__name__)
+
+Handler = Callable[..., Awaitable[Any]]
+H = TypeVar("H", bound=Handler)
+
+_LONGEST_MESSAGE = 600  # a status travels as metadata, which clients limit
+_HANDLERS: dict[tuple[bool, bool], Callable[..., Any]] = {
+    (False, False): grpc.unary_unary_rpc_method_handler,
+    (False, True): grpc.unary_stream_rpc_method_handler,
+    (True, False): grpc.stream_unary_rpc_method_handler,
+    (True, True): grpc.stream_stream_rpc_method_handler,
+}
+
+
+class Service:
+    """A handler takes the `Call`, and then the request unless it reads a stream of them."""
+
+    def __init__(self, descriptor: ServiceDescriptor) -> None:
+        self.descriptor = descriptor
+        self._rpcs: dict[str, tuple[Handler, Access]] = {}
+
+    def rpc(self, name: str, access: Access) -> Callable[[H], H]:
+        def register(handler: H) -> H:
+            self._rpcs[name] = handler, access
+            return handler
+
+        return register
+
+    def bind(self, gate: Gate) -> grpc.GenericRpcHandler:
+        handlers = {
+            method.name: _HANDLERS[method.client_streaming, method.server_streaming](
+                _guarded(gate, method, *self._rpcs[method.name]),
+                response_serializer=lambda response: response.SerializeToString(),
+            )
+            for method in self.descriptor.methods
+        }
+        return grpc.method_handlers_generic_handler(self.descriptor.full_name, handlers)
+
+
+def _guarded(gate: Gate, method: MethodDescriptor, handler: Handler, access: Access) -> Handler:
+    request_type = message_factory.GetMessageClass(method.input_type)
+    seconds = metrics.RPC_SECONDS.labels(method.name)
+    for status in ("OK", "INTERNAL"):
+        metrics.RPCS.labels(method.name, status)
+
+    async def serve(data: Any, context: Context) -> Any:
+        started, status = time.monotonic(), "OK"
+        hints: tuple[tuple[str, str], ...] = ()
+        try:
+            call = gate.admit(context, access)
+            if method.client_streaming:
+                return await handler(call)
+            return await handler(call, parse(request_type, data))
+        except ArenaError as error:
+            status, message = error.status, str(error)
+            if error.passing:
+                hints = (("grpc-retry-pushback-ms", "200"),)
+        except (asyncio.CancelledError, grpc.aio.BaseError):
+            status = "CANCELLED"
+            raise asyncio.CancelledError from None
+        except Exception:
+            log.exception("A call failed", extra={"method": method.name})
+            status, message = "INTERNAL", "The server failed. Its log has the details."
+        finally:
+            metrics.RPCS.labels(method.name, status).inc()
+            seconds.observe(time.monotonic() - started)
+        return await context.abort(grpc.StatusCode[status], message[:_LONGEST_MESSAGE], hints)
+
+    return serve

@@ -1,0 +1,6 @@
+"""The `arena` command."""
+
+import os
+
+# gRPC reads this when it is first imported. Its own log lines would only repeat our errors.
+os.environ.setdefault("GRPC_VERBOSITY", "NONE")

@@ -1,0 +1,131 @@
+"""`arena game`."""
+
+from itertools import islice
+from typing import Annotated, Any
+
+import typer
+
+from arena.cli import options
+from arena.cli.options import Json, Limit, expand
+from arena.cli.output import moment, print_json, print_list, print_table, say
+from arena.client.connection import Connection
+from arena.errors import Invalid
+from arena.records import forfeit_name, record_of
+from arena.rules import record
+from arena.rules.drawing import draw
+from arena.v1.games_pb2 import Game, GetGameRequest, ListGamesRequest
+
+app = options.group("Look at finished games.")
+
+SEAT_COLUMNS = (
+    *("game", "ended", "board", "seat", "bot", "version"),
+    *("rank", "fish", "floes", "forfeit", "explanation"),
+)
+
+
+@app.command("list")
+@expand
+def list_(
+    connection: Connection,
+    tournament: Annotated[str, typer.Option(help="Only this tournament's.", metavar="ID")] = "",
+    bot: Annotated[str, typer.Option(help="Only this bot's.", metavar="NAME")] = "",
+    limit: Limit = 50,
+    json: Json = False,
+) -> None:
+    """List games, newest first."""
+    request = ListGamesRequest(tournament_id=tournament, bot=bot)
+    with connection.reader() as client:
+        found = (g for page in client.pages(client.games.ListGames, request) for g in page.games)
+        rows = [_summary(game) for game in islice(found, limit or None)]
+    columns = ["id", "tournament", "bots", "fish", "ranks", "ended"]
+    if not json:
+        for row in rows:
+            seats = zip(row["bots"], row["forfeits"], strict=True)
+            row["bots"] = [f"{name} ({kind})" if kind else name for name, kind in seats]
+    print_list(rows, json, columns, "No games yet.")
+
+
+@app.command()
+@expand
+def show(
+    id: Annotated[str, typer.Argument(metavar="ID", help="From `arena game list`.")],
+    connection: Connection,
+    ply: Annotated[
+        int | None, typer.Option(min=0, help="Draw the board after this ply; 0 is the start.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Show a game's result, its plies, and the board at the end or at any ply."""
+    with connection.reader() as client:
+        game = client.call(client.games.GetGame, GetGameRequest(id=id)).game
+    shown = _summary(game)
+    drawing = None
+    if game.HasField("replay") or ply is not None:
+        played = record_of(game)
+        shown |= record.to_json(played)
+        for number, entry in enumerate(shown["plies"]):
+            entry["credited_ms"] = game.replay.credited_ms.get(number, 0)
+            entry["note"] = game.notes.get(number, "")
+        if ply is not None and ply > len(played.plies):
+            raise Invalid(f"Game {id} has only {len(played.plies)} plies.")
+        drawing = draw(list(record.positions(played))[-1 if ply is None else ply])
+    if json:
+        print_json(shown)
+        return
+
+    say(f"Game {game.id} of tournament {game.tournament_id}, ended {shown['ended']}")
+    say()
+    print_table(seat_rows(game), ("seat", "bot", "version", "rank", "fish", "floes"))
+    for bot, result in zip(game.bots, game.results, strict=True):
+        if result.explanation:
+            say(f"{bot} forfeited ({forfeit_name(result)}). {result.explanation}")
+    say()
+    if drawing is None:
+        say("A walkover: nothing was played." if game.walkover else "Its replay was trimmed.")
+        return
+    rows = [
+        {"ply": n, "bot": game.bots[p["seat"]], "action": p.get("forfeit"), **p}
+        for n, p in enumerate(shown["plies"], 1)
+        if ply in (None, n)
+    ]
+    if rows:
+        extras = [key for key in ("credited_ms", "note") if any(row[key] for row in rows)]
+        print_table(rows, ["ply", "bot", "action", "ms", *extras])
+        say()
+    print(drawing)
+
+
+def seat_rows(game: Game) -> list[dict[str, Any]]:
+    return [
+        {
+            "game": game.id,
+            "ended": moment(game.end_time),
+            "board": game.board_number,
+            "seat": seat,
+            "bot": game.bots[seat],
+            "version": game.versions[seat],
+            "rank": result.rank,
+            "fish": result.fish,
+            "floes": result.floes,
+            "forfeit": forfeit_name(result),
+            "explanation": result.explanation,
+        }
+        for seat, result in enumerate(game.results)
+    ]
+
+
+def _summary(game: Game) -> dict[str, Any]:
+    return {
+        "id": game.id,
+        "tournament": game.tournament_id,
+        "players": len(game.bots),
+        "bots": list(game.bots),
+        "versions": list(game.versions),
+        "fish": [result.fish for result in game.results],
+        "floes": [result.floes for result in game.results],
+        "ranks": [result.rank for result in game.results],
+        "forfeits": [forfeit_name(result) for result in game.results],
+        "explanations": [result.explanation for result in game.results],
+        "walkover": game.walkover,
+        "ended": moment(game.end_time),
+    }

@@ -1,0 +1,90 @@
+"""Options that several commands share, made from the fields of dataclasses."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from arena.errors import Invalid
+from arena.settings import Millis
+from arena.text import duration, parse_duration
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+Limit = Annotated[int, typer.Option(min=0, help="Show at most this many; 0 shows all.")]
+
+
+class UsageError(Exception):
+    """The command line is wrong in a way that no one option shows."""
+
+
+def group(meaning: str) -> typer.Typer:
+    return typer.Typer(help=meaning, no_args_is_help=True, add_completion=False)
+
+
+def expand(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command an option for each field of each of its dataclass parameters."""
+    signature = inspect.signature(command)
+    bundles: dict[str, Any] = {
+        name: parameter.annotation
+        for name, parameter in signature.parameters.items()
+        if dataclasses.is_dataclass(parameter.annotation)
+    }
+
+    @functools.wraps(command)
+    def expanded(**values: Any) -> None:
+        for name, bundle in bundles.items():
+            try:
+                values[name] = bundle(
+                    **{f.name: values.pop(f.name) for f in dataclasses.fields(bundle)}
+                )
+            except Invalid as error:
+                raise UsageError(str(error)) from None
+        command(**values)
+
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for name, parameter in signature.parameters.items()
+        if name not in bundles
+    ]
+    parameters += [_option(f) for bundle in bundles.values() for f in dataclasses.fields(bundle)]
+    expanded.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return expanded
+
+
+def environment(bundle: Any) -> dict[str, str]:
+    """The variables that would give another `arena` process the same options."""
+    values = ((f, getattr(bundle, f.name)) for f in dataclasses.fields(bundle))
+    return {
+        _variable(f): duration(value) if f.type is Millis else str(value)
+        for f, value in values
+        if value is not None
+    }
+
+
+def _variable(field: "dataclasses.Field[Any]") -> str:
+    return f"ARENA_{field.name.upper()}"
+
+
+def _option(field: "dataclasses.Field[Any]") -> inspect.Parameter:
+    kind: Any = field.type
+    default: Any = field.default
+    details = {"envvar": _variable(field), "show_envvar": False, **field.metadata}
+    flags = [f"--{field.name.replace('_', '-')}"] if default is False else []
+    if kind in (Millis, Millis | None):
+        kind, default = int | None, None if default is None else duration(default)
+        details |= {"parser": _duration, "metavar": "DURATION"}
+    annotation = Annotated[kind, typer.Option(*flags, **details)]
+    return inspect.Parameter(
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+    )
+
+
+def _duration(text: str) -> int:
+    try:
+        return parse_duration(text)
+    except Invalid as error:
+        raise typer.BadParameter(str(error)) from None

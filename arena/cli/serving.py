@@ -1,0 +1,87 @@
+"""`arena serve` and `arena demo`."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from arena import house
+from arena.cli import options, ratings, tournaments
+from arena.cli.options import Json, expand
+from arena.cli.output import print_json, say, warn
+from arena.cli.terms import Terms
+from arena.client.connection import Connection
+from arena.errors import ArenaError
+from arena.host.children import python, spawn
+from arena.settings import LogLevel, Settings
+
+app = typer.Typer()
+
+
+@app.command()
+@expand
+def serve(settings: Settings) -> None:
+    """Run an arena until Ctrl-C. Each flag can also be a variable: --port is ARENA_PORT."""
+    if sys.platform == "win32":
+        raise ArenaError("The server runs on Linux and macOS. On Windows, run it under WSL.")
+    from arena import server  # the other commands start quicker without it
+
+    server.serve(settings)
+
+
+@app.command()
+@expand
+def demo(
+    settings: Settings,
+    exit: Annotated[bool, typer.Option("--exit", help="Stop the arena afterwards.")] = False,
+    json: Json = False,
+) -> None:
+    """Start an arena, play a round robin among the house bots, and print the results."""
+    if not settings.house_bots:
+        raise options.UsageError("The demo is played by the house bots. Drop --no-house-bots.")
+    if settings.log_level is LogLevel.INFO:
+        settings = replace(settings, log_level=LogLevel.WARNING)
+    with _arena(settings) as server:
+        connection = Connection(data=settings.data)
+        with connection.client() as client:
+            tournament = tournaments.start(client, list(house.BOTS), Terms(boards=20))
+            warn(f"Playing {tournament.games_total} games among {', '.join(house.BOTS)}.")
+            tournament = tournaments.follow(connection, tournament.id)
+            rows = ratings.leaderboard(client, players=2)
+        if json:
+            print_json({"tournament": tournaments.as_json(tournament), "ratings": rows})
+        else:
+            tournaments.print_tournament(tournament)
+            say()
+            say("Ratings")
+            ratings.print_ratings(rows)
+        if not exit:
+            sys.stdout.flush()
+            warn("\nIt stays up until Ctrl-C. Join with `arena bot run NAME bot.py`.")
+            raise typer.Exit(server.wait())
+
+
+@contextmanager
+def _arena(settings: Settings) -> Iterator[subprocess.Popen[bytes]]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    env = os.environ | options.environment(settings)
+    with spawn(python("arena", "serve"), env=env, stdout=subprocess.PIPE) as server:
+        try:
+            ready = server.stdout and server.stdout.readline()
+            if not ready:
+                raise typer.Exit(server.wait() or 1)  # it has said why
+            warn(ready.decode().strip())
+            yield server
+        finally:
+            while server.poll() is None:
+                server.terminate()
+                try:
+                    server.wait()
+                except KeyboardInterrupt:
+                    continue  # a second signal tells it not to wait for its games

@@ -1,0 +1,107 @@
+"""`arena backup`, `arena restore` and `arena rotate-admin-token`."""
+
+import gzip
+import os
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import DownloadColumn, Progress, SpinnerColumn
+
+from arena.cli.options import Json, expand
+from arena.cli.output import print_json, say
+from arena.client.connection import Connection
+from arena.errors import AlreadyExists, Invalid, NotFound
+from arena.host.folder import write_secret
+from arena.v1 import arena_pb2 as pb
+
+app = typer.Typer()
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The backup file.")]
+
+
+@app.command()
+@expand
+def backup(
+    file: File,
+    connection: Connection,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    json: Json = False,
+) -> None:
+    """Save a running arena's bots, tournaments and games in one file."""
+    if file.exists() and not (force and file.is_file()):
+        raise AlreadyExists(f"{file} exists. Name another file, or replace it with --force.")
+    if not file.parent.is_dir():
+        raise NotFound(f"There is no folder {file.parent}.")
+    # The file gets its name only once it is whole.
+    with (
+        connection.client() as client,
+        tempfile.TemporaryDirectory(dir=file.parent, prefix=".backup-") as folder,
+    ):
+        partial = Path(folder, "backup")
+        partial.touch(0o600)
+        with client.translating(), partial.open("wb") as raw:
+            with gzip.GzipFile("", "wb", 3, raw) as packed:
+                pieces = client.arena.Backup(pb.BackupRequest(), metadata=client.metadata)
+                packed.writelines(_with_progress(piece.data for piece in pieces))
+            raw.flush()
+            os.fsync(raw)
+        partial.replace(file)
+    if json:
+        print_json({"file": str(file), "bytes": file.stat().st_size})
+    else:
+        say(f"Saved the arena in {file} ({file.stat().st_size:,} bytes).")
+
+
+@app.command()
+@expand
+def restore(file: File, connection: Connection, json: Json = False) -> None:
+    """Load a backup into a running arena that is still empty. Bots keep their tokens."""
+    try:
+        for _ in _pieces(file):
+            pass  # gzip checks its sum only at the end
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise Invalid(f"{file} is not a whole backup: {error}. Nothing was restored.") from None
+    with connection.client() as client, client.translating():
+        client.call(client.arena.GetArena, pb.GetArenaRequest())
+        requests = (pb.RestoreRequest(data=data) for data in _with_progress(_pieces(file)))
+        done = client.arena.Restore(requests, metadata=client.metadata)
+    if json:
+        print_json({"bots": done.bots, "tournaments": done.tournaments, "games": done.games})
+    else:
+        say(f"Restored {done.bots} bots, {done.tournaments} tournaments and {done.games:,} games.")
+
+
+@app.command("rotate-admin-token")
+@expand
+def rotate_admin_token(connection: Connection, json: Json = False) -> None:
+    """Replace the admin token. On the server's machine, the data folder gets the new one."""
+    with connection.client() as client:
+        token = client.call(client.arena.RotateAdminToken, pb.RotateAdminTokenRequest()).token
+    if json:
+        print_json({"token": token})
+    else:
+        say(f"The admin token is now {token}")
+    if connection.is_own(client.target):
+        write_secret(connection.folder.admin_token_file, token)
+
+
+def _pieces(file: Path) -> Iterator[bytes]:
+    with gzip.open(file) as packed:
+        while data := packed.read(256 * 1024):
+            yield data
+
+
+def _with_progress(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    console, quiet = Console(stderr=True), not sys.stderr.isatty()
+    columns = SpinnerColumn(), DownloadColumn()
+    with Progress(*columns, console=console, transient=True, disable=quiet) as progress:
+        task = progress.add_task("", total=None)
+        for piece in pieces:
+            progress.advance(task, len(piece))
+            yield piece

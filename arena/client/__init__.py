@@ -1,0 +1,1 @@
+"""The typed gRPC client through which everything but the server reaches an arena."""

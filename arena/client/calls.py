@@ -1,0 +1,107 @@
+"""Calls to an arena, with its refusals raised as the errors that it meant."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol, Self, TypeVar
+
+import grpc
+
+from arena.errors import ArenaError, Invalid, Unavailable
+from arena.v1.arena_pb2_grpc import ArenaServiceStub
+from arena.v1.bots_pb2_grpc import BotServiceStub
+from arena.v1.games_pb2_grpc import GameServiceStub
+from arena.v1.ratings_pb2_grpc import RatingServiceStub
+from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
+from fishbot.channel import Target, authorization
+
+
+class _Paged(Protocol):
+    page_size: int
+    page_token: str
+
+
+class _Page(Protocol):
+    next_page_token: str
+
+
+Q = TypeVar("Q")
+R = TypeVar("R")
+PagedQ = TypeVar("PagedQ", bound=_Paged)
+PageR = TypeVar("PageR", bound=_Page)
+
+_DEADLINE = 60
+_PATIENCE = 5  # seconds of retrying while the server says that a moment will help
+_ERRORS = {kind.status: kind for kind in ArenaError.__subclasses__()}
+_PUSHBACK = "grpc-retry-pushback-ms"
+
+
+class Client:
+    def __init__(self, target: Target, token: str | None) -> None:
+        try:
+            self.target, self.metadata = target, authorization(token)
+        except ValueError as error:
+            raise Invalid(str(error)) from None
+        self._channel = channel = target.channel()
+        self.arena = ArenaServiceStub(channel)
+        self.bots = BotServiceStub(channel)
+        self.tournaments = TournamentServiceStub(channel)
+        self.games = GameServiceStub(channel)
+        self.ratings = RatingServiceStub(channel)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._channel.close()
+
+    def call(self, method: "grpc.UnaryUnaryMultiCallable[Q, R]", request: Q) -> R:
+        until = time.monotonic() + _PATIENCE
+        with self.translating():
+            while True:
+                try:
+                    return method(request, metadata=self.metadata, timeout=_DEADLINE)
+                except grpc.RpcError as error:
+                    wait = _pushback(error)
+                    if not wait or time.monotonic() > until:
+                        raise
+                    time.sleep(wait)
+
+    def pages(
+        self, method: "grpc.UnaryUnaryMultiCallable[PagedQ, PageR]", request: PagedQ
+    ) -> Iterator[PageR]:
+        request.page_size = request.page_size or 200
+        while True:
+            yield (page := self.call(method, request))
+            request.page_token = page.next_page_token
+            if not request.page_token:
+                return
+
+    @contextmanager
+    def translating(self) -> Iterator[None]:
+        try:
+            yield
+        except grpc.RpcError as error:
+            raise self._translate(error) from None
+
+    def _translate(self, error: Any) -> ArenaError:
+        details = str(error.details())
+        unreached = ("failed to connect", "DNS resolution", "errors resolving", "Socket closed")
+        if not any(sign in details for sign in unreached):
+            return _ERRORS.get(error.code().name, ArenaError)(details)
+        address = self.target.address
+        if "handshake" in details.lower():
+            return Unavailable(
+                f"TLS with {address} failed: {details.partition('last error: ')[2]}\n"
+                "Check that it serves TLS, and name its certificate's authority with --tls-ca."
+            )
+        hint = "" if self.target.tls or "refused" in details else " If it uses TLS, add --tls."
+        return Unavailable(
+            f"No arena answers at {address}. Start one with `arena serve`, "
+            f"or name one with --addr or ARENA_ADDR.{hint}"
+        )
+
+
+def _pushback(error: Any) -> float:
+    """How many seconds the server asks its caller to wait before trying again, if any."""
+    return int(dict(error.trailing_metadata() or ()).get(_PUSHBACK, 0)) / 1000

@@ -1,0 +1,1 @@
+"""Plays authoritative games with connected bots. It knows nothing of storage."""

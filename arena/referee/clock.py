@@ -1,0 +1,75 @@
+"""The clock that bots are timed by. It stands still while the event loop is stalled."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from arena import metrics
+
+_BEAT = 0.005
+_MOST_A_BEAT = 0.007  # what goes beyond this between two beats is the arena's delay
+_LAGGING = 0.025
+_LONG_STALL = 3.0  # well under the time after which a bot gives its connection up for dead
+
+
+class Alarm(Protocol):
+    deadline: float
+
+    def ring(self) -> None: ...
+
+
+class Clock:
+    """A heartbeat advances it and rings the alarms. It rests while none is set."""
+
+    def __init__(self, source: Callable[[], float] = time.monotonic) -> None:
+        self.source = source
+        self.on_long_stall: Callable[[float], None] = lambda seconds: None
+        self._loop = asyncio.get_running_loop()
+        self._time = 0.0
+        self._last_beat = source()
+        self._resting = True
+        self._lag = 0.0
+        self._alarms: set[Alarm] = set()
+        self._earliest = math.inf
+
+    @property
+    def is_lagging(self) -> bool:
+        return self._lag > _LAGGING
+
+    def at(self, real: float) -> float:
+        """The time on this clock, given a fresh reading of its source."""
+        if self._resting:
+            self._resting, self._last_beat = False, real
+            self._loop.call_later(_BEAT, self._beat)
+        since = real - self._last_beat
+        return self._time + (since if since < _MOST_A_BEAT else _MOST_A_BEAT)
+
+    def set(self, alarm: Alarm) -> None:
+        """Ring at the alarm's deadline, which may still be put off."""
+        self._alarms.add(alarm)
+        if alarm.deadline < self._earliest:
+            self._earliest = alarm.deadline
+
+    def clear(self, alarm: Alarm) -> None:
+        self._alarms.discard(alarm)
+
+    def _beat(self) -> None:
+        real = self.source()
+        late = max(0.0, real - self._last_beat - _BEAT)
+        self._time, self._last_beat = self.at(real), real
+        self._lag += (late - self._lag) / 4
+        metrics.LAG_SECONDS.observe(late)
+        if self._alarms:
+            self._loop.call_later(_BEAT, self._beat)
+        else:
+            self._resting, self._lag = True, 0.0
+        if late > _LONG_STALL:
+            self.on_long_stall(late)
+        elif self._time >= self._earliest:
+            due = [alarm for alarm in self._alarms if alarm.deadline <= self._time]
+            self._alarms.difference_update(due)
+            self._earliest = min((alarm.deadline for alarm in self._alarms), default=math.inf)
+            for alarm in due:
+                alarm.ring()

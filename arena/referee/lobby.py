@@ -1,0 +1,81 @@
+"""Every bot's sessions, and which of them can take a game."""
+
+from collections.abc import Callable, Iterator
+
+from arena import __version__
+from arena.errors import ArenaError, Invalid, OverLimit
+from arena.referee.clock import Clock
+from arena.referee.outbox import Outbox
+from arena.referee.session import Session
+from arena.rules.position import PENGUINS
+from arena.settings import Settings
+from arena.text import limited
+from arena.v1.referee_pb2 import Hello, Welcome
+
+
+class Lobby:
+    def __init__(self, clock: Clock, ids: Iterator[int], settings: Settings) -> None:
+        self.listeners: list[Callable[[str], None]] = []
+        """Each is told a bot's name when one of its streams opens or closes."""
+        self.online: set[str] = set()
+        self._clock, self._ids, self._settings = clock, ids, settings
+        self._sessions: dict[str, list[Session]] = {}
+
+    def sessions(self, bot: str) -> list[Session]:
+        """Oldest first, with those that have lost their stream."""
+        return self._sessions.get(bot, [])
+
+    def connect(self, bot: str, hello: Hello) -> tuple[Session, Outbox]:
+        _check(hello)
+        same = (
+            session
+            for session in self.sessions(bot)
+            if (session.instance, session.version) == (hello.instance_id, hello.version)
+        )
+        session = next(same, None) if hello.instance_id else None
+        others = [other for other in self.sessions(bot) if other is not session]
+        capacity = (hello.capacity or 1) + sum(other.capacity for other in others if other.outbox)
+        if capacity > self._settings.max_capacity:
+            raise OverLimit(
+                f"A bot may play {self._settings.max_capacity} games at once over all its streams, "
+                f"and this would make {capacity}. Lower its capacity."
+            )
+        session = session or Session(
+            bot, hello, self._clock, self._ids, self._settings.grace, self._changed
+        )
+        outbox = session.attach(hello, Welcome(bot=bot, server_version=__version__))
+        # Only so many are kept just for the ends that they may have missed.
+        idle = [other for other in others if not (other.outbox or other.games)]
+        forgotten = idle[: -self._settings.max_streams]
+        kept = [other for other in others if not (other.is_spent or other in forgotten)]
+        self._sessions[bot] = [*kept, session]
+        self._changed(bot)
+        return session, outbox
+
+    def disconnect(self, bot: str, error: ArenaError) -> None:
+        for session in self.sessions(bot):
+            session.detach(error)
+
+    def able(self, bot: str, players: int, version: str | None) -> list[Session]:
+        """The sessions that take games of this size, in this version if one is given."""
+        return [
+            session
+            for session in self.sessions(bot)
+            if players in session.player_counts and version in (None, session.version)
+        ]
+
+    def _changed(self, bot: str) -> None:
+        if any(session.outbox for session in self.sessions(bot)):
+            self.online.add(bot)
+        else:
+            self.online.discard(bot)
+        for listener in self.listeners:
+            listener(bot)
+
+
+def _check(hello: Hello) -> None:
+    limited(hello.instance_id, "instance_id", 200)
+    if not limited(hello.version, "version", 64).isprintable():
+        raise Invalid("A version must be printable text on one line.")
+    if not set(hello.player_counts) <= set(PENGUINS):
+        raise Invalid("player_counts may hold only 2, 3 and 4.")

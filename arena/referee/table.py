@@ -1,0 +1,97 @@
+"""One game, from the first placement to the result."""
+
+from collections.abc import Sequence
+
+from arena import metrics
+from arena.records import FORFEIT
+from arena.referee import verdict
+from arena.referee.seat import Seat
+from arena.rules.position import Position
+from arena.v1 import game_pb2
+from arena.v1.games_pb2 import Game
+from arena.v1.referee_pb2 import Turn
+
+
+async def play(game: Game, board: bytes, seats: Sequence[Seat], grace_ms: int) -> None:
+    """Play the game that `game` describes, and fill in its results, replay and notes."""
+    position = Position.start(board, len(seats))
+    view = _view(position)
+    move_time, game_id = game.time_control.move_time_ms, game.id
+    banks = [game.time_control.bank_ms] * len(seats)
+    charged = [0] * len(seats)
+    unseen: list[list[int]] = [[] for _ in seats]
+    results = [game_pb2.SeatResult(ending=game_pb2.ENDING_FINISHED) for _ in seats]
+    plies: list[tuple[int, int, int]] = []
+
+    while legal := position.legal_actions:
+        seat = position.seat
+        turn = Turn(
+            game_id=game_id,
+            seat=seat,
+            position=view,
+            legal_actions=legal,
+            time_left_ms=move_time + banks[seat],
+            bank_ms=banks[seat],
+            recent_actions=unseen[seat],
+            last_turn_ms=charged[seat],
+        )
+        answer = await seats[seat].ask(turn)
+        action, note, charged[seat], credited, _ = answer
+        if note:
+            game.notes[len(plies)] = note
+        if credited:
+            game.replay.credited_ms[len(plies)] = credited
+        if charged[seat] > move_time:
+            banks[seat] = max(0, banks[seat] + move_time - charged[seat])
+        metrics.MOVE_SECONDS.observe(charged[seat] / 1000)
+
+        if action is not None and action in legal:
+            position = position.play(action)
+            _update(view, position, seat, action)
+            for actions in unseen:
+                actions.append(action)
+            unseen[seat].clear()
+            metrics.MOVES.inc()
+        else:
+            results[seat] = verdict.forfeit(position, len(plies) + 1, turn, answer, grace_ms)
+            action, position = FORFEIT, position.forfeit()
+            view = _view(position)
+        plies.append((seat, action, charged[seat]))
+
+    for result, player, rank in zip(results, position.players, position.ranks(), strict=True):
+        result.rank, result.fish, result.floes = rank, player.fish, player.floes
+    game.results.extend(results)
+    replay = game.replay
+    replay.floes.extend(board)
+    columns = replay.seats, replay.actions, replay.times_ms
+    for column, values in zip(columns, zip(*plies, strict=True), strict=True):
+        column.extend(values)
+
+
+def walk_over(game: Game, came: Sequence[bool]) -> None:
+    """Fill in the results of a table to which fewer than two came."""
+    game.walkover = True
+    for present in came:
+        if present:
+            game.results.add(rank=1, ending=game_pb2.ENDING_FINISHED)
+        else:
+            ending = game_pb2.ENDING_NO_SHOW
+            game.results.add(rank=1 + sum(came), ending=ending, explanation=verdict.NO_SHOW)
+
+
+def _view(position: Position) -> game_pb2.Position:
+    players = [game_pb2.Player(**player._asdict()) for player in position.players]
+    return game_pb2.Position(floes=list(position.floes), players=players)
+
+
+def _update(view: game_pb2.Position, position: Position, seat: int, action: int) -> None:
+    """Change only what the action changed: building the view anew costs several times more."""
+    source, target = divmod(action, 100)
+    player, shown = position.players[seat], view.players[seat]
+    if source == target:
+        shown.penguins.append(target)
+        shown.unplaced = player.unplaced
+    else:
+        view.floes[source] = 0
+        shown.penguins[player.penguins.index(target)] = target
+        shown.fish, shown.floes = player.fish, player.floes

@@ -1,0 +1,34 @@
+"""Why a seat forfeited, in words that its bot's author can act on."""
+
+from arena.referee.seat import Answer
+from arena.rules.notation import Action
+from arena.rules.position import Position
+from arena.v1.game_pb2 import ENDING_DISCONNECT, ENDING_ILLEGAL, ENDING_NO_SHOW, SeatResult
+from arena.v1.referee_pb2 import Turn
+
+NO_SHOW = "It was away for longer than the tournament's patience."
+
+
+def forfeit(position: Position, ply: int, turn: Turn, answer: Answer, grace_ms: int) -> SeatResult:
+    if answer.fault == ENDING_NO_SHOW:
+        return SeatResult(ending=ENDING_NO_SHOW, explanation=NO_SHOW)
+    why = _late(turn, answer, grace_ms) if answer.fault else _illegal(position, answer)
+    return SeatResult(ending=answer.fault or ENDING_ILLEGAL, explanation=f"At ply {ply} {why}")
+
+
+def _late(turn: Turn, answer: Answer, grace_ms: int) -> str:
+    gone = answer.fault == ENDING_DISCONNECT
+    bank = f" ({turn.bank_ms} ms of it from the bank)" if turn.bank_ms else ""
+    return (
+        f"{'it had no stream when its time ran out' if gone else 'it did not answer in time'}. "
+        f"The limit was {turn.time_left_ms} ms{bank} plus {grace_ms} ms of grace. "
+        f"The referee measured {answer.ms + answer.credited_ms} ms "
+        f"and credited {answer.credited_ms} ms of that for the arena's own delay."
+    )
+
+
+def _illegal(position: Position, answer: Answer) -> str:
+    if answer.action is None:
+        return "its reply held no action." + (f" Its note: {answer.note}" if answer.note else "")
+    why = position.objection(answer.action)
+    return f"it sent {Action(answer.action)} (action {answer.action}), which is illegal: {why}."

@@ -1,0 +1,1 @@
+"""What the active server does: start games, store their results, and keep the books."""

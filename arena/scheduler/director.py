@@ -1,0 +1,140 @@
+"""Runs the tournaments: keeps them in step with the store, and starts their games."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Iterator
+
+from arena.competition.dispatch import Dispatcher, Pairing
+from arena.referee.clock import Clock
+from arena.referee.lobby import Lobby
+from arena.scheduler.commits import Commits
+from arena.scheduler.floor import Floor
+from arena.scheduler.planning import fixtures_of
+from arena.scheduler.running import Running
+from arena.settings import Settings
+from arena.store import tournaments
+from arena.store.database import Database
+
+log = logging.getLogger(__name__)
+
+_TICK = 0.25
+_SLICE = 0.002  # of starting games, before running ones get the loop for as long
+_BACK_OFF = 0.02
+
+
+class Director:
+    def __init__(
+        self,
+        db: Database,
+        lobby: Lobby,
+        clock: Clock,
+        ids: Iterator[int],
+        house: set[str],
+        settings: Settings,
+        may_start: Callable[[], bool],
+    ) -> None:
+        self.tournaments: dict[str, Running] = {}
+        self.commits = Commits(db)
+        self.floor = Floor(self.commits, ids, settings.grace, house, self._game_ended)
+        self._db, self._lobby, self._clock, self._house = db, lobby, clock, house
+        self._most_games, self._may_start = settings.max_running_games, may_start
+        self._dispatcher = Dispatcher()
+        self._woken = asyncio.Event()
+        self._syncing = asyncio.Lock()
+        lobby.listeners.append(self._bot_changed)
+        clock.on_long_stall = self._stalled
+
+    @property
+    def pending(self) -> int:
+        return sum(running.agenda.left for running in list(self.tournaments.values()))
+
+    async def sync(self) -> None:
+        """Take up the tournaments that the store says are running, and drop the others."""
+        async with self._syncing:
+            wanted = await tournaments.running(self._db)
+            for id, running in list(self.tournaments.items()):
+                if id not in wanted:
+                    self._drop(running)
+            for id in sorted(wanted - set(self.tournaments), key=int):
+                saved = await tournaments.resume(self._db, id)
+                if saved.done.count(1) < saved.tournament.games_total:
+                    fixtures = await fixtures_of(saved.tournament, saved.seated)
+                    self._take_up(Running(saved, fixtures, self._lobby, self._house))
+
+    async def note_attempts(self) -> None:
+        """Store that the long games were started, so that their interruptions can be counted."""
+        new = []
+        for live in self.floor.games.values():
+            live.checks += 1
+            if live.checks == 2:
+                game = live.game
+                new.append((game.tournament_id, game.number, live.running.attempts[game.number]))
+        if new:
+            await tournaments.note_attempts(self._db, new)
+
+    async def dispatch(self) -> None:
+        while True:
+            await self._woken.wait()
+            if self._clock.is_lagging or not self._may_start() or not self._has_room():
+                await asyncio.sleep(_BACK_OFF)
+                continue
+            until = time.monotonic() + _SLICE
+            while self._dispatcher.has_work and self._has_room() and time.monotonic() < until:
+                if pairing := self._dispatcher.step():
+                    running = next(r for r in self._all() if r.agenda is pairing.agenda)
+                    self.floor.start(running, pairing)
+            if self._dispatcher.has_work:
+                await asyncio.sleep(_SLICE)
+            else:
+                self._woken.clear()
+
+    async def count_absences(self) -> None:
+        """Patience runs in ticks, so that time during which the arena was away never counts."""
+        while True:
+            await asyncio.sleep(_TICK)
+            for running in self._all():
+                if self._may_start() and running.tick(_TICK):
+                    self._wake(*running.agenda.bots)
+
+    def _all(self) -> list[Running]:
+        return list(self.tournaments.values())
+
+    def _has_room(self) -> bool:
+        return len(self.floor.games) < self._most_games
+
+    def _wake(self, *bots: str) -> None:
+        self._dispatcher.wake(bots)
+        self._woken.set()
+
+    def _take_up(self, running: Running) -> None:
+        id = running.tournament.id
+        self.tournaments[id] = running
+        self._dispatcher.add(running.agenda)
+        self._woken.set()
+        log.info("Tournament running", extra={"tournament": id, "games_left": running.agenda.left})
+
+    def _drop(self, running: Running) -> None:
+        del self.tournaments[running.tournament.id]
+        self._dispatcher.remove(running.agenda)
+        self.floor.interrupt(running)
+        self._woken.set()
+
+    def _bot_changed(self, bot: str) -> None:
+        for running in self.tournaments.values():
+            running.greet(bot)
+        self._wake(bot)
+
+    def _game_ended(self, pairing: Pairing) -> None:
+        self._dispatcher.release(pairing)
+        self._woken.set()
+        if not (pairing.agenda.left or pairing.agenda.running):
+            for running in self._all():
+                if running.agenda is pairing.agenda:
+                    self._drop(running)
+                    log.info("Tournament finished", extra={"tournament": running.tournament.id})
+
+    def _stalled(self, seconds: float) -> None:
+        """Bots may have given their connections up, and that must not cost them their games."""
+        log.warning("The server stood still for %.1f s. Its games are played again.", seconds)
+        self.floor.interrupt()

@@ -1,0 +1,123 @@
+"""The games in progress, each from seating its bots to telling them the stored result."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from arena import metrics
+from arena.competition.dispatch import Pairing
+from arena.records import forfeit_name
+from arena.referee import table
+from arena.referee.seat import EmptySeat
+from arena.referee.session import Session
+from arena.rules.board import deal
+from arena.scheduler.commits import Commits
+from arena.scheduler.running import Running
+from arena.v1.game_pb2 import ENDING_DISCONNECT, ENDING_NO_SHOW
+from arena.v1.games_pb2 import Game
+from arena.v1.referee_pb2 import GameEnd, GameStart
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class LiveGame:
+    game: Game
+    running: Running
+    pairing: Pairing
+    sessions: list[Session | None]
+    checks: int = 0
+    """How many of the term's heartbeats it has lived through."""
+
+
+class Floor:
+    def __init__(
+        self,
+        commits: Commits,
+        ids: Iterator[int],
+        grace_ms: int,
+        house: set[str],
+        on_end: Callable[[Pairing], None],
+    ) -> None:
+        self.games: dict[asyncio.Task[bool], LiveGame] = {}
+        self._commits, self._ids, self._grace_ms = commits, ids, grace_ms
+        self._house, self._on_end = house, on_end
+
+    def start(self, running: Running, pairing: Pairing) -> None:
+        sessions = [running.seat(bot) for bot in pairing.bots]
+        game = Game(
+            id=_base32(next(self._ids)),
+            tournament_id=running.tournament.id,
+            number=pairing.number,
+            board_number=pairing.board,
+            bots=pairing.bots,
+            versions=[session.version if session else "" for session in sessions],
+            time_control=running.tournament.time_control,
+        )
+        came = [session is not None for session in sessions]
+        if sum(came) < 2:
+            table.walk_over(game, came)
+            sessions = []
+        for seat, session in enumerate(sessions):
+            if session:
+                control = game.time_control
+                session.begin(
+                    GameStart(game_id=game.id, seat=seat, bots=game.bots, time_control=control)
+                )
+        running.attempts[game.number] = running.attempts.get(game.number, 0) + 1
+        live = LiveGame(game, running, pairing, sessions)
+        task = asyncio.create_task(self._play(live))
+        self.games[task] = live
+        task.add_done_callback(self._clear_table)
+
+    def interrupt(self, running: Running | None = None) -> None:
+        """Stop the games still being played, or one tournament's. They count for nobody."""
+        for task, live in self.games.items():
+            if running in (None, live.running) and not live.game.results:
+                task.cancel()
+
+    async def _play(self, live: LiveGame) -> bool:
+        game = live.game
+        if not game.walkover:
+            board = deal(live.running.agenda.seed, game.board_number)
+            seats = [session or EmptySeat() for session in live.sessions]
+            await table.play(game, board, seats, self._grace_ms)
+        for bot, result in zip(game.bots, game.results, strict=True):
+            if result.ending == ENDING_DISCONNECT and bot in self._house:
+                return False  # the arena's own process died, which is no bot's loss
+        game.end_time.GetCurrentTime()
+        return await self._commits.store(game)
+
+    def _clear_table(self, task: asyncio.Task[bool]) -> None:
+        """The one way out for every game, however it ended."""
+        live = self.games.pop(task)
+        game = live.game
+        if not task.cancelled() and task.exception():
+            log.error("The referee failed", extra={"game": game.id}, exc_info=task.exception())
+        if not task.cancelled() and not task.exception() and task.result():
+            end = GameEnd(game_id=game.id, results=game.results)
+            del live.running.attempts[game.number]
+            _report(game)
+        else:
+            end = GameEnd(game_id=game.id, aborted=True)
+            live.running.put_back(game.number)
+            metrics.INTERRUPTED.inc()
+        for session in filter(None, live.sessions):
+            session.end(end)
+        self._on_end(live.pairing)
+
+
+def _report(game: Game) -> None:
+    metrics.GAMES.inc()
+    for bot, result in zip(game.bots, game.results, strict=True):
+        if reason := forfeit_name(result):
+            metrics.FORFEITED.labels(reason).inc()
+            level = logging.DEBUG if result.ending == ENDING_NO_SHOW else logging.INFO
+            fields = {"game": game.id, "bot": bot, "reason": reason, "why": result.explanation}
+            log.log(level, "Forfeit", extra=fields)
+
+
+def _base32(number: int) -> str:
+    """Eleven characters that are easy to tell apart."""
+    return "".join("0123456789abcdefghjkmnpqrstvwxyz"[number >> s & 31] for s in range(50, -5, -5))

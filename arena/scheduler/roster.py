@@ -1,0 +1,146 @@
+"""The registered bots and everyone's tokens.
+
+They are held in memory as well, so that a bot can reconnect while Redis is away.
+"""
+
+import asyncio
+import hashlib
+import logging
+import secrets
+import time
+from collections.abc import Mapping
+
+from arena.errors import AlreadyExists, Invalid, NotFound, OverLimit
+from arena.store import bots as stored
+from arena.store.bots import ADMIN, Credentials
+from arena.store.database import Database
+from arena.text import fold_name, limited
+from arena.v1.bots_pb2 import Bot
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 600
+_MOST_TOKENS = 16  # for one owner; the oldest makes way
+
+
+def new_token() -> str:
+    return "fish_" + secrets.token_hex(24)
+
+
+def _hash(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class Roster:
+    def __init__(self, db: Database, house_tokens: Mapping[str, str], max_bots: int) -> None:
+        """The house bots' tokens, by name, last as long as the server and are never stored."""
+        self.bots: dict[str, Bot] = {}
+        self.house = {_hash(token): name for name, token in house_tokens.items()}
+        self._db, self._max_bots = db, max_bots
+        self._credentials: dict[str, Credentials] = {}
+        self._owners: dict[str, str] = {}
+        self._unsaved: set[str] = set()
+        self._lock = asyncio.Lock()
+
+    async def load(self) -> None:
+        async with self._lock:
+            bots, self._credentials = await stored.load(self._db)
+            self.bots = bots | {name: self.bots[name] for name in self._unsaved}
+            self._owners = {t: who for who, c in self._credentials.items() for t in c.tokens}
+            for name in set(self.house.values()) - set(self.bots):
+                await self._save(name, Credentials(), _new_bot(name, house=True))
+
+    def owner(self, token: str) -> str | None:
+        """A bot's name, or ADMIN."""
+        digest = _hash(token)
+        return self._owners.get(digest) or self.house.get(digest)
+
+    def get(self, name: str) -> Bot:
+        name = fold_name(name)
+        if name not in self.bots:
+            raise NotFound(f"There is no bot named {name}. See `arena bot list`.")
+        return self.bots[name]
+
+    async def register(self, name: str, title: str, author: str, request_id: str) -> str:
+        """Add a bot and return its token."""
+        bot = _new_bot(fold_name(name), limited(title, "title"), limited(author, "author"))
+        if bot.name.startswith("house-"):
+            raise Invalid("Names that start with house- are the arena's own. Choose another.")
+        request = request_id and _hash(request_id)
+        async with self._lock:
+            if bot.name in self.bots:
+                if not self._is_retry(bot.name, request):
+                    raise AlreadyExists(
+                        f"The name {bot.name} is taken. Choose another, or use that bot's token."
+                    )
+                return await self._add_token(bot.name)
+            if len(self.bots) >= self._max_bots:
+                raise OverLimit(f"The arena has its limit of {self._max_bots} bots (--max-bots).")
+            token = new_token()
+            await self._save(bot.name, Credentials((_hash(token),), request), bot)
+        log.info("Bot registered", extra={"bot": bot.name})
+        return token
+
+    async def add_admin_token(self) -> str:
+        async with self._lock:
+            return await self._add_token(ADMIN)
+
+    async def rotate(self, owner: str) -> str:
+        token = new_token()
+        async with self._lock:
+            await self._save(owner, Credentials((_hash(token),)))
+        log.info("Token rotated", extra={"owner": owner})
+        return token
+
+    async def revoke(self, owner: str) -> None:
+        async with self._lock:
+            await self._save(owner, Credentials())
+        log.info("Token revoked", extra={"owner": owner})
+
+    def seen(self, name: str, version: str | None = None) -> None:
+        """Note that a stream opened, or closed if no version is given. `flush` stores it."""
+        bot = self.bots[name]
+        bot.last_seen_time.GetCurrentTime()
+        if version is not None:
+            bot.version = version
+        self._unsaved.add(name)
+
+    async def flush(self) -> None:
+        async with self._lock:
+            names, self._unsaved = self._unsaved, set()
+            try:
+                if names:
+                    await stored.save(self._db, [self.bots[name] for name in names], {})
+            except BaseException:
+                self._unsaved |= names
+                raise
+
+    def _is_retry(self, name: str, request: str) -> bool:
+        bot = self.bots[name]
+        return (
+            bool(request)
+            and request == self._credentials[name].request
+            and not bot.HasField("last_seen_time")
+            and time.time() - bot.create_time.seconds < _RETRY_SECONDS
+        )
+
+    async def _add_token(self, owner: str) -> str:
+        token, old = new_token(), self._credentials.get(owner, Credentials())
+        tokens = (*old.tokens, _hash(token))[-_MOST_TOKENS:]
+        await self._save(owner, Credentials(tokens, old.request))
+        return token
+
+    async def _save(self, owner: str, credentials: Credentials, bot: Bot | None = None) -> None:
+        await stored.save(self._db, [bot] if bot else [], {owner: credentials})
+        if bot:
+            self.bots[owner] = bot
+        for digest in self._credentials.get(owner, Credentials()).tokens:
+            del self._owners[digest]
+        self._credentials[owner] = credentials
+        self._owners.update(dict.fromkeys(credentials.tokens, owner))
+
+
+def _new_bot(name: str, title: str = "", author: str = "", house: bool = False) -> Bot:
+    bot = Bot(name=name, title=title, author=author, house=house)
+    bot.create_time.GetCurrentTime()
+    return bot

@@ -1,0 +1,158 @@
+"""One server's time as the active one, from taking the lease to losing it or letting it go.
+
+All that it holds in memory is made anew from the store, so a restart, a takeover and a lost lease
+are the same thing to it.
+"""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterable, Mapping
+from contextlib import suppress
+from itertools import count
+
+from arena.errors import LeaseLost, Unavailable, WrongState
+from arena.referee.clock import Clock
+from arena.referee.lobby import Lobby
+from arena.scheduler import ledger
+from arena.scheduler.director import Director
+from arena.scheduler.roster import Roster
+from arena.settings import Settings
+from arena.store import backup, books, tournaments
+from arena.store.database import Database
+from arena.store.lease import Lease, arena_id
+
+log = logging.getLogger(__name__)
+
+_HEARTBEAT = 1.0
+_RETRY = 0.1
+
+
+class Term:
+    def __init__(
+        self, db: Database, lease: Lease, house_tokens: Mapping[str, str], settings: Settings
+    ) -> None:
+        self.db, self._lease, self._settings = db, lease, settings
+        self.arena_id = ""
+        self.restoring = self.draining = self.closed = False
+        # Epochs rise by at least one a second, so a million ids a second never meet the next's.
+        ids, clock = count(db.epoch * 10**6), Clock()
+        self.roster = Roster(db, house_tokens, settings.max_bots)
+        self.lobby = Lobby(clock, ids, settings)
+        self.director = Director(
+            db, self.lobby, clock, ids, set(house_tokens), settings, lambda: self.is_healthy
+        )
+        self.opened = asyncio.Event()
+        self._ended = asyncio.Event()
+
+    @property
+    def is_healthy(self) -> bool:
+        busy = self.restoring or self.draining or self.closed
+        return self.opened.is_set() and not (busy or self.db.problem)
+
+    async def run(self) -> None:
+        """Serve until `end` is called. Raises Unavailable if it cannot begin or carry on."""
+        director = self.director
+        try:
+            async with asyncio.TaskGroup() as group:
+                jobs = [group.create_task(self._hold_lease())]
+                await backup.undo_restore(self.db)
+                await self._load()
+                async with ledger.process(self.db, self._settings.keep_replays):
+                    work = director.commits.run, director.dispatch, director.count_absences
+                    jobs += [group.create_task(job()) for job in (*work, self._keep_house)]
+                    self.opened.set()
+                    try:
+                        await self._ended.wait()
+                    finally:
+                        await self._close()
+                for job in jobs:
+                    job.cancel()
+        except* Unavailable as errors:
+            raise errors.exceptions[0] from None
+
+    def end(self) -> None:
+        self._ended.set()
+
+    async def drain(self, seconds: float) -> None:
+        """Start nothing more, and give the running games that long to end and be stored."""
+        self.draining = True
+        if running := self.director.floor.games:
+            log.info("Waiting up to %g s for %d games to end", seconds, len(running))
+            await asyncio.wait(running, timeout=seconds)
+
+    async def restore(self, chunks: AsyncIterable[bytes]) -> Mapping[str, int]:
+        await self._begin_restore()
+        try:
+            counts = await backup.restore(self.db, chunks)
+            await self._load()
+            while await books.cursor(self.db) < counts["games"]:  # noqa: ASYNC110
+                await asyncio.sleep(_RETRY)
+        except BaseException:
+            self.end()  # the next term clears away what was written
+            raise
+        self.restoring = False
+        log.info("Backup restored", extra=counts)
+        return counts
+
+    async def _begin_restore(self) -> None:
+        self.restoring = True
+        try:
+            used = await tournaments.count(self.db)
+            if used or not all(bot.house for bot in self.roster.bots.values()):
+                raise WrongState(
+                    "This arena has bots or tournaments already. Restore into a new one: "
+                    "start `arena serve` with an empty --data folder."
+                )
+        except BaseException:
+            self.restoring = False
+            raise
+
+    async def _load(self) -> None:
+        self.arena_id = await arena_id(self.db)
+        await self.roster.load()
+        await self.director.sync()
+
+    async def _hold_lease(self) -> None:
+        """Renewing the lease is also the test of whether Redis takes writes."""
+        reported = None
+        while True:
+            try:
+                await self._lease.renew()
+                if self.db.problem:
+                    self.db.problem = None
+                    await self.roster.load()  # a write may have landed though its reply was lost
+            except LeaseLost:
+                raise
+            except Unavailable:
+                pass
+            if self.db.problem and not reported:
+                log.error("%s No games start until it is back.", self.db.problem)
+            elif reported and not self.db.problem:
+                log.info("Redis is back")
+            reported = self.db.problem
+            await asyncio.sleep(_RETRY if reported else _HEARTBEAT)
+
+    async def _keep_house(self) -> None:
+        while True:
+            await asyncio.sleep(_HEARTBEAT)
+            with suppress(Unavailable, OSError):  # the next round tries again
+                if not self.restoring:
+                    await self.roster.flush()
+                    await self.director.note_attempts()
+                    await self.director.sync()
+
+    async def _close(self) -> None:
+        """Games stop before their streams do, so that nobody forfeits."""
+        self.closed = True
+        floor = self.director.floor
+        floor.interrupt()
+        if floor.games:
+            _, unstored = await asyncio.wait(floor.games, timeout=1)
+            for task in unstored:
+                task.cancel()
+            await asyncio.gather(*unstored, return_exceptions=True)
+        for bot in list(self.lobby.online):
+            self.lobby.disconnect(bot, Unavailable("The server is stopping. Connect again."))
+            self.roster.seen(bot)
+        with suppress(Unavailable, TimeoutError):
+            await asyncio.wait_for(self.roster.flush(), 1)

@@ -1,0 +1,188 @@
+"""`arena serve`: puts the parts together, and takes them down in the right order."""
+
+import asyncio
+import hashlib
+import logging
+import signal
+import socket
+import tempfile
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+import prometheus_client
+import uvloop
+
+from arena import house, logs, metrics
+from arena.api.gate import Gate
+from arena.api.listener import Listener
+from arena.errors import ArenaError, Unavailable
+from arena.host.children import Child, python
+from arena.host.folder import DataFolder, Endpoint, write_secret
+from arena.host.own_redis import own_redis
+from arena.scheduler.roster import new_token
+from arena.scheduler.term import Term
+from arena.settings import Settings
+from arena.store.bots import ADMIN
+from arena.store.database import Database
+from arena.store.lease import Lease, risks
+
+log = logging.getLogger(__name__)
+
+_POLL = 0.1
+_LONGEST_SOCKET_FOLDER = 80  # a Unix socket's path holds about 100 bytes
+
+
+def serve(settings: Settings) -> None:
+    """Run until SIGINT or SIGTERM. A second signal does not wait for running games."""
+    logs.configure(settings.log_format, settings.log_level)
+    uvloop.run(_Server(settings).run())
+
+
+class _Server:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._folder = DataFolder(settings.data.expanduser().resolve())
+        self._gate = Gate(settings)
+        names = house.BOTS if settings.house_bots else {}
+        self._house_tokens = {name: new_token() for name in names}
+        self._signals: asyncio.Queue[int] = asyncio.Queue()
+        self._stack = AsyncExitStack()
+
+    async def run(self) -> None:
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            loop.add_signal_handler(number, self._signals.put_nowait, number)
+        async with self._stack:
+            serving = asyncio.create_task(self._serve())
+            try:
+                await self._until_signal(serving)
+                if term := self._gate.term:
+                    draining = asyncio.create_task(term.drain(self._settings.drain_time / 1000))
+                    await self._until_signal(serving, draining)
+                    draining.cancel()
+                    term.end()
+                else:
+                    serving.cancel()
+            finally:
+                with suppress(asyncio.CancelledError):
+                    await serving
+        log.info("Stopped")
+
+    async def _until_signal(self, *tasks: asyncio.Task[None]) -> None:
+        """Wait for a signal, or for one of the tasks to end."""
+        signalled = asyncio.create_task(self._signals.get())
+        await asyncio.wait([signalled, *tasks], return_when=asyncio.FIRST_COMPLETED)
+        signalled.cancel()
+
+    async def _serve(self) -> None:
+        self._stack.enter_context(self._folder.claim())
+        self._sockets = self._socket_folder()
+        self._listener = Listener(self._gate, self._sockets / "arena.sock")
+        self._metrics_address = self._serve_metrics()
+        await self._listener.start()
+        self._stack.push_async_callback(self._listener.stop)
+        endpoint = Endpoint(
+            str(self._sockets / "arena.sock"), self._listener.host, self._listener.port
+        )
+        self._folder.announce(endpoint)
+        db = await self._open_database()
+        for name, token in self._house_tokens.items():
+            command = python("arena.house", name)
+            env = {"ARENA_ADDR": f"unix:{endpoint.socket}", "ARENA_TOKEN": token}
+            await self._stack.enter_async_context(Child(name, command, env))
+
+        home = hashlib.sha256(f"{socket.gethostname()} {self._folder.path}".encode()).hexdigest()
+        lease = Lease(db, home)
+        while True:
+            try:
+                if not await lease.acquire():
+                    self._excuse("Another server is active on this Redis, so this one stands by.")
+                elif await self._serve_term(Term(db, lease, self._house_tokens, self._settings)):
+                    break
+            except Unavailable as error:
+                self._excuse(str(error))
+            await asyncio.sleep(3 * _POLL)
+        with suppress(Unavailable, TimeoutError):
+            await asyncio.wait_for(lease.release(), 1)
+
+    async def _serve_term(self, term: Term) -> bool:
+        """True if it ended because the server is to stop."""
+        term.db.problem = None
+        running = asyncio.create_task(term.run())
+        try:
+            while not running.done():
+                if term.opened.is_set() and not self._gate.term:
+                    await self._open(term)
+                await self._listener.report(serving=term.is_healthy)
+                await asyncio.wait([running], timeout=2 * _POLL if self._gate.term else 0.01)
+        finally:
+            self._gate.term, self._gate.excuse = None, "The server is not taking calls."
+            term.end()
+            await self._listener.report(serving=False)
+            with suppress(*([Unavailable] if term.draining else [])):
+                await running
+        return term.draining
+
+    async def _open(self, term: Term) -> None:
+        token = self._folder.admin_token()
+        if not token or term.roster.owner(token) != ADMIN:
+            write_secret(self._folder.admin_token_file, await term.roster.add_admin_token())
+            log.info("Made an admin token", extra={"file": self._folder.admin_token_file})
+        self._gate.term = term
+        await self._listener.report(serving=term.is_healthy)
+        tls = " with TLS" if self._settings.tls_cert else ""
+        print(
+            f"Fish Arena is ready on {self._listener.host}:{self._listener.port}{tls}. "
+            f"Metrics: http://{self._metrics_address}/metrics",
+            flush=True,
+        )
+
+    def _excuse(self, reason: str) -> None:
+        if reason != self._gate.excuse:
+            self._gate.excuse = reason
+            log.warning("%s", reason)
+
+    def _socket_folder(self) -> Path:
+        folder = self._folder.path / "run"
+        if len(bytes(folder)) > _LONGEST_SOCKET_FOLDER:
+            return Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-")))
+        folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
+
+    def _serve_metrics(self) -> str:
+        gate, host, port = self._gate, self._settings.metrics_host, self._settings.metrics_port
+        metrics.ACTIVE.set_function(lambda: bool(gate.term))
+        metrics.RUNNING.set_function(lambda: len(t.director.floor.games) if (t := gate.term) else 0)
+        metrics.PENDING.set_function(lambda: t.director.pending if (t := gate.term) else 0)
+        metrics.CONNECTED.set_function(lambda: len(t.lobby.online) if (t := gate.term) else 0)
+        try:
+            server, _ = prometheus_client.start_http_server(port, host)
+        except OSError as error:
+            raise ArenaError(
+                f"Cannot serve metrics on {host}:{port}: {error.strerror}. "
+                "If another arena is running, stop it or choose another --metrics-port."
+            ) from None
+        return f"{host}:{server.server_port}"
+
+    async def _open_database(self) -> Database:
+        url, child = self._settings.redis, None
+        if not url:
+            path = self._sockets / "redis.sock"
+            redis = own_redis(self._folder.path / "redis", path)
+            url, child = f"unix://{quote(str(path))}", await self._stack.enter_async_context(redis)
+        db = Database(url)
+        self._stack.push_async_callback(db.close)
+        # An outside Redis gets a few seconds, in case it is being started alongside.
+        patience = asyncio.get_running_loop().time() + 5
+        while True:
+            try:
+                for risk in await risks(db):
+                    log.warning("%s", risk)
+                return db
+            except Unavailable as error:
+                if child and child.failure:
+                    raise ArenaError(child.failure) from None
+                if not child and asyncio.get_running_loop().time() > patience:
+                    raise ArenaError(f"{error}\nCheck --redis, or leave it out.") from None
+            await asyncio.sleep(0.02)

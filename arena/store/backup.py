@@ -1,0 +1,146 @@
+"""A whole arena as a stream of bytes, and back.
+
+A backup is a magic line and then rows. A row is a count of fields in one byte, and each field as a
+32-bit big-endian length and its bytes; the first field says what the row is. It holds nothing
+derived: a restore commits the games again, in their order.
+"""
+
+import struct
+from collections import Counter
+from collections.abc import AsyncIterable, AsyncIterator
+
+from google.protobuf.message import DecodeError
+
+from arena.errors import Invalid, WrongState
+from arena.store import bots, games, keys
+from arena.store.database import Database
+from arena.store.lease import arena_id
+from arena.v1.bots_pb2 import Bot
+from arena.v1.games_pb2 import Game
+from arena.v1.tournaments_pb2 import Tournament
+
+_MAGIC = b"fish-arena backup\n"
+_GAMES_A_STEP = 100
+_LONGEST_FIELD = 2**26
+
+
+async def dump(db: Database) -> AsyncIterator[bytes]:
+    # The results only grow, and whatever they refer to is older. So counting them first gives a
+    # consistent copy without holding anything up.
+    listing = games.Listing(db)
+    total = await listing.count()
+    ids = await db.read("LRANGE", keys.TOURNAMENTS, 0, -1)
+    yield _MAGIC + _row(b"arena", b"%d" % keys.FORMAT, (await arena_id(db)).encode())
+    everyone, credentials = await bots.load(db)
+    for name, bot in everyone.items():
+        secrets = bots.encode(credentials.get(name, bots.Credentials()))
+        yield _row(b"bot", bot.SerializeToString(), secrets)
+    cancellations = []
+    for id in ids:
+        key = keys.tournament(id.decode())
+        spec, tables, cancelled = await db.read("HMGET", key, "spec", "tables", "cancelled")
+        yield _row(b"tournament", id, spec, tables)
+        if cancelled:
+            cancellations.append(_row(b"cancelled", id, cancelled))
+    for start in range(0, total, _GAMES_A_STEP):
+        stop = min(start + _GAMES_A_STEP, total)
+        found = await listing.between(start, stop, replays=True, notes=True)
+        yield _row(b"games", *(game.SerializeToString() for game in found))
+    yield b"".join(cancellations) + _row(b"end")
+
+
+async def restore(db: Database, chunks: AsyncIterable[bytes]) -> Counter[str]:
+    """Fill an empty arena and count what went in. After a failure, call `undo_restore`."""
+    counts: Counter[str] = Counter()
+    id = b""
+    try:
+        async for row in _rows(chunks):
+            match row:
+                case [b"arena", version, *_] if int(version) > keys.FORMAT:
+                    raise WrongState(
+                        f"The backup has format {int(version)}, and this version reads up to "
+                        f"{keys.FORMAT}. Upgrade fish-arena."
+                    )
+                case [b"arena", _, id]:
+                    await db.write_all([("HSET", keys.META, "restoring", 1)])
+                case [b"end"] if id:
+                    done = [("HSET", keys.META, "id", id), ("HDEL", keys.META, "restoring")]
+                    await db.write_all(done)
+                    return counts
+                case _ if id:
+                    counts += await _restore_row(db, row)
+                case _:
+                    raise ValueError("it has no header")
+    except (DecodeError, ValueError, KeyError) as error:
+        raise Invalid(f"The backup is damaged: {error}. Nothing was restored.") from None
+    raise Invalid("The backup stops before its end. Nothing was restored.")
+
+
+async def undo_restore(db: Database) -> None:
+    """Empty the arena again if a restore did not finish."""
+    if not await db.read("HGET", keys.META, "restoring"):
+        return
+    kept = {keys.META, keys.LEASE, keys.CREDENTIALS}
+    cursor = None
+    while cursor != b"0":
+        cursor, found = await db.read("SCAN", cursor or 0, "MATCH", keys.PREFIX + "*", "COUNT", 500)
+        await db.write_all([("UNLINK", key) for key in found if key.decode() not in kept])
+    owners = await db.read("HKEYS", keys.CREDENTIALS)
+    await db.write_all(
+        [
+            *(("HDEL", keys.CREDENTIALS, who) for who in owners if who.decode() != bots.ADMIN),
+            ("HDEL", keys.META, "folded", "trimmed", "notes_bytes", "restoring"),
+        ]
+    )
+
+
+async def _restore_row(db: Database, row: list[bytes]) -> Counter[str]:
+    match row:
+        case [b"bot", data, secrets]:
+            bot = Bot.FromString(data)
+            await bots.save(db, [bot], {bot.name: bots.decode(secrets)})
+            return Counter(bots=1)
+        case [b"tournament", id, spec, tables]:
+            Tournament.FromString(spec)
+            await db.write_all(
+                [
+                    ("HSET", keys.tournament(id.decode()), "spec", spec, "tables", tables),
+                    ("SADD", keys.RUNNING, id),
+                    ("LREM", keys.TOURNAMENTS, -1, id),
+                    ("RPUSH", keys.TOURNAMENTS, id),
+                ]
+            )
+            return Counter(tournaments=1)
+        case [b"games", *found]:
+            return Counter(games=sum(await games.commit(db, [Game.FromString(g) for g in found])))
+        case [b"cancelled", id, mark]:
+            key = keys.tournament(id.decode())
+            await db.write_all([("HSET", key, "cancelled", mark), ("SREM", keys.RUNNING, id)])
+            return Counter()
+    raise ValueError("it has a row of an unknown kind")
+
+
+def _row(*fields: bytes) -> bytes:
+    return bytes([len(fields)]) + b"".join(struct.pack(">I", len(f)) + f for f in fields)
+
+
+async def _rows(chunks: AsyncIterable[bytes]) -> AsyncIterator[list[bytes]]:
+    buffer, source = bytearray(), aiter(chunks)
+
+    async def take(size: int) -> bytes:
+        if size > _LONGEST_FIELD:
+            raise ValueError("a field is too long")
+        while len(buffer) < size:
+            buffer.extend(await anext(source))
+        taken = bytes(buffer[:size])
+        del buffer[:size]
+        return taken
+
+    try:
+        if await take(len(_MAGIC)) != _MAGIC:
+            raise Invalid("This is not a backup. Make one with `arena backup FILE`.")
+        while True:
+            [count] = await take(1)
+            yield [await take(*struct.unpack(">I", await take(4))) for _ in range(count)]
+    except StopAsyncIteration:
+        return

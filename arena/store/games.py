@@ -1,0 +1,144 @@
+"""Stored games: committing each exactly once, and finding them again."""
+
+from collections.abc import Sequence
+
+from arena.errors import NotFound
+from arena.store import keys
+from arena.store.database import Database, Value
+from arena.v1.game_pb2 import ENDING_NO_SHOW
+from arena.v1.games_pb2 import Game
+
+NOTES_QUOTA = 64 * 2**20  # bytes; the oldest games' notes make way
+
+_COMMIT = """
+local results, numbers, replays, notes, noted = unpack(KEYS)
+local stored, i = {}, 2
+while i <= #ARGV do
+  local tournament, done, games, versions, attempts, id, slot, game, replay, said, seats =
+    unpack(ARGV, i, i + 10)
+  local first = i + 11
+  i = first + 3 * seats
+  if redis.call('GETRANGE', done, slot, slot) ~= '\\1'
+      and redis.call('HEXISTS', tournament, 'cancelled') == 0 then
+    local n = redis.call('XLEN', results) + 1
+    redis.call('XADD', results, n .. '-0', 'game', game)
+    redis.call('HSET', numbers, id, n)
+    redis.call('SETRANGE', done, slot, '\\1')
+    redis.call('RPUSH', games, n)
+    redis.call('HDEL', attempts, slot)
+    for seat = first, i - 1, 3 do
+      redis.call('RPUSH', ARGV[seat], n)
+      local came, version = ARGV[seat + 1], ARGV[seat + 2]
+      if came ~= '' then redis.call('HSETNX', versions, came, version) end
+    end
+    if replay ~= '' then redis.call('HSET', replays, n, replay) end
+    if said ~= '' then
+      redis.call('HSET', notes, n, said)
+      redis.call('RPUSH', noted, n)
+      local used = redis.call('HINCRBY', META, 'notes_bytes', #said)
+      while used > tonumber(ARGV[1]) do
+        local oldest = redis.call('LPOP', noted)
+        used = redis.call('HINCRBY', META, 'notes_bytes', -redis.call('HSTRLEN', notes, oldest))
+        redis.call('HDEL', notes, oldest)
+      end
+    end
+  end
+  stored[#stored + 1] = redis.call('HEXISTS', numbers, id)
+end
+return stored
+"""
+_FETCH = """#!lua flags=no-writes
+local found = {}
+for i, n in ipairs(ARGV) do
+  local parts = {redis.call('XRANGE', KEYS[1], n, n)[1][2][2]}
+  for k = 2, #KEYS do parts[k] = redis.call('HGET', KEYS[k], n) or '' end
+  found[i] = parts
+end
+return found
+"""
+
+
+async def commit(db: Database, games: Sequence[Game], notes_quota: int = NOTES_QUOTA) -> list[bool]:
+    """Store games. False for one whose tournament is cancelled or already has that result."""
+    args: list[Value] = [notes_quota]
+    for game in games:
+        id, bare = game.tournament_id, Game()
+        bare.CopyFrom(game)
+        bare.ClearField("replay")
+        bare.ClearField("notes")
+        args += (
+            keys.tournament(id),
+            keys.tournament_done(id),
+            keys.tournament_games(id),
+            keys.tournament_versions(id),
+            keys.tournament_attempts(id),
+            game.id,
+            game.number,
+            bare.SerializeToString(),
+            game.replay.SerializeToString(),
+            Game(notes=game.notes).SerializeToString() if game.notes else b"",
+            len(game.bots),
+        )
+        for bot, version, result in zip(game.bots, game.versions, game.results, strict=True):
+            args += keys.bot_games(bot), "" if result.ending == ENDING_NO_SHOW else bot, version
+    names = (keys.RESULTS, keys.GAME_NUMBERS, keys.REPLAYS, keys.NOTES, keys.NOTED)
+    return [bool(stored) for stored in await db.write(_COMMIT, names, args)]
+
+
+async def get(db: Database, id: str) -> Game:
+    number = await db.read("HGET", keys.GAME_NUMBERS, id)
+    if not number:
+        raise NotFound(f"There is no finished game {id[:40]!r}. See `arena game list`.")
+    return (await _fetch(db, [number], (keys.REPLAYS, keys.NOTES)))[0]
+
+
+class Listing:
+    """All games, or a tournament's, or a bot's, in the order in which they were stored."""
+
+    def __init__(self, db: Database, tournament: str = "", bot: str = "") -> None:
+        self._db = db
+        self._index = (
+            keys.tournament_games(tournament) if tournament else bot and keys.bot_games(bot)
+        )
+
+    async def count(self) -> int:
+        command = ("LLEN", self._index) if self._index else ("XLEN", keys.RESULTS)
+        return int(await self._db.read(*command))
+
+    async def between(
+        self, start: int, stop: int, replays: bool = False, notes: bool = False
+    ) -> list[Game]:
+        """Notes come only with replays."""
+        numbers = range(start + 1, stop + 1)
+        if self._index and numbers:
+            numbers = await self._db.read("LRANGE", self._index, start, stop - 1)
+        return await _fetch(self._db, numbers, (keys.REPLAYS, keys.NOTES)[: replays + notes])
+
+
+async def following(db: Database, cursor: int, most: int, wait_ms: int) -> list[Game]:
+    """The results after the first `cursor`, waiting a while if there are none yet."""
+    command = ("XREAD", "COUNT", most, "BLOCK", wait_ms, "STREAMS", keys.RESULTS, cursor)
+    found = await db.read(*command)
+    return [Game.FromString(fields[1]) for _, fields in found[0][1]] if found else []
+
+
+async def trim_replays(db: Database, keep: int) -> bool:
+    """Drop some of the replays that are older than the latest `keep`. True if more are left."""
+    trimmed, total = await db.read_all([("HGET", keys.META, "trimmed"), ("XLEN", keys.RESULTS)])
+    start = int(trimmed or 0)
+    stop = min(total - keep, start + 1000)
+    if stop > start:
+        drop = ("HDEL", keys.REPLAYS, *range(start + 1, stop + 1))
+        await db.write_all([drop, ("HSET", keys.META, "trimmed", stop)], ("trimmed", start))
+    return bool(stop < total - keep)
+
+
+async def _fetch(db: Database, numbers: Sequence[Value], extras: Sequence[str]) -> list[Game]:
+    return [_join(*parts) for parts in await db.run(_FETCH, (keys.RESULTS, *extras), numbers)]
+
+
+def _join(bare: bytes, replay: bytes = b"", notes: bytes = b"") -> Game:
+    game = Game.FromString(bare + notes)
+    if replay:
+        game.replay.ParseFromString(replay)
+    return game
