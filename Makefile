@@ -10,7 +10,7 @@ demo: install
 install: .venv/.installed
 
 test: .venv/.test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

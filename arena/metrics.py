@@ -1,8 +1,10 @@
 """Every Prometheus metric. No label ever holds a bot, a game or a tournament."""
 
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 from arena.rules.record import FORFEITS
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
 
 _QUICK = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 1, 5)
 

@@ -172,6 +172,8 @@ class _Server:
             redis = own_redis(self._folder.path / "redis", path)
             url, child = f"unix://{quote(str(path))}", await self._stack.enter_async_context(redis)
         db = Database(url)
+        if child:
+            db.diagnose = child.diagnose
         self._stack.push_async_callback(db.close)
         # An outside Redis gets a few seconds, in case it is being started alongside.
         patience = asyncio.get_running_loop().time() + 5

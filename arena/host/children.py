@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -42,14 +42,16 @@ class Child:
         command: Sequence[str],
         env: Mapping[str, str] | None = None,
         pass_fds: Sequence[int] = (),
+        diagnose: Callable[[], str | None] = lambda: None,
     ) -> None:
+        """`diagnose` may know better than its output why it has ended."""
         self.name = name
         self.failure: str | None = None
         """How it last ended by itself, with the end of its output."""
-        self._command, self._pass_fds = command, pass_fds
+        self._command, self._pass_fds, self.diagnose = command, pass_fds, diagnose
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("ARENA_")}
         self._env = {**inherited, **(env or {})}
-        self._output: deque[str] = deque(maxlen=4)
+        self._output: deque[str] = deque(maxlen=3)
 
     async def __aenter__(self) -> Self:
         self._start()
@@ -92,7 +94,7 @@ class Child:
         while True:
             started = loop.time()
             await self._ended.wait()
-            output = " | ".join(self._output)
+            output = self.diagnose() or " | ".join(line[:200] for line in self._output)
             self.failure = f"{self.name} ended with status {self._process.returncode}. {output}"
             log.error("%s", self.failure)
             pause = min(2 * pause + 0.1, 5) if loop.time() - started < 2 else 0.1

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -61,8 +62,16 @@ async def own_redis(folder: Path, socket: Path) -> AsyncIterator[Child]:
         command += [f"--{option}", value]
     with await _lock(folder) as lock:
         # Some builds of Redis refuse to start under a locale that is not installed.
-        async with Child("Redis", command, {"LC_ALL": "C"}, [lock.fileno()]) as child:
+        env, diagnose = {"LC_ALL": "C"}, partial(_full_disk, folder)
+        async with Child("Redis", command, env, [lock.fileno()], diagnose) as child:
             yield child
+
+
+def _full_disk(folder: Path) -> str | None:
+    """Redis exits when it cannot write, often without saying why."""
+    if folder.exists() and shutil.disk_usage(folder).free < 2**20:
+        return f"The disk that holds {folder} is full. Free some space; the arena then carries on."
+    return None
 
 
 async def _lock(folder: Path) -> IO[bytes]:

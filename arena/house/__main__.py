@@ -9,4 +9,6 @@ from fishbot.loading import load
 
 logging.basicConfig(level=logging.WARNING)
 choose, version = load(BOTS[sys.argv[1]])
-fishbot.run(choose, version=version, capacity=8)
+# Enough that slow opponents do not keep it from others, and few enough that it has time to think.
+capacity = 32 if sys.argv[1] == "house-territory" else 256
+fishbot.run(choose, version=version, capacity=capacity)

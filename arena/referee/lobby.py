@@ -57,12 +57,11 @@ class Lobby:
             session.detach(error)
 
     def able(self, bot: str, players: int, version: str | None) -> list[Session]:
-        """The sessions that take games of this size, in this version if one is given."""
-        return [
-            session
-            for session in self.sessions(bot)
-            if players in session.player_counts and version in (None, session.version)
-        ]
+        """The sessions that take games of this size, in this version or else in the newest."""
+        able = [session for session in self.sessions(bot) if players in session.player_counts]
+        if version is None and able:
+            version = able[-1].version
+        return [session for session in able if session.version == version]
 
     def _changed(self, bot: str) -> None:
         if any(session.outbox for session in self.sessions(bot)):

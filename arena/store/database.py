@@ -1,6 +1,6 @@
 """The connection to Redis: fenced scripts, and its failures as errors that say what to do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -54,6 +54,8 @@ class Database:
         self.url, self.epoch = url, epoch
         self.problem: str | None = None
         """The latest failure. Whoever has seen Redis take a write again clears it."""
+        self.diagnose: Callable[[], str | None] = lambda: None
+        """Knows why Redis is away, if that can be seen from this machine."""
         self._redis = Redis.from_pool(pool)
         self._script = cache(self._redis.register_script)
 
@@ -104,7 +106,7 @@ class Database:
         elif isinstance(error, exceptions.BusyLoadingError):
             self.problem = "Redis is still loading its data."
         else:
-            self.problem = f"Redis cannot be used: {error}"
+            self.problem = self.diagnose() or f"Redis cannot be used: {error}"
         return Unavailable(self.problem)
 
 

@@ -1,0 +1,28 @@
+"""Real arenas, Redis servers, bots and networks on loopback, for benchmarks and tests alike."""
+
+import random
+import socket
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def wait_for(condition: Callable[[], T | None], seconds: float = 60, every: float = 0.02) -> T:
+    """The condition's first true value."""
+    until = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > until:
+            raise TimeoutError(f"still not true after {seconds} s")
+        time.sleep(every)
+    return value
+
+
+def free_port() -> int:
+    """Below the range of outgoing connections, so that it stays free over a restart."""
+    while True:
+        with suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", port := random.SystemRandom().randrange(20_000, 32_000)))
+            return port

@@ -1,0 +1,133 @@
+"""Past a limit the refusal is clear, and a game beside it ends normally."""
+
+import grpc
+import pytest
+
+from arena.api.allowance import Allowance
+from arena.client.calls import Client
+from arena.errors import Invalid, OverLimit
+from arena.v1 import bots_pb2, games_pb2
+from arena.v1.game_pb2 import ENDING_FINISHED
+from arena.v1.referee_pb2 import Hello, Reply
+from benchmarks.rig import wait_for
+from benchmarks.rig.arena import Arena
+from fishbot.channel import Target
+
+
+@pytest.fixture(scope="module")
+def strict_arena(tmp_path_factory):
+    limits = "--max-streams=2", "--calls-per-second=5", "--registrations-per-hour=3"
+    with Arena(tmp_path_factory.mktemp("strict"), *limits, "--hello-time=1s") as arena:
+        yield arena
+
+
+@pytest.fixture
+def strict(strict_arena, connect):
+    bystander = connect(strict_arena)
+    id = strict_arena.create([bystander.name, "house-random"], move_ms=120_000)
+    turn = bystander.next("turns")
+    yield strict_arena
+    bystander.reply(turn)
+    assert bystander.play_out().results[0].ending == ENDING_FINISHED
+    strict_arena.cancel(id)
+    assert "Traceback" not in strict_arena.log()
+
+
+def refusal(bot):
+    status, message = bot.ending()
+    assert status == "RESOURCE_EXHAUSTED"
+    return message
+
+
+def test_streams_a_bot(strict, connect):
+    bot = connect(strict)
+    connect(strict, again=bot)
+    assert "may have 2 streams" in refusal(connect(strict, again=bot, say_hello=False))
+
+
+def test_capacity_over_all_of_a_bots_streams(strict, connect):
+    more = connect(strict, again=connect(strict, capacity=1024), say_hello=False)
+    more.send(hello=Hello())
+    assert "this would make 1025" in refusal(more)
+
+
+def test_time_to_say_hello(strict, connect):
+    assert connect(strict, say_hello=False).ending()[0] == "DEADLINE_EXCEEDED"
+
+
+def test_message_size(strict, connect):
+    bot = connect(strict)
+    bot.send(replies=[Reply(note="x" * 2**20)])
+    assert "larger than max" in refusal(bot)
+
+
+@pytest.mark.parametrize(("frames", "replies"), [(100, 1000), (1, 100_000)])
+def test_replies_that_answer_nothing(strict, connect, frames, replies):
+    bot = connect(strict)
+    for _ in range(frames):
+        bot.send(replies=[Reply(turn_id=1)] * replies)
+    assert "answered no open turn" in refusal(bot)
+
+
+def test_a_bot_that_stops_reading_loses_its_stream(strict, connect):
+    deaf, other = connect(strict, capacity=64), connect(strict, capacity=64)
+    id = strict.create([deaf.name, other.name], move_ms=1, boards=100_000)
+    other.play_on()
+    wait_for(lambda: deaf.name in strict.tournament(id).absent_bots, 150)
+    strict.cancel(id)
+    assert "stopped reading" in refusal(deaf)
+
+
+def test_calls_a_caller_without_costing_it_its_stream(strict, connect):
+    bot = connect(strict)
+    with Client(Target(strict.address), bot.token) as client:
+        with pytest.raises(grpc.RpcError, match="5 calls a second"):
+            for _ in range(2000):
+                client.bots.ListBots(bots_pb2.ListBotsRequest(), metadata=client.metadata)
+        assert connect(strict, again=bot).welcome.bot == bot.name
+        assert client.call(client.bots.ListBots, bots_pb2.ListBotsRequest()).bots
+
+
+def test_registrations_an_address(strict, name):
+    with Client(Target(strict.address), None) as client:
+        for _ in range(3):
+            client.call(client.bots.RegisterBot, bots_pb2.RegisterBotRequest(name=name()))
+        with pytest.raises(OverLimit, match="3 registrations an hour"):
+            client.call(client.bots.RegisterBot, bots_pb2.RegisterBotRequest(name=name()))
+
+
+def test_bots_in_all(new_arena):
+    arena = new_arena("--max-bots=1")
+    arena.register("ada")
+    with pytest.raises(OverLimit, match="--max-bots"):
+        arena.register("bob")
+
+
+def test_pages_are_bounded_and_join_up_in_both_directions(arena, name):
+    bots = [name(), name()]
+    for bot in bots:
+        arena.register(bot)
+    id = arena.create(bots, boards=110, patience_ms=0)
+    arena.finish(id)
+    request = games_pb2.ListGamesRequest(bot=bots[0], page_size=10**6)
+    first = arena.call("games", "ListGames", request)
+    request.page_token = first.next_page_token
+    last = arena.call("games", "ListGames", request)
+    assert (len(first.games), last.next_page_token) == (200, "")
+    assert [*first.games, *last.games] == arena.games(id)[::-1]
+    with pytest.raises(Invalid, match="page_token"):
+        arena.call("games", "ListGames", games_pb2.ListGamesRequest(page_token="-1"))
+
+
+def test_a_message_of_another_type_is_named(arena):
+    with Target(arena.address).channel() as channel, pytest.raises(grpc.RpcError, match="GetBotRe"):
+        channel.unary_unary("/arena.v1.BotService/GetBot")(b"\xff\xff")
+
+
+def test_an_allowance_refills_at_its_rate_for_each_key():
+    now = 0
+    allowance = Allowance(per_second=2, burst=3, clock=lambda: now)
+    assert [allowance.take("a") for _ in range(4)] == [True, True, True, False]
+    assert allowance.take("b", 3)
+    now = 1
+    assert [allowance.take("a") for _ in range(3)] == [True, True, False]

@@ -1,0 +1,115 @@
+import random
+from collections import Counter
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arena.competition.agenda import Agenda
+from arena.competition.dispatch import Dispatcher
+from arena.competition.fixtures import Fixtures
+
+
+class Hall:
+    """A dispatcher with bots that only have slots."""
+
+    def __init__(self, **capacities):
+        self.capacities, self.running, self.dispatcher = capacities, [], Dispatcher()
+
+    def free_slots(self, bot):
+        if bot not in self.capacities:
+            return None
+        return self.capacities[bot] - sum(bot in game.bots for game in self.running)
+
+    def add(self, bots, players=2, boards=1, seed=0, done=b""):
+        fixtures = Fixtures.round_robin(len(bots), players, boards)
+        agenda = Agenda(list(bots), seed, fixtures, done, self.free_slots)
+        self.dispatcher.add(agenda)
+        return agenda
+
+    def fill(self):
+        started = []
+        while self.dispatcher.has_work:
+            if game := self.dispatcher.step():
+                assert all(self.free_slots(bot) > 0 for bot in game.bots)
+                self.running.append(game)
+                started.append(game)
+        boards = Counter((b, g.agenda.seed, g.board) for g in self.running for b in g.bots)
+        assert set(boards.values()) <= {1}
+        return started
+
+    def end(self, game):
+        self.running.remove(game)
+        self.dispatcher.release(game)
+
+    def play(self, choose=lambda running: running[0], most=10**6):
+        started = self.fill()
+        while len(started) < most and (game := self.running and choose(self.running)):
+            self.end(game)
+            started += self.fill()
+        return started
+
+
+tournaments = st.tuples(
+    st.lists(st.sampled_from("abcdef"), min_size=4, unique=True),
+    st.sampled_from([2, 3, 4]),
+    st.integers(1, 3),
+    st.integers(0, 1),
+)
+
+
+@given(st.lists(tournaments, min_size=1, max_size=3), st.integers(0, 2**32))
+def test_every_game_starts_once_within_the_slots_and_never_twice_on_a_board(tournaments, seed):
+    chance = random.Random(seed)
+    hall = Hall(**{bot: chance.choice([1, 1, 2, 5]) for bot in "abcdef"})
+    agendas = [hall.add(*terms) for terms in tournaments]
+    started = hall.play(chance.choice)
+    for agenda in agendas:
+        numbers = [game.number for game in started if game.agenda is agenda]
+        assert sorted(numbers) == list(range(agenda.fixtures.games))
+
+
+def test_only_the_missing_games_are_played():
+    hall = Hall(a=1, b=1)
+    hall.add("ab", boards=3, done=b"\1\0\1\1")
+    assert [game.number for game in hall.play()] == [1, 4, 5]
+
+
+def test_absent_bots_hold_up_only_their_own_games():
+    hall = Hall(b7=1, b190=1)
+    agenda = hall.add([f"b{n}" for n in range(200)])
+    assert [set(game.bots) for game in hall.play()] == [{"b7", "b190"}] * 2
+    assert not agenda.can_play_without(set(agenda.bots) - {"b7", "b190"})
+    assert agenda.can_play_without(set(agenda.bots) - {"b7", "b8"})
+
+
+def test_a_bot_that_never_finishes_holds_up_only_its_own_games_and_one_opponent():
+    hall = Hall(**dict.fromkeys("abcdef", 1))
+    hall.add("abcdef", boards=2)
+    started = hall.play(lambda running: next((g for g in running if "a" not in g.bots), None))
+    assert len(started) == 1 + 6 * 4
+
+
+def test_tournaments_take_turns():
+    hall = Hall(a=1, b=1)
+    first, second = hall.add("ab", boards=5, seed=1), hall.add("ab", boards=5, seed=2)
+    assert [game.agenda for game in hall.play(most=6)] == [second, first] * 3
+
+
+def test_a_table_of_four_does_not_starve_beside_tables_of_two():
+    hall = Hall(**dict.fromkeys("abcd", 1))
+    hall.add("ab", boards=500, seed=1)
+    hall.add("cd", boards=500, seed=2)
+    hall.fill()
+    big = hall.add("abcd", players=4, seed=3)
+    hall.play(most=60)
+    assert big.left == 0
+
+
+def test_quick_bots_play_on_while_a_starved_table_waits_for_a_slow_one():
+    hall = Hall(**dict.fromkeys("abcs", 1))
+    hall.add("cs", boards=500, seed=1)
+    hall.add("ab", boards=500, seed=2)
+    hall.fill()
+    hall.add("abs", players=3, seed=3)
+    quick = hall.play(lambda running: next((g for g in running if "s" not in g.bots), None), 100)
+    assert len(quick) == 100

@@ -1,0 +1,67 @@
+from itertools import permutations
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arena.competition import elo
+from arena.competition.standings import Tally, count, standings
+from tests.samples import COMPETITION
+
+
+def table(entrants, games):
+    tallies = [Tally([0] * entrants) for _ in range(entrants)]
+    for seats, ranks in games:
+        count(tallies, seats, ranks)
+    return {line.entrant: line for line in standings(tallies, len(games[0][0]))}
+
+
+def places(entrants, wins, draws=()):
+    games = [(pair, (1, 2)) for pair in wins] + [(pair, (1, 1)) for pair in draws]
+    return [table(entrants, games)[entrant].place for entrant in range(entrants)]
+
+
+def test_points_are_the_share_of_opponents_beaten():
+    lines = table(4, [((0, 1, 2, 3), (1, 2, 2, 4))])
+    assert [lines[entrant].points for entrant in range(4)] == [1, 0.5, 0.5, 0]
+
+
+def test_points_per_game_come_before_points():
+    assert places(3, [(0, 2), (1, 2), (1, 2), (2, 1)]) == [1, 2, 3]
+
+
+def test_the_game_between_the_tied_decides():
+    assert places(4, [(1, 0), (0, 2), (0, 3), (1, 2), (3, 1), (2, 3)]) == [2, 1, 3, 4]
+
+
+def test_then_the_stronger_opponents_beaten():
+    # 0 and 1 drew and have 2.5 each. 0 beat 2, who has 2; 1 beat 3, who has 1.5.
+    wins = [(0, 2), (3, 0), (0, 4), (2, 1), (1, 3), (1, 4), (2, 3)]
+    lines = table(
+        5, [(pair, (1, 2)) for pair in [*wins, (4, 2)]] + [((0, 1), (1, 1)), ((3, 4), (1, 1))]
+    )
+    assert (lines[0].place, lines[0].sonneborn_berger) == (1, 1.25 + 2 + 1.5)
+    assert (lines[1].place, lines[1].sonneborn_berger) == (2, 1.25 + 1.5 + 1.5)
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_a_full_tie_shares_a_place_in_every_seat_order(players):
+    for seats in permutations(range(players)):
+        assert {line.place for line in table(players, [(seats, [1] * players)]).values()} == {1}
+    assert places(3, [(0, 1), (1, 2), (2, 0)]) == [1, 1, 1]
+
+
+games = st.tuples(st.permutations(range(5)), st.lists(st.integers(1, 3), min_size=3, max_size=3))
+
+
+@given(st.lists(games, min_size=1, max_size=12), st.permutations(range(5)))
+def test_an_entrants_number_never_changes_its_place(games, renamed):
+    plain = table(5, [(seats[:3], ranks) for seats, ranks in games])
+    other = table(5, [([renamed[s] for s in seats[:3]], ranks) for seats, ranks in games[::-1]])
+    assert [plain[e].place for e in range(5)] == [other[renamed[e]].place for e in range(5)]
+
+
+@pytest.mark.parametrize("case", COMPETITION["running_elo"]["cases"])
+def test_running_elo_matches_the_worked_cases(case):
+    after = elo.update(case["ratings"], case["ranks"], len(case["ranks"]))
+    assert after == pytest.approx(case["after"], abs=1e-4)

@@ -1,0 +1,102 @@
+import itertools
+import os
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import settings
+
+from arena.host.children import python
+from benchmarks.rig.arena import Arena, clean_environment
+from benchmarks.rig.outside_redis import OutsideRedis
+from tests.wire_bots import WireBot
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+_names = (f"bot{n}" for n in itertools.count())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI may skip nothing: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture(scope="session")
+def shared_arena(tmp_path_factory):
+    with Arena(tmp_path_factory.mktemp("shared"), "--calls-per-second=10000") as arena:
+        yield arena
+    assert "Traceback" not in arena.log()
+
+
+@pytest.fixture
+def arena(shared_arena):
+    """An arena with house bots that many tests use, each with bots of its own."""
+    return shared_arena
+
+
+@pytest.fixture
+def new_arena(tmp_path, stack):
+    """Starts arenas for this test alone, without house bots unless it asks for them."""
+    made = []
+
+    def start(*flags, **options):
+        folder = tmp_path / f"arena{len(made)}"
+        made.append(stack.enter_context(Arena(folder, "--no-house-bots", *flags, **options)))
+        return made[-1]
+
+    yield start
+    for arena in made:
+        assert "Traceback" not in arena.log()
+
+
+@pytest.fixture
+def outside_redis(tmp_path, stack):
+    return stack.enter_context(OutsideRedis(tmp_path / "redis"))
+
+
+@pytest.fixture
+def name():
+    """Gives names that no other test has used."""
+    return lambda: next(_names)
+
+
+@pytest.fixture
+def connect(stack, name):
+    """Connects a new bot that the test plays by hand, or the same bot again."""
+
+    def connect(arena, again=None, address=None, **hello):
+        bot = again.name if again else name()
+        token = again.token if again else arena.register(bot)
+        return stack.enter_context(WireBot(address or arena.address, bot, token, **hello))
+
+    return connect
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the `arena` command: as the organiser of `on`, or else as a user with a new folder."""
+
+    def run(*args, on=None, status=0, env=None, **options):
+        own = {"ARENA_DATA": str(on.data if on else tmp_path / "user")}
+        done = subprocess.run(
+            python("arena", *map(str, args)),
+            env=clean_environment() | own | (env or {}),
+            capture_output=True,
+            encoding="utf-8",
+            timeout=150,
+            **options,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run

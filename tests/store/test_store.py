@@ -1,0 +1,116 @@
+"""The store's scripts, on a real Redis."""
+
+import asyncio
+
+import pytest
+
+from arena.errors import LeaseLost, WrongState
+from arena.scheduler.ledger import Ledger
+from arena.store import books, games, keys, tournaments
+from arena.store.database import Database
+from arena.store.lease import Lease, risks
+from arena.v1.game_pb2 import ENDING_FINISHED, SeatResult
+from arena.v1.games_pb2 import Game, Replay
+from arena.v1.tournaments_pb2 import Tournament
+
+
+@pytest.fixture
+def run(outside_redis):
+    """Runs coroutines on one loop."""
+    with asyncio.Runner() as runner:
+        yield runner.run
+
+
+@pytest.fixture
+def server(outside_redis, run):
+    """Makes the connection and lease of a server with the given data folder."""
+    made = []
+
+    def make(home):
+        made.append(Database(outside_redis.url))
+        return made[-1], Lease(made[-1], home)
+
+    yield make
+    for db in made:
+        run(db.close())
+
+
+@pytest.fixture
+def db(server, run):
+    db, lease = server("here")
+    assert run(lease.acquire())
+    spec = Tournament(bots=["a", "b"], players=2, boards=5, games_total=10)
+    assert run(tournaments.create(db, spec, [0, 1], "request")) == "1"
+    return db
+
+
+def result(id, number, **more):
+    results = [SeatResult(rank=rank, ending=ENDING_FINISHED) for rank in (1, 2)]
+    seats = {"bots": ["a", "b"], "versions": ["1", "2"], "results": results}
+    return Game(id=id, tournament_id="1", number=number, replay=Replay(floes=[1]), **seats, **more)
+
+
+def test_a_result_committed_twice_or_played_twice_counts_once(db, run):
+    assert run(games.commit(db, [result("x", 0), result("x", 0)])) == [True, True]
+    assert run(games.commit(db, [result("x", 0), result("y", 0)])) == [True, False]
+    for listing in (games.Listing(db), games.Listing(db, "1"), games.Listing(db, bot="a")):
+        assert run(listing.count()) == 1
+    resumed = run(tournaments.resume(db, "1"))
+    assert (resumed.done, resumed.versions) == (b"\1", {"a": "1", "b": "2"})
+
+
+def test_a_server_that_has_lost_its_lease_can_change_nothing(db, server, run, outside_redis):
+    other, lease = server("elsewhere")
+    assert not run(lease.acquire())
+    outside_redis.client.delete(keys.LEASE)  # as when it runs out
+    assert run(lease.acquire()) and other.epoch > db.epoch
+    with pytest.raises(LeaseLost):
+        run(games.commit(db, [result("x", 0)]))
+    assert run(games.commit(other, [result("y", 0)])) == [True]
+
+
+def test_a_restart_in_the_same_folder_takes_the_lease_at_once_but_only_at_its_start(server, run):
+    (_, old), (_, new) = server("here"), server("here")
+    assert run(old.acquire()) and run(new.acquire())
+    assert not run(old.acquire())
+
+
+def test_results_folded_twice_count_once(db, run):
+    run(games.commit(db, [result("x", 0)]))
+    found = run(games.following(db, 0, 10, 1))
+    assert [run(Ledger(db, 0).fold(found)) for _ in range(2)] == [True, False]
+    assert {r.bot: r.running_elo for r in run(books.leaderboard(db, 2))} == {"a": 1516, "b": 1484}
+    assert run(tournaments.get(db, "1")).games_done == 1
+
+
+def test_a_cancelled_tournament_takes_no_more_results(db, run):
+    assert run(tournaments.cancel(db, run(tournaments.get(db, "1"))))
+    assert run(games.commit(db, [result("x", 0)])) == [False]
+
+
+def test_the_oldest_notes_and_replays_make_way_and_results_stay(db, run):
+    noted = [result(f"g{n}", n, notes={0: "n" * 90}) for n in range(5)]
+    run(games.commit(db, noted, notes_quota=200))
+    run(games.trim_replays(db, keep=3))
+    found = [run(games.get(db, game.id)) for game in noted]
+    assert [bool(game.notes) for game in found] == [False, False, False, True, True]
+    assert [game.HasField("replay") for game in found] == [False, False, True, True, True]
+    assert found[-1] == noted[-1] and found[0].results == noted[0].results
+
+
+def test_data_from_a_newer_version_is_refused_untouched(db, server, run, outside_redis):
+    redis = outside_redis.client
+    redis.hset(keys.META, "format", keys.FORMAT + 1)
+    before = {key: redis.dump(key) for key in redis.scan_iter() if key.decode() != keys.LEASE}
+    with pytest.raises(WrongState, match="Upgrade fish-arena"):
+        run(server("here")[1].acquire())
+    assert before == {key: redis.dump(key) for key in before}
+
+
+def test_an_unsafe_redis_is_told_what_it_could_lose(db, run, outside_redis):
+    assert run(risks(db)) == []
+    outside_redis.client.config_set("appendfsync", "everysec", "maxmemory-policy", "allkeys-lru")
+    assert [("power cut" in risk, "drop any" in risk) for risk in run(risks(db))] == [
+        (True, False),
+        (False, True),
+    ]
