@@ -19,6 +19,7 @@ from arena.api.listener import Listener
 from arena.errors import ArenaError, Unavailable
 from arena.host.children import Child, python
 from arena.host.folder import DataFolder, Endpoint, write_secret
+from arena.host.limits import allow_many_files
 from arena.host.own_redis import own_redis
 from arena.scheduler.roster import new_token
 from arena.scheduler.term import Term
@@ -36,6 +37,7 @@ _LONGEST_SOCKET_FOLDER = 80  # a Unix socket's path holds about 100 bytes
 def serve(settings: Settings) -> None:
     """Run until SIGINT or SIGTERM. A second signal does not wait for running games."""
     logs.configure(settings.log_format, settings.log_level)
+    allow_many_files()
     uvloop.run(_Server(settings).run())
 
 

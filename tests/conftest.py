@@ -7,7 +7,8 @@ import pytest
 from hypothesis import settings
 
 from arena.host.children import python
-from benchmarks.rig.arena import Arena, clean_environment
+from benchmarks.rig import clean_environment
+from benchmarks.rig.arena import Arena
 from benchmarks.rig.outside_redis import OutsideRedis
 from tests.wire_bots import WireBot
 

@@ -1,11 +1,16 @@
 """Real arenas, Redis servers, bots and networks on loopback, for benchmarks and tests alike."""
 
+import os
 import random
 import socket
+import subprocess
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
+
+from arena.host.children import python, spawn
 
 T = TypeVar("T")
 
@@ -26,3 +31,13 @@ def free_port() -> int:
         with suppress(OSError), socket.socket() as probe:
             probe.bind(("127.0.0.1", port := random.SystemRandom().randrange(20_000, 32_000)))
             return port
+
+
+def clean_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
+
+
+def module(name: str, *args: str, **options: Any) -> subprocess.Popen[bytes]:
+    """Start one of the benchmarks' own modules."""
+    env = clean_environment() | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    return spawn(python(name, *args), env=env | options.pop("env", {}), **options)

@@ -1,6 +1,5 @@
 """An `arena serve` process, and a client for it."""
 
-import os
 import signal
 import subprocess
 import urllib.request
@@ -19,12 +18,8 @@ from arena.host.folder import DataFolder
 from arena.v1 import bots_pb2, games_pb2, ratings_pb2
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.game_pb2 import TimeControl
-from benchmarks.rig import free_port, wait_for
+from benchmarks.rig import clean_environment, free_port, wait_for
 from fishbot.channel import Target
-
-
-def clean_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
 
 
 class Arena:
@@ -158,3 +153,10 @@ class Arena:
             labels = ",".join(f"{key}={value}" for key, value in sorted(sample.labels.items()))
             samples[sample.name + (f"{{{labels}}}" if labels else "")] = sample.value
         return samples
+
+    @staticmethod
+    def forfeits(metrics: Mapping[str, float]) -> int:
+        return int(sum(n for name, n in metrics.items() if name.startswith("arena_forfeits_total")))
+
+    def megabytes(self) -> float:
+        return psutil.Process(self.process.pid).memory_info().rss / 1e6

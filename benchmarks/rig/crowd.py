@@ -9,11 +9,9 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 
 import fishbot
-from arena.host.children import python, spawn
-from benchmarks.rig.arena import clean_environment
+from benchmarks.rig import module
 from fishbot.running import run_until_stopped
 
 
@@ -23,8 +21,7 @@ def crowd(
 ) -> Iterator[int]:
     """Random bots that sleep `think_ms` before each reply. Yields their process id."""
     order = json.dumps([address, list(tokens.values()), capacity, think_ms])
-    env = clean_environment() | {"CROWD": order, "PYTHONPATH": str(Path(__file__).parents[2])}
-    with spawn(python("benchmarks.rig.crowd"), env=env) as process:
+    with module("benchmarks.rig.crowd", env={"CROWD": order}) as process:
         try:
             yield process.pid
         finally:

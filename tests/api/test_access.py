@@ -17,7 +17,7 @@ from arena.errors import AlreadyExists, Denied, Invalid, Unauthenticated
 from arena.host.children import python, spawn
 from arena.v1 import bots_pb2 as pb
 from arena.v1.arena_pb2 import GetArenaRequest
-from benchmarks.rig.arena import clean_environment
+from benchmarks.rig import clean_environment
 from fishbot.channel import Target, authorization
 
 CALLERS = ("nobody", "wrong token", "another bot", "the bot", "admin")

@@ -13,8 +13,8 @@ import pytest
 from arena.errors import Unavailable
 from arena.host import conda
 from arena.host.children import python
-from benchmarks.rig import free_port, wait_for
-from benchmarks.rig.arena import Arena, clean_environment
+from benchmarks.rig import clean_environment, free_port, wait_for
+from benchmarks.rig.arena import Arena
 
 PORTS = "--port=0", "--metrics-port=0"
 

@@ -104,6 +104,7 @@ def test_a_bot_is_pinned_to_its_first_version_and_other_streams_are_told(arena, 
     connect(arena, again=old, version="old").play_on()
     arena.finish(id)
     assert [g.versions[list(g.bots).index(old.name)] for g in arena.games(id)] == ["old", "old"]
+    connect(arena, again=old, version="new").play_on()
     new.play_on()
     arena.finish(arena.create([old.name, HOUSE[0]]))
     rating = arena.ratings()[old.name]

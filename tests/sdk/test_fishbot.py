@@ -13,8 +13,7 @@ from arena.host.children import python, spawn
 from arena.v1 import game_pb2 as game
 from arena.v1.bots_pb2 import RevokeBotTokenRequest
 from arena.v1.referee_pb2 import Turn
-from benchmarks.rig import free_port, wait_for
-from benchmarks.rig.arena import clean_environment
+from benchmarks.rig import clean_environment, free_port, wait_for
 from benchmarks.rig.audit import audit
 from benchmarks.rig.wire import Wire
 from fishbot import loading
