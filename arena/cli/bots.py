@@ -1,6 +1,7 @@
 """`arena bot`."""
 
 import uuid
+from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
@@ -9,7 +10,7 @@ import fishbot
 from arena.cli import options, ratings
 from arena.cli.options import Json, expand
 from arena.cli.output import moment, print_json, print_list, say, warn
-from arena.cli.programs import load_bot
+from arena.cli.programs import load_bot, run_copies
 from arena.client.calls import Client
 from arena.client.connection import Connection, Keyring
 from arena.errors import AlreadyExists, ArenaError
@@ -54,6 +55,9 @@ def run(
     ],
     connection: Connection,
     capacity: Annotated[int, typer.Option(min=1, max=10**6, help="Games to play at once.")] = 1,
+    processes: Annotated[
+        int, typer.Option(min=1, max=64, help="Processes to play in, each with that capacity.")
+    ] = 1,
     version: Annotated[
         str | None, typer.Option(help="A label for this code. Default: its hash.")
     ] = None,
@@ -67,6 +71,12 @@ def run(
     choose, code_hash = load_bot(bot)
     with connection.client() as client:
         token = _token_for(name, connection, client, invitation_code)
+    version = code_hash if version is None else version
+    if processes > 1:
+        target = client.target
+        same = replace(connection, addr=target.address, tls=target.tls, token=token)
+        command = ["bot", "run", f"--capacity={capacity}", f"--version={version}", "--", name, bot]
+        raise typer.Exit(run_copies(command, options.environment(same), processes))
     try:
         fishbot.run(
             choose,
@@ -75,7 +85,7 @@ def run(
             tls_ca=client.target.tls_ca,
             token=token,
             capacity=capacity,
-            version=code_hash if version is None else version,
+            version=version,
         )
     except fishbot.Refused as refusal:
         raise ArenaError(str(refusal)) from None

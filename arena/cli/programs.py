@@ -1,11 +1,15 @@
 """From a BOT argument to something that can play."""
 
+import os
+import signal
 import traceback
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from arena import house
 from arena.cli.output import warn
 from arena.errors import ArenaError, NotFound
+from arena.host.children import python, spawn
 from fishbot import loading
 from fishbot.turn import Choose
 
@@ -27,3 +31,16 @@ def load_bot(argument: str) -> tuple[Choose, str]:
         report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(ours)]
         warn("".join(report.format()).rstrip())
         raise ArenaError(f"{path} failed to load.") from None
+
+
+def run_copies(args: Sequence[str], env: Mapping[str, str], count: int) -> int:
+    """Run an `arena` command in several processes, pass signals on, and return 1 if any failed."""
+    copies = [spawn(python("arena", *args), env={**os.environ, **env}) for _ in range(count)]
+
+    def pass_on(*_: object) -> None:
+        for copy in copies:
+            copy.terminate()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, pass_on)
+    return int(max(abs(copy.wait()) for copy in copies) > 0)

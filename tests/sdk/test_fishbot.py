@@ -12,6 +12,7 @@ import fishbot
 from arena.host.children import python, spawn
 from arena.v1 import game_pb2 as game
 from arena.v1.bots_pb2 import RevokeBotTokenRequest
+from arena.v1.games_pb2 import GetGameRequest
 from arena.v1.referee_pb2 import Turn
 from benchmarks.rig import clean_environment, free_port, wait_for
 from benchmarks.rig.audit import audit
@@ -229,3 +230,15 @@ def test_time_left_counts_down_from_when_the_turn_arrived():
         < fishbot.Turn(Turn(time_left_ms=60_000), (), time.monotonic() - 20).time_left_ms
         <= 40_000
     )
+
+
+def test_several_processes_share_a_bots_games_and_stop_together(arena, run_file):
+    code = "import os\ndef choose(turn):\n    turn.note = os.getpid()\n    return turn.legal_actions[0]\n"
+    bot, process, output = run_file(code, "--processes=2")
+    wait_for(lambda: output().count("Connected") == 2)
+    id = arena.create([bot, "house-random"], boards=2)
+    arena.finish(id)
+    noted = [arena.call("games", "GetGame", GetGameRequest(id=g.id)).game for g in arena.games(id)]
+    assert len({note for played in noted for note in played.notes.values()}) == 2
+    process.send_signal(signal.SIGINT)
+    assert process.wait(30) == 0
