@@ -1,6 +1,12 @@
 """Every Prometheus metric. No label ever holds a bot, a game or a tournament."""
 
-from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import accumulate
+
+from prometheus_client import REGISTRY, Counter, Gauge, Histogram, disable_created_metrics
+from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.registry import Collector
 
 from arena.rules.record import FORFEITS
 
@@ -8,15 +14,35 @@ disable_created_metrics()  # type: ignore[no-untyped-call]
 
 _QUICK = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 1, 5)
 
+
+class _Turns(Collector):
+    """Plain numbers for what is counted on every turn: the library's locks cost 5% of a move."""
+
+    _BOUNDS_MS = (1, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 15_000, 60_000)
+
+    def __init__(self) -> None:
+        self._counts = [0] * (len(self._BOUNDS_MS) + 1)
+        self._total_ms = self._moves = 0
+
+    def count(self, ms: int, legal: bool) -> None:
+        self._counts[bisect_left(self._BOUNDS_MS, ms)] += 1
+        self._total_ms += ms
+        self._moves += legal
+
+    def collect(self) -> Iterator[Metric]:
+        yield CounterMetricFamily("arena_moves_total", "Legal actions played.", self._moves)
+        bounds = [*(str(ms / 1000) for ms in self._BOUNDS_MS), "+Inf"]
+        buckets = list(zip(bounds, accumulate(self._counts), strict=True))
+        yield HistogramMetricFamily(
+            "arena_move_seconds", "Time charged for a turn.", buckets, self._total_ms / 1000
+        )
+
+
+TURNS = _Turns()
+REGISTRY.register(TURNS)
 GAMES = Counter("arena_games_total", "Games stored, walkovers included.")
 INTERRUPTED = Counter("arena_games_interrupted_total", "Games that the arena stopped.")
-MOVES = Counter("arena_moves_total", "Legal actions played.")
 FORFEITED = Counter("arena_forfeits_total", "Seats that forfeited.", ["reason"])
-MOVE_SECONDS = Histogram(
-    "arena_move_seconds",
-    "Time charged for a turn.",
-    buckets=(0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60),
-)
 RUNNING = Gauge("arena_games_running", "Games being played or stored.")
 PENDING = Gauge("arena_games_pending", "Games waiting to start.")
 CONNECTED = Gauge("arena_bots_connected", "Bots with at least one stream.")

@@ -1,6 +1,7 @@
 """`arena serve`: puts the parts together, and takes them down in the right order."""
 
 import asyncio
+import gc
 import hashlib
 import logging
 import signal
@@ -38,6 +39,9 @@ def serve(settings: Settings) -> None:
     """Run until SIGINT or SIGTERM. A second signal does not wait for running games."""
     logs.configure(settings.log_format, settings.log_level)
     allow_many_files()
+    # Turns make many short-lived objects and few cycles, and a full collection stalls the loop.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
     uvloop.run(_Server(settings).run())
 
 

@@ -1,6 +1,6 @@
 """What one running tournament has left to play, and which of its entrants could play it."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 
 from arena.competition.fixtures import Fixtures
 
@@ -46,11 +46,14 @@ class Agenda:
     def recall_deferred(self) -> None:
         self._games = self._games.replace(bytes([DEFERRED]), bytes([PENDING]))
 
-    def pending(self, table: int) -> Iterator[int]:
-        size = self.fixtures.games_a_table
-        game, end = table * size - 1, (table + 1) * size
-        while (game := self._games.find(PENDING, game + 1, end)) >= 0:
-            yield game
+    def first_pending(self, table: int, busy_boards: Container[int]) -> int | None:
+        size, find = self.fixtures.games_a_table, self._games.find
+        orders, start = size // self.fixtures.boards, table * size
+        game = start - 1
+        while (game := find(PENDING, game + 1, start + size)) >= 0:
+            if (game - start) // orders not in busy_boards:
+                return game
+        return None
 
     def names(self, table: int) -> list[str]:
         return [self.bots[entrant] for entrant in self.fixtures.table(table)]

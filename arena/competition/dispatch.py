@@ -125,7 +125,7 @@ class Dispatcher:
         keys = [(bot, agenda.seed) for bot in agenda.names(table)]
         busy = set[int]().union(*(self._boards.get(key, ()) for key in keys))
         fixtures = agenda.fixtures
-        game = next((g for g in agenda.pending(table) if fixtures.board(g) not in busy), None)
+        game = agenda.first_pending(table, busy)
         if game is None:
             return None
         bots = tuple(agenda.bots[entrant] for entrant in fixtures.seats(game))

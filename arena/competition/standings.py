@@ -9,7 +9,7 @@ from operator import mul
 from arena.competition.elo import half_points
 
 
-@dataclass(slots=True)
+@dataclass
 class Tally:
     """One entrant's results so far. Whole half points keep ties exact."""
 

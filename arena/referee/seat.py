@@ -1,10 +1,9 @@
 """What a game needs from whoever sits in a seat."""
 
 from collections.abc import Awaitable
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from arena.v1.game_pb2 import ENDING_NO_SHOW, Ending
-from arena.v1.referee_pb2 import Turn
 
 
 class Answer(NamedTuple):
@@ -21,12 +20,15 @@ class Answer(NamedTuple):
 
 
 class Seat(Protocol):
-    def ask(self, turn: Turn) -> Awaitable[Answer]:
-        """Put the turn to the bot. The seat gives it an id and holds it to `time_left_ms`."""
+    def ask(self, turn: dict[str, Any]) -> Awaitable[Answer]:
+        """Put a turn to the bot, and hold it to `time_left_ms`.
+
+        `turn` has the fields of a Turn but its id, so that the message can be built in place.
+        """
 
 
 class EmptySeat:
     """The seat of a bot that never came."""
 
-    async def ask(self, turn: Turn) -> Answer:
+    async def ask(self, turn: dict[str, Any]) -> Answer:
         return Answer(fault=ENDING_NO_SHOW)

@@ -4,13 +4,14 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from arena.errors import ArenaError, OverLimit, Replaced
 from arena.referee.clock import Clock
 from arena.referee.outbox import Outbox
 from arena.referee.seat import Answer
 from arena.v1.game_pb2 import ENDING_DISCONNECT, ENDING_TIMEOUT
-from arena.v1.referee_pb2 import GameEnd, GameStart, Hello, Reply, Turn, Welcome
+from arena.v1.referee_pb2 import GameEnd, GameStart, Hello, Reply, Welcome
 
 _LONGEST_NOTE = 200
 _UNREAD_GAMES = 64  # beyond its capacity: games that may end while a bot reads nothing
@@ -19,7 +20,7 @@ _UNREAD_GAMES = 64  # beyond its capacity: games that may end while a bot reads 
 @dataclass(slots=True, eq=False)
 class _OpenTurn:
     session: "Session"
-    message: Turn
+    fields: dict[str, Any]
     answer: asyncio.Future[Answer]
     started: float  # on the referee's clock
     started_real: float
@@ -49,6 +50,7 @@ class Session:
         self.games: dict[str, GameStart] = {}
         self._clock, self._ids, self._grace_ms, self._on_change = clock, ids, grace_ms, on_change
         self._open: dict[int, _OpenTurn] = {}
+        self._new_future = asyncio.get_running_loop().create_future
         self._unsent: list[_OpenTurn] = []
         self._notices: set[str] = set()
         # Ends that the bot may have missed, each after an id. Frames arrive in order, so a reply
@@ -72,8 +74,7 @@ class Session:
         frame.starts.extend(self.games.values())
         for turn in self._open.values():
             spent = int(1000 * (self._clock.at(self._clock.source()) - turn.started))
-            frame.turns.append(turn.message)
-            again = frame.turns[-1]
+            again = frame.turns.add(**turn.fields)
             again.time_left_ms = max(0, again.time_left_ms - spent)
             again.bank_ms = min(again.bank_ms, again.time_left_ms)
         frame.ends.extend(end for _, end in self._ends)
@@ -106,8 +107,8 @@ class Session:
     def end(self, end: GameEnd) -> None:
         del self.games[end.game_id]
         if end.aborted:
-            for turn in [t for t in self._open.values() if t.message.game_id == end.game_id]:
-                self._clock.clear(self._open.pop(turn.message.id))
+            for turn in [t for t in self._open.values() if t.fields["game_id"] == end.game_id]:
+                self._clock.clear(self._open.pop(turn.fields["id"]))
         self._ends.append((next(self._ids), end))
         if len(self._ends) > self.capacity + _UNREAD_GAMES:
             self._ends.popleft()
@@ -119,33 +120,35 @@ class Session:
             elif not self.player_counts:
                 self.drain()
 
-    def ask(self, turn: Turn) -> asyncio.Future[Answer]:
-        turn.id = turn_id = next(self._ids)
+    def ask(self, turn: dict[str, Any]) -> asyncio.Future[Answer]:
+        turn["id"] = turn_id = next(self._ids)
         real = self._clock.source()
         now = self._clock.at(real)
-        deadline = now + (turn.time_left_ms + self._grace_ms) / 1000
-        self._open[turn_id] = opened = _OpenTurn(self, turn, asyncio.Future(), now, real, deadline)
+        deadline = now + (turn["time_left_ms"] + self._grace_ms) / 1000
+        opened = _OpenTurn(self, turn, self._new_future(), now, real, deadline)
+        self._open[turn_id] = opened
         self._clock.set(opened)
         if self.outbox:
-            self.outbox.frame().turns.append(turn)
+            self.outbox.frame().turns.add(**turn)
             self._unsent.append(opened)
         return opened.answer
 
     def receive(self, replies: Iterable[Reply]) -> int:
         """Hand replies to their games. Returns how many answered an open turn."""
         real = self._clock.source()
-        answered = newest = 0
+        now, answered, newest = self._clock.at(real), 0, 0
         for reply in replies:
             turn_id = reply.turn_id
             if turn := self._open.get(turn_id):
-                self._close(turn, reply, real)
+                self._close(turn, reply, real, now)
                 answered, newest = answered + 1, turn_id
         while self._ends and self._ends[0][0] < newest:
             self._ends.popleft()
         return answered
 
     def expire(self, turn: _OpenTurn) -> None:
-        self._close(turn, None, self._clock.source())
+        real = self._clock.source()
+        self._close(turn, None, real, self._clock.at(real))
 
     def _start_clocks(self) -> None:
         """A turn's time runs from when its frame goes to the stream.
@@ -160,12 +163,11 @@ class Session:
                 turn.started, turn.started_real = now, real
             self._unsent.clear()
 
-    def _close(self, turn: _OpenTurn, reply: Reply | None, real: float) -> None:
-        del self._open[turn.message.id]
+    def _close(self, turn: _OpenTurn, reply: Reply | None, real: float, now: float) -> None:
+        del self._open[turn.fields["id"]]
         self._clock.clear(turn)
-        now = self._clock.at(real)
         ms = round(1000 * (now - turn.started))
-        credited = max(0, round(1000 * (real - turn.started_real)) - ms)
+        credited = int(1000 * (real - turn.started_real - now + turn.started))
         if reply is None or now > turn.deadline:
             fault = ENDING_TIMEOUT if self.outbox else ENDING_DISCONNECT
             answer = Answer(None, "", ms, credited, fault)

@@ -9,7 +9,6 @@ from arena.referee.seat import Seat
 from arena.rules.position import Position
 from arena.v1 import game_pb2
 from arena.v1.games_pb2 import Game
-from arena.v1.referee_pb2 import Turn
 
 
 async def play(game: Game, board: bytes, seats: Sequence[Seat], grace_ms: int) -> None:
@@ -19,44 +18,43 @@ async def play(game: Game, board: bytes, seats: Sequence[Seat], grace_ms: int) -
     move_time, game_id = game.time_control.move_time_ms, game.id
     banks = [game.time_control.bank_ms] * len(seats)
     charged = [0] * len(seats)
-    unseen: list[list[int]] = [[] for _ in seats]
+    played: list[int] = []
+    seen = [0] * len(seats)  # how many of the played actions each seat knows of
     results = [game_pb2.SeatResult(ending=game_pb2.ENDING_FINISHED) for _ in seats]
     plies: list[tuple[int, int, int]] = []
 
     while legal := position.legal_actions:
         seat = position.seat
-        turn = Turn(
-            game_id=game_id,
-            seat=seat,
-            position=view,
-            legal_actions=legal,
-            time_left_ms=move_time + banks[seat],
-            bank_ms=banks[seat],
-            recent_actions=unseen[seat],
-            last_turn_ms=charged[seat],
-        )
-        answer = await seats[seat].ask(turn)
-        action, note, charged[seat], credited, _ = answer
+        turn = {
+            "game_id": game_id,
+            "seat": seat,
+            "position": view,
+            "legal_actions": legal,
+            "time_left_ms": move_time + banks[seat],
+            "bank_ms": banks[seat],
+            "recent_actions": played[seen[seat] :],
+            "last_turn_ms": charged[seat],
+        }
+        action, note, ms, credited, _ = answer = await seats[seat].ask(turn)
         if note:
             game.notes[len(plies)] = note
         if credited:
             game.replay.credited_ms[len(plies)] = credited
-        if charged[seat] > move_time:
-            banks[seat] = max(0, banks[seat] + move_time - charged[seat])
-        metrics.MOVE_SECONDS.observe(charged[seat] / 1000)
 
         if action is not None and action in legal:
             position = position.play(action)
             _update(view, position, seat, action)
-            for actions in unseen:
-                actions.append(action)
-            unseen[seat].clear()
-            metrics.MOVES.inc()
+            played.append(action)
         else:
-            results[seat] = verdict.forfeit(position, len(plies) + 1, turn, answer, grace_ms)
+            limits = verdict.Limits(move_time, banks[seat], grace_ms)
+            results[seat] = verdict.forfeit(position, len(plies) + 1, answer, limits)
             action, position = FORFEIT, position.forfeit()
             view = _view(position)
-        plies.append((seat, action, charged[seat]))
+        if ms > move_time:
+            banks[seat] = max(0, banks[seat] + move_time - ms)
+        seen[seat], charged[seat] = len(played), ms
+        plies.append((seat, action, ms))
+        metrics.TURNS.count(ms, action != FORFEIT)
 
     for result, player, rank in zip(results, position.players, position.ranks(), strict=True):
         result.rank, result.fish, result.floes = rank, player.fish, player.floes

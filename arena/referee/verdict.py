@@ -1,27 +1,35 @@
 """Why a seat forfeited, in words that its bot's author can act on."""
 
+from typing import NamedTuple
+
 from arena.referee.seat import Answer
 from arena.rules.notation import Action
 from arena.rules.position import Position
 from arena.v1.game_pb2 import ENDING_DISCONNECT, ENDING_ILLEGAL, ENDING_NO_SHOW, SeatResult
-from arena.v1.referee_pb2 import Turn
 
 NO_SHOW = "It was away for longer than the tournament's patience."
 
 
-def forfeit(position: Position, ply: int, turn: Turn, answer: Answer, grace_ms: int) -> SeatResult:
+class Limits(NamedTuple):
+    move_ms: int
+    bank_ms: int
+    grace_ms: int
+
+
+def forfeit(position: Position, ply: int, answer: Answer, limits: Limits) -> SeatResult:
     if answer.fault == ENDING_NO_SHOW:
         return SeatResult(ending=ENDING_NO_SHOW, explanation=NO_SHOW)
-    why = _late(turn, answer, grace_ms) if answer.fault else _illegal(position, answer)
+    why = _late(answer, limits) if answer.fault else _illegal(position, answer)
     return SeatResult(ending=answer.fault or ENDING_ILLEGAL, explanation=f"At ply {ply} {why}")
 
 
-def _late(turn: Turn, answer: Answer, grace_ms: int) -> str:
+def _late(answer: Answer, limits: Limits) -> str:
+    move_ms, bank_ms, grace_ms = limits
     gone = answer.fault == ENDING_DISCONNECT
-    bank = f" ({turn.bank_ms} ms of it from the bank)" if turn.bank_ms else ""
+    bank = f" ({bank_ms} ms of it from the bank)" if bank_ms else ""
     return (
         f"{'it had no stream when its time ran out' if gone else 'it did not answer in time'}. "
-        f"The limit was {turn.time_left_ms} ms{bank} plus {grace_ms} ms of grace. "
+        f"The limit was {move_ms + bank_ms} ms{bank} plus {grace_ms} ms of grace. "
         f"The referee measured {answer.ms + answer.credited_ms} ms "
         f"and credited {answer.credited_ms} ms of that for the arena's own delay."
     )

@@ -47,7 +47,7 @@ class Position:
         """Set a position up. The turn goes to `seat`, or to the next one that can act."""
         taken = mask(cell for player in players for cell in player.penguins)
         free = mask(cell for cell in CELLS if floes[cell]) & ~taken
-        return _next_turn(bytes(floes), list(players), seat, free)
+        return _unless_decided(bytes(floes), list(players), seat, free)
 
     @property
     def is_over(self) -> bool:
@@ -79,7 +79,7 @@ class Position:
             raise IllegalAction("the game is over")
         players = list(self.players)
         players[self.seat] = players[self.seat]._replace(unplaced=0, forfeited=True)
-        return _next_turn(self.floes, players, self.seat + 1, self._free)
+        return _unless_decided(self.floes, players, self.seat + 1, self._free)
 
     def ranks(self) -> tuple[int, ...]:
         """Each seat's rank by its catch so far. 1 is best, and level seats share a rank."""
@@ -115,17 +115,26 @@ class Position:
         return f"a penguin is on {NAMES[cell]}" if self.floes[cell] else f"{NAMES[cell]} is water"
 
 
-def _next_turn(floes: bytes, players: list[Player], first: int, free: int) -> Position:
-    """Give the turn to the first seat from `first` on that can act, or else end the game."""
-    count = len(players)
-    if [player.forfeited for player in players].count(False) > 1:
-        for seat in range(first, first + count):
-            player = players[seat % count]
-            if player.forfeited:
-                continue
-            actions = _placements(floes, free) if player.unplaced else slides(player.penguins, free)
-            if actions:
-                return Position(floes, tuple(players), seat % count, actions, free)
+def _next_turn(floes: bytes, players: list[Player], seat: int, free: int) -> Position:
+    """Give the turn to the first seat from `seat` on that can act, or else end the game."""
+    for _player in players:
+        seat %= len(players)
+        penguins, unplaced, _, _, forfeited = players[seat]
+        if not forfeited and (
+            actions := _placements(floes, free) if unplaced else slides(penguins, free)
+        ):
+            return Position(floes, tuple(players), seat, actions, free)
+        seat += 1
+    return _end(floes, players, free)
+
+
+def _unless_decided(floes: bytes, players: list[Player], seat: int, free: int) -> Position:
+    if sum(not player.forfeited for player in players) < 2:
+        return _end(floes, players, free)
+    return _next_turn(floes, players, seat, free)
+
+
+def _end(floes: bytes, players: list[Player], free: int) -> Position:
     final = tuple(
         player._replace(
             fish=player.fish + sum(floes[cell] for cell in player.penguins),

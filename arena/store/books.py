@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict
 
 from arena.competition.standings import Tally
 from arena.store import keys
@@ -41,7 +40,7 @@ class Entry:
         self._commands: list[tuple[Value, ...]] = []
 
     def tally(self, tournament: str, entrant: int, tally: Tally) -> None:
-        data = json.dumps(asdict(tally), separators=(",", ":"))
+        data = json.dumps(vars(tally), separators=(",", ":"))
         self._commands.append(("HSET", keys.tournament_tallies(tournament), entrant, data))
 
     def progress(self, id: str, progress: Tournament, standings: Iterable[Standing]) -> None:
