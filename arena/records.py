@@ -1,9 +1,11 @@
 """Between the protocol's games and the rules' records."""
 
+from collections.abc import Sequence
+
 from arena.errors import NotFound
 from arena.rules.notation import Action
 from arena.rules.record import Ply, Record
-from arena.v1.game_pb2 import ENDING_FINISHED, Ending, SeatResult
+from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_NO_SHOW, Ending, SeatResult
 from arena.v1.games_pb2 import Game
 
 FORFEIT = 9999  # stands for a forfeit among a replay's actions
@@ -14,6 +16,17 @@ def forfeit_name(result: SeatResult) -> str | None:
     if result.ending == ENDING_FINISHED:
         return None
     return Ending.Name(result.ending).removeprefix("ENDING_").lower()
+
+
+def no_show(rank: int = 0) -> SeatResult:
+    why = "It did not come: it was withdrawn, or away for longer than the tournament's patience."
+    return SeatResult(rank=rank, ending=ENDING_NO_SHOW, explanation=why)
+
+
+def walkover_results(came: Sequence[bool]) -> list[SeatResult]:
+    """For a table to which fewer than two came."""
+    present = SeatResult(rank=1, ending=ENDING_FINISHED)
+    return [present if here else no_show(1 + sum(came)) for here in came]
 
 
 def record_of(game: Game) -> Record:

@@ -6,9 +6,7 @@ import hashlib
 import logging
 import signal
 import socket
-import tempfile
 from contextlib import AsyncExitStack, suppress
-from pathlib import Path
 from urllib.parse import quote
 
 import prometheus_client
@@ -32,7 +30,6 @@ from arena.store.lease import Lease, risks
 log = logging.getLogger(__name__)
 
 _POLL = 0.1
-_LONGEST_SOCKET_FOLDER = 80  # a Unix socket's path holds about 100 bytes
 
 
 def serve(settings: Settings) -> None:
@@ -57,7 +54,10 @@ class _Server:
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        hangup = (
+            [] if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN else [signal.SIGHUP]
+        )  # nohup
+        for number in (signal.SIGINT, signal.SIGTERM, *hangup):
             loop.add_signal_handler(number, self._signals.put_nowait, number)
         async with self._stack:
             serving = asyncio.create_task(self._serve())
@@ -83,7 +83,7 @@ class _Server:
 
     async def _serve(self) -> None:
         self._stack.enter_context(self._folder.claim())
-        self._sockets = self._socket_folder()
+        self._sockets = self._folder.sockets()
         self._listener = Listener(self._gate, self._sockets / "arena.sock")
         self._metrics_address = self._serve_metrics()
         await self._listener.start()
@@ -120,12 +120,12 @@ class _Server:
             while not running.done():
                 if term.opened.is_set() and not self._gate.term:
                     await self._open(term)
-                await self._listener.report(serving=term.is_healthy)
+                self._listener.health.report(serving=term.is_healthy)
                 await asyncio.wait([running], timeout=2 * _POLL if self._gate.term else 0.01)
         finally:
             self._gate.term, self._gate.excuse = None, "The server is not taking calls."
             term.end()
-            await self._listener.report(serving=False)
+            self._listener.health.report(serving=False)
             with suppress(*([Unavailable] if term.draining else [])):
                 await running
         return term.draining
@@ -136,7 +136,7 @@ class _Server:
             write_secret(self._folder.admin_token_file, await term.roster.add_admin_token())
             log.info("Made an admin token", extra={"file": self._folder.admin_token_file})
         self._gate.term = term
-        await self._listener.report(serving=term.is_healthy)
+        self._listener.health.report(serving=term.is_healthy)
         tls = " with TLS" if self._settings.tls_cert else ""
         print(
             f"Fish Arena is ready on {self._listener.host}:{self._listener.port}{tls}. "
@@ -148,13 +148,6 @@ class _Server:
         if reason != self._gate.excuse:
             self._gate.excuse = reason
             log.warning("%s", reason)
-
-    def _socket_folder(self) -> Path:
-        folder = self._folder.path / "run"
-        if len(bytes(folder)) > _LONGEST_SOCKET_FOLDER:
-            return Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-")))
-        folder.mkdir(mode=0o700, exist_ok=True)
-        return folder
 
     def _serve_metrics(self) -> str:
         gate, host, port = self._gate, self._settings.metrics_host, self._settings.metrics_port

@@ -47,6 +47,13 @@ def duration(ms: int) -> str:
     return f"{ms}ms" if 0 < ms < 1000 else f"{ms / 1000:.3f}".rstrip("0").rstrip(".") + "s"
 
 
+def roughly(ms: int) -> str:
+    """A length of time for people, rounded up."""
+    seconds = -(-ms // 1000)
+    hours, minutes = divmod(-(-seconds // 60), 60)
+    return f"{seconds} s" if seconds < 120 else f"{hours:,} h {minutes} min".removeprefix("0 h ")
+
+
 def inert(text: str) -> str:
     """The text with control characters and direction marks spelled out, safe for a terminal."""
     return "".join(

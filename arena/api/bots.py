@@ -1,14 +1,17 @@
 """BotService."""
 
 import hmac
-from bisect import bisect_right
+from functools import partial
 
 from arena.api import paging
 from arena.api.gate import Access, Call
 from arena.api.service import Service
-from arena.errors import Denied, OverLimit, Unauthenticated
+from arena.errors import Denied, Invalid, OverLimit, Unauthenticated
+from arena.profiles import tags
 from arena.settings import Registration
 from arena.store.bots import ADMIN
+from arena.terms import MOST_ENTRANTS
+from arena.text import limited
 from arena.v1 import bots_pb2 as pb
 
 service = Service(pb.DESCRIPTOR.services_by_name["BotService"])
@@ -30,13 +33,32 @@ async def get_bot(call: Call, request: pb.GetBotRequest) -> pb.GetBotResponse:
 
 @service.rpc("ListBots", Access.READER)
 async def list_bots(call: Call, request: pb.ListBotsRequest) -> pb.ListBotsResponse:
-    names = sorted(call.term.roster.bots)
-    start = bisect_right(names, request.page_token)
-    stop = start + paging.size(request)
-    return pb.ListBotsResponse(
-        bots=[_shown(call, name) for name in names[start:stop]],
-        next_page_token=names[stop - 1] if stop < len(names) else "",
-    )
+    names, token = paging.of_names(request, sorted(call.term.roster.bots))
+    return pb.ListBotsResponse(bots=[_shown(call, name) for name in names], next_page_token=token)
+
+
+@service.rpc("UpdateBot", Access.OWNER)
+async def update_bot(call: Call, request: pb.UpdateBotRequest) -> pb.UpdateBotResponse:
+    wish, paths = request.bot, set(request.update_mask.paths)
+    name = call.term.roster.get(wish.name).name
+    call.act_for(name)
+    if not paths or not paths <= {"title", "author", "tags", "retired"}:
+        raise Invalid("update_mask must name some of title, author, tags and retired.")
+    if "tags" in paths and call.caller != ADMIN:
+        raise Denied("Tags decide who plays in a tournament, so they need the admin token.")
+    limited(wish.title, "title")
+    limited(wish.author, "author")
+    wish.tags[:] = tags(wish.tags)
+    change = partial(request.update_mask.MergeMessage, wish, replace_repeated_field=True)
+    await call.term.roster.update(name, change)
+    return pb.UpdateBotResponse(bot=_shown(call, name))
+
+
+@service.rpc("ImportBots", Access.ADMIN)
+async def import_bots(call: Call, request: pb.ImportBotsRequest) -> pb.ImportBotsResponse:
+    if len(request.bots) > MOST_ENTRANTS:
+        raise OverLimit(f"One import can have {MOST_ENTRANTS} bots. Split the list.")
+    return pb.ImportBotsResponse(bots=await call.term.roster.enrol(request.bots))
 
 
 @service.rpc("RotateBotToken", Access.OWNER)

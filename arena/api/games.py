@@ -1,9 +1,13 @@
 """GameService."""
 
+import asyncio
+from contextlib import suppress
+
 from arena.api import paging
 from arena.api.gate import Access, Call
 from arena.api.service import Service
 from arena.store import games, tournaments
+from arena.text import limited
 from arena.v1 import games_pb2 as pb
 
 service = Service(pb.DESCRIPTOR.services_by_name["GameService"])
@@ -16,6 +20,7 @@ async def get_game(call: Call, request: pb.GetGameRequest) -> pb.GetGameResponse
 
 @service.rpc("ListGames", Access.READER)
 async def list_games(call: Call, request: pb.ListGamesRequest) -> pb.ListGamesResponse:
+    call.charge(paging.size(request) // 50)
     bot = request.bot and call.term.roster.get(request.bot).name
     if request.tournament_id:
         await tournaments.get(call.term.db, request.tournament_id)
@@ -28,3 +33,11 @@ async def list_games(call: Call, request: pb.ListGamesRequest) -> pb.ListGamesRe
         games=[game for game in found if not bot or bot in game.bots],
         next_page_token=page.next_token,
     )
+
+
+@service.rpc("VoidGame", Access.ADMIN)
+async def void_game(call: Call, request: pb.VoidGameRequest) -> pb.VoidGameResponse:
+    await call.term.office.void(request.id, limited(request.reason, "reason", 200))
+    with suppress(TimeoutError):  # it is stored, and the books will follow
+        await asyncio.wait_for(call.term.await_books(), 30)
+    return pb.VoidGameResponse(game=await games.get(call.term.db, request.id))

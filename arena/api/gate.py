@@ -19,13 +19,14 @@ M = TypeVar("M", bound=Message)
 Context = grpc.aio.ServicerContext[bytes, Any]
 
 STRAYS_A_SECOND = 1000
+MATCHES_AN_HOUR = 30
 
 
 class Access(Enum):
     ANYONE = auto()
     READER = auto()  # anyone, unless the arena is private
     BOT = auto()
-    OWNER = auto()  # the admin, or a bot for itself: see `Call.act_for`
+    OWNER = auto()  # the admin, or a bot for what is its own, which the handler checks
     ADMIN = auto()
 
 
@@ -38,6 +39,7 @@ class Gate:
         self.streams: Counter[str] = Counter()
         self.calls = Allowance(settings.calls_per_second, 5 * settings.calls_per_second)
         self.strays = Allowance(STRAYS_A_SECOND, 2 * settings.max_capacity + STRAYS_A_SECOND)
+        self.matches = Allowance(MATCHES_AN_HOUR / 3600, MATCHES_AN_HOUR)
         hourly = settings.registrations_per_hour
         self.registrations = Allowance(hourly / 3600, hourly)
 
@@ -50,10 +52,7 @@ class Gate:
         caller = self.term.roster.owner(token) if token else None
         call = Call(self, self.term, context, caller, token)
         # A bot's reads never use up what it needs to reconnect.
-        key = f"{caller or call.address} {access is Access.BOT}"
-        if caller != ADMIN and not self.calls.take(key):
-            limit = self.settings.calls_per_second
-            raise TooFast(f"A caller may make {limit} calls a second. Slow down.")
+        call.charge(1, "play" if access is Access.BOT else "")
         call.check_token()
         self._authorise(caller, access)
         return call
@@ -62,7 +61,11 @@ class Gate:
         if access is Access.ANYONE or (access is Access.READER and not self.settings.private):
             return
         if not caller:
-            whose = {Access.ADMIN: "the admin token", Access.BOT: "a bot's token"}
+            whose = {
+                Access.ADMIN: "the admin token",
+                Access.OWNER: "the admin token or the bot's own",
+                Access.BOT: "a bot's token",
+            }
             raise Unauthenticated(
                 f"This needs {whose.get(access, 'a token')}. Set ARENA_TOKEN, or send the "
                 'metadata "authorization: Bearer TOKEN".'
@@ -85,6 +88,12 @@ class Call:
     @property
     def address(self) -> str:
         return unquote(self.context.peer()).rpartition(":")[0]
+
+    def charge(self, calls: int, account: str = "") -> None:
+        key = f"{self.caller or self.address} {account}"
+        if self.caller != ADMIN and not self.gate.calls.take(key, calls):
+            limit = self.gate.settings.calls_per_second
+            raise TooFast(f"A caller may make {limit} calls a second. Slow down.")
 
     def check_token(self) -> None:
         if self.token is not None and not self.term.roster.owner(self.token):

@@ -5,19 +5,21 @@ import ssl
 from pathlib import Path
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from arena.api import bots, games, ratings, referee, tournaments, upkeep
+from arena.api import bots, games, health, ratings, referee, schedules, tournaments, upkeep
 from arena.api.gate import Gate
 from arena.errors import ArenaError, Invalid
 
-_SERVICES = [module.service for module in (referee, bots, tournaments, games, ratings, upkeep)]
+_SERVICES = [
+    module.service for module in (referee, bots, tournaments, schedules, games, ratings, upkeep)
+]
 _NAMES = [service.descriptor.full_name for service in _SERVICES]
 _OPTIONS = {
     "grpc.so_reuseport": 0,  # or a second server would share the port without an error
     "grpc.max_receive_message_length": 2**20,
-    "grpc.max_concurrent_streams": 4096,
+    "grpc.max_concurrent_streams": 256,
     "grpc.keepalive_time_ms": 10_000,
     "grpc.keepalive_timeout_ms": 10_000,
     "grpc.http2.ping_timeout_ms": 10_000,
@@ -36,9 +38,9 @@ class Listener:
         self._server = grpc.aio.server(
             handlers=[service.bind(gate) for service in _SERVICES], options=list(_OPTIONS.items())
         )
-        self._health = health.aio.HealthServicer()
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        names = [*_NAMES, health.SERVICE_NAME, reflection.SERVICE_NAME]
+        self.health = health.Health(_NAMES)
+        health_pb2_grpc.add_HealthServicer_to_server(self.health, self._server)
+        names = [*_NAMES, health.NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(names, self._server)
         settings = gate.settings
         host = settings.host.strip("[]")
@@ -59,16 +61,10 @@ class Listener:
         self._server.add_insecure_port(f"unix:{local_socket}")
 
     async def start(self) -> None:
-        await self.report(serving=False)
         await self._server.start()
 
     async def stop(self) -> None:
         await self._server.stop(grace=0.5)
-
-    async def report(self, serving: bool) -> None:
-        statuses = health_pb2.HealthCheckResponse
-        for name in ("", *_NAMES):
-            await self._health.set(name, statuses.SERVING if serving else statuses.NOT_SERVING)
 
 
 def _probe(host: str, port: int) -> None:

@@ -1,5 +1,6 @@
 """Pages of a list. A token is a position counted from the list's start, so it survives appends."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -35,3 +36,10 @@ def page(request: Paged, total: int, backwards: bool = False) -> Page:
     start = min(int(token or 0), total)
     stop = min(start + size(request), total)
     return Page(start, stop, str(stop) if stop < total else "")
+
+
+def of_names(request: Paged, names: list[str]) -> tuple[list[str], str]:
+    """A page of sorted names and the next token, which is a name and so survives insertions."""
+    start = bisect_right(names, request.page_token)
+    stop = start + size(request)
+    return names[start:stop], names[stop - 1] if stop < len(names) else ""

@@ -1,9 +1,11 @@
 """RatingService."""
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from arena.api import paging
 from arena.api.gate import Access, Call
 from arena.api.service import Service
-from arena.errors import Invalid
+from arena.errors import Invalid, NotFound
 from arena.rules.position import PENGUINS
 from arena.store import books
 from arena.v1 import ratings_pb2 as pb
@@ -13,13 +15,63 @@ service = Service(pb.DESCRIPTOR.services_by_name["RatingService"])
 
 @service.rpc("ListRatings", Access.READER)
 async def list_ratings(call: Call, request: pb.ListRatingsRequest) -> pb.ListRatingsResponse:
-    players = request.players or 2
-    if players not in PENGUINS:
-        raise Invalid(f"A table seats 2, 3 or 4 players, not {players}.")
-    bot = request.bot and call.term.roster.get(request.bot).name
-    ratings = [r for r in await books.leaderboard(call.term.db, players) if bot in ("", r.bot)]
-    ratings.sort(key=lambda rating: (not rating.games, -rating.running_elo, rating.bot))
+    db, roster, players = call.term.db, call.term.roster, _table_size(request.players)
+    ratings = await books.leaderboard(db, players)
+    if request.all_versions:
+        no_shows = {rating.bot: rating.no_shows for rating in ratings}
+        ratings = await books.ratings(db, players)
+        for rating in ratings:
+            rating.no_shows = no_shows.get(rating.bot, 0)
+    if request.bot:
+        name = roster.get(request.bot).name
+        ratings = [rating for rating in ratings if rating.bot == name]
+    else:
+        ratings = [rating for rating in ratings if not roster.bots[rating.bot].retired]
+    ratings.sort(key=lambda rating: (not rating.games, -rating.elo, rating.bot, rating.version))
     page = paging.page(request, len(ratings))
     return pb.ListRatingsResponse(
         ratings=ratings[page.start : page.stop], next_page_token=page.next_token
     )
+
+
+@service.rpc("GetRating", Access.READER)
+async def get_rating(call: Call, request: pb.GetRatingRequest) -> pb.GetRatingResponse:
+    rating = await _find(call, request)
+    [points] = await books.histories(call.term.db, rating.players, [(rating.bot, rating.version)])
+    if points and points[-1][0] < rating.games:
+        points.append((rating.games, rating.update_time.seconds, rating.running_elo))
+    history = [
+        pb.RatingPoint(games=games, running_elo=elo, end_time=Timestamp(seconds=seconds))
+        for games, seconds, elo in points
+    ]
+    return pb.GetRatingResponse(rating=rating, history=history)
+
+
+@service.rpc("ListRecords", Access.READER)
+async def list_records(call: Call, request: pb.ListRecordsRequest) -> pb.ListRecordsResponse:
+    rating = await _find(call, request)
+    found = await books.records(call.term.db, rating.players, (rating.bot, rating.version))
+    page = paging.page(request, len(found))
+    records = [
+        pb.Record(bot=bot, version=version, wins=wins, draws=draws, losses=losses)
+        for (bot, version), (wins, draws, losses) in sorted(found.items())[page.start : page.stop]
+    ]
+    return pb.ListRecordsResponse(records=records, next_page_token=page.next_token)
+
+
+def _table_size(players: int) -> int:
+    if players and players not in PENGUINS:
+        raise Invalid(f"A table seats 2, 3 or 4 players, not {players}.")
+    return players or 2
+
+
+async def _find(call: Call, request: pb.GetRatingRequest | pb.ListRecordsRequest) -> pb.Rating:
+    bot, players = call.term.roster.get(request.bot).name, _table_size(request.players)
+    version = request.version if request.HasField("version") else None
+    leader = await books.rating(call.term.db, players, bot, None)
+    rating = leader if version is None else await books.rating(call.term.db, players, bot, version)
+    if not (leader and rating):
+        which = bot if version is None else f"Version {version[:64]!r} of {bot}"
+        raise NotFound(f"{which} has no rated games at tables of {players}.")
+    rating.no_shows = leader.no_shows
+    return rating

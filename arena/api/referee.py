@@ -27,7 +27,7 @@ _readers: set[asyncio.Task[object]] = set()  # the loop itself holds tasks only 
 @service.rpc("Play", Access.BOT)
 async def play(call: Call) -> None:
     bot, streams, most = str(call.caller), call.gate.streams, call.gate.settings.max_streams
-    if streams[bot] >= most:
+    if streams[bot] >= 2 * most:  # each may be about to replace one that has died unnoticed
         raise OverLimit(f"A bot may have {most} streams. Use one with a higher capacity.")
     streams[bot] += 1
     try:
@@ -40,12 +40,10 @@ async def _converse(call: Call, bot: str, first: PlayRequest) -> None:
     call.check_token()  # it may have been revoked since the stream opened
     if call.term.closed:
         raise Unavailable("The server is stopping. Connect again.")
-    session, outbox = call.term.lobby.connect(bot, first.hello)
+    session, outbox = call.term.lobby.connect(bot, first.hello, first.drain)
     call.term.roster.seen(bot, session.version)
     log.info("Bot connected", extra={"bot": bot, "version": session.version})
     session.receive(first.replies[: session.capacity])
-    if first.drain:
-        session.drain()
     _keep(asyncio.create_task(_read(call, session, outbox)))
     try:
         while frame := await outbox.take():

@@ -1,55 +1,30 @@
 """`arena bot`."""
 
-import uuid
 from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
 
 import fishbot
-from arena.cli import options, ratings
-from arena.cli.options import Json, expand
-from arena.cli.output import moment, print_json, print_list, say, warn
+from arena.cli import following, options, ratings, rosters, tokens
+from arena.cli.options import BotName, DryRun, Json, Wait, expand
+from arena.cli.output import moment, print_json, print_list, print_table, say
 from arena.cli.programs import load_bot, run_copies
-from arena.client.calls import Client
-from arena.client.connection import Connection, Keyring
-from arena.errors import AlreadyExists, ArenaError
+from arena.cli.terms import Games, names
+from arena.client.connection import Connection
+from arena.errors import ArenaError
 from arena.text import fold_name
 from arena.v1 import bots_pb2 as pb
-from arena.v1.arena_pb2 import GetArenaRequest
 
 app = options.group("Register, run and look up bots.")
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The bot's name in the arena.")]
-Invitation = Annotated[
-    str,
-    typer.Option(envvar="ARENA_INVITATION_CODE", help="If the arena asks for one to register."),
-]
-
-
-@app.command()
-@expand
-def register(
-    name: Name,
-    connection: Connection,
-    title: Annotated[str, typer.Option(help="A name for people to read.")] = "",
-    author: Annotated[str, typer.Option(help="Who wrote it.")] = "",
-    invitation_code: Invitation = "",
-    json: Json = False,
-) -> None:
-    """Register a bot, and print and remember its token."""
-    request = pb.RegisterBotRequest(
-        name=fold_name(name), title=title, author=author, invitation_code=invitation_code
-    )
-    with connection.client() as client:
-        token = _register(client, connection.keyring(client), request)
-    _print_token(request.name, token, json)
+app.command()(tokens.register)
 
 
 @app.command()
 @expand
 def run(
-    name: Name,
+    name: BotName,
     bot: Annotated[
         str, typer.Argument(metavar="BOT", help="A .py file, a folder with bot.py, or house-NAME.")
     ],
@@ -61,7 +36,7 @@ def run(
     version: Annotated[
         str | None, typer.Option(help="A label for this code. Default: its hash.")
     ] = None,
-    invitation_code: Invitation = "",
+    invitation_code: tokens.Invitation = "",
 ) -> None:
     """Play a bot from this machine, registering its name if that is new.
 
@@ -70,7 +45,7 @@ def run(
     name = fold_name(name)
     choose, code_hash = load_bot(bot)
     with connection.client() as client:
-        token = _token_for(name, connection, client, invitation_code)
+        token = tokens.token_for(name, connection, client, invitation_code)
     version = code_hash if version is None else version
     if processes > 1:
         target = client.target
@@ -93,112 +68,105 @@ def run(
 
 @app.command("list")
 @expand
-def list_(connection: Connection, json: Json = False) -> None:
+def list_(
+    connection: Connection,
+    tag: Annotated[str, typer.Option(help="Only those with this tag.")] = "",
+    json: Json = False,
+) -> None:
     """List the registered bots."""
     with connection.reader() as client:
-        pages = client.pages(client.bots.ListBots, pb.ListBotsRequest())
-        rows = [_as_json(bot) for page in pages for bot in page.bots]
-    columns = ("name", "online", "version", "title", "author")
+        rows = [_as_json(bot) for bot in client.all_bots() if not tag or tag.lower() in bot.tags]
+    extras = [key for key in ("title", "author", "tags", "retired") if any(r[key] for r in rows)]
+    columns = ("name", "online", "version", *extras)
     print_list(rows, json, columns, "No bots yet. Add one: `arena bot run NAME bot.py`.")
 
 
 @app.command()
 @expand
-def show(name: Name, connection: Connection, json: Json = False) -> None:
+def show(name: BotName, connection: Connection, json: Json = False) -> None:
     """Show a bot and its ratings."""
     with connection.reader() as client:
         shown = _as_json(client.call(client.bots.GetBot, pb.GetBotRequest(name=name)).bot)
-        rated = [row for size in (2, 3, 4) for row in ratings.leaderboard(client, size, name)]
+        rated = [row for size in (2, 3, 4) for row in ratings.leaderboard(client, size, name, True)]
     if json:
         print_json(shown | {"ratings": rated})
         return
-    say(f"{shown['name']} is {'online' if shown['online'] else 'offline'}")
-    for key in ("title", "author", "version", "created", "last_seen"):
+    retired = " and retired" * shown["retired"]
+    say(f"{shown['name']} is {'online' if shown['online'] else 'offline'}{retired}")
+    shown["tags"] = ", ".join(shown["tags"])
+    for key in ("title", "author", "tags", "version", "created", "last_seen"):
         if shown[key]:
             say(f"{key.replace('_', ' ').capitalize()}: {shown[key]}")
     say()
     ratings.print_ratings(rated, first="players")
 
 
-@app.command("rotate-token")
+app.command()(ratings.history)
+app.command()(ratings.head_to_head)
+
+
+@app.command()
 @expand
-def rotate_token(name: Name, connection: Connection, json: Json = False) -> None:
-    """Replace a bot's token. The old one stops working, and its streams end."""
-    name = fold_name(name)
-    keyring, client = _as_owner(name, connection)
-    with client:
-        token = client.call(client.bots.RotateBotToken, pb.RotateBotTokenRequest(name=name)).token
-    _remember(keyring, name, token)
-    _print_token(name, token, json)
+def match(
+    name: BotName,
+    against: Annotated[str, typer.Option(help="Other bots' names, with commas between.")],
+    games: Games,
+    connection: Connection,
+    dry_run: DryRun = False,
+    wait: Wait = False,
+    json: Json = False,
+) -> None:
+    """Play your running bot against others in a small match that changes no rating."""
+    wish = games.tournament(bots=[name, *names(against)], gauntlet={"bot": name}, unrated=True)
+    with connection.acting_for(fold_name(name)) as client:
+        tournament = following.start(client, wish, dry_run)
+    following.report(connection, tournament, wait, json)
 
 
-@app.command("revoke-token")
+@app.command()
 @expand
-def revoke_token(name: Name, connection: Connection, json: Json = False) -> None:
-    """Leave a bot with no token until the organiser rotates it. Its streams end."""
-    name = fold_name(name)
-    keyring, client = _as_owner(name, connection)
-    with client:
-        client.call(client.bots.RevokeBotToken, pb.RevokeBotTokenRequest(name=name))
-    keyring.forget(name)
+def tag(
+    name: BotName,
+    tags: Annotated[list[str], typer.Argument(metavar="TAG...", help="Spelled like names.")],
+    connection: Connection,
+    remove: Annotated[bool, typer.Option("--remove", help="Take them off instead.")] = False,
+    json: Json = False,
+) -> None:
+    """Tag a bot, so that tournaments with that --tag enter it."""
+    given = {fold_name(word, "tag") for word in names(" ".join(tags))}
+    with connection.reader() as client:
+        old = set(client.call(client.bots.GetBot, pb.GetBotRequest(name=name)).bot.tags)
+    _update(
+        connection, pb.Bot(name=name, tags=old - given if remove else old | given), "tags", json
+    )
+
+
+@app.command()
+@expand
+def retire(
+    name: BotName,
+    connection: Connection,
+    undo: Annotated[bool, typer.Option("--undo", help="Bring it back.")] = False,
+    json: Json = False,
+) -> None:
+    """Keep a bot out of new tournaments and off the leaderboard. Its games stay."""
+    _update(connection, pb.Bot(name=name, retired=not undo), "retired", json)
+
+
+app.command("import")(rosters.import_)
+app.command()(tokens.rotate_token)
+app.command()(tokens.revoke_token)
+
+
+def _update(connection: Connection, bot: pb.Bot, field: str, json: bool) -> None:
+    request = pb.UpdateBotRequest(bot=bot)
+    request.update_mask.paths.append(field)
+    with connection.acting_for(fold_name(bot.name)) as client:
+        shown = _as_json(client.call(client.bots.UpdateBot, request).bot)
     if json:
-        print_json({"name": name, "token": None})
+        print_json(shown)
     else:
-        say(f"{name} has no token now.")
-
-
-def _as_owner(name: str, connection: Connection) -> tuple[Keyring, Client]:
-    """A client with the token that was given or the admin's, or else with the bot's saved one."""
-    client = connection.client()
-    keyring = connection.keyring(client)
-    if client.metadata:
-        return keyring, client
-    with client:
-        return keyring, Client(client.target, keyring.get(name))
-
-
-def _token_for(name: str, connection: Connection, client: Client, invitation: str) -> str:
-    caller = client.call(client.arena.GetArena, GetArenaRequest()).caller_bot
-    if connection.token and caller == name:
-        return connection.token
-    keyring = connection.keyring(client)
-    if token := keyring.get(name):
-        return token
-    if caller:
-        raise ArenaError(f"That token is {caller}'s, not {name}'s. Use {name}'s, or none.")
-    try:
-        token = _register(
-            client, keyring, pb.RegisterBotRequest(name=name, invitation_code=invitation)
-        )
-    except AlreadyExists:
-        raise AlreadyExists(
-            f"The name {name} is taken, and no token for it is saved here. "
-            "Pass its token with --token or ARENA_TOKEN, or choose another name."
-        ) from None
-    warn(f"Registered {name}. Its token is in {keyring.folder / name}")
-    return token
-
-
-def _register(client: Client, keyring: Keyring, request: pb.RegisterBotRequest) -> str:
-    request.request_id = uuid.uuid4().hex
-    token = client.call(client.bots.RegisterBot, request).token
-    _remember(keyring, request.name, token)
-    return token
-
-
-def _remember(keyring: Keyring, name: str, token: str) -> None:
-    try:
-        keyring.save(name, token)
-    except OSError as error:
-        warn(f"Cannot save the token in {keyring.folder}: {error.strerror}. Keep it: {token}")
-
-
-def _print_token(name: str, token: str, json: bool) -> None:
-    if json:
-        print_json({"name": name, "token": token})
-    else:
-        say(f"The token of {name} is {token}")
-        say(f"Play with: arena bot run {name} bot.py")
+        print_table([shown], ("name", "tags", "retired"))
 
 
 def _as_json(bot: pb.Bot) -> dict[str, Any]:
@@ -206,6 +174,8 @@ def _as_json(bot: pb.Bot) -> dict[str, Any]:
         "name": bot.name,
         "title": bot.title,
         "author": bot.author,
+        "tags": list(bot.tags),
+        "retired": bot.retired,
         "house": bot.house,
         "online": bot.online,
         "version": bot.version,

@@ -13,9 +13,11 @@ from arena.errors import Invalid
 from arena.records import forfeit_name, record_of
 from arena.rules import record
 from arena.rules.drawing import draw
-from arena.v1.games_pb2 import Game, GetGameRequest, ListGamesRequest
+from arena.v1.games_pb2 import Game, GetGameRequest, ListGamesRequest, VoidGameRequest
 
-app = options.group("Look at finished games.")
+app = options.group("Look at finished games, or void one.")
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="From `arena game list`.")]
 
 SEAT_COLUMNS = (
     *("game", "ended", "board", "seat", "bot", "version"),
@@ -38,6 +40,7 @@ def list_(
         found = (g for page in client.pages(client.games.ListGames, request) for g in page.games)
         rows = [_summary(game) for game in islice(found, limit or None)]
     columns = ["id", "tournament", "bots", "fish", "ranks", "ended"]
+    columns += ["void"] if any(row["void"] for row in rows) else []
     if not json:
         for row in rows:
             seats = zip(row["bots"], row["forfeits"], strict=True)
@@ -48,7 +51,7 @@ def list_(
 @app.command()
 @expand
 def show(
-    id: Annotated[str, typer.Argument(metavar="ID", help="From `arena game list`.")],
+    id: Id,
     connection: Connection,
     ply: Annotated[
         int | None, typer.Option(min=0, help="Draw the board after this ply; 0 is the start.")
@@ -74,6 +77,8 @@ def show(
         return
 
     say(f"Game {game.id} of tournament {game.tournament_id}, ended {shown['ended']}")
+    if shown["void"]:
+        say(f"It is void, and counts for nothing. {game.void_reason}".strip())
     say()
     print_table(seat_rows(game), ("seat", "bot", "version", "rank", "fish", "floes"))
     for bot, result in zip(game.bots, game.results, strict=True):
@@ -93,6 +98,23 @@ def show(
         print_table(rows, ["ply", "bot", "action", "ms", *extras])
         say()
     print(drawing)
+
+
+@app.command()
+@expand
+def void(
+    id: Id,
+    connection: Connection,
+    reason: Annotated[str, typer.Option(help="Why, for everyone to read.")] = "",
+    json: Json = False,
+) -> None:
+    """Strike a game from standings and ratings, and have it played again."""
+    with connection.client() as client:
+        game = client.call(client.games.VoidGame, VoidGameRequest(id=id, reason=reason)).game
+    if json:
+        print_json(_summary(game))
+    else:
+        say(f"Game {id} is void. It is played again, unless its tournament was cancelled.")
 
 
 def seat_rows(game: Game) -> list[dict[str, Any]]:
@@ -127,5 +149,8 @@ def _summary(game: Game) -> dict[str, Any]:
         "forfeits": [forfeit_name(result) for result in game.results],
         "explanations": [result.explanation for result in game.results],
         "walkover": game.walkover,
+        "unrated": game.unrated,
+        "void": game.HasField("void_reason"),
+        "void_reason": game.void_reason,
         "ended": moment(game.end_time),
     }

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from arena import __version__
-from arena.cli import bots, games, options, ratings, serving, tournaments, upkeep, verify
+from arena.cli import bots, games, options, ratings, schedules, serving, tournaments, upkeep, verify
 from arena.cli.output import warn
 from arena.errors import ArenaError
 
@@ -15,6 +15,7 @@ for commands in (serving.app, ratings.app, verify.app, upkeep.app):
     app.add_typer(commands)
 app.add_typer(bots.app, name="bot")
 app.add_typer(tournaments.app, name="tournament")
+app.add_typer(schedules.app, name="schedule")
 app.add_typer(games.app, name="game")
 
 

@@ -14,6 +14,10 @@ from arena.text import duration, parse_duration
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 Limit = Annotated[int, typer.Option(min=0, help="Show at most this many; 0 shows all.")]
+Wait = Annotated[bool, typer.Option("--wait", help="Wait until it has ended.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say how many games, and how long.")]
+BotName = Annotated[str, typer.Argument(metavar="NAME", help="The bot's name in the arena.")]
+TournamentId = Annotated[str, typer.Argument(metavar="ID", help="From `arena tournament list`.")]
 
 
 class UsageError(Exception):

@@ -3,12 +3,15 @@
 import csv
 import json
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TextIO
 
+from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from arena.text import inert
@@ -38,12 +41,18 @@ def print_table(rows: Sequence[Row], columns: Iterable[str], empty: str = "") ->
     columns = list(columns)
     for key in columns:
         numeric = any(type(row[key]) in (int, float) for row in rows)
-        heading = key.replace("_", " ").capitalize()
-        table.add_column(heading, justify="right" if numeric else "left", overflow="fold")
+        heading = (key[0].upper() + key[1:]).replace("_", " ").replace(" elo", " Elo")
+        # Only text with spaces in it wraps, so that no id, name or time is cut in two.
+        words = any(" " in _cell(row[key]) for row in rows)
+        widest = max(len(word) for row in rows for word in [*_cell(row[key]).split(), ""])
+        justify: JustifyMethod = "right" if numeric else "left"
+        table.add_column(
+            heading, justify=justify, overflow="fold", min_width=None if words else widest
+        )
     for row in rows:
         table.add_row(*(_cell(row[key]) for key in columns))
-    width = None if sys.stdout.isatty() else 1000
-    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+    width = None if sys.stdout.isatty() else 100_000
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table, crop=False)
 
 
 def print_list(rows: Sequence[Row], as_json: bool, columns: Iterable[str], empty: str) -> None:
@@ -56,9 +65,37 @@ def print_list(rows: Sequence[Row], as_json: bool, columns: Iterable[str], empty
 def print_csv(rows: Iterable[Row], columns: Sequence[str]) -> None:
     # The byte-order mark tells spreadsheets that this is UTF-8.
     sys.stdout.reconfigure(encoding="utf-8-sig", newline="")  # type: ignore[union-attr]
-    writer = csv.writer(sys.stdout)
+    write_csv(sys.stdout, rows, columns)
+
+
+def write_csv(file: TextIO, rows: Iterable[Row], columns: Sequence[str]) -> None:
+    writer = csv.writer(file)
     writer.writerow(columns)
     writer.writerows([_csv_cell(row[key]) for key in columns] for row in rows)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int | None, int | None, str], None]]:
+    """On a terminal only. Gives a function of how many are done, of how many, and a remark."""
+    remark = TextColumn("{task.description}", markup=False)
+    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), remark
+    hidden = not sys.stderr.isatty()
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=hidden) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total, text: bar.update(
+            task, completed=done, total=total, description=text
+        )
+
+
+def fields(message: Message) -> dict[str, Any]:
+    """A flat message as JSON values, with every field present."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Timestamp):
+            return moment(value)
+        return value if isinstance(value, str | int | float) else list(value)
+
+    return {name: plain(getattr(message, name)) for name in message.DESCRIPTOR.fields_by_name}
 
 
 def moment(time: Timestamp) -> str | None:
@@ -76,6 +113,8 @@ def _cell(value: object) -> str:
 
 
 def _csv_cell(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.4f}".rstrip("0").rstrip(".")
     if not isinstance(value, str):
         return value
     text = inert(value)

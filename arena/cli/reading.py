@@ -33,7 +33,7 @@ def read_text(path: Path) -> str:
 
 def json_values(text: str) -> Iterator[tuple[int, object]]:
     """Each JSON value with its line, whether one a line, indented, or gathered in a list."""
-    decoder, line, start, end = json.JSONDecoder(), 1, 0, 0
+    decoder, line, start, end = json.JSONDecoder(parse_float=_number), 1, 0, 0
     while (gap := _GAP.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
         start = gap.end()
@@ -44,3 +44,8 @@ def json_values(text: str) -> Iterator[tuple[int, object]]:
             raise Invalid(f"The record that starts on line {line} is not JSON: {cause}.") from None
         for item in value if isinstance(value, list) else [value]:
             yield line, item
+
+
+def _number(text: str) -> float:
+    """Some tools write every number as 2.0."""
+    return int(number) if (number := float(text)).is_integer() else number

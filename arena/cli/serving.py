@@ -5,21 +5,22 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from arena import house
-from arena.cli import options, ratings, tournaments
+from arena.cli import following, options, ratings, standings
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, say, warn
-from arena.cli.terms import Terms
+from arena.cli.terms import Games
 from arena.client.connection import Connection
 from arena.errors import ArenaError
 from arena.host.children import python, spawn
 from arena.settings import LogLevel, Settings
+from arena.v1.tournaments_pb2 import CancelTournamentRequest
 
 app = typer.Typer()
 
@@ -50,14 +51,20 @@ def demo(
     with _arena(settings) as server:
         connection = Connection(data=settings.data)
         with connection.client() as client:
-            tournament = tournaments.start(client, list(house.BOTS), Terms(boards=20))
+            tournament = following.start(client, Games(boards=15).tournament(bots=house.BOTS))
             warn(f"Playing {tournament.games_total} games among {', '.join(house.BOTS)}.")
-            tournament = tournaments.follow(connection, tournament.id)
+            try:
+                tournament = following.follow(connection, tournament.id)
+            except KeyboardInterrupt:
+                with suppress(ArenaError):
+                    request = CancelTournamentRequest(id=tournament.id)
+                    client.call(client.tournaments.CancelTournament, request)
+                raise
             rows = ratings.leaderboard(client, players=2)
         if json:
-            print_json({"tournament": tournaments.as_json(tournament), "ratings": rows})
+            print_json({"tournament": standings.as_json(tournament), "ratings": rows})
         else:
-            tournaments.print_tournament(tournament)
+            standings.print_tournament(tournament)
             say()
             say("Ratings")
             ratings.print_ratings(rows)

@@ -1,37 +1,88 @@
-"""The options that say how a tournament is played."""
+"""The options that say who plays a tournament and how."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from arena.errors import Invalid
 from arena.settings import Millis, setting
+from arena.v1 import tournaments_pb2 as pb
 from arena.v1.game_pb2 import TimeControl
-from arena.v1.tournaments_pb2 import Tournament
 
 T = TypeVar("T")
+_MOST = 10**9
 
 
-def _term(default: T, meaning: str, **checks: Any) -> T:
-    return setting(default, meaning, envvar=None, **checks)
+def _term(default: T, meaning: str, group: str, **checks: Any) -> T:
+    return setting(default, meaning, group, envvar=None, **checks)
+
+
+def names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+@dataclass(frozen=True, slots=True)
+class Games:
+    """How each game is played."""
+
+    players: int = _term(2, "Seats at a table.", "Games", min=2, max=4)
+    boards: int = _term(5, "Boards a table plays in every seat order.", "Games", min=1, max=_MOST)
+    move_time: Millis | None = _term(None, "Time for each move. Default: 1s.", "Games")
+    bank: Millis = _term(Millis(0), "A reserve for each game, spent by longer moves.", "Games")
+    seed: int | None = _term(None, "The same gives the same boards.", "Games", min=0, max=2**64 - 1)
+    patience: Millis = _term(Millis(120_000), "How long to wait for an absent bot.", "Games")
+
+    def __post_init__(self) -> None:
+        if self.move_time == 0:
+            raise Invalid("--move-time must be at least 1ms.")
+
+    def tournament(self, **more: Any) -> pb.Tournament:
+        move_ms = self.move_time or (0 if more.get("finish_within_ms") else 1000)
+        return pb.Tournament(
+            players=self.players,
+            boards=self.boards,
+            time_control=TimeControl(move_time_ms=move_ms, bank_ms=self.bank),
+            seed=self.seed,
+            patience_ms=self.patience,
+            **more,
+        )
 
 
 @dataclass(frozen=True, slots=True)
 class Terms:
-    players: int = _term(2, "Seats at a table.", min=2, max=4)
-    boards: int = _term(5, "Boards that each table plays in every seat order.", min=1, max=10**9)
-    move_time: Millis = _term(Millis(1000), "Time for each move.")
-    bank: Millis = _term(Millis(0), "A reserve for each game, spent by longer moves.")
-    seed: int | None = _term(None, "The same seed gives the same boards.", min=0, max=2**64 - 1)
-    patience: Millis = _term(Millis(120_000), "How long to wait for an absent bot at the end.")
-    title: str = _term("", "A name for people to read.", show_default=False)
+    """Everything else about a tournament."""
 
-    def tournament(self, bots: Sequence[str]) -> Tournament:
-        return Tournament(
+    bots: str | None = _term(
+        None, "Names with commas between. Default: all seen in the last week.", "Entrants"
+    )
+    tag: str | None = _term(None, "Enter the bots that have this tag.", "Entrants")
+    groups: int = _term(0, "Play in this many groups, seeded by rating.", "Format", min=0, max=1000)
+    playoff: int = _term(0, "Send this many on to a knockout.", "Format", min=0, max=256)
+    extra_boards: int = _term(3, "The most that a level match gets.", "Format", min=0, max=20)
+    gauntlet: str | None = _term(None, "Play only this bot against the others.", "Format")
+    unrated: bool = _term(False, "Change no rating.", "Format")
+    title: str = _term("", "A name for people to read.", "Format", show_default=False)
+    finish_within: Millis | None = _term(None, "Pick the move time to end this soon.", "Length")
+    games_at_once: int = _term(0, "For bots that share a machine.", "Length", min=0, max=_MOST)
+
+    def __post_init__(self) -> None:
+        if self.gauntlet and (self.groups or self.playoff):
+            raise Invalid("A gauntlet has no --groups or --playoff.")
+        if self.tag == "" or (self.bots is not None and not names(self.bots)):
+            raise Invalid("--bots and --tag cannot be empty. Leave them out to enter everyone.")
+        if self.finish_within == 0:
+            raise Invalid("--finish-within must be more than 0.")
+
+    def tournament(self, games: Games) -> pb.Tournament:
+        bracket = pb.Bracket(
+            groups=self.groups, playoff=self.playoff, extra_boards=self.extra_boards
+        )
+        return games.tournament(
             title=self.title,
-            bots=bots,
-            players=self.players,
-            boards=self.boards,
-            time_control=TimeControl(move_time_ms=self.move_time, bank_ms=self.bank),
-            seed=self.seed,
-            patience_ms=self.patience,
+            bots=names(self.bots or ""),
+            tag=self.tag,
+            bracket=bracket if self.groups or self.playoff else None,
+            gauntlet=pb.Gauntlet(bot=self.gauntlet) if self.gauntlet else None,
+            unrated=self.unrated,
+            finish_within_ms=self.finish_within,
+            games_at_once=self.games_at_once,
         )

@@ -72,7 +72,14 @@ def restore(file: File, connection: Connection, json: Json = False) -> None:
         requests = (pb.RestoreRequest(data=data) for data in _with_progress(_pieces(file)))
         done = client.arena.Restore(requests, metadata=client.metadata)
     if json:
-        print_json({"bots": done.bots, "tournaments": done.tournaments, "games": done.games})
+        print_json(
+            {
+                "bots": done.bots,
+                "tournaments": done.tournaments,
+                "games": done.games,
+                "schedules": done.schedules,
+            }
+        )
     else:
         say(f"Restored {done.bots} bots, {done.tournaments} tournaments and {done.games:,} games.")
 

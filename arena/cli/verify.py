@@ -1,15 +1,13 @@
 """`arena verify`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import track
 
 from arena.cli.options import Json
-from arena.cli.output import print_json, say
+from arena.cli.output import print_json, progress_bar, say
+from arena.cli.proof import Proof
 from arena.cli.reading import json_values, read_text
 from arena.errors import Invalid
 from arena.rules import record
@@ -22,32 +20,68 @@ def verify(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Game records, or - for stdin.")],
     json: Json = False,
 ) -> None:
-    """Replay game records and check their results. It needs no server."""
-    games = 0
+    """Replay game records, and of a full export check the boards and standings too."""
+    checker = _Checker()
     try:
-        values = json_values(read_text(file))
-        quiet = not sys.stderr.isatty()
-        for line, value in track(
-            values, "Replaying", console=Console(stderr=True), transient=True, disable=quiet
-        ):
-            if not (isinstance(value, dict) and "kind" in value and "plies" not in value):
-                _check(value, games + 1, line)
-                games += 1
-        if not games:
-            raise Invalid(f"{file} holds no game records. `arena tournament export` writes them.")
+        checker.read(file)
     except Invalid as error:
         if json:
-            print_json({"ok": False, "games": games, "error": str(error)})
+            print_json({"ok": False, "games": checker.games, "error": str(error)})
         raise
     if json:
-        print_json({"ok": True, "games": games, "error": None})
-    else:
-        say("The game holds." if games == 1 else f"All {games:,} games hold.")
+        proved = [
+            {"id": p.tournament.id, "seed_hash": p.tournament.seed_hash} for p in checker.proofs
+        ]
+        print_json({"ok": True, "games": checker.games, "error": None, "tournaments": proved})
+        return
+    say("The game holds." if checker.games == 1 else f"All {checker.games:,} games hold.")
+    for proof in checker.proofs:
+        say(f"Tournament {proof.tournament.id}'s seats, boards and standings follow from its seed.")
+        say(f"Compare with the hash published at its start: {proof.tournament.seed_hash}")
+        if unplayed := ", ".join(f"{n} {kind}" for kind, n in proof.unplayed.items() if n):
+            say(f"Taken as stated, having no record to replay: {unplayed}.")
 
 
-def _check(value: object, number: int, line: int) -> None:
-    try:
-        record.verify(record.from_json(value))
-    except record.BadRecord as error:
-        id = f"id {value['id']!s:.40}, " if isinstance(value, dict) and value.get("id") else ""
-        raise Invalid(f"Game {number} ({id}line {line}): {error}.") from None
+class _Checker:
+    def __init__(self) -> None:
+        self.games = 0
+        self.proofs: list[Proof] = []
+        self._open: Proof | None = None
+
+    def read(self, file: Path) -> None:
+        text = read_text(file)
+        total = text.count("\n")
+        with progress_bar() as show:
+            for line, value in json_values(text):
+                show(line, total, "")
+                try:
+                    self._check(value)
+                except record.BadRecord as error:
+                    raise Invalid(f"{self._name(value, line)}: {error}.") from None
+        if self._open:
+            raise Invalid(f"{file} stops before the tournament's standings.")
+        if not (self.games or self.proofs):
+            raise Invalid(f"{file} holds no game records. `arena tournament export` writes them.")
+
+    def _check(self, value: object) -> None:
+        if not (isinstance(value, dict) and "kind" in value):
+            record.verify(played := record.from_json(value))
+            if self._open and isinstance(value, dict):
+                self._open.add_record(value, played)
+            self.games += 1
+        elif value["kind"] == "tournament" and "seed_hash" in value:
+            if self._open:
+                raise record.BadRecord("the tournament before it has no standings")
+            self._open = Proof(value)
+        elif self._open and value["kind"] == "standings":
+            self._open.close(value)
+            self.proofs.append(self._open)
+            self._open = None
+        elif self._open and value["kind"] in list(self._open.unplayed):
+            self._open.add_unplayed(value)
+
+    def _name(self, value: object, line: int) -> str:
+        keys = value if isinstance(value, dict) else {}
+        what = f"The {keys['kind']!s:.20} line" if "kind" in keys else f"Game {self.games + 1}"
+        id = f"id {keys['id']!s:.40}, " if keys.get("id") else ""
+        return f"{what} ({id}line {line})"

@@ -9,9 +9,11 @@ import grpc
 
 from arena.errors import ArenaError, Invalid, Unavailable
 from arena.v1.arena_pb2_grpc import ArenaServiceStub
+from arena.v1.bots_pb2 import Bot, ListBotsRequest
 from arena.v1.bots_pb2_grpc import BotServiceStub
 from arena.v1.games_pb2_grpc import GameServiceStub
 from arena.v1.ratings_pb2_grpc import RatingServiceStub
+from arena.v1.schedules_pb2_grpc import ScheduleServiceStub
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 from fishbot.channel import Target, authorization
 
@@ -46,6 +48,7 @@ class Client:
         self.arena = ArenaServiceStub(channel)
         self.bots = BotServiceStub(channel)
         self.tournaments = TournamentServiceStub(channel)
+        self.schedules = ScheduleServiceStub(channel)
         self.games = GameServiceStub(channel)
         self.ratings = RatingServiceStub(channel)
 
@@ -76,6 +79,11 @@ class Client:
             request.page_token = page.next_page_token
             if not request.page_token:
                 return
+
+    def all_bots(self) -> list[Bot]:
+        return [
+            bot for page in self.pages(self.bots.ListBots, ListBotsRequest()) for bot in page.bots
+        ]
 
     @contextmanager
     def translating(self) -> Iterator[None]:

@@ -45,7 +45,8 @@ class Connection:
 
     def is_own(self, target: Target) -> bool:
         """Whether that is the data folder's server. No other ever sees its admin token."""
-        if not (endpoint := self.folder.endpoint()):
+        endpoint = self.folder.endpoint()
+        if not (endpoint and _answers(endpoint.socket)):
             return False
         here = target.is_local or target.host == endpoint.host.strip("[]")
         same_port = target.address.endswith(f":{endpoint.port}")
@@ -66,6 +67,14 @@ class Connection:
             return client
         with client:
             return Client(client.target, self.keyring(client).newest())
+
+    def acting_for(self, bot: str) -> Client:
+        """A client with the token that was given or the admin's, or else the bot's saved one."""
+        client = self.client()
+        if client.metadata or not bot:
+            return client
+        with client:
+            return Client(client.target, self.keyring(client).get(bot))
 
     def keyring(self, client: Client) -> "Keyring":
         # The host is part of the name, so that no server gets tokens by claiming another's id.

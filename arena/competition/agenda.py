@@ -1,8 +1,9 @@
-"""What one running tournament has left to play, and which of its entrants could play it."""
+"""What a tournament has left to play in its present stage, and who could play it."""
 
+import math
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
 
-from arena.competition.fixtures import Fixtures
+from arena.competition.stage import Stage
 
 PENDING, TAKEN, DEFERRED = range(3)
 
@@ -14,7 +15,8 @@ class Agenda:
         self,
         bots: Sequence[str],
         seed: int,
-        fixtures: Fixtures,
+        stage: Stage,
+        tables_of: Sequence[Sequence[int]],
         done: bytes,
         free_slots: Callable[[str], int | None],
     ) -> None:
@@ -22,18 +24,23 @@ class Agenda:
         self.bots = bots
         self.entrant = {bot: number for number, bot in enumerate(bots)}
         self.seed = seed
-        self.fixtures = fixtures
+        self.stage, self._tables_of = stage, tables_of
         self.free_slots = free_slots
         self.running = 0
+        self.most_running = math.inf
         self.no_shows: set[str] = set()
         """Absent entrants whose games go ahead without them."""
         self.idle: set[int] = set()
         """At least the entrants that have room for a game. It only saves asking the others."""
         self.passed_over = 0
         """How often another tournament has taken an entrant since this one last started a game."""
-        self._games = bytearray(done.ljust(fixtures.games, bytes([PENDING])))
+        self._games = bytearray(done.ljust(stage.games, bytes([PENDING])))
         self.left = len(self._games) - self._games.count(TAKEN)
         """Games neither done nor running."""
+
+    @property
+    def can_start(self) -> bool:
+        return bool(self.left) and self.running < self.most_running
 
     def mark(self, game: int, state: int) -> None:
         self.left += (self._games[game] == TAKEN) - (state == TAKEN)
@@ -47,24 +54,24 @@ class Agenda:
         self._games = self._games.replace(bytes([DEFERRED]), bytes([PENDING]))
 
     def first_pending(self, table: int, busy_boards: Container[int]) -> int | None:
-        size, find = self.fixtures.games_a_table, self._games.find
-        orders, start = size // self.fixtures.boards, table * size
-        game = start - 1
+        size, find = self.stage.games_a_table, self._games.find
+        orders, start = size // self.stage.boards, table * size
+        game, first = start - 1, self.stage.first_board
         while (game := find(PENDING, game + 1, start + size)) >= 0:
-            if (game - start) // orders not in busy_boards:
+            if first + (game - start) // orders not in busy_boards:
                 return game
         return None
 
     def names(self, table: int) -> list[str]:
-        return [self.bots[entrant] for entrant in self.fixtures.table(table)]
+        return [self.bots[entrant] for entrant in self.stage.table(table)]
 
     def tables(self, bot: str, among: set[int]) -> Iterator[int]:
         """The bot's unfinished tables that seat only entrants from `among`."""
-        fixtures, size = self.fixtures, self.fixtures.games_a_table
-        if len(among) >= fixtures.players:
-            for table in fixtures.tables_of[self.entrant[bot]]:
+        stage, size = self.stage, self.stage.games_a_table
+        if len(among) >= stage.players:
+            for table in self._tables_of[self.entrant[bot]]:
                 if (
-                    among.issuperset(fixtures.table(table))
+                    among.issuperset(stage.table(table))
                     and self._games.find(PENDING, table * size, (table + 1) * size) >= 0
                 ):
                     yield table
@@ -72,9 +79,9 @@ class Agenda:
     def can_play_without(self, absent: Collection[str]) -> bool:
         """Whether any pending game needs none of these bots."""
         here = {entrant for bot, entrant in self.entrant.items() if bot not in absent}
-        size, game = self.fixtures.games_a_table, 0
-        while len(here) >= self.fixtures.players and (game := self._games.find(PENDING, game)) >= 0:
-            if here.issuperset(self.fixtures.table(game // size)):
+        size, game = self.stage.games_a_table, 0
+        while len(here) >= self.stage.players and (game := self._games.find(PENDING, game)) >= 0:
+            if here.issuperset(self.stage.table(game // size)):
                 return True
             game += size - game % size
         return False

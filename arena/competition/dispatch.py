@@ -22,6 +22,7 @@ class Pairing:
 
     agenda: Agenda
     number: int
+    """Within the stage."""
     board: int
     bots: tuple[str, ...]
 
@@ -74,9 +75,12 @@ class Dispatcher:
 
     def release(self, pairing: Pairing) -> None:
         """Say that a game is over and that its slots are free again."""
-        pairing.agenda.running -= 1
+        agenda = pairing.agenda
+        if agenda.running == agenda.most_running:
+            self.wake([agenda.bots[entrant] for entrant in agenda.idle])
+        agenda.running -= 1
         for bot in pairing.bots:
-            key = bot, pairing.agenda.seed
+            key = bot, agenda.seed
             self._boards[key].discard(pairing.board)
             if not self._boards[key]:
                 del self._boards[key]
@@ -90,7 +94,7 @@ class Dispatcher:
         del self._woken[bot]
         unserved: list[Agenda] = []
         for agenda in self._agendas:
-            if bot not in agenda.entrant or not agenda.left:
+            if bot not in agenda.entrant or not agenda.can_start:
                 continue
             if pairing := self._find(agenda, bot):
                 self._woken[bot] = None
@@ -101,8 +105,9 @@ class Dispatcher:
         return None
 
     def _has_room(self, agenda: Agenda, bot: str) -> bool:
-        playing, boards = self._boards.get((bot, agenda.seed), ()), agenda.fixtures.boards
-        if len(playing) >= boards and all(board in playing for board in range(boards)):
+        playing, stage = self._boards.get((bot, agenda.seed), ()), agenda.stage
+        boards = range(stage.first_board, stage.first_board + stage.boards)
+        if len(playing) >= len(boards) and all(board in playing for board in boards):
             return False
         return bot in agenda.no_shows or (agenda.free_slots(bot) or 0) > (bot in self._held)
 
@@ -124,12 +129,12 @@ class Dispatcher:
         """Start the table's first game on a board that none of its bots is playing."""
         keys = [(bot, agenda.seed) for bot in agenda.names(table)]
         busy = set[int]().union(*(self._boards.get(key, ()) for key in keys))
-        fixtures = agenda.fixtures
+        stage = agenda.stage
         game = agenda.first_pending(table, busy)
         if game is None:
             return None
-        bots = tuple(agenda.bots[entrant] for entrant in fixtures.seats(game))
-        pairing = Pairing(agenda, game, fixtures.board(game), bots)
+        bots = tuple(agenda.bots[entrant] for entrant in stage.seats(game))
+        pairing = Pairing(agenda, game, stage.board(game), bots)
         for bot in bots:
             self._boards[bot, agenda.seed].add(pairing.board)
             self._last_start[bot] = next(self._starts)
@@ -153,7 +158,7 @@ class Dispatcher:
         agenda = claim.agenda
         slots = {bot: agenda.free_slots(bot) for bot in claim.bots}
         unseated = set(agenda.names(claim.table)) - set(claim.bots)
-        if None in slots.values() or not unseated <= agenda.no_shows:
+        if None in slots.values() or not (agenda.can_start and unseated <= agenda.no_shows):
             self._drop_claim(claim)
             return None
         held = list(takewhile(slots.__getitem__, claim.bots))

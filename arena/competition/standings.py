@@ -1,61 +1,79 @@
 """Standings: by points per game, then points among the tied, then Sonneborn-Berger."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
-from operator import mul
+from typing import Any
 
 from arena.competition.elo import half_points
 
 
-@dataclass
+@dataclass(slots=True)
 class Tally:
-    """One entrant's results so far. Whole half points keep ties exact."""
+    """One entrant's results in one stage. Whole half points keep ties exact."""
 
-    taken: list[int]
-    """Half points taken from each entrant, before dividing by the number of opponents."""
+    taken: Counter[int] = field(default_factory=Counter)
+    """Half points taken from each opponent, before dividing by the number of opponents."""
+    met: Counter[int] = field(default_factory=Counter)
     games: int = 0
     forfeits: int = 0
     no_shows: int = 0
     version: str = ""
 
 
+Tallies = defaultdict[int, Tally]
+
+
 @dataclass(frozen=True, slots=True)
 class Standing:
     entrant: int
     place: int
-    points: float
+    rate: Fraction
+    """Half points a game."""
     points_among_tied: float
     sonneborn_berger: float
 
 
-def count(tallies: Sequence[Tally], seats: Sequence[int], ranks: Sequence[int]) -> None:
+def count(tallies: Tallies, seats: Sequence[int], ranks: Sequence[int]) -> None:
     """Add one game to its entrants' tallies."""
     for entrant, rank in zip(seats, ranks, strict=True):
-        tallies[entrant].games += 1
+        tally = tallies[entrant]
+        tally.games += 1
         for opponent, other in zip(seats, ranks, strict=True):
             if opponent != entrant:
-                tallies[entrant].taken[opponent] += half_points(rank, other)
+                tally.taken[opponent] += half_points(rank, other)
+                tally.met[opponent] += 1
 
 
-def standings(tallies: Sequence[Tally], players: int) -> list[Standing]:
-    """Best first. Entrants that nothing separates share a place."""
-    totals = [sum(tally.taken) for tally in tallies]
-    rates = [Fraction(total, t.games or 1) for total, t in zip(totals, tallies, strict=True)]
-    level: dict[Fraction, list[int]] = defaultdict(list)
-    for entrant, rate in enumerate(rates):
-        level[rate].append(entrant)
-    merits = [
-        (rate, sum(tally.taken[other] for other in level[rate]), sum(map(mul, tally.taken, totals)))
-        for rate, tally in zip(rates, tallies, strict=True)
-    ]
+def points(tally: Tally, players: int) -> float:
+    return tally.taken.total() / (2 * (players - 1))
+
+
+def places(merits: Mapping[int, Any]) -> dict[int, int]:
+    """Each entrant's place, best first. Entrants of equal merit share one."""
+    first_with: dict[Any, int] = {}
+    ranked = sorted(merits, key=merits.__getitem__, reverse=True)
+    return {e: first_with.setdefault(merits[e], place) for place, e in enumerate(ranked, 1)}
+
+
+def standings(tallies: Tallies, entrants: Collection[int], players: int) -> list[Standing]:
+    """Best first, for entrants that have played only each other."""
+    totals = {entrant: tallies[entrant].taken.total() for entrant in entrants}
+    rates = {
+        entrant: Fraction(totals[entrant], tallies[entrant].games or 1) for entrant in entrants
+    }
+    level: dict[Fraction, set[int]] = defaultdict(set)
+    for entrant, rate in rates.items():
+        level[rate].add(entrant)
+    merits = {}
+    for entrant, rate in rates.items():
+        taken = tallies[entrant].taken
+        among_tied = sum(taken[other] for other in level[rate].intersection(taken))
+        merits[entrant] = rate, among_tied, sum(n * totals[other] for other, n in taken.items())
     point = 2 * (players - 1)
-    table: list[Standing] = []
-    for entrant in sorted(range(len(tallies)), key=merits.__getitem__, reverse=True):
-        _, among_tied, weighted = merit = merits[entrant]
-        shared = table and merits[table[-1].entrant] == merit
-        place = table[-1].place if shared else len(table) + 1
-        points = totals[entrant] / point
-        table.append(Standing(entrant, place, points, among_tied / point, weighted / point**2))
-    return table
+    return [
+        Standing(entrant, place, rate, among_tied / point, weighted / point**2)
+        for entrant, place in places(merits).items()
+        for rate, among_tied, weighted in [merits[entrant]]
+    ]

@@ -1,5 +1,6 @@
 """The data folder: its lock, and the small private files that the server and the CLI share."""
 
+import hashlib
 import json
 import os
 import tempfile
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import IO
 
 from arena.errors import ArenaError
+
+_LONGEST_SOCKET_FOLDER = 80  # a Unix socket's path holds about 100 bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,17 @@ class DataFolder:
 
     def announce(self, endpoint: Endpoint) -> None:
         write_secret(self.path / "server.json", json.dumps(asdict(endpoint)))
+
+    def sockets(self) -> Path:
+        """A private folder for Unix sockets, which is the same after a restart."""
+        folder = self.path / "run"
+        if len(bytes(folder)) > _LONGEST_SOCKET_FOLDER:
+            folder = Path("/tmp", f"fish-arena-{hashlib.sha256(bytes(folder)).hexdigest()[:16]}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        if folder.lstat().st_uid != os.getuid() or folder.is_symlink():
+            raise ArenaError(f"{folder} belongs to another user. Remove it, or use another --data.")
+        folder.chmod(0o700)
+        return folder
 
     def claim(self) -> IO[bytes]:
         """Keep other servers out for as long as the returned file is open."""

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 
 import fishbot
 from arena.house import BOTS
@@ -9,6 +10,15 @@ from fishbot.loading import load
 
 logging.basicConfig(level=logging.WARNING)
 choose, version = load(BOTS[sys.argv[1]])
-# Enough that slow opponents do not keep it from others, and few enough that it has time to think.
-capacity = 32 if sys.argv[1] == "house-territory" else 256
-fishbot.run(choose, version=version, capacity=capacity)
+thinking = threading.Lock()
+
+
+def choose_in_turn(turn: fishbot.Turn) -> fishbot.Action:
+    """Many threads thinking at once would starve the one that sends their replies."""
+    with thinking:
+        return choose(turn)
+
+
+# Enough games that slow opponents do not keep it from others, and few enough that it can think.
+capacity = 8 if sys.argv[1] == "house-territory" else 128
+fishbot.run(choose_in_turn, version=version, capacity=capacity)

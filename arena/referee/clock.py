@@ -28,7 +28,7 @@ class Clock:
         self.on_long_stall: Callable[[float], None] = lambda seconds: None
         self._loop = asyncio.get_running_loop()
         self._time = 0.0
-        self._last_beat = source()
+        self._last_beat, self._last_date = source(), time.time()
         self._resting = True
         self._lag = 0.0
         self._alarms: set[Alarm] = set()
@@ -41,7 +41,7 @@ class Clock:
     def at(self, real: float) -> float:
         """The time on this clock, given a fresh reading of its source."""
         if self._resting:
-            self._resting, self._last_beat = False, real
+            self._resting, self._last_beat, self._last_date = False, real, time.time()
             self._loop.call_later(_BEAT, self._beat)
         since = real - self._last_beat
         return self._time + (since if since < _MOST_A_BEAT else _MOST_A_BEAT)
@@ -65,8 +65,11 @@ class Clock:
             self._loop.call_later(_BEAT, self._beat)
         else:
             self._resting, self._lag = True, 0.0
-        if late > _LONG_STALL:
-            self.on_long_stall(late)
+        # Only the date shows that the whole machine was asleep.
+        date = time.time()
+        stall, self._last_date = max(late, date - self._last_date), date
+        if stall > _LONG_STALL:
+            self.on_long_stall(stall)
         elif self._time >= self._earliest:
             due = [alarm for alarm in self._alarms if alarm.deadline <= self._time]
             self._alarms.difference_update(due)

@@ -25,7 +25,7 @@ class Lobby:
         """Oldest first, with those that have lost their stream."""
         return self._sessions.get(bot, [])
 
-    def connect(self, bot: str, hello: Hello) -> tuple[Session, Outbox]:
+    def connect(self, bot: str, hello: Hello, draining: bool) -> tuple[Session, Outbox]:
         _check(hello)
         same = (
             session
@@ -34,6 +34,8 @@ class Lobby:
         )
         session = next(same, None) if hello.instance_id else None
         others = [other for other in self.sessions(bot) if other is not session]
+        if sum(bool(other.outbox) for other in others) >= (most := self._settings.max_streams):
+            raise OverLimit(f"A bot may have {most} streams. Use one with a higher capacity.")
         capacity = (hello.capacity or 1) + sum(other.capacity for other in others if other.outbox)
         if capacity > self._settings.max_capacity:
             raise OverLimit(
@@ -44,6 +46,8 @@ class Lobby:
             bot, hello, self._clock, self._ids, self._settings.grace, self._changed
         )
         outbox = session.attach(hello, Welcome(bot=bot, server_version=__version__))
+        if draining:
+            session.drain()
         # Only so many are kept just for the ends that they may have missed.
         idle = [other for other in others if not (other.outbox or other.games)]
         forgotten = idle[: -self._settings.max_streams]
@@ -76,5 +80,5 @@ def _check(hello: Hello) -> None:
     limited(hello.instance_id, "instance_id", 200)
     if not limited(hello.version, "version", 64).isprintable():
         raise Invalid("A version must be printable text on one line.")
-    if not set(hello.player_counts) <= set(PENGUINS):
+    if len(hello.player_counts) > 16 or not set(hello.player_counts) <= set(PENGUINS):
         raise Invalid("player_counts may hold only 2, 3 and 4.")

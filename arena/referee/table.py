@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from arena import metrics
-from arena.records import FORFEIT
+from arena.records import FORFEIT, no_show
 from arena.referee import verdict
-from arena.referee.seat import Seat
+from arena.referee.seat import EmptySeat, Seat
 from arena.rules.position import Position
 from arena.v1 import game_pb2
 from arena.v1.games_pb2 import Game
@@ -20,7 +20,13 @@ async def play(game: Game, board: bytes, seats: Sequence[Seat], grace_ms: int) -
     charged = [0] * len(seats)
     played: list[int] = []
     seen = [0] * len(seats)  # how many of the played actions each seat knows of
-    results = [game_pb2.SeatResult(ending=game_pb2.ENDING_FINISHED) for _ in seats]
+    # An empty seat is a no-show even if the others forfeit before its turn comes.
+    results = [
+        no_show()
+        if isinstance(s, EmptySeat)
+        else game_pb2.SeatResult(ending=game_pb2.ENDING_FINISHED)
+        for s in seats
+    ]
     plies: list[tuple[int, int, int]] = []
 
     while legal := position.legal_actions:
@@ -64,17 +70,6 @@ async def play(game: Game, board: bytes, seats: Sequence[Seat], grace_ms: int) -
     columns = replay.seats, replay.actions, replay.times_ms
     for column, values in zip(columns, zip(*plies, strict=True), strict=True):
         column.extend(values)
-
-
-def walk_over(game: Game, came: Sequence[bool]) -> None:
-    """Fill in the results of a table to which fewer than two came."""
-    game.walkover = True
-    for present in came:
-        if present:
-            game.results.add(rank=1, ending=game_pb2.ENDING_FINISHED)
-        else:
-            ending = game_pb2.ENDING_NO_SHOW
-            game.results.add(rank=1 + sum(came), ending=ending, explanation=verdict.NO_SHOW)
 
 
 def _view(position: Position) -> game_pb2.Position:

@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
+from arena.records import no_show
 from arena.referee.seat import Answer
 from arena.rules.notation import Action
 from arena.rules.position import Position
 from arena.v1.game_pb2 import ENDING_DISCONNECT, ENDING_ILLEGAL, ENDING_NO_SHOW, SeatResult
-
-NO_SHOW = "It was away for longer than the tournament's patience."
 
 
 class Limits(NamedTuple):
@@ -18,7 +17,7 @@ class Limits(NamedTuple):
 
 def forfeit(position: Position, ply: int, answer: Answer, limits: Limits) -> SeatResult:
     if answer.fault == ENDING_NO_SHOW:
-        return SeatResult(ending=ENDING_NO_SHOW, explanation=NO_SHOW)
+        return no_show()
     why = _late(answer, limits) if answer.fault else _illegal(position, answer)
     return SeatResult(ending=answer.fault or ENDING_ILLEGAL, explanation=f"At ply {ply} {why}")
 

@@ -101,7 +101,7 @@ def from_json(value: object) -> Record:
             raise BadRecord(f'"{key}" is missing')
     players = value["players"]
     if type(players) is not int or players not in PENGUINS:
-        raise BadRecord('"players" must be 2, 3 or 4')
+        raise BadRecord(f'"players" must be 2, 3 or 4, not {players!r:.20}')
     if not isinstance(value["plies"], list):
         raise BadRecord('"plies" must be a list')
     return Record(
@@ -115,7 +115,7 @@ def from_json(value: object) -> Record:
 
 def _numbers(value: object, count: int, name: str) -> tuple[int, ...]:
     if not isinstance(value, list) or [type(item) for item in value] != [int] * count:
-        raise BadRecord(f"{name} must be a list of {count} whole numbers")
+        raise BadRecord(f"{name} must be a list of {count} whole numbers, not {value!r:.60}")
     return tuple(value)
 
 

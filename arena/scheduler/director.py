@@ -6,17 +6,20 @@ import time
 from collections.abc import Callable, Iterator
 
 from arena.competition.dispatch import Dispatcher, Pairing
+from arena.host.offload import offload
+from arena.profiles import is_house
 from arena.referee.clock import Clock
 from arena.referee.lobby import Lobby
 from arena.scheduler.commits import Commits
 from arena.scheduler.floor import Floor
-from arena.scheduler.planning import fixtures_of
 from arena.scheduler.running import Running
 from arena.settings import Settings
 from arena.store import tournaments
 from arena.store.database import Database
 
 log = logging.getLogger(__name__)
+
+QUICK_ENTRANTS = 32  # up to here, pairing takes about a millisecond and can stay on the loop
 
 _TICK = 0.25
 _SLICE = 0.002  # of starting games, before running ones get the loop for as long
@@ -30,14 +33,13 @@ class Director:
         lobby: Lobby,
         clock: Clock,
         ids: Iterator[int],
-        house: set[str],
         settings: Settings,
         may_start: Callable[[], bool],
     ) -> None:
         self.tournaments: dict[str, Running] = {}
         self.commits = Commits(db)
-        self.floor = Floor(self.commits, ids, settings.grace, house, self._game_ended)
-        self._db, self._lobby, self._clock, self._house = db, lobby, clock, house
+        self.floor = Floor(self.commits, ids, settings.grace, self._game_ended)
+        self._db, self._lobby, self._clock = db, lobby, clock
         self._most_games, self._may_start = settings.max_running_games, may_start
         self._dispatcher = Dispatcher()
         self._woken = asyncio.Event()
@@ -50,17 +52,22 @@ class Director:
         return sum(running.agenda.left for running in list(self.tournaments.values()))
 
     async def sync(self) -> None:
-        """Take up the tournaments that the store says are running, and drop the others."""
+        """Follow the store. A new stage or a voided game is found once nothing else is left."""
         async with self._syncing:
-            wanted = await tournaments.running(self._db)
+            wanted = {
+                tournament.id: tournament for tournament in await tournaments.running(self._db)
+            }
             for id, running in list(self.tournaments.items()):
                 if id not in wanted:
                     self._drop(running)
-            for id in sorted(wanted - set(self.tournaments), key=int):
-                saved = await tournaments.resume(self._db, id)
-                if saved.done.count(1) < saved.tournament.games_total:
-                    fixtures = await fixtures_of(saved.tournament, saved.seated)
-                    self._take_up(Running(saved, fixtures, self._lobby, self._house))
+                elif running.obey(wanted.pop(id)):
+                    self._wake(*running.agenda.bots)
+            for tournament in wanted.values():
+                if saved := await tournaments.resume(self._db, tournament):
+                    index, entrants = saved.stage.tables_by_entrant, len(tournament.bots)
+                    quick = entrants <= QUICK_ENTRANTS
+                    tables = index(entrants) if quick else await offload(index, entrants)
+                    self._take_up(Running(tournament, saved, tables, self._lobby))
 
     async def note_attempts(self) -> None:
         """Store that the long games were started, so that their interruptions can be counted."""
@@ -69,7 +76,9 @@ class Director:
             live.checks += 1
             if live.checks == 2:
                 game = live.game
-                new.append((game.tournament_id, game.number, live.running.attempts[game.number]))
+                new.append(
+                    (game.tournament_id, game.number, live.running.attempts[live.pairing.number])
+                )
         if new:
             await tournaments.note_attempts(self._db, new)
 
@@ -112,15 +121,18 @@ class Director:
         self.tournaments[id] = running
         self._dispatcher.add(running.agenda)
         self._woken.set()
-        log.info("Tournament running", extra={"tournament": id, "games_left": running.agenda.left})
+        log.info("Stage running", extra={"tournament": id, "games_left": running.agenda.left})
 
     def _drop(self, running: Running) -> None:
         del self.tournaments[running.tournament.id]
         self._dispatcher.remove(running.agenda)
-        self.floor.interrupt(running)
+        self.floor.interrupt(lambda live: live.running is running)
         self._woken.set()
 
     def _bot_changed(self, bot: str) -> None:
+        if is_house(bot):  # if its process has died, that is the arena's fault and no bot's loss
+            gone = {session for session in self._lobby.sessions(bot) if not session.outbox}
+            self.floor.interrupt(lambda live: not gone.isdisjoint(live.sessions))
         for running in self.tournaments.values():
             running.greet(bot)
         self._wake(bot)
@@ -132,7 +144,7 @@ class Director:
             for running in self._all():
                 if running.agenda is pairing.agenda:
                     self._drop(running)
-                    log.info("Tournament finished", extra={"tournament": running.tournament.id})
+                    log.info("Stage played", extra={"tournament": running.tournament.id})
 
     def _stalled(self, seconds: float) -> None:
         """Bots may have given their connections up, and that must not cost them their games."""

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from arena import metrics
 from arena.competition.dispatch import Pairing
-from arena.records import forfeit_name
+from arena.records import forfeit_name, walkover_results
 from arena.referee import table
 from arena.referee.seat import EmptySeat
 from arena.referee.session import Session
 from arena.rules.board import deal
 from arena.scheduler.commits import Commits
 from arena.scheduler.running import Running
-from arena.v1.game_pb2 import ENDING_DISCONNECT, ENDING_NO_SHOW
+from arena.v1.game_pb2 import ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game
 from arena.v1.referee_pb2 import GameEnd, GameStart
 
@@ -37,19 +37,19 @@ class Floor:
         commits: Commits,
         ids: Iterator[int],
         grace_ms: int,
-        house: set[str],
         on_end: Callable[[Pairing], None],
     ) -> None:
         self.games: dict[asyncio.Task[bool], LiveGame] = {}
         self._commits, self._ids, self._grace_ms = commits, ids, grace_ms
-        self._house, self._on_end = house, on_end
+        self._on_end = on_end
 
     def start(self, running: Running, pairing: Pairing) -> None:
         sessions = [running.seat(bot) for bot in pairing.bots]
         game = Game(
             id=_base32(next(self._ids)),
             tournament_id=running.tournament.id,
-            number=pairing.number,
+            number=running.agenda.stage.first_game + pairing.number,
+            unrated=running.tournament.unrated,
             board_number=pairing.board,
             bots=pairing.bots,
             versions=[session.version if session else "" for session in sessions],
@@ -57,7 +57,8 @@ class Floor:
         )
         came = [session is not None for session in sessions]
         if sum(came) < 2:
-            table.walk_over(game, came)
+            game.walkover = True
+            game.results.extend(walkover_results(came))
             sessions = []
         for seat, session in enumerate(sessions):
             if session:
@@ -65,16 +66,16 @@ class Floor:
                 session.begin(
                     GameStart(game_id=game.id, seat=seat, bots=game.bots, time_control=control)
                 )
-        running.attempts[game.number] = running.attempts.get(game.number, 0) + 1
+        running.attempts[pairing.number] = running.attempts.get(pairing.number, 0) + 1
         live = LiveGame(game, running, pairing, sessions)
         task = asyncio.create_task(self._play(live))
         self.games[task] = live
         task.add_done_callback(self._clear_table)
 
-    def interrupt(self, running: Running | None = None) -> None:
-        """Stop the games still being played, or one tournament's. They count for nobody."""
+    def interrupt(self, which: Callable[[LiveGame], bool] = lambda _: True) -> None:
+        """Stop games that are still being played. They count for nobody."""
         for task, live in self.games.items():
-            if running in (None, live.running) and not live.game.results:
+            if which(live) and not live.game.results:
                 task.cancel()
 
     async def _play(self, live: LiveGame) -> bool:
@@ -83,9 +84,6 @@ class Floor:
             board = deal(live.running.agenda.seed, game.board_number)
             seats = [session or EmptySeat() for session in live.sessions]
             await table.play(game, board, seats, self._grace_ms)
-        for bot, result in zip(game.bots, game.results, strict=True):
-            if result.ending == ENDING_DISCONNECT and bot in self._house:
-                return False  # the arena's own process died, which is no bot's loss
         game.end_time.GetCurrentTime()
         return await self._commits.store(game)
 
@@ -97,11 +95,11 @@ class Floor:
             log.error("The referee failed", extra={"game": game.id}, exc_info=task.exception())
         if not task.cancelled() and not task.exception() and task.result():
             end = GameEnd(game_id=game.id, results=game.results)
-            del live.running.attempts[game.number]
+            del live.running.attempts[live.pairing.number]
             _report(game)
         else:
             end = GameEnd(game_id=game.id, aborted=True)
-            live.running.put_back(game.number)
+            live.running.put_back(live.pairing.number)
             metrics.INTERRUPTED.inc()
         for session in filter(None, live.sessions):
             session.end(end)

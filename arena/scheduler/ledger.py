@@ -1,159 +1,105 @@
-"""Folds the results into standings and ratings, in a process of its own beside the server."""
+"""Folds the results into standings and ratings. It runs as a process beside the server."""
 
 import asyncio
 import os
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
-from arena.competition import elo
-from arena.competition.standings import Tally, count, standings
+from arena.competition.formats import Played
 from arena.errors import LeaseLost, Unavailable
-from arena.host.children import Child, python
+from arena.rules.position import PENGUINS
+from arena.scheduler.pool import Pool
+from arena.scoreboard import Scoreboard
 from arena.store import books, games, tournaments
+from arena.store.books import Cursor, Entry
 from arena.store.database import Database
-from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game
-from arena.v1.ratings_pb2 import Rating
-from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_FINISHED, Standing, Tournament
 
-_BATCH = 2000
-
-
-@dataclass(slots=True)
-class _Scoreboard:
-    """One tournament's tallies."""
-
-    tournament: Tournament
-    tallies: list[Tally]
-
-    def add(self, results: Sequence[Game], entry: books.Entry) -> bool:
-        """True if those were its last."""
-        tournament = self.tournament
-        entrant = {bot: number for number, bot in enumerate(tournament.bots)}
-        changed = set()
-        for game in results:
-            seats = [entrant[bot] for bot in game.bots]
-            changed.update(seats)
-            count(self.tallies, seats, [result.rank for result in game.results])
-            for seat, version, result in zip(seats, game.versions, game.results, strict=True):
-                tally = self.tallies[seat]
-                if result.ending == ENDING_NO_SHOW:
-                    tally.no_shows += 1
-                else:
-                    tally.version = version
-                    tally.forfeits += result.ending != ENDING_FINISHED
-        for seat in changed:
-            entry.tally(tournament.id, seat, self.tallies[seat])
-        tournament.games_done += len(results)
-        progress = Tournament(games_done=tournament.games_done)
-        if tournament.games_done == tournament.games_total:
-            progress.state = TOURNAMENT_STATE_FINISHED
-            progress.end_time.CopyFrom(results[-1].end_time)
-        entry.progress(tournament.id, progress, self._standings())
-        return progress.state == TOURNAMENT_STATE_FINISHED
-
-    def _standings(self) -> list[Standing]:
-        return [
-            Standing(
-                bot=self.tournament.bots[line.entrant],
-                version=self.tallies[line.entrant].version,
-                place=line.place,
-                points=line.points,
-                games=self.tallies[line.entrant].games,
-                points_among_tied=line.points_among_tied,
-                sonneborn_berger=line.sonneborn_berger,
-                forfeits=self.tallies[line.entrant].forfeits,
-                no_shows=self.tallies[line.entrant].no_shows,
-            )
-            for line in standings(self.tallies, self.tournament.players)
-        ]
-
-
-@dataclass(slots=True)
-class _Pool:
-    """The ratings at one table size."""
-
-    players: int
-    versions: dict[tuple[str, str], Rating] = field(default_factory=dict)
-    leaders: dict[str, Rating] = field(default_factory=dict)
-
-    def add(self, results: Sequence[Game], entry: books.Entry) -> None:
-        played: dict[tuple[str, str], Rating] = {}
-        latest: dict[str, Rating] = {}
-        missed: dict[str, int] = defaultdict(int)
-        for game in results:
-            came = []
-            for bot, version, result in zip(game.bots, game.versions, game.results, strict=True):
-                if result.ending == ENDING_NO_SHOW:
-                    missed[bot] += 1
-                elif not game.walkover:
-                    played[bot, version] = latest[bot] = self._version(bot, version)
-                    came.append((latest[bot], result.rank))
-            old, ranks = [rating.running_elo for rating, _ in came], [rank for _, rank in came]
-            for (rating, _), new in zip(came, elo.update(old, ranks, self.players), strict=True):
-                rating.running_elo = new
-                rating.games += 1
-        for rating in played.values():
-            entry.rating(rating)
-        for bot in {*latest, *missed}:
-            leader = self.leaders.setdefault(bot, self._new(bot, ""))
-            no_shows = leader.no_shows + missed[bot]
-            leader.CopyFrom(latest.get(bot, leader))
-            leader.no_shows = no_shows
-            entry.leader(leader)
-
-    def _version(self, bot: str, version: str) -> Rating:
-        if (bot, version) not in self.versions:
-            self.versions[bot, version] = self._new(bot, version)
-        return self.versions[bot, version]
-
-    def _new(self, bot: str, version: str) -> Rating:
-        return Rating(bot=bot, version=version, players=self.players, running_elo=elo.START)
+_BATCH = 5000
+_SCOREBOARDS = 32  # kept in memory
 
 
 class Ledger:
     """What it remembers is only a copy of the books. After any doubt, make a new one."""
 
-    def __init__(self, db: Database, cursor: int) -> None:
+    def __init__(self, db: Database, cursor: Cursor) -> None:
         self._db, self.cursor = db, cursor
-        self._scoreboards: dict[str, _Scoreboard] = {}
-        self._pools: dict[int, _Pool] = {}
+        self._scoreboards: dict[str, Scoreboard] = {}
+        self._pools: dict[int, Pool] = {}
 
     async def fold(self, results: Sequence[Game]) -> bool:
-        """Enter the results that follow the cursor. False if someone else has moved it."""
-        by_tournament, by_size = defaultdict(list), defaultdict(list)
+        """Enter the results that follow the cursor. False if the books have changed meanwhile."""
+        by_tournament, pools, entry = defaultdict(list), set(), Entry()
         for game in results:
-            by_tournament[game.tournament_id].append(game)
-            by_size[len(game.bots)].append(game)
-        entry = books.Entry()
-        scoreboards = {}
+            if not game.HasField("void_reason"):
+                by_tournament[game.tournament_id].append(game)
+            if _is_rated(game):
+                pools.add(pool := await self._pool(len(game.bots)))
+                pool.add(game)
+        for pool in pools:
+            pool.publish(entry)
         for id, theirs in by_tournament.items():
-            scoreboard = self._scoreboards.pop(id, None) or await self._load_scoreboard(id)
-            if not scoreboard.add(theirs, entry):
-                scoreboards[id] = scoreboard
-        self._scoreboards = dict([*self._scoreboards.items(), *scoreboards.items()][-32:])
-        for players, theirs in by_size.items():
-            if players not in self._pools:
-                self._pools[players] = await self._load_pool(players)
-            self._pools[players].add(theirs, entry)
-        self.cursor += len(results)
-        return await entry.write(self._db, self.cursor - len(results), self.cursor)
+            tournament = await tournaments.get(self._db, id)
+            scoreboard = self._scoreboards.pop(id, None)
+            scoreboard = scoreboard or Scoreboard(
+                tournament, await books.played(self._db, tournament)
+            )
+            scoreboard.withdrawn = tournament.withdrawn_bots
+            _score(id, scoreboard, theirs, entry)
+            if not scoreboard.is_finished:
+                self._scoreboards[id] = scoreboard
+        self._scoreboards = dict(list(self._scoreboards.items())[-_SCOREBOARDS:])
+        return await self._write(
+            entry, Cursor(self.cursor.results + len(results), self.cursor.voids)
+        )
 
-    async def _load_scoreboard(self, id: str) -> _Scoreboard:
-        tournament = await tournaments.get(self._db, id)
-        return _Scoreboard(tournament, await books.tallies(self._db, tournament))
+    async def strike(self, voids: int) -> bool:
+        """Work out again all that voided games had a part in, as if they had never been played."""
+        db, entry, listing = self._db, Entry(), games.Listing(self._db)
+        pools = {players: Pool(players) for players in PENGUINS}
+        kept: dict[str, list[Game]] = {game.tournament_id: [] for game in await games.voided(db)}
+        for start in range(0, self.cursor.results, 1000):
+            for game in await listing.between(start, min(start + 1000, self.cursor.results)):
+                if _is_rated(game):
+                    pools[len(game.bots)].add(game)
+                if game.tournament_id in kept and not game.HasField("void_reason"):
+                    kept[game.tournament_id].append(game)
+        for players, pool in pools.items():
+            pool.supersede(await self._pool(players), entry)
+            pool.publish(entry)
+        for id, theirs in kept.items():
+            tournament = await tournaments.get(db, id)
+            played = [Played(stage) for stage in await tournaments.stages(db, tournament)]
+            entry.clear_tallies(id)
+            _score(id, Scoreboard(tournament, played), theirs, entry)
+        self._pools, self._scoreboards = pools, {}
+        return await self._write(entry, Cursor(self.cursor.results, voids))
 
-    async def _load_pool(self, players: int) -> _Pool:
-        versions = {(r.bot, r.version): r for r in await books.ratings(self._db, players)}
-        leaders = {r.bot: r for r in await books.leaderboard(self._db, players)}
-        return _Pool(players, versions, leaders)
+    async def _pool(self, players: int) -> Pool:
+        if players not in self._pools:
+            self._pools[players] = await Pool.load(self._db, players)
+        return self._pools[players]
+
+    async def _write(self, entry: Entry, cursor: Cursor) -> bool:
+        old, self.cursor = self.cursor, cursor
+        return await entry.write(self._db, old, cursor)
 
 
-def process(db: Database, keep_replays: int) -> Child:
-    env = {"REDIS_URL": db.url, "EPOCH": str(db.epoch), "KEEP_REPLAYS": str(keep_replays)}
-    return Child("The ledger", python("arena.scheduler.ledger"), env)
+def _is_rated(game: Game) -> bool:
+    return not (game.unrated or game.HasField("void_reason"))
+
+
+def _score(id: str, scoreboard: Scoreboard, results: Sequence[Game], entry: Entry) -> None:
+    for game in results:
+        scoreboard.add(game)
+    for stage, entrant in scoreboard.changed:
+        entry.tally(id, stage, entrant, scoreboard.played[stage].tallies[entrant])
+    scoreboard.changed.clear()
+    progress = scoreboard.progress()
+    if scoreboard.is_finished:
+        progress.end_time.CopyFrom(results[-1].end_time)
+    entry.progress(id, progress, scoreboard.outcome(), scoreboard.played)
 
 
 async def _follow(db: Database, keep_replays: int) -> None:
@@ -161,13 +107,17 @@ async def _follow(db: Database, keep_replays: int) -> None:
     while True:
         while await games.trim_replays(db, keep_replays):
             pass
-        results = await games.following(db, ledger.cursor, _BATCH, wait_ms=5000)
+        results = await games.following(db, ledger.cursor.results, _BATCH, wait_ms=1000)
+        voids = (await books.horizon(db)).voids
         started = time.process_time()
-        if results and not await ledger.fold(results):
+        if voids != ledger.cursor.voids:
+            if not await ledger.strike(voids):
+                return
+        elif results and not await ledger.fold(results):
             return
-        if len(results) < _BATCH:
-            # Standings cost the same for one result as for many, so let some gather.
-            await asyncio.sleep(min(1, max(0.05, 20 * (time.process_time() - started))))
+        elif len(results) < _BATCH:
+            # Standings and the fit cost the same for one result as for many, so let some gather.
+            await asyncio.sleep(min(1, max(0.05, 30 * (time.process_time() - started))))
 
 
 async def _main() -> None:

@@ -8,14 +8,16 @@ import hashlib
 import logging
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from arena.errors import AlreadyExists, Invalid, NotFound, OverLimit
+from arena.profiles import checked_bot, tags
 from arena.store import bots as stored
 from arena.store.bots import ADMIN, Credentials
 from arena.store.database import Database
-from arena.text import fold_name, limited
-from arena.v1.bots_pb2 import Bot
+from arena.text import fold_name
+from arena.v1.bots_pb2 import Bot, ImportedBot
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +50,7 @@ class Roster:
             self.bots = bots | {name: self.bots[name] for name in self._unsaved}
             self._owners = {t: who for who, c in self._credentials.items() for t in c.tokens}
             for name in set(self.house.values()) - set(self.bots):
-                await self._save(name, Credentials(), _new_bot(name, house=True))
+                await self._save(name, Credentials(), _created(Bot(name=name, house=True)))
 
     def owner(self, token: str) -> str | None:
         """A bot's name, or ADMIN."""
@@ -61,11 +63,13 @@ class Roster:
             raise NotFound(f"There is no bot named {name}. See `arena bot list`.")
         return self.bots[name]
 
+    def can_enter(self, name: str) -> bool:
+        bot = self.bots[name]
+        return not bot.retired and (not bot.house or name in self.house.values())
+
     async def register(self, name: str, title: str, author: str, request_id: str) -> str:
         """Add a bot and return its token."""
-        bot = _new_bot(fold_name(name), limited(title, "title"), limited(author, "author"))
-        if bot.name.startswith("house-"):
-            raise Invalid("Names that start with house- are the arena's own. Choose another.")
+        bot = _created(checked_bot(Bot(name=name, title=title, author=author)))
         request = request_id and _hash(request_id)
         async with self._lock:
             if bot.name in self.bots:
@@ -74,12 +78,39 @@ class Roster:
                         f"The name {bot.name} is taken. Choose another, or use that bot's token."
                     )
                 return await self._add_token(bot.name)
-            if len(self.bots) >= self._max_bots:
-                raise OverLimit(f"The arena has its limit of {self._max_bots} bots (--max-bots).")
+            self._check_room(1)
             token = new_token()
             await self._save(bot.name, Credentials((_hash(token),), request), bot)
         log.info("Bot registered", extra={"bot": bot.name})
         return token
+
+    async def enrol(self, rows: Sequence[ImportedBot]) -> list[ImportedBot]:
+        """Register the bots that are new and bring the others up to date, all in one step."""
+        wishes = [checked_bot(row.bot) for row in rows]
+        if len({wish.name for wish in wishes}) < len(wishes):
+            raise Invalid("A name is in the list twice.")
+        async with self._lock:
+            self._check_room(sum(wish.name not in self.bots for wish in wishes))
+            done, credentials = [], {}
+            for wish, row in zip(wishes, rows, strict=True):
+                old = self._credentials.get(wish.name, Credentials(imported=True))
+                new = wish.name not in self.bots
+                bot = _created(wish) if new else _copy(self.bots[wish.name])
+                bot.tags[:] = tags([*bot.tags, *wish.tags])
+                if old.imported:
+                    bot.title, bot.author = wish.title or bot.title, wish.author or bot.author
+                token = row.token if self.owner(row.token) == bot.name else ""
+                if old.imported and not (token or bot.HasField("last_seen_time")):
+                    token = new_token()
+                    credentials[bot.name] = _with_token(old, token)
+                done.append(ImportedBot(bot=bot, token=token, created=new))
+            await self._save_all([_copy(row.bot) for row in done], credentials)
+        return done
+
+    async def update(self, name: str, change: Callable[[Bot], None]) -> None:
+        async with self._lock:
+            change(bot := _copy(self.bots[name]))
+            await self._save_all([bot], {})
 
     async def add_admin_token(self) -> str:
         async with self._lock:
@@ -105,6 +136,13 @@ class Roster:
             bot.version = version
         self._unsaved.add(name)
 
+    def still_here(self, online: Iterable[str]) -> None:
+        """Keep `last_seen_time` true over a crash, for bots that stay connected for weeks."""
+        stale = time.time() - 3600
+        for name in online:
+            if self.bots[name].last_seen_time.seconds < stale:
+                self.seen(name)
+
     async def flush(self) -> None:
         async with self._lock:
             names, self._unsaved = self._unsaved, set()
@@ -124,23 +162,40 @@ class Roster:
             and time.time() - bot.create_time.seconds < _RETRY_SECONDS
         )
 
+    def _check_room(self, more: int) -> None:
+        if more and len(self.bots) + more > self._max_bots:
+            raise OverLimit(f"The arena can have {self._max_bots} bots (--max-bots).")
+
     async def _add_token(self, owner: str) -> str:
-        token, old = new_token(), self._credentials.get(owner, Credentials())
-        tokens = (*old.tokens, _hash(token))[-_MOST_TOKENS:]
-        await self._save(owner, Credentials(tokens, old.request))
+        token = new_token()
+        await self._save(owner, _with_token(self._credentials.get(owner, Credentials()), token))
         return token
 
     async def _save(self, owner: str, credentials: Credentials, bot: Bot | None = None) -> None:
-        await stored.save(self._db, [bot] if bot else [], {owner: credentials})
-        if bot:
-            self.bots[owner] = bot
-        for digest in self._credentials.get(owner, Credentials()).tokens:
-            del self._owners[digest]
-        self._credentials[owner] = credentials
-        self._owners.update(dict.fromkeys(credentials.tokens, owner))
+        await self._save_all([bot] if bot else [], {owner: credentials})
+
+    async def _save_all(self, bots: Sequence[Bot], credentials: Mapping[str, Credentials]) -> None:
+        await stored.save(self._db, bots, credentials)
+        for bot in bots:
+            if bot.name in self._unsaved:  # it came or went meanwhile
+                bot.version = self.bots[bot.name].version
+                bot.last_seen_time.CopyFrom(self.bots[bot.name].last_seen_time)
+            self.bots[bot.name] = bot
+        for owner, new in credentials.items():
+            for digest in self._credentials.get(owner, Credentials()).tokens:
+                del self._owners[digest]
+            self._credentials[owner] = new
+            self._owners.update(dict.fromkeys(new.tokens, owner))
 
 
-def _new_bot(name: str, title: str = "", author: str = "", house: bool = False) -> Bot:
-    bot = Bot(name=name, title=title, author=author, house=house)
+def _with_token(old: Credentials, token: str) -> Credentials:
+    return replace(old, tokens=(*old.tokens, _hash(token))[-_MOST_TOKENS:])
+
+
+def _created(bot: Bot) -> Bot:
     bot.create_time.GetCurrentTime()
     return bot
+
+
+def _copy(bot: Bot) -> Bot:
+    return Bot.FromString(bot.SerializeToString())

@@ -1,36 +1,57 @@
-"""A tournament while it runs: who is there to play it, in which version, and who is not."""
+"""A tournament's stage while it runs: who is there to play, in which version, and who is not."""
+
+import math
+from collections.abc import Sequence
 
 from arena.competition.agenda import DEFERRED, PENDING, Agenda
-from arena.competition.fixtures import Fixtures
+from arena.profiles import is_house
 from arena.referee.lobby import Lobby
 from arena.referee.session import Session
 from arena.store.tournaments import Resumable
+from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_PAUSED, Tournament
 
 _MOST_ATTEMPTS = 3  # a game that was interrupted this often goes to the back
 
 
 class Running:
-    def __init__(self, saved: Resumable, fixtures: Fixtures, lobby: Lobby, house: set[str]) -> None:
-        self.tournament = tournament = saved.tournament
-        self.agenda = Agenda(
-            list(tournament.bots), tournament.seed, fixtures, saved.done, self._free_slots
-        )
+    def __init__(
+        self,
+        tournament: Tournament,
+        saved: Resumable,
+        tables_of: Sequence[Sequence[int]],
+        lobby: Lobby,
+    ) -> None:
+        self.tournament = tournament
+        bots, seed = list(tournament.bots), tournament.seed
+        self.agenda = Agenda(bots, seed, saved.stage, tables_of, saved.done, self._free_slots)
         self.attempts = saved.attempts
         """For games that are running or were interrupted: how often each has been started."""
-        self._versions, self._lobby, self._house = saved.versions, lobby, house
+        self._playing = [bot for bot, tables in zip(bots, tables_of, strict=True) if tables]
+        self._versions, self._lobby = saved.versions, lobby
         self._away: dict[str, float] = {}
+        self._withdrawn: set[str] = set()
         for game in self.attempts:
-            if not saved.done[game : game + 1].strip(b"\0"):
-                self.put_back(game)
+            self.put_back(game)
+        self.obey(tournament)
+
+    def obey(self, tournament: Tournament) -> bool:
+        """Follow a pause, a resume or a withdrawal. True if there was one."""
+        before = self.agenda.most_running, self._withdrawn
+        paused = tournament.state == TOURNAMENT_STATE_PAUSED
+        self.agenda.most_running = 0 if paused else tournament.games_at_once or math.inf
+        self._withdrawn = set(tournament.withdrawn_bots)
+        self.agenda.no_shows |= self._withdrawn
+        return before != (self.agenda.most_running, self._withdrawn)
 
     def absent(self) -> list[str]:
-        return [bot for bot in self.agenda.bots if not self._able(bot)]
+        return [bot for bot in self._playing if not (self._able(bot) or bot in self._withdrawn)]
 
     def seat(self, bot: str) -> Session | None:
         """The session to play the bot's next game, or None for a no-show."""
         if bot in self.agenda.no_shows:
             return None
         session = max(reversed(self._able(bot)), key=lambda s: s.capacity - len(s.games))
+        self._away.pop(bot, None)
         self._versions.setdefault(bot, session.version)
         return session
 
@@ -40,17 +61,17 @@ class Running:
     def greet(self, bot: str) -> None:
         """A bot that has come may have games to play, so nobody forfeits until those are over."""
         if bot in self.agenda.entrant and self._able(bot):
-            self._away.pop(bot, None)
-            self.agenda.no_shows.clear()
+            self.agenda.no_shows = set(self._withdrawn)
 
     def tick(self, seconds: float) -> bool:
         """Let time pass. True if that has made games playable."""
-        agenda, absent = self.agenda, self.absent()
+        agenda = self.agenda
+        absent = self.absent() if agenda.most_running else []  # a pause is nobody's absence
         self._away = {bot: self._away.get(bot, -seconds) + seconds for bot in absent}
         for bot in absent:
             self._explain(bot)
         patience = self.tournament.patience_ms / 1000
-        overdue = {bot for bot in absent if self._away[bot] >= patience} - self._house
+        overdue = {bot for bot in absent if self._away[bot] >= patience and not is_house(bot)}
         deferred = agenda.has_deferred
         if agenda.running or (overdue <= agenda.no_shows and not deferred):
             return False
@@ -59,13 +80,13 @@ class Running:
         if deferred:
             agenda.recall_deferred()
         else:
-            agenda.no_shows = overdue
+            agenda.no_shows = overdue | self._withdrawn
         return True
 
     def _able(self, bot: str) -> list[Session]:
         # A house bot's version changes with an upgrade, which must not strand a tournament.
-        version = None if bot in self._house else self._versions.get(bot)
-        return self._lobby.able(bot, self.agenda.fixtures.players, version)
+        version = None if is_house(bot) else self._versions.get(bot)
+        return self._lobby.able(bot, self.agenda.stage.players, version)
 
     def _free_slots(self, bot: str) -> int | None:
         sessions = self._able(bot)
@@ -73,7 +94,7 @@ class Running:
 
     def _explain(self, bot: str) -> None:
         """Tell an entrant's streams why none of them gets games."""
-        id, players = self.tournament.id, self.tournament.players
+        id, players = self.tournament.id, self.agenda.stage.players
         for session in self._lobby.sessions(bot):
             if players in session.player_counts:
                 session.notify(

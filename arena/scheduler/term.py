@@ -6,18 +6,21 @@ are the same thing to it.
 
 import asyncio
 import logging
+import operator
 from collections.abc import AsyncIterable, Mapping
 from contextlib import suppress
 from itertools import count
 
 from arena.errors import LeaseLost, Unavailable, WrongState
+from arena.host.children import Child, python
 from arena.referee.clock import Clock
 from arena.referee.lobby import Lobby
-from arena.scheduler import ledger
 from arena.scheduler.director import Director
+from arena.scheduler.office import Office
 from arena.scheduler.roster import Roster
+from arena.scheduler.timetable import Timetable
 from arena.settings import Settings
-from arena.store import backup, books, tournaments
+from arena.store import backup, books, schedules, tournaments
 from arena.store.database import Database
 from arena.store.lease import Lease, arena_id
 
@@ -38,9 +41,9 @@ class Term:
         ids, clock = count(db.epoch * 10**6), Clock()
         self.roster = Roster(db, house_tokens, settings.max_bots)
         self.lobby = Lobby(clock, ids, settings)
-        self.director = Director(
-            db, self.lobby, clock, ids, set(house_tokens), settings, lambda: self.is_healthy
-        )
+        self.director = Director(db, self.lobby, clock, ids, settings, lambda: self.is_healthy)
+        self.office = Office(db, self.roster, self.lobby, self.director, settings)
+        self.timetable = Timetable(db, self.office)
         self.opened = asyncio.Event()
         self._ended = asyncio.Event()
 
@@ -57,7 +60,7 @@ class Term:
                 jobs = [group.create_task(self._hold_lease())]
                 await backup.undo_restore(self.db)
                 await self._load()
-                async with ledger.process(self.db, self._settings.keep_replays):
+                async with self._ledger():
                     work = director.commits.run, director.dispatch, director.count_absences
                     jobs += [group.create_task(job()) for job in (*work, self._keep_house)]
                     self.opened.set()
@@ -85,8 +88,7 @@ class Term:
         try:
             counts = await backup.restore(self.db, chunks)
             await self._load()
-            while await books.cursor(self.db) < counts["games"]:  # noqa: ASYNC110
-                await asyncio.sleep(_RETRY)
+            await self.await_books()
         except BaseException:
             self.end()  # the next term clears away what was written
             raise
@@ -94,13 +96,28 @@ class Term:
         log.info("Backup restored", extra=counts)
         return counts
 
+    async def await_books(self) -> None:
+        """Return when standings and ratings hold all that has been stored so far."""
+        goal = await books.horizon(self.db)
+        while any(map(operator.lt, await books.cursor(self.db), goal)):  # noqa: ASYNC110
+            await asyncio.sleep(_RETRY)
+
+    def _ledger(self) -> Child:
+        env = {
+            "REDIS_URL": self.db.url,
+            "EPOCH": str(self.db.epoch),
+            "KEEP_REPLAYS": str(self._settings.keep_replays),
+            "OPENBLAS_NUM_THREADS": "1",  # the fit must leave the other cores to the games
+        }
+        return Child("The ledger", python("arena.scheduler.ledger"), env)
+
     async def _begin_restore(self) -> None:
         self.restoring = True
         try:
-            used = await tournaments.count(self.db)
+            used = await tournaments.count(self.db) or await schedules.names(self.db)
             if used or not all(bot.house for bot in self.roster.bots.values()):
                 raise WrongState(
-                    "This arena has bots or tournaments already. Restore into a new one: "
+                    "This arena is in use already. Restore into a new one: "
                     "start `arena serve` with an empty --data folder."
                 )
         except BaseException:
@@ -137,9 +154,12 @@ class Term:
             await asyncio.sleep(_HEARTBEAT)
             with suppress(Unavailable, OSError):  # the next round tries again
                 if not self.restoring:
+                    self.roster.still_here(self.lobby.online)
                     await self.roster.flush()
                     await self.director.note_attempts()
                     await self.director.sync()
+                if self.is_healthy:
+                    await self.timetable.run_due()
 
     async def _close(self) -> None:
         """Games stop before their streams do, so that nobody forfeits."""

@@ -12,41 +12,57 @@ from collections.abc import AsyncIterable, AsyncIterator
 from google.protobuf.message import DecodeError
 
 from arena.errors import Invalid, WrongState
-from arena.store import bots, games, keys
+from arena.store import bots, games, keys, schedules
 from arena.store.database import Database
 from arena.store.lease import arena_id
 from arena.v1.bots_pb2 import Bot
 from arena.v1.games_pb2 import Game
-from arena.v1.tournaments_pb2 import Tournament
+from arena.v1.schedules_pb2 import Schedule
+from arena.v1.tournaments_pb2 import Standing, Tournament
 
 _MAGIC = b"fish-arena backup\n"
 _GAMES_A_STEP = 100
 _LONGEST_FIELD = 2**26
+_KEPT = ("spec", "tables", "stages", "control", "cancelled")  # of a tournament
+
+_SNAPSHOT = """#!lua flags=no-writes
+local results, meta, voids, schedules, running = unpack(KEYS)
+local live = {}
+for i, id in ipairs(redis.call('SMEMBERS', running)) do
+  live[i] = {id, unpack(redis.call('HMGET', ARGV[1] .. id, unpack(ARGV, 2)))}
+end
+return {redis.call('XLEN', results), redis.call('HGET', meta, 'tournaments'),
+  redis.call('HKEYS', voids), redis.call('HVALS', schedules), live}
+"""
 
 
 async def dump(db: Database) -> AsyncIterator[bytes]:
-    # The results only grow, and whatever they refer to is older. So counting them first gives a
-    # consistent copy without holding anything up.
-    listing = games.Listing(db)
-    total = await listing.count()
-    ids = await db.read("LRANGE", keys.TOURNAMENTS, 0, -1)
+    # The results only grow, and what else can change under them is read in the same step as their
+    # number. That gives a consistent copy without holding anything up.
+    names = keys.RESULTS, keys.META, keys.VOIDS, keys.SCHEDULES, keys.RUNNING
+    total, last, voids, timetable, live = await db.run(
+        _SNAPSHOT, names, (keys.tournament(""), *_KEPT)
+    )
     yield _MAGIC + _row(b"arena", b"%d" % keys.FORMAT, (await arena_id(db)).encode())
     everyone, credentials = await bots.load(db)
     for name, bot in everyone.items():
         secrets = bots.encode(credentials.get(name, bots.Credentials()))
         yield _row(b"bot", bot.SerializeToString(), secrets)
-    cancellations = []
-    for id in ids:
-        key = keys.tournament(id.decode())
-        spec, tables, cancelled = await db.read("HMGET", key, "spec", "tables", "cancelled")
-        yield _row(b"tournament", id, spec, tables)
+    cancellations, running = [], {int(id): values for id, *values in live}
+    for id in range(1, int(last or 0) + 1):
+        values = running.get(id) or await db.read("HMGET", keys.tournament(str(id)), *_KEPT)
+        *parts, cancelled = (value or b"" for value in values)
+        yield _row(b"tournament", *parts)
         if cancelled:
-            cancellations.append(_row(b"cancelled", id, cancelled))
+            cancellations.append(_row(b"cancelled", b"%d" % id, cancelled))
+    listing, void = games.Listing(db), set(map(int, voids))
     for start in range(0, total, _GAMES_A_STEP):
-        stop = min(start + _GAMES_A_STEP, total)
-        found = await listing.between(start, stop, replays=True, notes=True)
+        found = await listing.between(start, min(start + _GAMES_A_STEP, total), True, True)
+        for number, game in enumerate(found, start + 1):
+            if number not in void:
+                game.ClearField("void_reason")
         yield _row(b"games", *(game.SerializeToString() for game in found))
-    yield b"".join(cancellations) + _row(b"end")
+    yield b"".join([*cancellations, *(_row(b"schedule", data) for data in timetable), _row(b"end")])
 
 
 async def restore(db: Database, chunks: AsyncIterable[bytes]) -> Counter[str]:
@@ -89,7 +105,16 @@ async def undo_restore(db: Database) -> None:
     await db.write_all(
         [
             *(("HDEL", keys.CREDENTIALS, who) for who in owners if who.decode() != bots.ADMIN),
-            ("HDEL", keys.META, "folded", "trimmed", "notes_bytes", "restoring"),
+            (
+                "HDEL",
+                keys.META,
+                "tournaments",
+                "folded",
+                "struck",
+                "trimmed",
+                "notes_bytes",
+                "restoring",
+            ),
         ]
     )
 
@@ -100,22 +125,28 @@ async def _restore_row(db: Database, row: list[bytes]) -> Counter[str]:
             bot = Bot.FromString(data)
             await bots.save(db, [bot], {bot.name: bots.decode(secrets)})
             return Counter(bots=1)
-        case [b"tournament", id, spec, tables]:
-            Tournament.FromString(spec)
+        case [b"tournament", spec, tables, stages, control]:
+            tournament = Tournament.FromString(spec)
+            lines = [Standing(bot=bot, place=1) for bot in tournament.bots]
+            outcome = Tournament(standings=lines).SerializeToString()
+            id, key = tournament.id, keys.tournament(tournament.id)
             await db.write_all(
                 [
-                    ("HSET", keys.tournament(id.decode()), "spec", spec, "tables", tables),
+                    ("HSET", key, "spec", spec, "tables", tables, "outcome", outcome),
+                    ("HSET", key, "stages", stages, "control", control),
+                    ("HSET", keys.META, "tournaments", int(id)),
                     ("SADD", keys.RUNNING, id),
-                    ("LREM", keys.TOURNAMENTS, -1, id),
-                    ("RPUSH", keys.TOURNAMENTS, id),
                 ]
             )
             return Counter(tournaments=1)
+        case [b"schedule", data]:
+            await db.write_all(schedules.saving(Schedule.FromString(data)))
+            return Counter(schedules=1)
         case [b"games", *found]:
             return Counter(games=sum(await games.commit(db, [Game.FromString(g) for g in found])))
-        case [b"cancelled", id, mark]:
-            key = keys.tournament(id.decode())
-            await db.write_all([("HSET", key, "cancelled", mark), ("SREM", keys.RUNNING, id)])
+        case [b"cancelled", number, mark]:
+            key = keys.tournament(number.decode())
+            await db.write_all([("HSET", key, "cancelled", mark), ("SREM", keys.RUNNING, number)])
             return Counter()
     raise ValueError("it has a row of an unknown kind")
 

@@ -1,27 +1,57 @@
 """What is folded from the results: standings and ratings."""
 
 import json
-from collections.abc import Iterable
+import struct
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+from arena.competition.formats import Played
 from arena.competition.standings import Tally
-from arena.store import keys
-from arena.store.database import Database, Value, pairs
+from arena.store import keys, tournaments
+from arena.store.database import Command, Database, pairs
 from arena.v1.ratings_pb2 import Rating
-from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_FINISHED, Standing, Tournament
+from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_FINISHED, Tournament
+
+Version = tuple[str, str]  # a bot and its label
+Point = tuple[int, int, float]  # games played, the time in seconds, and the running Elo
+Record = tuple[int, int, int]  # wins, draws, losses
+
+_POINT, _RECORD = struct.Struct("<IId"), struct.Struct("<III")
 
 
-async def cursor(db: Database) -> int:
-    """How many results the books hold."""
-    return int(await db.read("HGET", keys.META, "folded") or 0)
+class Cursor(NamedTuple):
+    results: int
+    voids: int
 
 
-async def tallies(db: Database, tournament: Tournament) -> list[Tally]:
+async def cursor(db: Database) -> Cursor:
+    """How much the books hold."""
+    return Cursor(*(int(n or 0) for n in await db.read("HMGET", keys.META, "folded", "struck")))
+
+
+async def horizon(db: Database) -> Cursor:
+    """How much there is for them to hold."""
+    return Cursor(*await db.read_all([("XLEN", keys.RESULTS), ("HLEN", keys.VOIDS)]))
+
+
+async def played(db: Database, tournament: Tournament) -> list[Played]:
+    found = [Played(stage) for stage in await tournaments.stages(db, tournament)]
     saved = pairs(await db.read("HGETALL", keys.tournament_tallies(tournament.id)))
-    entrants = len(tournament.bots)
-    return [
-        Tally(**json.loads(saved[key])) if key in saved else Tally([0] * entrants)
-        for key in map(str, range(entrants))
-    ]
+    for field, data in saved.items():
+        stage, entrant = map(int, field.split())
+        found[stage].tallies[entrant] = _tally(data)
+    for each in found:
+        each.done = sum(tally.games for tally in each.tallies.values()) // each.stage.players
+    return found
+
+
+async def tallies(db: Database, tournament: Tournament, entrants: range) -> list[list[Tally]]:
+    """For each of these entrants, its tallies of the stages that it has played in."""
+    stages = range(len(await tournaments.stages(db, tournament)))
+    key = keys.tournament_tallies(tournament.id)
+    found = await db.read_all([("HMGET", key, *(f"{s} {e}" for s in stages)) for e in entrants])
+    return [[_tally(data) for data in theirs if data] for theirs in found]
 
 
 async def ratings(db: Database, players: int) -> list[Rating]:
@@ -29,37 +59,95 @@ async def ratings(db: Database, players: int) -> list[Rating]:
     return [Rating.FromString(data) for data in await db.read("HVALS", keys.ratings(players))]
 
 
+async def rating(db: Database, players: int, bot: str, version: str | None) -> Rating | None:
+    """Of that version, or else of the one on the leaderboard."""
+    if version is None:
+        data = await db.read("HGET", keys.leaderboard(players), bot)
+    else:
+        data = await db.read("HGET", keys.ratings(players), _field((bot, version)))
+    return Rating.FromString(data) if data else None
+
+
 async def leaderboard(db: Database, players: int) -> list[Rating]:
     return [Rating.FromString(data) for data in await db.read("HVALS", keys.leaderboard(players))]
+
+
+async def histories(db: Database, players: int, versions: Sequence[Version]) -> list[list[Point]]:
+    found = await db.read_all([("HGET", keys.histories(players), _field(v)) for v in versions])
+    return [list(_POINT.iter_unpack(data or b"")) for data in found]
+
+
+async def records(db: Database, players: int, version: Version) -> dict[Version, Record]:
+    saved = pairs(await db.read("HGETALL", keys.records(players, _field(version))))
+    return {_version(field): _RECORD.unpack(data) for field, data in saved.items()}
 
 
 class Entry:
     """Changes to the books that are written together, or not at all."""
 
     def __init__(self) -> None:
-        self._commands: list[tuple[Value, ...]] = []
+        self._commands: list[Command] = []
 
-    def tally(self, tournament: str, entrant: int, tally: Tally) -> None:
-        data = json.dumps(vars(tally), separators=(",", ":"))
-        self._commands.append(("HSET", keys.tournament_tallies(tournament), entrant, data))
+    def clear_tallies(self, id: str) -> None:
+        self._commands.append(("DEL", keys.tournament_tallies(id)))
 
-    def progress(self, id: str, progress: Tournament, standings: Iterable[Standing]) -> None:
-        table = Tournament(standings=standings).SerializeToString()
-        fields = ("progress", progress.SerializeToString(), "standings", table)
-        self._commands.append(("HSET", keys.tournament(id), *fields))
+    def tally(self, id: str, stage: int, entrant: int, tally: Tally) -> None:
+        against = [list(tally.met), list(tally.met.values()), [tally.taken[e] for e in tally.met]]
+        row = [*against, tally.games, tally.forfeits, tally.no_shows, tally.version]
+        data = json.dumps(row, separators=(",", ":"))
+        self._commands.append(("HSET", keys.tournament_tallies(id), f"{stage} {entrant}", data))
+
+    def progress(
+        self, id: str, progress: Tournament, outcome: Tournament, played: Sequence[Played]
+    ) -> None:
+        stages = tournaments.encode_stages([each.stage for each in played])
+        fields = ("progress", progress.SerializeToString(), "outcome", outcome.SerializeToString())
+        self._commands.append(("HSET", keys.tournament(id), *fields, "stages", stages))
         if progress.state == TOURNAMENT_STATE_FINISHED:
             self._commands.append(("SREM", keys.RUNNING, id))
             self._commands.append(("DEL", keys.tournament_attempts(id)))
 
+    def clear_ratings(self, players: int) -> None:
+        """All but the records."""
+        names = keys.ratings(players), keys.leaderboard(players), keys.histories(players)
+        self._commands.append(("DEL", *names))
+
     def rating(self, rating: Rating) -> None:
-        key, field = keys.ratings(rating.players), f"{rating.bot}/{rating.version}"
+        key, field = keys.ratings(rating.players), _field((rating.bot, rating.version))
         self._commands.append(("HSET", key, field, rating.SerializeToString()))
 
     def leader(self, rating: Rating) -> None:
         key = keys.leaderboard(rating.players)
         self._commands.append(("HSET", key, rating.bot, rating.SerializeToString()))
 
-    async def write(self, db: Database, old_cursor: int, new_cursor: int) -> bool:
-        """False if the cursor has moved, so that no result is ever counted twice."""
-        move = ("HSET", keys.META, "folded", new_cursor)
-        return await db.write_all([*self._commands, move], ("folded", old_cursor))
+    def history(self, players: int, version: Version, points: Iterable[Point]) -> None:
+        data = b"".join(_POINT.pack(*point) for point in points)
+        self._commands.append(("HSET", keys.histories(players), _field(version), data))
+
+    def record(self, players: int, one: Version, other: Version, record: Record) -> None:
+        """Of `one` against `other`, and the reverse."""
+        for own, theirs, counts in ((one, other, record), (other, one, record[::-1])):
+            where = keys.records(players, _field(own)), _field(theirs)
+            change = ("HSET", *where, _RECORD.pack(*counts)) if any(counts) else ("HDEL", *where)
+            self._commands.append(change)
+
+    async def write(self, db: Database, old: Cursor, new: Cursor) -> bool:
+        """False if the cursor has moved or a game has been voided meanwhile."""
+        move = ("HSET", keys.META, "folded", new.results, "struck", new.voids)
+        unchanged = [("HGET", keys.META, "folded", old.results), ("HLEN", keys.VOIDS, new.voids)]
+        return await db.write_all([*self._commands, move], unchanged)
+
+
+def _field(version: Version) -> str:
+    return "/".join(version)
+
+
+def _version(field: str) -> Version:
+    bot, _, label = field.partition("/")
+    return bot, label
+
+
+def _tally(data: bytes) -> Tally:
+    opponents, met, taken, *counts = json.loads(data)
+    taken, met = (Counter(dict(zip(opponents, n, strict=True))) for n in (taken, met))
+    return Tally(taken, met, *counts)

@@ -17,6 +17,7 @@ class Credentials:
     """Hashes. There are several after a retried registration, or for several servers' admins."""
     request: str = ""
     """The hash of the request_id that registered the bot, while a retry is still welcome."""
+    imported: bool = False
 
 
 async def load(db: Database) -> tuple[dict[str, Bot], dict[str, Credentials]]:
@@ -41,4 +42,4 @@ def encode(credentials: Credentials) -> bytes:
 
 def decode(data: bytes) -> Credentials:
     saved = json.loads(data)
-    return Credentials(tuple(saved["tokens"]), saved["request"])
+    return Credentials(tuple(saved["tokens"]), saved["request"], saved["imported"])

@@ -14,6 +14,7 @@ from arena.errors import Invalid, LeaseLost, Unavailable
 from arena.store import keys
 
 Value = bytes | str | int
+Command = Sequence[Value]
 
 # With "#!lua", a full Redis refuses a script before its first write, never halfway.
 _FENCE = f"""#!lua
@@ -23,14 +24,17 @@ if redis.call('HGET', META, 'epoch') ~= table.remove(ARGV) then
 end
 """
 _BATCH = """
-if (redis.call('HGET', META, ARGV[1]) or '0') ~= ARGV[2] then return 0 end
-local i = 3
-while i <= #ARGV do
-  local length = tonumber(ARGV[i])
-  redis.call(unpack(ARGV, i + 1, i + length))
-  i = i + length + 1
+local i = 2
+for n = 1, math.huge do
+  if i > #ARGV then return 1 end
+  local last = i + ARGV[i]
+  if n > tonumber(ARGV[1]) then
+    redis.call(unpack(ARGV, i + 1, last))
+  elseif tostring(redis.call(unpack(ARGV, i + 1, last - 1)) or 0) ~= ARGV[last] then
+    return 0
+  end
+  i = last + 1
 end
-return 1
 """
 
 
@@ -66,7 +70,7 @@ class Database:
         """The reply as Redis gives it, without redis-py's conversions."""
         return (await self.read_all([command]))[0]
 
-    async def read_all(self, commands: Sequence[Sequence[Value]]) -> list[Any]:
+    async def read_all(self, commands: Sequence[Command]) -> list[Any]:
         """Several reads in one round trip."""
         pipeline = self._redis.pipeline(transaction=False)
         pipeline.response_callbacks = {}
@@ -88,12 +92,11 @@ class Database:
         """Run a script, unless this server has lost the lease."""
         return await self.run(_FENCE + lua, names, [*args, self.epoch])
 
-    async def write_all(
-        self, commands: Sequence[Sequence[Value]], cursor: tuple[str, int] = ("", 0)
-    ) -> bool:
-        """Run commands as one step, unless a cursor in META is not where it is expected to be."""
-        args = [word for command in commands for word in (len(command), *command)]
-        return bool(await self.write(_BATCH, args=[*cursor, *args]))
+    async def write_all(self, commands: Sequence[Command], only_if: Sequence[Command] = ()) -> bool:
+        """Run commands as one step. Each of `only_if` is a read and then the reply that it must
+        give, with 0 for none."""
+        args = [word for each in (*only_if, *commands) for word in (len(each), *each)]
+        return bool(await self.write(_BATCH, args=[len(only_if), *args]))
 
     def _explain(self, error: Exception) -> Unavailable:
         if "FENCED" in str(error):

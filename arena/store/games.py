@@ -2,28 +2,32 @@
 
 from collections.abc import Sequence
 
+from arena.competition.stage import Stage
 from arena.errors import NotFound
 from arena.store import keys
 from arena.store.database import Database, Value
+from arena.store.tournaments import encode_stages
 from arena.v1.game_pb2 import ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game
 
 NOTES_QUOTA = 64 * 2**20  # bytes; the oldest games' notes make way
 
 _COMMIT = """
-local results, numbers, replays, notes, noted = unpack(KEYS)
+local results, numbers, replays, notes, noted, voids = unpack(KEYS)
 local stored, i = {}, 2
 while i <= #ARGV do
-  local tournament, done, games, versions, attempts, id, slot, game, replay, said, seats =
-    unpack(ARGV, i, i + 10)
-  local first = i + 11
+  local tournament, done, games, versions, attempts, id, slot, game, replay, said, void, seats =
+    unpack(ARGV, i, i + 11)
+  local first = i + 12
   i = first + 3 * seats
-  if redis.call('GETRANGE', done, slot, slot) ~= '\\1'
+  if redis.call('HEXISTS', numbers, id) == 0
+      and redis.call('GETRANGE', done, slot, slot) ~= '\\1'
       and redis.call('HEXISTS', tournament, 'cancelled') == 0 then
     local n = redis.call('XLEN', results) + 1
     redis.call('XADD', results, n .. '-0', 'game', game)
     redis.call('HSET', numbers, id, n)
-    redis.call('SETRANGE', done, slot, '\\1')
+    if void == '' then redis.call('SETRANGE', done, slot, '\\1')
+    else redis.call('HSET', voids, n, void) end
     redis.call('RPUSH', games, n)
     redis.call('HDEL', attempts, slot)
     for seat = first, i - 1, 3 do
@@ -47,6 +51,16 @@ while i <= #ARGV do
 end
 return stored
 """
+_VOID = """
+local numbers, voids, tournament, done, running = unpack(KEYS)
+local game, reason, id, slot, stages = unpack(ARGV)
+if (redis.call('HGET', tournament, 'stages') or '') ~= stages then return 0 end
+if redis.call('HSETNX', voids, redis.call('HGET', numbers, game), reason) == 1 then
+  redis.call('SETRANGE', done, slot, '\\0')
+  if redis.call('HEXISTS', tournament, 'cancelled') == 0 then redis.call('SADD', running, id) end
+end
+return 1
+"""
 _FETCH = """#!lua flags=no-writes
 local found = {}
 for i, n in ipairs(ARGV) do
@@ -66,6 +80,7 @@ async def commit(db: Database, games: Sequence[Game], notes_quota: int = NOTES_Q
         bare.CopyFrom(game)
         bare.ClearField("replay")
         bare.ClearField("notes")
+        bare.ClearField("void_reason")
         args += (
             keys.tournament(id),
             keys.tournament_done(id),
@@ -77,12 +92,25 @@ async def commit(db: Database, games: Sequence[Game], notes_quota: int = NOTES_Q
             bare.SerializeToString(),
             game.replay.SerializeToString(),
             Game(notes=game.notes).SerializeToString() if game.notes else b"",
+            _void_mark(game.void_reason) if game.HasField("void_reason") else b"",
             len(game.bots),
         )
         for bot, version, result in zip(game.bots, game.versions, game.results, strict=True):
             args += keys.bot_games(bot), "" if result.ending == ENDING_NO_SHOW else bot, version
-    names = (keys.RESULTS, keys.GAME_NUMBERS, keys.REPLAYS, keys.NOTES, keys.NOTED)
+    names = (keys.RESULTS, keys.GAME_NUMBERS, keys.REPLAYS, keys.NOTES, keys.NOTED, keys.VOIDS)
     return [bool(stored) for stored in await db.write(_COMMIT, names, args)]
+
+
+async def void(db: Database, game: Game, reason: str, stages: Sequence[Stage]) -> bool:
+    """Strike a game and have it played again. False if its tournament now has more stages."""
+    id = game.tournament_id
+    names = keys.GAME_NUMBERS, keys.VOIDS, keys.tournament(id), keys.tournament_done(id)
+    args = game.id, _void_mark(reason), id, game.number, encode_stages(stages)
+    return bool(await db.write(_VOID, (*names, keys.RUNNING), args))
+
+
+async def voided(db: Database) -> list[Game]:
+    return await _fetch(db, await db.read("HKEYS", keys.VOIDS), ())
 
 
 async def get(db: Database, id: str) -> Game:
@@ -117,9 +145,9 @@ class Listing:
 
 async def following(db: Database, cursor: int, most: int, wait_ms: int) -> list[Game]:
     """The results after the first `cursor`, waiting a while if there are none yet."""
-    command = ("XREAD", "COUNT", most, "BLOCK", wait_ms, "STREAMS", keys.RESULTS, cursor)
-    found = await db.read(*command)
-    return [Game.FromString(fields[1]) for _, fields in found[0][1]] if found else []
+    await db.read("XREAD", "COUNT", 1, "BLOCK", wait_ms, "STREAMS", keys.RESULTS, cursor)
+    listing = Listing(db)
+    return await listing.between(cursor, min(await listing.count(), cursor + most))
 
 
 async def trim_replays(db: Database, keep: int) -> bool:
@@ -129,16 +157,23 @@ async def trim_replays(db: Database, keep: int) -> bool:
     stop = min(total - keep, start + 1000)
     if stop > start:
         drop = ("HDEL", keys.REPLAYS, *range(start + 1, stop + 1))
-        await db.write_all([drop, ("HSET", keys.META, "trimmed", stop)], ("trimmed", start))
+        await db.write_all(
+            [drop, ("HSET", keys.META, "trimmed", stop)], [("HGET", keys.META, "trimmed", start)]
+        )
     return bool(stop < total - keep)
 
 
 async def _fetch(db: Database, numbers: Sequence[Value], extras: Sequence[str]) -> list[Game]:
-    return [_join(*parts) for parts in await db.run(_FETCH, (keys.RESULTS, *extras), numbers)]
+    found = await db.run(_FETCH, (keys.RESULTS, keys.VOIDS, *extras), numbers) if numbers else []
+    return [_join(*parts) for parts in found]
 
 
-def _join(bare: bytes, replay: bytes = b"", notes: bytes = b"") -> Game:
-    game = Game.FromString(bare + notes)
+def _void_mark(reason: str) -> bytes:
+    return Game(void_reason=reason).SerializeToString()
+
+
+def _join(bare: bytes, void: bytes, replay: bytes = b"", notes: bytes = b"") -> Game:
+    game = Game.FromString(bare + void + notes)
     if replay:
         game.replay.ParseFromString(replay)
     return game

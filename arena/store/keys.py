@@ -7,8 +7,8 @@ stream is the truth about games; what is marked "derived" can be worked out agai
 FORMAT = 1
 PREFIX = "arena:"
 
-# Hash of a few fields: format, id, epoch, restoring, notes_bytes, and the cursors `folded` and
-# `trimmed` into RESULTS.
+# Hash of a few fields: format, id, epoch, restoring, notes_bytes, the number of `tournaments`, the
+# cursors `folded` and `trimmed` into RESULTS, and `struck`, how many VOIDS the books know.
 META = PREFIX + "meta"
 # String: the active server. It expires in seconds.
 LEASE = PREFIX + "lease"
@@ -18,9 +18,11 @@ BOTS = PREFIX + "bots"
 # Hash of owner to Credentials as JSON, for each bot and the admin.
 CREDENTIALS = PREFIX + "credentials"
 
-# List of every tournament's id, oldest first.
-TOURNAMENTS = PREFIX + "tournaments"
-# Set of the ids of those that are running.
+# Hash of name to Schedule, and sorted set of names by next time. At most 1,000.
+SCHEDULES = PREFIX + "schedules"
+SCHEDULES_DUE = PREFIX + "schedules-due"
+
+# Set of the ids of the tournaments that have not ended.
 RUNNING = PREFIX + "running"
 
 # Stream with one entry a game, never trimmed. Its ids count from 1-0; `game` is a Game without
@@ -28,6 +30,8 @@ RUNNING = PREFIX + "running"
 RESULTS = PREFIX + "results"
 # Hash of game id to its number in RESULTS.
 GAME_NUMBERS = PREFIX + "game-numbers"
+# Hash of number in RESULTS to a Game with only its void_reason.
+VOIDS = PREFIX + "voids"
 # Hash of number in RESULTS to Replay. Bounded by --keep-replays.
 REPLAYS = PREFIX + "replays"
 # Hash of number in RESULTS to a Game with only notes, and a list of those numbers, oldest first.
@@ -37,13 +41,14 @@ NOTED = PREFIX + "noted"
 
 
 def tournament(id: str) -> str:
-    """Hash. `tables` is the entrants of each table as 16-bit little-endian numbers. `spec`,
-    `progress` (derived), `standings` (derived) and `cancelled` are parts of a Tournament."""
+    """Hash, with ids counting from 1. `tables` is the opening stage's entrants as 16-bit
+    little-endian numbers, and `stages` the later ones as JSON. `spec`, `control`, `cancelled`, and
+    the derived `progress` and `outcome` are parts of a Tournament."""
     return f"{PREFIX}tournament:{id}"
 
 
 def tournament_done(id: str) -> str:
-    """String with a byte for each game, 1 once it is stored. Derived."""
+    """String with a byte for each game, 1 while it has a result that stands. Derived."""
     return f"{PREFIX}tournament:{id}:done"
 
 
@@ -58,7 +63,7 @@ def tournament_versions(id: str) -> str:
 
 
 def tournament_tallies(id: str) -> str:
-    """Hash of entrant number to Tally as JSON. Derived."""
+    """Hash of "stage entrant" to Tally as JSON. Derived."""
     return f"{PREFIX}tournament:{id}:tallies"
 
 
@@ -68,7 +73,7 @@ def tournament_attempts(id: str) -> str:
 
 
 def request(digest: str) -> str:
-    """String: the id of what a request_id created. It expires in a day."""
+    """String: what a request_id led to. It expires in a day."""
     return f"{PREFIX}request:{digest}"
 
 
@@ -83,5 +88,15 @@ def ratings(players: int) -> str:
 
 
 def leaderboard(players: int) -> str:
-    """Hash of bot to the Rating of the version that played its latest game. Derived."""
+    """Hash of bot to the Rating of the version that played its latest rated game. Derived."""
     return f"{PREFIX}leaderboard:{players}"
+
+
+def histories(players: int) -> str:
+    """Hash of "bot/version" to at most 128 packed points of its running Elo. Derived."""
+    return f"{PREFIX}histories:{players}"
+
+
+def records(players: int, version: str) -> str:
+    """Hash of each "bot/version" that this one has met to packed wins, draws, losses. Derived."""
+    return f"{PREFIX}records:{players}:{version}"

@@ -1,114 +1,130 @@
 """Stored tournaments, and how far each has got."""
 
-import hashlib
+import json
 import sys
 from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
+from arena.competition.stage import Stage
 from arena.errors import NotFound
 from arena.store import keys
-from arena.store.database import Database, pairs
+from arena.store.database import Command, Database, pairs
 from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_CANCELLED, Tournament
 
-_PARTS = ("spec", "progress", "cancelled")  # later ones override earlier ones
+_PARTS = ("spec", "control", "progress", "cancelled")  # later ones override earlier ones
 
-_CREATE = """
-local request, all, running = unpack(KEYS)
-local prefix, spec, tables = unpack(ARGV)
-local id = redis.call('GET', request)
-if id then return id end
-id = tostring(redis.call('RPUSH', all, redis.call('LLEN', all) + 1))
-redis.call('HSET', prefix .. id, 'spec', spec, 'tables', tables)
-redis.call('SADD', running, id)
-redis.call('SET', request, id, 'EX', 86400)
-return id
-"""
 _CANCEL = """
-local tournament, games, attempts, running = unpack(KEYS)
-local id, total, cancelled = unpack(ARGV)
-if redis.call('LLEN', games) >= tonumber(total) then return 0 end
-redis.call('HSETNX', tournament, 'cancelled', cancelled)
-redis.call('SREM', running, id)
-redis.call('DEL', attempts)
-return 1
+local tournament, attempts, running = unpack(KEYS)
+local id, cancelled = unpack(ARGV)
+if redis.call('SREM', running, id) == 1 then
+  redis.call('HSET', tournament, 'cancelled', cancelled)
+  redis.call('DEL', attempts)
+end
+return redis.call('HEXISTS', tournament, 'cancelled')
 """
 
 
 @dataclass(frozen=True, slots=True)
 class Resumable:
-    """What it takes to carry a tournament on."""
+    """What it takes to carry a stage on. Its games go by their numbers within it."""
 
-    tournament: Tournament
-    seated: Sequence[int]
+    stage: Stage
     done: bytes
     versions: dict[str, str]
     attempts: dict[int, int]
 
 
-async def create(db: Database, spec: Tournament, seated: Sequence[int], request_id: str) -> str:
-    """Store a tournament, once for each request, and return its id."""
-    request = keys.request(hashlib.sha256(request_id.encode()).hexdigest())
-    names = (request, keys.TOURNAMENTS, keys.RUNNING)
-    tables = _little_endian(array("H", seated)).tobytes()
-    args = (keys.tournament(""), spec.SerializeToString(), tables)
-    return str((await db.write(_CREATE, names, args)).decode())
+def creation(tournament: Tournament, opening: Stage, outcome: Tournament) -> list[Command]:
+    """The writes that add a tournament. Its id is one more than `count`."""
+    id, tables = tournament.id, _little_endian(array("H", opening.seated)).tobytes()
+    parts = ("spec", tournament.SerializeToString(), "outcome", outcome.SerializeToString())
+    return [
+        ("HSET", keys.tournament(id), "tables", tables, *parts),
+        ("HSET", keys.META, "tournaments", id),
+        ("SADD", keys.RUNNING, id),
+    ]
 
 
-async def cancel(db: Database, tournament: Tournament) -> bool:
-    """False if its last game has been stored."""
-    id = tournament.id
+async def add(db: Database, id: str, commands: Sequence[Command]) -> bool:
+    """Do a `creation` and whatever goes with it. False if that id has been used."""
+    return await db.write_all(commands, [("HGET", keys.META, "tournaments", int(id) - 1)])
+
+
+async def control(db: Database, id: str, control: Tournament) -> None:
+    """Set whether it is paused and who has been withdrawn."""
+    await db.write_all([("HSET", keys.tournament(id), "control", control.SerializeToString())])
+
+
+async def cancel(db: Database, id: str) -> bool:
+    """False if it has finished."""
     mark = Tournament(state=TOURNAMENT_STATE_CANCELLED)
     mark.end_time.GetCurrentTime()
-    names = (
-        keys.tournament(id),
-        keys.tournament_games(id),
-        keys.tournament_attempts(id),
-        keys.RUNNING,
-    )
-    args = (id, tournament.games_total, mark.SerializeToString())
-    return bool(await db.write(_CANCEL, names, args))
+    names = keys.tournament(id), keys.tournament_attempts(id), keys.RUNNING
+    return bool(await db.write(_CANCEL, names, (id, mark.SerializeToString())))
 
 
-async def get(db: Database, id: str, standings: bool = False) -> Tournament:
-    fields = (*_PARTS, "standings") if standings else _PARTS
+async def get(db: Database, id: str, outcome: bool = False) -> Tournament:
+    fields = (*_PARTS, "outcome") if outcome else _PARTS
     parts = await db.read("HMGET", keys.tournament(id), *fields) if id.isalnum() else [None]
     if not parts[0]:
         raise NotFound(f"There is no tournament {id[:40]!r}. See `arena tournament list`.")
-    return _join(id, parts)
+    return _join(parts)
 
 
 async def count(db: Database) -> int:
-    return int(await db.read("LLEN", keys.TOURNAMENTS))
+    return int(await db.read("HGET", keys.META, "tournaments") or 0)
 
 
-async def between(db: Database, start: int, stop: int) -> list[Tournament]:
-    """By their order of creation, from 0, and without standings."""
-    ids = [id.decode() for id in await db.read("LRANGE", keys.TOURNAMENTS, start, stop - 1)]
-    found = await db.read_all([("HMGET", keys.tournament(id), *_PARTS) for id in ids])
-    return [_join(id, parts) for id, parts in zip(ids, found, strict=True)]
+async def several(db: Database, ids: Iterable[int]) -> list[Tournament]:
+    """Without their outcomes."""
+    found = await db.read_all([("HMGET", keys.tournament(str(id)), *_PARTS) for id in ids])
+    return [_join(parts) for parts in found]
 
 
-async def running(db: Database) -> set[str]:
-    return {id.decode() for id in await db.read("SMEMBERS", keys.RUNNING)}
+async def running(db: Database) -> list[Tournament]:
+    """Those that have not ended, oldest first."""
+    return await several(db, sorted(map(int, await db.read("SMEMBERS", keys.RUNNING))))
 
 
-async def resume(db: Database, id: str) -> Resumable:
-    tables, done, versions, attempts = await db.read_all(
+async def stages(db: Database, tournament: Tournament) -> list[Stage]:
+    tables, later = await db.read("HMGET", keys.tournament(tournament.id), "tables", "stages")
+    opening = Stage(tournament.players, tournament.boards, _little_endian(array("H", tables)))
+    return [opening, *(Stage(**stage) for stage in json.loads(later or "[]"))]
+
+
+def encode_stages(stages: Sequence[Stage]) -> bytes:
+    """All but the opening."""
+    return json.dumps([asdict(stage) for stage in stages[1:]]).encode() if stages[1:] else b""
+
+
+async def resume(db: Database, tournament: Tournament) -> Resumable | None:
+    """Its first stage that lacks results, if any does."""
+    id = tournament.id
+    known = await stages(db, tournament)
+    done, versions, attempts = await db.read_all(
         [
-            ("HGET", keys.tournament(id), "tables"),
             ("GET", keys.tournament_done(id)),
             ("HGETALL", keys.tournament_versions(id)),
             ("HGETALL", keys.tournament_attempts(id)),
         ]
     )
-    return Resumable(
-        await get(db, id),
-        _little_endian(array("H", tables)),
-        done or b"",
-        {bot: version.decode() for bot, version in pairs(versions).items()},
-        {int(game): int(times) for game, times in pairs(attempts).items()},
-    )
+    for stage in known:
+        first = stage.first_game
+        flags = (done or b"")[first : first + stage.games].ljust(stage.games, b"\0")
+        if 0 in flags:
+            tried = {int(game) - first: int(times) for game, times in pairs(attempts).items()}
+            return Resumable(
+                stage,
+                flags,
+                {bot: version.decode() for bot, version in pairs(versions).items()},
+                {
+                    game: n
+                    for game, n in tried.items()
+                    if 0 <= game < stage.games and not flags[game]
+                },
+            )
+    return None
 
 
 async def note_attempts(db: Database, games: Iterable[tuple[str, int, int]]) -> None:
@@ -116,10 +132,8 @@ async def note_attempts(db: Database, games: Iterable[tuple[str, int, int]]) -> 
     await db.write_all([("HSET", keys.tournament_attempts(id), game, n) for id, game, n in games])
 
 
-def _join(id: str, parts: Sequence[bytes | None]) -> Tournament:
-    tournament = Tournament.FromString(b"".join(filter(None, parts)))
-    tournament.id = id
-    return tournament
+def _join(parts: Sequence[bytes | None]) -> Tournament:
+    return Tournament.FromString(b"".join(filter(None, parts)))
 
 
 def _little_endian(numbers: "array[int]") -> "array[int]":

@@ -24,15 +24,15 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x61rena/v1/arena.proto\x12\x08\x61rena.v1\"j\n\x05\x41rena\x12\n\n\x02id\x18\x01 \x01(\t\x12\x16\n\x0eserver_version\x18\x02 \x01(\t\x12,\n\x0cregistration\x18\x03 \x01(\x0e\x32\x16.arena.v1.Registration\x12\x0f\n\x07private\x18\x04 \x01(\x08\"\x11\n\x0fGetArenaRequest\"F\n\x10GetArenaResponse\x12\x1e\n\x05\x61rena\x18\x01 \x01(\x0b\x32\x0f.arena.v1.Arena\x12\x12\n\ncaller_bot\x18\x02 \x01(\t\"\x19\n\x17RotateAdminTokenRequest\")\n\x18RotateAdminTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"\x0f\n\rBackupRequest\"\x1e\n\x0e\x42\x61\x63kupResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\x1e\n\x0eRestoreRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"C\n\x0fRestoreResponse\x12\x0c\n\x04\x62ots\x18\x01 \x01(\r\x12\x13\n\x0btournaments\x18\x02 \x01(\r\x12\r\n\x05games\x18\x03 \x01(\r*y\n\x0cRegistration\x12\x1c\n\x18REGISTRATION_UNSPECIFIED\x10\x00\x12\x15\n\x11REGISTRATION_OPEN\x10\x01\x12\x1b\n\x17REGISTRATION_INVITATION\x10\x02\x12\x17\n\x13REGISTRATION_CLOSED\x10\x03\x32\xad\x02\n\x0c\x41renaService\x12\x41\n\x08GetArena\x12\x19.arena.v1.GetArenaRequest\x1a\x1a.arena.v1.GetArenaResponse\x12Y\n\x10RotateAdminToken\x12!.arena.v1.RotateAdminTokenRequest\x1a\".arena.v1.RotateAdminTokenResponse\x12=\n\x06\x42\x61\x63kup\x12\x17.arena.v1.BackupRequest\x1a\x18.arena.v1.BackupResponse0\x01\x12@\n\x07Restore\x12\x18.arena.v1.RestoreRequest\x1a\x19.arena.v1.RestoreResponse(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x61rena/v1/arena.proto\x12\x08\x61rena.v1\"j\n\x05\x41rena\x12\n\n\x02id\x18\x01 \x01(\t\x12\x16\n\x0eserver_version\x18\x02 \x01(\t\x12,\n\x0cregistration\x18\x03 \x01(\x0e\x32\x16.arena.v1.Registration\x12\x0f\n\x07private\x18\x04 \x01(\x08\"\x11\n\x0fGetArenaRequest\"F\n\x10GetArenaResponse\x12\x1e\n\x05\x61rena\x18\x01 \x01(\x0b\x32\x0f.arena.v1.Arena\x12\x12\n\ncaller_bot\x18\x02 \x01(\t\"\x19\n\x17RotateAdminTokenRequest\")\n\x18RotateAdminTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"\x0f\n\rBackupRequest\"\x1e\n\x0e\x42\x61\x63kupResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\x1e\n\x0eRestoreRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"V\n\x0fRestoreResponse\x12\x0c\n\x04\x62ots\x18\x01 \x01(\r\x12\x13\n\x0btournaments\x18\x02 \x01(\r\x12\r\n\x05games\x18\x03 \x01(\r\x12\x11\n\tschedules\x18\x04 \x01(\r*y\n\x0cRegistration\x12\x1c\n\x18REGISTRATION_UNSPECIFIED\x10\x00\x12\x15\n\x11REGISTRATION_OPEN\x10\x01\x12\x1b\n\x17REGISTRATION_INVITATION\x10\x02\x12\x17\n\x13REGISTRATION_CLOSED\x10\x03\x32\xad\x02\n\x0c\x41renaService\x12\x41\n\x08GetArena\x12\x19.arena.v1.GetArenaRequest\x1a\x1a.arena.v1.GetArenaResponse\x12Y\n\x10RotateAdminToken\x12!.arena.v1.RotateAdminTokenRequest\x1a\".arena.v1.RotateAdminTokenResponse\x12=\n\x06\x42\x61\x63kup\x12\x17.arena.v1.BackupRequest\x1a\x18.arena.v1.BackupResponse0\x01\x12@\n\x07Restore\x12\x18.arena.v1.RestoreRequest\x1a\x19.arena.v1.RestoreResponse(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arena.v1.arena_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_REGISTRATION']._serialized_start=453
-  _globals['_REGISTRATION']._serialized_end=574
+  _globals['_REGISTRATION']._serialized_start=472
+  _globals['_REGISTRATION']._serialized_end=593
   _globals['_ARENA']._serialized_start=34
   _globals['_ARENA']._serialized_end=140
   _globals['_GETARENAREQUEST']._serialized_start=142
@@ -50,7 +50,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RESTOREREQUEST']._serialized_start=352
   _globals['_RESTOREREQUEST']._serialized_end=382
   _globals['_RESTORERESPONSE']._serialized_start=384
-  _globals['_RESTORERESPONSE']._serialized_end=451
-  _globals['_ARENASERVICE']._serialized_start=577
-  _globals['_ARENASERVICE']._serialized_end=878
+  _globals['_RESTORERESPONSE']._serialized_end=470
+  _globals['_ARENASERVICE']._serialized_start=596
+  _globals['_ARENASERVICE']._serialized_end=897
 # @@protoc_insertion_point(module_scope)

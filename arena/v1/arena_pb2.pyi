@@ -172,16 +172,19 @@ class RestoreResponse(google.protobuf.message.Message):
     BOTS_FIELD_NUMBER: builtins.int
     TOURNAMENTS_FIELD_NUMBER: builtins.int
     GAMES_FIELD_NUMBER: builtins.int
+    SCHEDULES_FIELD_NUMBER: builtins.int
     bots: builtins.int
     tournaments: builtins.int
     games: builtins.int
+    schedules: builtins.int
     def __init__(
         self,
         *,
         bots: builtins.int = ...,
         tournaments: builtins.int = ...,
         games: builtins.int = ...,
+        schedules: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bots", b"bots", "games", b"games", "tournaments", b"tournaments"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bots", b"bots", "games", b"games", "schedules", b"schedules", "tournaments", b"tournaments"]) -> None: ...
 
 global___RestoreResponse = RestoreResponse

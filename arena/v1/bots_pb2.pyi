@@ -6,6 +6,7 @@ isort:skip_file
 import builtins
 import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.field_mask_pb2
 import google.protobuf.internal.containers
 import google.protobuf.message
 import google.protobuf.timestamp_pb2
@@ -27,6 +28,8 @@ class Bot(google.protobuf.message.Message):
     VERSION_FIELD_NUMBER: builtins.int
     CREATE_TIME_FIELD_NUMBER: builtins.int
     LAST_SEEN_TIME_FIELD_NUMBER: builtins.int
+    TAGS_FIELD_NUMBER: builtins.int
+    RETIRED_FIELD_NUMBER: builtins.int
     name: builtins.str
     """1 to 32 of a-z, 0-9, "-" and "_", starting with a letter or digit."""
     title: builtins.str
@@ -39,11 +42,17 @@ class Bot(google.protobuf.message.Message):
     """It has a Play stream now."""
     version: builtins.str
     """The label in its latest Hello."""
+    retired: builtins.bool
+    """It enters no more tournaments and is off the leaderboard. Its games stay."""
     @property
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
     def last_seen_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
-        """When one of its streams last opened or closed. Unset if it never came."""
+        """When it last had a stream, to within an hour. Unset if it never came."""
+
+    @property
+    def tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Up to 16, spelled like names. A tournament can take all the bots with a tag."""
 
     def __init__(
         self,
@@ -56,9 +65,11 @@ class Bot(google.protobuf.message.Message):
         version: builtins.str = ...,
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         last_seen_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        tags: collections.abc.Iterable[builtins.str] | None = ...,
+        retired: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["create_time", b"create_time", "last_seen_time", b"last_seen_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["author", b"author", "create_time", b"create_time", "house", b"house", "last_seen_time", b"last_seen_time", "name", b"name", "online", b"online", "title", b"title", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["author", b"author", "create_time", b"create_time", "house", b"house", "last_seen_time", b"last_seen_time", "name", b"name", "online", b"online", "retired", b"retired", "tags", b"tags", "title", b"title", "version", b"version"]) -> None: ...
 
 global___Bot = Bot
 
@@ -185,6 +196,113 @@ class ListBotsResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["bots", b"bots", "next_page_token", b"next_page_token"]) -> None: ...
 
 global___ListBotsResponse = ListBotsResponse
+
+@typing.final
+class UpdateBotRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: builtins.int
+    UPDATE_MASK_FIELD_NUMBER: builtins.int
+    @property
+    def bot(self) -> global___Bot: ...
+    @property
+    def update_mask(self) -> google.protobuf.field_mask_pb2.FieldMask:
+        """Any of "title", "author", "tags" and "retired"."""
+
+    def __init__(
+        self,
+        *,
+        bot: global___Bot | None = ...,
+        update_mask: google.protobuf.field_mask_pb2.FieldMask | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["bot", b"bot", "update_mask", b"update_mask"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "update_mask", b"update_mask"]) -> None: ...
+
+global___UpdateBotRequest = UpdateBotRequest
+
+@typing.final
+class UpdateBotResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: builtins.int
+    @property
+    def bot(self) -> global___Bot: ...
+    def __init__(
+        self,
+        *,
+        bot: global___Bot | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["bot", b"bot"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot"]) -> None: ...
+
+global___UpdateBotResponse = UpdateBotResponse
+
+@typing.final
+class ImportBotsRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOTS_FIELD_NUMBER: builtins.int
+    @property
+    def bots(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ImportedBot]:
+        """At most 2,000."""
+
+    def __init__(
+        self,
+        *,
+        bots: collections.abc.Iterable[global___ImportedBot] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bots", b"bots"]) -> None: ...
+
+global___ImportBotsRequest = ImportBotsRequest
+
+@typing.final
+class ImportBotsResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOTS_FIELD_NUMBER: builtins.int
+    @property
+    def bots(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ImportedBot]:
+        """In the order of the request."""
+
+    def __init__(
+        self,
+        *,
+        bots: collections.abc.Iterable[global___ImportedBot] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bots", b"bots"]) -> None: ...
+
+global___ImportBotsResponse = ImportBotsResponse
+
+@typing.final
+class ImportedBot(google.protobuf.message.Message):
+    """A bot that exists already gains the tags. If it came from an import, it also takes the
+    title and author that are given.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: builtins.int
+    TOKEN_FIELD_NUMBER: builtins.int
+    CREATED_FIELD_NUMBER: builtins.int
+    token: builtins.str
+    """In a request: its token from an earlier import, if there is one. In a response: that token
+    if it is still good, or a new one if the bot came from an import and has never connected.
+    """
+    created: builtins.bool
+    """In a response: it did not exist before."""
+    @property
+    def bot(self) -> global___Bot: ...
+    def __init__(
+        self,
+        *,
+        bot: global___Bot | None = ...,
+        token: builtins.str = ...,
+        created: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["bot", b"bot"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "created", b"created", "token", b"token"]) -> None: ...
+
+global___ImportedBot = ImportedBot
 
 @typing.final
 class RotateBotTokenRequest(google.protobuf.message.Message):

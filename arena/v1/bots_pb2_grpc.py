@@ -50,6 +50,16 @@ class BotServiceStub(object):
                 request_serializer=arena_dot_v1_dot_bots__pb2.ListBotsRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_bots__pb2.ListBotsResponse.FromString,
                 _registered_method=True)
+        self.UpdateBot = channel.unary_unary(
+                '/arena.v1.BotService/UpdateBot',
+                request_serializer=arena_dot_v1_dot_bots__pb2.UpdateBotRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_bots__pb2.UpdateBotResponse.FromString,
+                _registered_method=True)
+        self.ImportBots = channel.unary_unary(
+                '/arena.v1.BotService/ImportBots',
+                request_serializer=arena_dot_v1_dot_bots__pb2.ImportBotsRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_bots__pb2.ImportBotsResponse.FromString,
+                _registered_method=True)
         self.RotateBotToken = channel.unary_unary(
                 '/arena.v1.BotService/RotateBotToken',
                 request_serializer=arena_dot_v1_dot_bots__pb2.RotateBotTokenRequest.SerializeToString,
@@ -86,6 +96,20 @@ class BotServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def UpdateBot(self, request, context):
+        """For that bot or the admin. Only the admin can change tags.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportBots(self, request, context):
+        """For the admin. Registers many bots in one step, or none if one is refused. Safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def RotateBotToken(self, request, context):
         """Replaces a bot's token and ends its streams. For that bot or the admin.
         """
@@ -117,6 +141,16 @@ def add_BotServiceServicer_to_server(servicer, server):
                     servicer.ListBots,
                     request_deserializer=arena_dot_v1_dot_bots__pb2.ListBotsRequest.FromString,
                     response_serializer=arena_dot_v1_dot_bots__pb2.ListBotsResponse.SerializeToString,
+            ),
+            'UpdateBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateBot,
+                    request_deserializer=arena_dot_v1_dot_bots__pb2.UpdateBotRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_bots__pb2.UpdateBotResponse.SerializeToString,
+            ),
+            'ImportBots': grpc.unary_unary_rpc_method_handler(
+                    servicer.ImportBots,
+                    request_deserializer=arena_dot_v1_dot_bots__pb2.ImportBotsRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_bots__pb2.ImportBotsResponse.SerializeToString,
             ),
             'RotateBotToken': grpc.unary_unary_rpc_method_handler(
                     servicer.RotateBotToken,
@@ -211,6 +245,60 @@ class BotService(object):
             '/arena.v1.BotService/ListBots',
             arena_dot_v1_dot_bots__pb2.ListBotsRequest.SerializeToString,
             arena_dot_v1_dot_bots__pb2.ListBotsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.BotService/UpdateBot',
+            arena_dot_v1_dot_bots__pb2.UpdateBotRequest.SerializeToString,
+            arena_dot_v1_dot_bots__pb2.UpdateBotResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportBots(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.BotService/ImportBots',
+            arena_dot_v1_dot_bots__pb2.ImportBotsRequest.SerializeToString,
+            arena_dot_v1_dot_bots__pb2.ImportBotsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -38,6 +38,18 @@ class BotServiceStub:
     ]
     """In order of name."""
 
+    UpdateBot: grpc.UnaryUnaryMultiCallable[
+        arena.v1.bots_pb2.UpdateBotRequest,
+        arena.v1.bots_pb2.UpdateBotResponse,
+    ]
+    """For that bot or the admin. Only the admin can change tags."""
+
+    ImportBots: grpc.UnaryUnaryMultiCallable[
+        arena.v1.bots_pb2.ImportBotsRequest,
+        arena.v1.bots_pb2.ImportBotsResponse,
+    ]
+    """For the admin. Registers many bots in one step, or none if one is refused. Safe to repeat."""
+
     RotateBotToken: grpc.UnaryUnaryMultiCallable[
         arena.v1.bots_pb2.RotateBotTokenRequest,
         arena.v1.bots_pb2.RotateBotTokenResponse,
@@ -69,6 +81,18 @@ class BotServiceAsyncStub:
         arena.v1.bots_pb2.ListBotsResponse,
     ]
     """In order of name."""
+
+    UpdateBot: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.bots_pb2.UpdateBotRequest,
+        arena.v1.bots_pb2.UpdateBotResponse,
+    ]
+    """For that bot or the admin. Only the admin can change tags."""
+
+    ImportBots: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.bots_pb2.ImportBotsRequest,
+        arena.v1.bots_pb2.ImportBotsResponse,
+    ]
+    """For the admin. Registers many bots in one step, or none if one is refused. Safe to repeat."""
 
     RotateBotToken: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.bots_pb2.RotateBotTokenRequest,
@@ -107,6 +131,22 @@ class BotServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.bots_pb2.ListBotsResponse, collections.abc.Awaitable[arena.v1.bots_pb2.ListBotsResponse]]:
         """In order of name."""
+
+    @abc.abstractmethod
+    def UpdateBot(
+        self,
+        request: arena.v1.bots_pb2.UpdateBotRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.bots_pb2.UpdateBotResponse, collections.abc.Awaitable[arena.v1.bots_pb2.UpdateBotResponse]]:
+        """For that bot or the admin. Only the admin can change tags."""
+
+    @abc.abstractmethod
+    def ImportBots(
+        self,
+        request: arena.v1.bots_pb2.ImportBotsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.bots_pb2.ImportBotsResponse, collections.abc.Awaitable[arena.v1.bots_pb2.ImportBotsResponse]]:
+        """For the admin. Registers many bots in one step, or none if one is refused. Safe to repeat."""
 
     @abc.abstractmethod
     def RotateBotToken(

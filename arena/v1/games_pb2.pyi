@@ -48,6 +48,8 @@ class Game(google.protobuf.message.Message):
     WALKOVER_FIELD_NUMBER: builtins.int
     REPLAY_FIELD_NUMBER: builtins.int
     NOTES_FIELD_NUMBER: builtins.int
+    UNRATED_FIELD_NUMBER: builtins.int
+    VOID_REASON_FIELD_NUMBER: builtins.int
     id: builtins.str
     tournament_id: builtins.str
     number: builtins.int
@@ -56,6 +58,9 @@ class Game(google.protobuf.message.Message):
     """Which of the tournament's boards it was played on, from 0."""
     walkover: builtins.bool
     """Fewer than two came, so nothing was played."""
+    unrated: builtins.bool
+    void_reason: builtins.str
+    """Set if the organiser has voided it. It then counts for nothing."""
     @property
     def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
@@ -91,9 +96,12 @@ class Game(google.protobuf.message.Message):
         walkover: builtins.bool = ...,
         replay: global___Replay | None = ...,
         notes: collections.abc.Mapping[builtins.int, builtins.str] | None = ...,
+        unrated: builtins.bool = ...,
+        void_reason: builtins.str | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["end_time", b"end_time", "replay", b"replay", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["board_number", b"board_number", "bots", b"bots", "end_time", b"end_time", "id", b"id", "notes", b"notes", "number", b"number", "replay", b"replay", "results", b"results", "time_control", b"time_control", "tournament_id", b"tournament_id", "versions", b"versions", "walkover", b"walkover"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_void_reason", b"_void_reason", "end_time", b"end_time", "replay", b"replay", "time_control", b"time_control", "void_reason", b"void_reason"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_void_reason", b"_void_reason", "board_number", b"board_number", "bots", b"bots", "end_time", b"end_time", "id", b"id", "notes", b"notes", "number", b"number", "replay", b"replay", "results", b"results", "time_control", b"time_control", "tournament_id", b"tournament_id", "unrated", b"unrated", "versions", b"versions", "void_reason", b"void_reason", "walkover", b"walkover"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_void_reason", b"_void_reason"]) -> typing.Literal["void_reason"] | None: ...
 
 global___Game = Game
 
@@ -239,3 +247,39 @@ class ListGamesResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["games", b"games", "next_page_token", b"next_page_token"]) -> None: ...
 
 global___ListGamesResponse = ListGamesResponse
+
+@typing.final
+class VoidGameRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    reason: builtins.str
+    """Shown to everyone. At most 200 characters."""
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+        reason: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "reason", b"reason"]) -> None: ...
+
+global___VoidGameRequest = VoidGameRequest
+
+@typing.final
+class VoidGameResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_FIELD_NUMBER: builtins.int
+    @property
+    def game(self) -> global___Game: ...
+    def __init__(
+        self,
+        *,
+        game: global___Game | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["game", b"game"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["game", b"game"]) -> None: ...
+
+global___VoidGameResponse = VoidGameResponse

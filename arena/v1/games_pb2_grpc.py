@@ -45,6 +45,11 @@ class GameServiceStub(object):
                 request_serializer=arena_dot_v1_dot_games__pb2.ListGamesRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_games__pb2.ListGamesResponse.FromString,
                 _registered_method=True)
+        self.VoidGame = channel.unary_unary(
+                '/arena.v1.GameService/VoidGame',
+                request_serializer=arena_dot_v1_dot_games__pb2.VoidGameRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_games__pb2.VoidGameResponse.FromString,
+                _registered_method=True)
 
 
 class GameServiceServicer(object):
@@ -65,6 +70,14 @@ class GameServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def VoidGame(self, request, context):
+        """For the admin. Strikes a game from standings and ratings, and has it played again unless its
+        tournament was cancelled. Refused once a later round of a bracket has been built on it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GameServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -77,6 +90,11 @@ def add_GameServiceServicer_to_server(servicer, server):
                     servicer.ListGames,
                     request_deserializer=arena_dot_v1_dot_games__pb2.ListGamesRequest.FromString,
                     response_serializer=arena_dot_v1_dot_games__pb2.ListGamesResponse.SerializeToString,
+            ),
+            'VoidGame': grpc.unary_unary_rpc_method_handler(
+                    servicer.VoidGame,
+                    request_deserializer=arena_dot_v1_dot_games__pb2.VoidGameRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_games__pb2.VoidGameResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -134,6 +152,33 @@ class GameService(object):
             '/arena.v1.GameService/ListGames',
             arena_dot_v1_dot_games__pb2.ListGamesRequest.SerializeToString,
             arena_dot_v1_dot_games__pb2.ListGamesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def VoidGame(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.GameService/VoidGame',
+            arena_dot_v1_dot_games__pb2.VoidGameRequest.SerializeToString,
+            arena_dot_v1_dot_games__pb2.VoidGameResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -33,6 +33,14 @@ class GameServiceStub:
     ]
     """In the order in which they ended, newest first unless asked otherwise."""
 
+    VoidGame: grpc.UnaryUnaryMultiCallable[
+        arena.v1.games_pb2.VoidGameRequest,
+        arena.v1.games_pb2.VoidGameResponse,
+    ]
+    """For the admin. Strikes a game from standings and ratings, and has it played again unless its
+    tournament was cancelled. Refused once a later round of a bracket has been built on it.
+    """
+
 class GameServiceAsyncStub:
     """Gives out finished games."""
 
@@ -47,6 +55,14 @@ class GameServiceAsyncStub:
         arena.v1.games_pb2.ListGamesResponse,
     ]
     """In the order in which they ended, newest first unless asked otherwise."""
+
+    VoidGame: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.games_pb2.VoidGameRequest,
+        arena.v1.games_pb2.VoidGameResponse,
+    ]
+    """For the admin. Strikes a game from standings and ratings, and has it played again unless its
+    tournament was cancelled. Refused once a later round of a bracket has been built on it.
+    """
 
 class GameServiceServicer(metaclass=abc.ABCMeta):
     """Gives out finished games."""
@@ -66,5 +82,15 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.games_pb2.ListGamesResponse, collections.abc.Awaitable[arena.v1.games_pb2.ListGamesResponse]]:
         """In the order in which they ended, newest first unless asked otherwise."""
+
+    @abc.abstractmethod
+    def VoidGame(
+        self,
+        request: arena.v1.games_pb2.VoidGameRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.games_pb2.VoidGameResponse, collections.abc.Awaitable[arena.v1.games_pb2.VoidGameResponse]]:
+        """For the admin. Strikes a game from standings and ratings, and has it played again unless its
+        tournament was cancelled. Refused once a later round of a bracket has been built on it.
+        """
 
 def add_GameServiceServicer_to_server(servicer: GameServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

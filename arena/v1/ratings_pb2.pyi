@@ -8,6 +8,7 @@ import collections.abc
 import google.protobuf.descriptor
 import google.protobuf.internal.containers
 import google.protobuf.message
+import google.protobuf.timestamp_pb2
 import typing
 
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
@@ -24,6 +25,11 @@ class Rating(google.protobuf.message.Message):
     RUNNING_ELO_FIELD_NUMBER: builtins.int
     GAMES_FIELD_NUMBER: builtins.int
     NO_SHOWS_FIELD_NUMBER: builtins.int
+    ELO_FIELD_NUMBER: builtins.int
+    ERROR_FIELD_NUMBER: builtins.int
+    PROVISIONAL_FIELD_NUMBER: builtins.int
+    ISOLATED_FIELD_NUMBER: builtins.int
+    UPDATE_TIME_FIELD_NUMBER: builtins.int
     bot: builtins.str
     version: builtins.str
     players: builtins.int
@@ -33,6 +39,18 @@ class Rating(google.protobuf.message.Message):
     """Rated games: those to which it and at least one opponent came."""
     no_shows: builtins.int
     """Games that the bot, in any version, did not come to. They are not rated."""
+    elo: builtins.float
+    """The Bradley-Terry fit of all results, whatever their order. It ranks the leaderboard."""
+    error: builtins.float
+    """Half the 95% interval of `elo`, against the pool's mean."""
+    provisional: builtins.bool
+    """It has fewer than 30 games."""
+    isolated: builtins.bool
+    """No chain of games links it to the pool's main group, so its `elo` does not compare with theirs."""
+    @property
+    def update_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When its latest rated game ended."""
+
     def __init__(
         self,
         *,
@@ -42,10 +60,71 @@ class Rating(google.protobuf.message.Message):
         running_elo: builtins.float = ...,
         games: builtins.int = ...,
         no_shows: builtins.int = ...,
+        elo: builtins.float = ...,
+        error: builtins.float = ...,
+        provisional: builtins.bool = ...,
+        isolated: builtins.bool = ...,
+        update_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "games", b"games", "no_shows", b"no_shows", "players", b"players", "running_elo", b"running_elo", "version", b"version"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["update_time", b"update_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "elo", b"elo", "error", b"error", "games", b"games", "isolated", b"isolated", "no_shows", b"no_shows", "players", b"players", "provisional", b"provisional", "running_elo", b"running_elo", "update_time", b"update_time", "version", b"version"]) -> None: ...
 
 global___Rating = Rating
+
+@typing.final
+class RatingPoint(google.protobuf.message.Message):
+    """The running Elo after a game."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAMES_FIELD_NUMBER: builtins.int
+    RUNNING_ELO_FIELD_NUMBER: builtins.int
+    END_TIME_FIELD_NUMBER: builtins.int
+    games: builtins.int
+    """How many rated games it had played."""
+    running_elo: builtins.float
+    @property
+    def end_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    def __init__(
+        self,
+        *,
+        games: builtins.int = ...,
+        running_elo: builtins.float = ...,
+        end_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["end_time", b"end_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["end_time", b"end_time", "games", b"games", "running_elo", b"running_elo"]) -> None: ...
+
+global___RatingPoint = RatingPoint
+
+@typing.final
+class Record(google.protobuf.message.Message):
+    """Rated games against one opponent. At a larger table, ranking above it is a win."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    WINS_FIELD_NUMBER: builtins.int
+    DRAWS_FIELD_NUMBER: builtins.int
+    LOSSES_FIELD_NUMBER: builtins.int
+    bot: builtins.str
+    version: builtins.str
+    wins: builtins.int
+    draws: builtins.int
+    losses: builtins.int
+    def __init__(
+        self,
+        *,
+        bot: builtins.str = ...,
+        version: builtins.str = ...,
+        wins: builtins.int = ...,
+        draws: builtins.int = ...,
+        losses: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "draws", b"draws", "losses", b"losses", "version", b"version", "wins", b"wins"]) -> None: ...
+
+global___Record = Record
 
 @typing.final
 class ListRatingsRequest(google.protobuf.message.Message):
@@ -55,6 +134,7 @@ class ListRatingsRequest(google.protobuf.message.Message):
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
     PLAYERS_FIELD_NUMBER: builtins.int
     BOT_FIELD_NUMBER: builtins.int
+    ALL_VERSIONS_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """0 means 50. More than 200 means 200."""
     page_token: builtins.str
@@ -62,6 +142,8 @@ class ListRatingsRequest(google.protobuf.message.Message):
     """The table size. 0 means 2."""
     bot: builtins.str
     """Only this bot."""
+    all_versions: builtins.bool
+    """Earlier versions too."""
     def __init__(
         self,
         *,
@@ -69,8 +151,9 @@ class ListRatingsRequest(google.protobuf.message.Message):
         page_token: builtins.str = ...,
         players: builtins.int = ...,
         bot: builtins.str = ...,
+        all_versions: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "page_size", b"page_size", "page_token", b"page_token", "players", b"players"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["all_versions", b"all_versions", "bot", b"bot", "page_size", b"page_size", "page_token", b"page_token", "players", b"players"]) -> None: ...
 
 global___ListRatingsRequest = ListRatingsRequest
 
@@ -93,3 +176,103 @@ class ListRatingsResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["next_page_token", b"next_page_token", "ratings", b"ratings"]) -> None: ...
 
 global___ListRatingsResponse = ListRatingsResponse
+
+@typing.final
+class GetRatingRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    PLAYERS_FIELD_NUMBER: builtins.int
+    bot: builtins.str
+    version: builtins.str
+    """Unset means the one on the leaderboard."""
+    players: builtins.int
+    """0 means 2."""
+    def __init__(
+        self,
+        *,
+        bot: builtins.str = ...,
+        version: builtins.str | None = ...,
+        players: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_version", b"_version", "version", b"version"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_version", b"_version", "bot", b"bot", "players", b"players", "version", b"version"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_version", b"_version"]) -> typing.Literal["version"] | None: ...
+
+global___GetRatingRequest = GetRatingRequest
+
+@typing.final
+class GetRatingResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RATING_FIELD_NUMBER: builtins.int
+    HISTORY_FIELD_NUMBER: builtins.int
+    @property
+    def rating(self) -> global___Rating: ...
+    @property
+    def history(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RatingPoint]:
+        """Oldest first, evenly thinned to at most 128 points and the latest."""
+
+    def __init__(
+        self,
+        *,
+        rating: global___Rating | None = ...,
+        history: collections.abc.Iterable[global___RatingPoint] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["rating", b"rating"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["history", b"history", "rating", b"rating"]) -> None: ...
+
+global___GetRatingResponse = GetRatingResponse
+
+@typing.final
+class ListRecordsRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    BOT_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    PLAYERS_FIELD_NUMBER: builtins.int
+    page_size: builtins.int
+    """0 means 50. More than 200 means 200."""
+    page_token: builtins.str
+    bot: builtins.str
+    version: builtins.str
+    """Unset means the one on the leaderboard."""
+    players: builtins.int
+    """0 means 2."""
+    def __init__(
+        self,
+        *,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+        bot: builtins.str = ...,
+        version: builtins.str | None = ...,
+        players: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_version", b"_version", "version", b"version"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_version", b"_version", "bot", b"bot", "page_size", b"page_size", "page_token", b"page_token", "players", b"players", "version", b"version"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_version", b"_version"]) -> typing.Literal["version"] | None: ...
+
+global___ListRecordsRequest = ListRecordsRequest
+
+@typing.final
+class ListRecordsResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RECORDS_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    next_page_token: builtins.str
+    """Empty on the last page."""
+    @property
+    def records(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Record]: ...
+    def __init__(
+        self,
+        *,
+        records: collections.abc.Iterable[global___Record] | None = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["next_page_token", b"next_page_token", "records", b"records"]) -> None: ...
+
+global___ListRecordsResponse = ListRecordsResponse

@@ -40,6 +40,16 @@ class RatingServiceStub(object):
                 request_serializer=arena_dot_v1_dot_ratings__pb2.ListRatingsRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_ratings__pb2.ListRatingsResponse.FromString,
                 _registered_method=True)
+        self.GetRating = channel.unary_unary(
+                '/arena.v1.RatingService/GetRating',
+                request_serializer=arena_dot_v1_dot_ratings__pb2.GetRatingRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_ratings__pb2.GetRatingResponse.FromString,
+                _registered_method=True)
+        self.ListRecords = channel.unary_unary(
+                '/arena.v1.RatingService/ListRecords',
+                request_serializer=arena_dot_v1_dot_ratings__pb2.ListRecordsRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_ratings__pb2.ListRecordsResponse.FromString,
+                _registered_method=True)
 
 
 class RatingServiceServicer(object):
@@ -47,7 +57,22 @@ class RatingServiceServicer(object):
     """
 
     def ListRatings(self, request, context):
-        """The leaderboard, best first: each bot with the version that played its latest game.
+        """The leaderboard, best first: each bot with the version that played its latest rated game.
+        Retired bots are left out unless asked for by name.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetRating(self, request, context):
+        """One version's rating and how it came about.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRecords(self, request, context):
+        """One version's record against each version that it has met, in order of name.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -60,6 +85,16 @@ def add_RatingServiceServicer_to_server(servicer, server):
                     servicer.ListRatings,
                     request_deserializer=arena_dot_v1_dot_ratings__pb2.ListRatingsRequest.FromString,
                     response_serializer=arena_dot_v1_dot_ratings__pb2.ListRatingsResponse.SerializeToString,
+            ),
+            'GetRating': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRating,
+                    request_deserializer=arena_dot_v1_dot_ratings__pb2.GetRatingRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_ratings__pb2.GetRatingResponse.SerializeToString,
+            ),
+            'ListRecords': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRecords,
+                    request_deserializer=arena_dot_v1_dot_ratings__pb2.ListRecordsRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_ratings__pb2.ListRecordsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -90,6 +125,60 @@ class RatingService(object):
             '/arena.v1.RatingService/ListRatings',
             arena_dot_v1_dot_ratings__pb2.ListRatingsRequest.SerializeToString,
             arena_dot_v1_dot_ratings__pb2.ListRatingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetRating(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.RatingService/GetRating',
+            arena_dot_v1_dot_ratings__pb2.GetRatingRequest.SerializeToString,
+            arena_dot_v1_dot_ratings__pb2.GetRatingResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRecords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.RatingService/ListRecords',
+            arena_dot_v1_dot_ratings__pb2.ListRecordsRequest.SerializeToString,
+            arena_dot_v1_dot_ratings__pb2.ListRecordsResponse.FromString,
             options,
             channel_credentials,
             insecure,

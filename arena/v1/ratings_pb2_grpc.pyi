@@ -25,7 +25,21 @@ class RatingServiceStub:
         arena.v1.ratings_pb2.ListRatingsRequest,
         arena.v1.ratings_pb2.ListRatingsResponse,
     ]
-    """The leaderboard, best first: each bot with the version that played its latest game."""
+    """The leaderboard, best first: each bot with the version that played its latest rated game.
+    Retired bots are left out unless asked for by name.
+    """
+
+    GetRating: grpc.UnaryUnaryMultiCallable[
+        arena.v1.ratings_pb2.GetRatingRequest,
+        arena.v1.ratings_pb2.GetRatingResponse,
+    ]
+    """One version's rating and how it came about."""
+
+    ListRecords: grpc.UnaryUnaryMultiCallable[
+        arena.v1.ratings_pb2.ListRecordsRequest,
+        arena.v1.ratings_pb2.ListRecordsResponse,
+    ]
+    """One version's record against each version that it has met, in order of name."""
 
 class RatingServiceAsyncStub:
     """Gives out ratings. Each table size has a pool of its own."""
@@ -34,7 +48,21 @@ class RatingServiceAsyncStub:
         arena.v1.ratings_pb2.ListRatingsRequest,
         arena.v1.ratings_pb2.ListRatingsResponse,
     ]
-    """The leaderboard, best first: each bot with the version that played its latest game."""
+    """The leaderboard, best first: each bot with the version that played its latest rated game.
+    Retired bots are left out unless asked for by name.
+    """
+
+    GetRating: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.ratings_pb2.GetRatingRequest,
+        arena.v1.ratings_pb2.GetRatingResponse,
+    ]
+    """One version's rating and how it came about."""
+
+    ListRecords: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.ratings_pb2.ListRecordsRequest,
+        arena.v1.ratings_pb2.ListRecordsResponse,
+    ]
+    """One version's record against each version that it has met, in order of name."""
 
 class RatingServiceServicer(metaclass=abc.ABCMeta):
     """Gives out ratings. Each table size has a pool of its own."""
@@ -45,6 +73,24 @@ class RatingServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.ratings_pb2.ListRatingsRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.ratings_pb2.ListRatingsResponse, collections.abc.Awaitable[arena.v1.ratings_pb2.ListRatingsResponse]]:
-        """The leaderboard, best first: each bot with the version that played its latest game."""
+        """The leaderboard, best first: each bot with the version that played its latest rated game.
+        Retired bots are left out unless asked for by name.
+        """
+
+    @abc.abstractmethod
+    def GetRating(
+        self,
+        request: arena.v1.ratings_pb2.GetRatingRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.ratings_pb2.GetRatingResponse, collections.abc.Awaitable[arena.v1.ratings_pb2.GetRatingResponse]]:
+        """One version's rating and how it came about."""
+
+    @abc.abstractmethod
+    def ListRecords(
+        self,
+        request: arena.v1.ratings_pb2.ListRecordsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.ratings_pb2.ListRecordsResponse, collections.abc.Awaitable[arena.v1.ratings_pb2.ListRecordsResponse]]:
+        """One version's record against each version that it has met, in order of name."""
 
 def add_RatingServiceServicer_to_server(servicer: RatingServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

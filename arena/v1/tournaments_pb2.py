@@ -26,37 +26,63 @@ from arena.v1 import game_pb2 as arena_dot_v1_dot_game__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rena/v1/tournaments.proto\x12\x08\x61rena.v1\x1a\x13\x61rena/v1/game.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xee\x03\n\nTournament\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0c\n\x04\x62ots\x18\x02 \x03(\t\x12\x0f\n\x07players\x18\x03 \x01(\r\x12\x0e\n\x06\x62oards\x18\x04 \x01(\r\x12+\n\x0ctime_control\x18\x05 \x01(\x0b\x32\x15.arena.v1.TimeControl\x12\x11\n\x04seed\x18\x06 \x01(\x04H\x01\x88\x01\x01\x12\x18\n\x0bpatience_ms\x18\x07 \x01(\rH\x02\x88\x01\x01\x12+\n\x0bround_robin\x18\x08 \x01(\x0b\x32\x14.arena.v1.RoundRobinH\x00\x12\n\n\x02id\x18\x14 \x01(\t\x12(\n\x05state\x18\x15 \x01(\x0e\x32\x19.arena.v1.TournamentState\x12\x13\n\x0bgames_total\x18\x16 \x01(\r\x12\x12\n\ngames_done\x18\x17 \x01(\r\x12%\n\tstandings\x18\x18 \x03(\x0b\x32\x12.arena.v1.Standing\x12/\n\x0b\x63reate_time\x18\x19 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x1a \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x61\x62sent_bots\x18\x1b \x03(\tB\x08\n\x06\x66ormatB\x07\n\x05_seedB\x0e\n\x0c_patience_ms\"\x0c\n\nRoundRobin\"\xaf\x01\n\x08Standing\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\r\n\x05place\x18\x03 \x01(\r\x12\x0e\n\x06points\x18\x04 \x01(\x01\x12\r\n\x05games\x18\x05 \x01(\r\x12\x19\n\x11points_among_tied\x18\x06 \x01(\x01\x12\x18\n\x10sonneborn_berger\x18\x07 \x01(\x01\x12\x10\n\x08\x66orfeits\x18\x08 \x01(\r\x12\x10\n\x08no_shows\x18\t \x01(\r\"n\n\x17\x43reateTournamentRequest\x12(\n\ntournament\x18\x01 \x01(\x0b\x32\x14.arena.v1.Tournament\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x15\n\rvalidate_only\x18\x03 \x01(\x08\"D\n\x18\x43reateTournamentResponse\x12(\n\ntournament\x18\x01 \x01(\x0b\x32\x14.arena.v1.Tournament\"\"\n\x14GetTournamentRequest\x12\n\n\x02id\x18\x01 \x01(\t\"A\n\x15GetTournamentResponse\x12(\n\ntournament\x18\x01 \x01(\x0b\x32\x14.arena.v1.Tournament\"?\n\x16ListTournamentsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"]\n\x17ListTournamentsResponse\x12)\n\x0btournaments\x18\x01 \x03(\x0b\x32\x14.arena.v1.Tournament\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"%\n\x17\x43\x61ncelTournamentRequest\x12\n\n\x02id\x18\x01 \x01(\t\"D\n\x18\x43\x61ncelTournamentResponse\x12(\n\ntournament\x18\x01 \x01(\x0b\x32\x14.arena.v1.Tournament*\x90\x01\n\x0fTournamentState\x12 \n\x1cTOURNAMENT_STATE_UNSPECIFIED\x10\x00\x12\x1c\n\x18TOURNAMENT_STATE_RUNNING\x10\x01\x12\x1d\n\x19TOURNAMENT_STATE_FINISHED\x10\x02\x12\x1e\n\x1aTOURNAMENT_STATE_CANCELLED\x10\x03\x32\xf3\x02\n\x11TournamentService\x12Y\n\x10\x43reateTournament\x12!.arena.v1.CreateTournamentRequest\x1a\".arena.v1.CreateTournamentResponse\x12P\n\rGetTournament\x12\x1e.arena.v1.GetTournamentRequest\x1a\x1f.arena.v1.GetTournamentResponse\x12V\n\x0fListTournaments\x12 .arena.v1.ListTournamentsRequest\x1a!.arena.v1.ListTournamentsResponse\x12Y\n\x10\x43\x61ncelTournament\x12!.arena.v1.CancelTournamentRequest\x1a\".arena.v1.CancelTournamentResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rena/v1/tournaments.proto\x12\x08\x61rena.v1\x1a\x13\x61rena/v1/game.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc1\x06\n\nTournament\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0c\n\x04\x62ots\x18\x02 \x03(\t\x12\x0f\n\x07players\x18\x03 \x01(\r\x12\x0e\n\x06\x62oards\x18\x04 \x01(\r\x12+\n\x0ctime_control\x18\x05 \x01(\x0b\x32\x15.arena.v1.TimeControl\x12\x11\n\x04seed\x18\x06 \x01(\x04H\x01\x88\x01\x01\x12\x18\n\x0bpatience_ms\x18\x07 \x01(\rH\x02\x88\x01\x01\x12+\n\x0bround_robin\x18\x08 \x01(\x0b\x32\x14.arena.v1.RoundRobinH\x00\x12$\n\x07\x62racket\x18\t \x01(\x0b\x32\x11.arena.v1.BracketH\x00\x12&\n\x08gauntlet\x18\n \x01(\x0b\x32\x12.arena.v1.GauntletH\x00\x12\x0b\n\x03tag\x18\x0b \x01(\t\x12\x0f\n\x07unrated\x18\x0c \x01(\x08\x12\x15\n\rgames_at_once\x18\r \x01(\r\x12\x18\n\x10\x66inish_within_ms\x18\x0e \x01(\r\x12\n\n\x02id\x18\x14 \x01(\t\x12(\n\x05state\x18\x15 \x01(\x0e\x32\x19.arena.v1.TournamentState\x12\x13\n\x0bgames_total\x18\x16 \x01(\r\x12\x12\n\ngames_done\x18\x17 \x01(\r\x12%\n\tstandings\x18\x18 \x03(\x0b\x32\x12.arena.v1.Standing\x12/\n\x0b\x63reate_time\x18\x19 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x1a \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x61\x62sent_bots\x18\x1b \x03(\t\x12\x16\n\x0ewithdrawn_bots\x18\x1c \x03(\t\x12\x12\n\nlongest_ms\x18\x1d \x01(\x04\x12\x11\n\tseed_hash\x18\x1e \x01(\t\x12\x11\n\tseed_salt\x18\x1f \x01(\t\x12\x1f\n\x06groups\x18  \x03(\x0b\x32\x0f.arena.v1.Group\x12 \n\x07matches\x18! \x03(\x0b\x32\x0f.arena.v1.Match\x12\x10\n\x08schedule\x18\" \x01(\t\x12\r\n\x05owner\x18# \x01(\tB\x08\n\x06\x66ormatB\x07\n\x05_seedB\x0e\n\x0c_patience_ms\"\x0c\n\nRoundRobin\"V\n\x07\x42racket\x12\x0e\n\x06groups\x18\x01 \x01(\r\x12\x0f\n\x07playoff\x18\x02 \x01(\r\x12\x19\n\x0c\x65xtra_boards\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x0f\n\r_extra_boards\"\x17\n\x08Gauntlet\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\".\n\x05Group\x12%\n\tstandings\x18\x01 \x03(\x0b\x32\x12.arena.v1.Standing\"d\n\x05Match\x12\r\n\x05round\x18\x01 \x01(\r\x12\x0c\n\x04\x62ots\x18\x02 \x03(\t\x12\x0e\n\x06points\x18\x03 \x03(\x01\x12\x15\n\radvancing_bot\x18\x04 \x01(\t\x12\x17\n\x0f\x62y_group_result\x18\x05 \x01(\x08\"\xaf\x01\n\x08Standing\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\r\n\x05place\x18\x03 \x01(\r\x12\x0e\n\x06points\x18\x04 \x01(\x01\x12\r\n\x05games\x18\x05 \x01(\r\x12\x19\n\x11points_among_tied\x18\x06 \x01(\x01\x12\x18\n\x10sonneborn_berger\x18\x07 \x01(\x01\x12\x10\n\x08\x66orfeits\x18\x08 \x01(\r\x12\x10\n\x08no_shows\x18\t \x01(\r\"n\n\x17\x43reateTournamentRequest\x12(\n\ntournament\x18\x01 \x01(\x0b\x32\x14.arena.v1.Tournament\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x15\n\rvalidate_only\x18\x03 \x01(\x08\"D\n\x18\x43reateTournamentResponse\x12(\n\ntournament\x18\x01 \x01(\x0b\x32\x14.arena.v1.Tournament\"\"\n\x14GetTournamentRequest\x12\n\n\x02id\x18\x01 \x01(\t\"A\n\x15GetTournamentResponse\x12(\n\ntournament\x18\x01 \x01(\x0b\x32\x14.arena.v1.Tournament\"?\n\x16ListTournamentsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"]\n\x17ListTournamentsResponse\x12)\n\x0btournaments\x18\x01 \x03(\x0b\x32\x14.arena.v1.Tournament\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"%\n\x17\x43\x61ncelTournamentRequest\x12\n\n\x02id\x18\x01 \x01(\t\"D\n\x18\x43\x61ncelTournamentResponse\x12(\n\ntournament\x18\x01 \x01(\x0b\x32\x14.arena.v1.Tournament\"$\n\x16PauseTournamentRequest\x12\n\n\x02id\x18\x01 \x01(\t\"C\n\x17PauseTournamentResponse\x12(\n\ntournament\x18\x01 \x01(\x0b\x32\x14.arena.v1.Tournament\"%\n\x17ResumeTournamentRequest\x12\n\n\x02id\x18\x01 \x01(\t\"D\n\x18ResumeTournamentResponse\x12(\n\ntournament\x18\x01 \x01(\x0b\x32\x14.arena.v1.Tournament\"-\n\x12WithdrawBotRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"?\n\x13WithdrawBotResponse\x12(\n\ntournament\x18\x01 \x01(\x0b\x32\x14.arena.v1.Tournament\"I\n\x14GetCrossTableRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"W\n\x15GetCrossTableResponse\x12%\n\x04rows\x18\x01 \x03(\x0b\x32\x17.arena.v1.CrossTableRow\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\";\n\rCrossTableRow\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0e\n\x06scores\x18\x02 \x03(\x01\x12\r\n\x05games\x18\x03 \x03(\r*\xad\x01\n\x0fTournamentState\x12 \n\x1cTOURNAMENT_STATE_UNSPECIFIED\x10\x00\x12\x1c\n\x18TOURNAMENT_STATE_RUNNING\x10\x01\x12\x1d\n\x19TOURNAMENT_STATE_FINISHED\x10\x02\x12\x1e\n\x1aTOURNAMENT_STATE_CANCELLED\x10\x03\x12\x1b\n\x17TOURNAMENT_STATE_PAUSED\x10\x04\x32\xc4\x05\n\x11TournamentService\x12Y\n\x10\x43reateTournament\x12!.arena.v1.CreateTournamentRequest\x1a\".arena.v1.CreateTournamentResponse\x12P\n\rGetTournament\x12\x1e.arena.v1.GetTournamentRequest\x1a\x1f.arena.v1.GetTournamentResponse\x12V\n\x0fListTournaments\x12 .arena.v1.ListTournamentsRequest\x1a!.arena.v1.ListTournamentsResponse\x12P\n\rGetCrossTable\x12\x1e.arena.v1.GetCrossTableRequest\x1a\x1f.arena.v1.GetCrossTableResponse\x12Y\n\x10\x43\x61ncelTournament\x12!.arena.v1.CancelTournamentRequest\x1a\".arena.v1.CancelTournamentResponse\x12V\n\x0fPauseTournament\x12 .arena.v1.PauseTournamentRequest\x1a!.arena.v1.PauseTournamentResponse\x12Y\n\x10ResumeTournament\x12!.arena.v1.ResumeTournamentRequest\x1a\".arena.v1.ResumeTournamentResponse\x12J\n\x0bWithdrawBot\x12\x1c.arena.v1.WithdrawBotRequest\x1a\x1d.arena.v1.WithdrawBotResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arena.v1.tournaments_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_TOURNAMENTSTATE']._serialized_start=1338
-  _globals['_TOURNAMENTSTATE']._serialized_end=1482
+  _globals['_TOURNAMENTSTATE']._serialized_start=2493
+  _globals['_TOURNAMENTSTATE']._serialized_end=2666
   _globals['_TOURNAMENT']._serialized_start=95
-  _globals['_TOURNAMENT']._serialized_end=589
-  _globals['_ROUNDROBIN']._serialized_start=591
-  _globals['_ROUNDROBIN']._serialized_end=603
-  _globals['_STANDING']._serialized_start=606
-  _globals['_STANDING']._serialized_end=781
-  _globals['_CREATETOURNAMENTREQUEST']._serialized_start=783
-  _globals['_CREATETOURNAMENTREQUEST']._serialized_end=893
-  _globals['_CREATETOURNAMENTRESPONSE']._serialized_start=895
-  _globals['_CREATETOURNAMENTRESPONSE']._serialized_end=963
-  _globals['_GETTOURNAMENTREQUEST']._serialized_start=965
-  _globals['_GETTOURNAMENTREQUEST']._serialized_end=999
-  _globals['_GETTOURNAMENTRESPONSE']._serialized_start=1001
-  _globals['_GETTOURNAMENTRESPONSE']._serialized_end=1066
-  _globals['_LISTTOURNAMENTSREQUEST']._serialized_start=1068
-  _globals['_LISTTOURNAMENTSREQUEST']._serialized_end=1131
-  _globals['_LISTTOURNAMENTSRESPONSE']._serialized_start=1133
-  _globals['_LISTTOURNAMENTSRESPONSE']._serialized_end=1226
-  _globals['_CANCELTOURNAMENTREQUEST']._serialized_start=1228
-  _globals['_CANCELTOURNAMENTREQUEST']._serialized_end=1265
-  _globals['_CANCELTOURNAMENTRESPONSE']._serialized_start=1267
-  _globals['_CANCELTOURNAMENTRESPONSE']._serialized_end=1335
-  _globals['_TOURNAMENTSERVICE']._serialized_start=1485
-  _globals['_TOURNAMENTSERVICE']._serialized_end=1856
+  _globals['_TOURNAMENT']._serialized_end=928
+  _globals['_ROUNDROBIN']._serialized_start=930
+  _globals['_ROUNDROBIN']._serialized_end=942
+  _globals['_BRACKET']._serialized_start=944
+  _globals['_BRACKET']._serialized_end=1030
+  _globals['_GAUNTLET']._serialized_start=1032
+  _globals['_GAUNTLET']._serialized_end=1055
+  _globals['_GROUP']._serialized_start=1057
+  _globals['_GROUP']._serialized_end=1103
+  _globals['_MATCH']._serialized_start=1105
+  _globals['_MATCH']._serialized_end=1205
+  _globals['_STANDING']._serialized_start=1208
+  _globals['_STANDING']._serialized_end=1383
+  _globals['_CREATETOURNAMENTREQUEST']._serialized_start=1385
+  _globals['_CREATETOURNAMENTREQUEST']._serialized_end=1495
+  _globals['_CREATETOURNAMENTRESPONSE']._serialized_start=1497
+  _globals['_CREATETOURNAMENTRESPONSE']._serialized_end=1565
+  _globals['_GETTOURNAMENTREQUEST']._serialized_start=1567
+  _globals['_GETTOURNAMENTREQUEST']._serialized_end=1601
+  _globals['_GETTOURNAMENTRESPONSE']._serialized_start=1603
+  _globals['_GETTOURNAMENTRESPONSE']._serialized_end=1668
+  _globals['_LISTTOURNAMENTSREQUEST']._serialized_start=1670
+  _globals['_LISTTOURNAMENTSREQUEST']._serialized_end=1733
+  _globals['_LISTTOURNAMENTSRESPONSE']._serialized_start=1735
+  _globals['_LISTTOURNAMENTSRESPONSE']._serialized_end=1828
+  _globals['_CANCELTOURNAMENTREQUEST']._serialized_start=1830
+  _globals['_CANCELTOURNAMENTREQUEST']._serialized_end=1867
+  _globals['_CANCELTOURNAMENTRESPONSE']._serialized_start=1869
+  _globals['_CANCELTOURNAMENTRESPONSE']._serialized_end=1937
+  _globals['_PAUSETOURNAMENTREQUEST']._serialized_start=1939
+  _globals['_PAUSETOURNAMENTREQUEST']._serialized_end=1975
+  _globals['_PAUSETOURNAMENTRESPONSE']._serialized_start=1977
+  _globals['_PAUSETOURNAMENTRESPONSE']._serialized_end=2044
+  _globals['_RESUMETOURNAMENTREQUEST']._serialized_start=2046
+  _globals['_RESUMETOURNAMENTREQUEST']._serialized_end=2083
+  _globals['_RESUMETOURNAMENTRESPONSE']._serialized_start=2085
+  _globals['_RESUMETOURNAMENTRESPONSE']._serialized_end=2153
+  _globals['_WITHDRAWBOTREQUEST']._serialized_start=2155
+  _globals['_WITHDRAWBOTREQUEST']._serialized_end=2200
+  _globals['_WITHDRAWBOTRESPONSE']._serialized_start=2202
+  _globals['_WITHDRAWBOTRESPONSE']._serialized_end=2265
+  _globals['_GETCROSSTABLEREQUEST']._serialized_start=2267
+  _globals['_GETCROSSTABLEREQUEST']._serialized_end=2340
+  _globals['_GETCROSSTABLERESPONSE']._serialized_start=2342
+  _globals['_GETCROSSTABLERESPONSE']._serialized_end=2429
+  _globals['_CROSSTABLEROW']._serialized_start=2431
+  _globals['_CROSSTABLEROW']._serialized_end=2490
+  _globals['_TOURNAMENTSERVICE']._serialized_start=2669
+  _globals['_TOURNAMENTSERVICE']._serialized_end=3377
 # @@protoc_insertion_point(module_scope)

@@ -31,6 +31,7 @@ class _TournamentStateEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper
     TOURNAMENT_STATE_RUNNING: _TournamentState.ValueType  # 1
     TOURNAMENT_STATE_FINISHED: _TournamentState.ValueType  # 2
     TOURNAMENT_STATE_CANCELLED: _TournamentState.ValueType  # 3
+    TOURNAMENT_STATE_PAUSED: _TournamentState.ValueType  # 4
 
 class TournamentState(_TournamentState, metaclass=_TournamentStateEnumTypeWrapper):
     """Where a tournament is in its life."""
@@ -39,6 +40,7 @@ TOURNAMENT_STATE_UNSPECIFIED: TournamentState.ValueType  # 0
 TOURNAMENT_STATE_RUNNING: TournamentState.ValueType  # 1
 TOURNAMENT_STATE_FINISHED: TournamentState.ValueType  # 2
 TOURNAMENT_STATE_CANCELLED: TournamentState.ValueType  # 3
+TOURNAMENT_STATE_PAUSED: TournamentState.ValueType  # 4
 global___TournamentState = TournamentState
 
 @typing.final
@@ -55,6 +57,12 @@ class Tournament(google.protobuf.message.Message):
     SEED_FIELD_NUMBER: builtins.int
     PATIENCE_MS_FIELD_NUMBER: builtins.int
     ROUND_ROBIN_FIELD_NUMBER: builtins.int
+    BRACKET_FIELD_NUMBER: builtins.int
+    GAUNTLET_FIELD_NUMBER: builtins.int
+    TAG_FIELD_NUMBER: builtins.int
+    UNRATED_FIELD_NUMBER: builtins.int
+    GAMES_AT_ONCE_FIELD_NUMBER: builtins.int
+    FINISH_WITHIN_MS_FIELD_NUMBER: builtins.int
     ID_FIELD_NUMBER: builtins.int
     STATE_FIELD_NUMBER: builtins.int
     GAMES_TOTAL_FIELD_NUMBER: builtins.int
@@ -63,6 +71,14 @@ class Tournament(google.protobuf.message.Message):
     CREATE_TIME_FIELD_NUMBER: builtins.int
     END_TIME_FIELD_NUMBER: builtins.int
     ABSENT_BOTS_FIELD_NUMBER: builtins.int
+    WITHDRAWN_BOTS_FIELD_NUMBER: builtins.int
+    LONGEST_MS_FIELD_NUMBER: builtins.int
+    SEED_HASH_FIELD_NUMBER: builtins.int
+    SEED_SALT_FIELD_NUMBER: builtins.int
+    GROUPS_FIELD_NUMBER: builtins.int
+    MATCHES_FIELD_NUMBER: builtins.int
+    SCHEDULE_FIELD_NUMBER: builtins.int
+    OWNER_FIELD_NUMBER: builtins.int
     title: builtins.str
     """Free text, at most 100 characters."""
     players: builtins.int
@@ -77,13 +93,39 @@ class Tournament(google.protobuf.message.Message):
     """How long an entrant may be away before its seats forfeit, once nothing else is
     left to play. Unset means two minutes.
     """
+    tag: builtins.str
+    unrated: builtins.bool
+    """Its games change no rating."""
+    games_at_once: builtins.int
+    """The most games to play at once, for bots that share a machine. 0 means no limit."""
+    finish_within_ms: builtins.int
+    """Pick the longest move time with which it is sure to end this soon. A move time that is
+    given as well is then the most that is picked.
+    """
     id: builtins.str
     state: global___TournamentState.ValueType
     games_total: builtins.int
+    """In a bracket it grows when a match goes to extra boards."""
     games_done: builtins.int
+    longest_ms: builtins.int
+    """The longest that it could take with the capacity that its entrants had at its start, if no
+    other tournament wants them. An entrant that was offline counts as playing one game at a time.
+    """
+    seed_hash: builtins.str
+    """SHA-256, in hex, of the text "SEED:SALT". Shown from the start, so that nobody can
+    choose the boards afterwards.
+    """
+    seed_salt: builtins.str
+    """Shown with the seed, once the tournament has ended."""
+    schedule: builtins.str
+    """The schedule that started it, if any."""
+    owner: builtins.str
+    """The bot that started it, if any."""
     @property
     def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """The entrants' names."""
+        """The entrants' names. Empty means the bots with `tag`, or without one, every bot that was
+        online in the last week and is neither retired nor a house bot.
+        """
 
     @property
     def time_control(self) -> arena.v1.game_pb2.TimeControl:
@@ -91,6 +133,10 @@ class Tournament(google.protobuf.message.Message):
 
     @property
     def round_robin(self) -> global___RoundRobin: ...
+    @property
+    def bracket(self) -> global___Bracket: ...
+    @property
+    def gauntlet(self) -> global___Gauntlet: ...
     @property
     def standings(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Standing]:
         """Best first."""
@@ -103,6 +149,16 @@ class Tournament(google.protobuf.message.Message):
     def absent_bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """While it runs: the entrants that have no stream able to play in it."""
 
+    @property
+    def withdrawn_bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def groups(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Group]:
+        """Of a bracket."""
+
+    @property
+    def matches(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Match]:
+        """Of a bracket, round by round, as far as they are known."""
+
     def __init__(
         self,
         *,
@@ -114,6 +170,12 @@ class Tournament(google.protobuf.message.Message):
         seed: builtins.int | None = ...,
         patience_ms: builtins.int | None = ...,
         round_robin: global___RoundRobin | None = ...,
+        bracket: global___Bracket | None = ...,
+        gauntlet: global___Gauntlet | None = ...,
+        tag: builtins.str = ...,
+        unrated: builtins.bool = ...,
+        games_at_once: builtins.int = ...,
+        finish_within_ms: builtins.int = ...,
         id: builtins.str = ...,
         state: global___TournamentState.ValueType = ...,
         games_total: builtins.int = ...,
@@ -122,15 +184,23 @@ class Tournament(google.protobuf.message.Message):
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         end_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         absent_bots: collections.abc.Iterable[builtins.str] | None = ...,
+        withdrawn_bots: collections.abc.Iterable[builtins.str] | None = ...,
+        longest_ms: builtins.int = ...,
+        seed_hash: builtins.str = ...,
+        seed_salt: builtins.str = ...,
+        groups: collections.abc.Iterable[global___Group] | None = ...,
+        matches: collections.abc.Iterable[global___Match] | None = ...,
+        schedule: builtins.str = ...,
+        owner: builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "create_time", b"create_time", "end_time", b"end_time", "format", b"format", "patience_ms", b"patience_ms", "round_robin", b"round_robin", "seed", b"seed", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "boards", b"boards", "bots", b"bots", "create_time", b"create_time", "end_time", b"end_time", "format", b"format", "games_done", b"games_done", "games_total", b"games_total", "id", b"id", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "seed", b"seed", "standings", b"standings", "state", b"state", "time_control", b"time_control", "title", b"title"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "format", b"format", "gauntlet", b"gauntlet", "patience_ms", b"patience_ms", "round_robin", b"round_robin", "seed", b"seed", "time_control", b"time_control"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "boards", b"boards", "bots", b"bots", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "groups", b"groups", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "schedule", b"schedule", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_patience_ms", b"_patience_ms"]) -> typing.Literal["patience_ms"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
     @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["format", b"format"]) -> typing.Literal["round_robin"] | None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["format", b"format"]) -> typing.Literal["round_robin", "bracket", "gauntlet"] | None: ...
 
 global___Tournament = Tournament
 
@@ -147,8 +217,116 @@ class RoundRobin(google.protobuf.message.Message):
 global___RoundRobin = RoundRobin
 
 @typing.final
+class Bracket(google.protobuf.message.Message):
+    """Round-robin groups, whose best go on to a knockout of two-player matches. The arena puts
+    `bots` in order of rating and deals them to the groups in a snake.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GROUPS_FIELD_NUMBER: builtins.int
+    PLAYOFF_FIELD_NUMBER: builtins.int
+    EXTRA_BOARDS_FIELD_NUMBER: builtins.int
+    groups: builtins.int
+    """0 means 1."""
+    playoff: builtins.int
+    """How many go on, from all groups together. 0 means no knockout."""
+    extra_boards: builtins.int
+    """A level match gets up to this many more boards, one at a time. After that the better
+    group result wins. Unset means 3.
+    """
+    def __init__(
+        self,
+        *,
+        groups: builtins.int = ...,
+        playoff: builtins.int = ...,
+        extra_boards: builtins.int | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_extra_boards", b"_extra_boards", "extra_boards", b"extra_boards"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_extra_boards", b"_extra_boards", "extra_boards", b"extra_boards", "groups", b"groups", "playoff", b"playoff"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_extra_boards", b"_extra_boards"]) -> typing.Literal["extra_boards"] | None: ...
+
+global___Bracket = Bracket
+
+@typing.final
+class Gauntlet(google.protobuf.message.Message):
+    """One bot meets every other entrant, and sits at every table."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: builtins.int
+    bot: builtins.str
+    """It need not be named in `bots`."""
+    def __init__(
+        self,
+        *,
+        bot: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot"]) -> None: ...
+
+global___Gauntlet = Gauntlet
+
+@typing.final
+class Group(google.protobuf.message.Message):
+    """One round robin of a bracket."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    STANDINGS_FIELD_NUMBER: builtins.int
+    @property
+    def standings(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Standing]:
+        """Best first."""
+
+    def __init__(
+        self,
+        *,
+        standings: collections.abc.Iterable[global___Standing] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["standings", b"standings"]) -> None: ...
+
+global___Group = Group
+
+@typing.final
+class Match(google.protobuf.message.Message):
+    """Two bots in a knockout, or one with a bye."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ROUND_FIELD_NUMBER: builtins.int
+    BOTS_FIELD_NUMBER: builtins.int
+    POINTS_FIELD_NUMBER: builtins.int
+    ADVANCING_BOT_FIELD_NUMBER: builtins.int
+    BY_GROUP_RESULT_FIELD_NUMBER: builtins.int
+    round: builtins.int
+    """From 1. The winners of two neighbouring matches meet in the next round."""
+    advancing_bot: builtins.str
+    """Empty until it is decided."""
+    by_group_result: builtins.bool
+    """It stayed level, so the group result decided."""
+    @property
+    def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The one with the better group result first."""
+
+    @property
+    def points(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    def __init__(
+        self,
+        *,
+        round: builtins.int = ...,
+        bots: collections.abc.Iterable[builtins.str] | None = ...,
+        points: collections.abc.Iterable[builtins.float] | None = ...,
+        advancing_bot: builtins.str = ...,
+        by_group_result: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["advancing_bot", b"advancing_bot", "bots", b"bots", "by_group_result", b"by_group_result", "points", b"points", "round", b"round"]) -> None: ...
+
+global___Match = Match
+
+@typing.final
 class Standing(google.protobuf.message.Message):
-    """One entrant's line in the table. Places go by points per game, then by the tie-breaks."""
+    """One entrant's line in the table. Places go by points per game, then by the tie-breaks.
+    Those of a whole bracket go by the round reached, then by place in the group.
+    """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -337,3 +515,172 @@ class CancelTournamentResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["tournament", b"tournament"]) -> None: ...
 
 global___CancelTournamentResponse = CancelTournamentResponse
+
+@typing.final
+class PauseTournamentRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id"]) -> None: ...
+
+global___PauseTournamentRequest = PauseTournamentRequest
+
+@typing.final
+class PauseTournamentResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: builtins.int
+    @property
+    def tournament(self) -> global___Tournament: ...
+    def __init__(
+        self,
+        *,
+        tournament: global___Tournament | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["tournament", b"tournament"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["tournament", b"tournament"]) -> None: ...
+
+global___PauseTournamentResponse = PauseTournamentResponse
+
+@typing.final
+class ResumeTournamentRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id"]) -> None: ...
+
+global___ResumeTournamentRequest = ResumeTournamentRequest
+
+@typing.final
+class ResumeTournamentResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: builtins.int
+    @property
+    def tournament(self) -> global___Tournament: ...
+    def __init__(
+        self,
+        *,
+        tournament: global___Tournament | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["tournament", b"tournament"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["tournament", b"tournament"]) -> None: ...
+
+global___ResumeTournamentResponse = ResumeTournamentResponse
+
+@typing.final
+class WithdrawBotRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    BOT_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    """The tournament's."""
+    bot: builtins.str
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+        bot: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "id", b"id"]) -> None: ...
+
+global___WithdrawBotRequest = WithdrawBotRequest
+
+@typing.final
+class WithdrawBotResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: builtins.int
+    @property
+    def tournament(self) -> global___Tournament: ...
+    def __init__(
+        self,
+        *,
+        tournament: global___Tournament | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["tournament", b"tournament"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["tournament", b"tournament"]) -> None: ...
+
+global___WithdrawBotResponse = WithdrawBotResponse
+
+@typing.final
+class GetCrossTableRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    page_size: builtins.int
+    """Rows. 0 means 50. A page of a very wide table has fewer than asked for."""
+    page_token: builtins.str
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "page_size", b"page_size", "page_token", b"page_token"]) -> None: ...
+
+global___GetCrossTableRequest = GetCrossTableRequest
+
+@typing.final
+class GetCrossTableResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ROWS_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    next_page_token: builtins.str
+    """Empty on the last page."""
+    @property
+    def rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___CrossTableRow]: ...
+    def __init__(
+        self,
+        *,
+        rows: collections.abc.Iterable[global___CrossTableRow] | None = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["next_page_token", b"next_page_token", "rows", b"rows"]) -> None: ...
+
+global___GetCrossTableResponse = GetCrossTableResponse
+
+@typing.final
+class CrossTableRow(google.protobuf.message.Message):
+    """One entrant against each entrant."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: builtins.int
+    SCORES_FIELD_NUMBER: builtins.int
+    GAMES_FIELD_NUMBER: builtins.int
+    bot: builtins.str
+    @property
+    def scores(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """The games in which it ranked above that one, and half of those in which they were level."""
+
+    @property
+    def games(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    def __init__(
+        self,
+        *,
+        bot: builtins.str = ...,
+        scores: collections.abc.Iterable[builtins.float] | None = ...,
+        games: collections.abc.Iterable[builtins.int] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "games", b"games", "scores", b"scores"]) -> None: ...
+
+global___CrossTableRow = CrossTableRow

@@ -50,10 +50,30 @@ class TournamentServiceStub(object):
                 request_serializer=arena_dot_v1_dot_tournaments__pb2.ListTournamentsRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_tournaments__pb2.ListTournamentsResponse.FromString,
                 _registered_method=True)
+        self.GetCrossTable = channel.unary_unary(
+                '/arena.v1.TournamentService/GetCrossTable',
+                request_serializer=arena_dot_v1_dot_tournaments__pb2.GetCrossTableRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_tournaments__pb2.GetCrossTableResponse.FromString,
+                _registered_method=True)
         self.CancelTournament = channel.unary_unary(
                 '/arena.v1.TournamentService/CancelTournament',
                 request_serializer=arena_dot_v1_dot_tournaments__pb2.CancelTournamentRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_tournaments__pb2.CancelTournamentResponse.FromString,
+                _registered_method=True)
+        self.PauseTournament = channel.unary_unary(
+                '/arena.v1.TournamentService/PauseTournament',
+                request_serializer=arena_dot_v1_dot_tournaments__pb2.PauseTournamentRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_tournaments__pb2.PauseTournamentResponse.FromString,
+                _registered_method=True)
+        self.ResumeTournament = channel.unary_unary(
+                '/arena.v1.TournamentService/ResumeTournament',
+                request_serializer=arena_dot_v1_dot_tournaments__pb2.ResumeTournamentRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_tournaments__pb2.ResumeTournamentResponse.FromString,
+                _registered_method=True)
+        self.WithdrawBot = channel.unary_unary(
+                '/arena.v1.TournamentService/WithdrawBot',
+                request_serializer=arena_dot_v1_dot_tournaments__pb2.WithdrawBotRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_tournaments__pb2.WithdrawBotResponse.FromString,
                 _registered_method=True)
 
 
@@ -62,7 +82,8 @@ class TournamentServiceServicer(object):
     """
 
     def CreateTournament(self, request, context):
-        """For the admin. Entrants need not be online yet.
+        """For the admin. Entrants need not be online yet. A bot's token can start a small
+        unrated one in which that bot plays, within a quota.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -75,14 +96,43 @@ class TournamentServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListTournaments(self, request, context):
-        """Newest first, without standings.
+        """Newest first, without standings, groups or matches.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetCrossTable(self, request, context):
+        """What each entrant has taken from each other one. Rows and columns are in the order of `bots`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def CancelTournament(self, request, context):
-        """For the admin. Running games are aborted; finished ones stand.
+        """For the admin, or the bot that started it. Running games are aborted; finished ones stand.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PauseTournament(self, request, context):
+        """For the admin. Running games end as usual, and no more start.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ResumeTournament(self, request, context):
+        """For the admin.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WithdrawBot(self, request, context):
+        """For the admin. The bot's played and running games stand. It forfeits the others as a
+        no-show, and cannot qualify for a playoff.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -106,10 +156,30 @@ def add_TournamentServiceServicer_to_server(servicer, server):
                     request_deserializer=arena_dot_v1_dot_tournaments__pb2.ListTournamentsRequest.FromString,
                     response_serializer=arena_dot_v1_dot_tournaments__pb2.ListTournamentsResponse.SerializeToString,
             ),
+            'GetCrossTable': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCrossTable,
+                    request_deserializer=arena_dot_v1_dot_tournaments__pb2.GetCrossTableRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_tournaments__pb2.GetCrossTableResponse.SerializeToString,
+            ),
             'CancelTournament': grpc.unary_unary_rpc_method_handler(
                     servicer.CancelTournament,
                     request_deserializer=arena_dot_v1_dot_tournaments__pb2.CancelTournamentRequest.FromString,
                     response_serializer=arena_dot_v1_dot_tournaments__pb2.CancelTournamentResponse.SerializeToString,
+            ),
+            'PauseTournament': grpc.unary_unary_rpc_method_handler(
+                    servicer.PauseTournament,
+                    request_deserializer=arena_dot_v1_dot_tournaments__pb2.PauseTournamentRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_tournaments__pb2.PauseTournamentResponse.SerializeToString,
+            ),
+            'ResumeTournament': grpc.unary_unary_rpc_method_handler(
+                    servicer.ResumeTournament,
+                    request_deserializer=arena_dot_v1_dot_tournaments__pb2.ResumeTournamentRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_tournaments__pb2.ResumeTournamentResponse.SerializeToString,
+            ),
+            'WithdrawBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.WithdrawBot,
+                    request_deserializer=arena_dot_v1_dot_tournaments__pb2.WithdrawBotRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_tournaments__pb2.WithdrawBotResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -205,6 +275,33 @@ class TournamentService(object):
             _registered_method=True)
 
     @staticmethod
+    def GetCrossTable(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.TournamentService/GetCrossTable',
+            arena_dot_v1_dot_tournaments__pb2.GetCrossTableRequest.SerializeToString,
+            arena_dot_v1_dot_tournaments__pb2.GetCrossTableResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def CancelTournament(request,
             target,
             options=(),
@@ -221,6 +318,87 @@ class TournamentService(object):
             '/arena.v1.TournamentService/CancelTournament',
             arena_dot_v1_dot_tournaments__pb2.CancelTournamentRequest.SerializeToString,
             arena_dot_v1_dot_tournaments__pb2.CancelTournamentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PauseTournament(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.TournamentService/PauseTournament',
+            arena_dot_v1_dot_tournaments__pb2.PauseTournamentRequest.SerializeToString,
+            arena_dot_v1_dot_tournaments__pb2.PauseTournamentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ResumeTournament(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.TournamentService/ResumeTournament',
+            arena_dot_v1_dot_tournaments__pb2.ResumeTournamentRequest.SerializeToString,
+            arena_dot_v1_dot_tournaments__pb2.ResumeTournamentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WithdrawBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.TournamentService/WithdrawBot',
+            arena_dot_v1_dot_tournaments__pb2.WithdrawBotRequest.SerializeToString,
+            arena_dot_v1_dot_tournaments__pb2.WithdrawBotResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -25,7 +25,9 @@ class TournamentServiceStub:
         arena.v1.tournaments_pb2.CreateTournamentRequest,
         arena.v1.tournaments_pb2.CreateTournamentResponse,
     ]
-    """For the admin. Entrants need not be online yet."""
+    """For the admin. Entrants need not be online yet. A bot's token can start a small
+    unrated one in which that bot plays, within a quota.
+    """
 
     GetTournament: grpc.UnaryUnaryMultiCallable[
         arena.v1.tournaments_pb2.GetTournamentRequest,
@@ -36,13 +38,39 @@ class TournamentServiceStub:
         arena.v1.tournaments_pb2.ListTournamentsRequest,
         arena.v1.tournaments_pb2.ListTournamentsResponse,
     ]
-    """Newest first, without standings."""
+    """Newest first, without standings, groups or matches."""
+
+    GetCrossTable: grpc.UnaryUnaryMultiCallable[
+        arena.v1.tournaments_pb2.GetCrossTableRequest,
+        arena.v1.tournaments_pb2.GetCrossTableResponse,
+    ]
+    """What each entrant has taken from each other one. Rows and columns are in the order of `bots`."""
 
     CancelTournament: grpc.UnaryUnaryMultiCallable[
         arena.v1.tournaments_pb2.CancelTournamentRequest,
         arena.v1.tournaments_pb2.CancelTournamentResponse,
     ]
-    """For the admin. Running games are aborted; finished ones stand."""
+    """For the admin, or the bot that started it. Running games are aborted; finished ones stand."""
+
+    PauseTournament: grpc.UnaryUnaryMultiCallable[
+        arena.v1.tournaments_pb2.PauseTournamentRequest,
+        arena.v1.tournaments_pb2.PauseTournamentResponse,
+    ]
+    """For the admin. Running games end as usual, and no more start."""
+
+    ResumeTournament: grpc.UnaryUnaryMultiCallable[
+        arena.v1.tournaments_pb2.ResumeTournamentRequest,
+        arena.v1.tournaments_pb2.ResumeTournamentResponse,
+    ]
+    """For the admin."""
+
+    WithdrawBot: grpc.UnaryUnaryMultiCallable[
+        arena.v1.tournaments_pb2.WithdrawBotRequest,
+        arena.v1.tournaments_pb2.WithdrawBotResponse,
+    ]
+    """For the admin. The bot's played and running games stand. It forfeits the others as a
+    no-show, and cannot qualify for a playoff.
+    """
 
 class TournamentServiceAsyncStub:
     """Starts tournaments and reports on them."""
@@ -51,7 +79,9 @@ class TournamentServiceAsyncStub:
         arena.v1.tournaments_pb2.CreateTournamentRequest,
         arena.v1.tournaments_pb2.CreateTournamentResponse,
     ]
-    """For the admin. Entrants need not be online yet."""
+    """For the admin. Entrants need not be online yet. A bot's token can start a small
+    unrated one in which that bot plays, within a quota.
+    """
 
     GetTournament: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.tournaments_pb2.GetTournamentRequest,
@@ -62,13 +92,39 @@ class TournamentServiceAsyncStub:
         arena.v1.tournaments_pb2.ListTournamentsRequest,
         arena.v1.tournaments_pb2.ListTournamentsResponse,
     ]
-    """Newest first, without standings."""
+    """Newest first, without standings, groups or matches."""
+
+    GetCrossTable: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.tournaments_pb2.GetCrossTableRequest,
+        arena.v1.tournaments_pb2.GetCrossTableResponse,
+    ]
+    """What each entrant has taken from each other one. Rows and columns are in the order of `bots`."""
 
     CancelTournament: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.tournaments_pb2.CancelTournamentRequest,
         arena.v1.tournaments_pb2.CancelTournamentResponse,
     ]
-    """For the admin. Running games are aborted; finished ones stand."""
+    """For the admin, or the bot that started it. Running games are aborted; finished ones stand."""
+
+    PauseTournament: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.tournaments_pb2.PauseTournamentRequest,
+        arena.v1.tournaments_pb2.PauseTournamentResponse,
+    ]
+    """For the admin. Running games end as usual, and no more start."""
+
+    ResumeTournament: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.tournaments_pb2.ResumeTournamentRequest,
+        arena.v1.tournaments_pb2.ResumeTournamentResponse,
+    ]
+    """For the admin."""
+
+    WithdrawBot: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.tournaments_pb2.WithdrawBotRequest,
+        arena.v1.tournaments_pb2.WithdrawBotResponse,
+    ]
+    """For the admin. The bot's played and running games stand. It forfeits the others as a
+    no-show, and cannot qualify for a playoff.
+    """
 
 class TournamentServiceServicer(metaclass=abc.ABCMeta):
     """Starts tournaments and reports on them."""
@@ -79,7 +135,9 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.tournaments_pb2.CreateTournamentRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.tournaments_pb2.CreateTournamentResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.CreateTournamentResponse]]:
-        """For the admin. Entrants need not be online yet."""
+        """For the admin. Entrants need not be online yet. A bot's token can start a small
+        unrated one in which that bot plays, within a quota.
+        """
 
     @abc.abstractmethod
     def GetTournament(
@@ -94,7 +152,15 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.tournaments_pb2.ListTournamentsRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.tournaments_pb2.ListTournamentsResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.ListTournamentsResponse]]:
-        """Newest first, without standings."""
+        """Newest first, without standings, groups or matches."""
+
+    @abc.abstractmethod
+    def GetCrossTable(
+        self,
+        request: arena.v1.tournaments_pb2.GetCrossTableRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.tournaments_pb2.GetCrossTableResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.GetCrossTableResponse]]:
+        """What each entrant has taken from each other one. Rows and columns are in the order of `bots`."""
 
     @abc.abstractmethod
     def CancelTournament(
@@ -102,6 +168,32 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.tournaments_pb2.CancelTournamentRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.tournaments_pb2.CancelTournamentResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.CancelTournamentResponse]]:
-        """For the admin. Running games are aborted; finished ones stand."""
+        """For the admin, or the bot that started it. Running games are aborted; finished ones stand."""
+
+    @abc.abstractmethod
+    def PauseTournament(
+        self,
+        request: arena.v1.tournaments_pb2.PauseTournamentRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.tournaments_pb2.PauseTournamentResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.PauseTournamentResponse]]:
+        """For the admin. Running games end as usual, and no more start."""
+
+    @abc.abstractmethod
+    def ResumeTournament(
+        self,
+        request: arena.v1.tournaments_pb2.ResumeTournamentRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.tournaments_pb2.ResumeTournamentResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.ResumeTournamentResponse]]:
+        """For the admin."""
+
+    @abc.abstractmethod
+    def WithdrawBot(
+        self,
+        request: arena.v1.tournaments_pb2.WithdrawBotRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.tournaments_pb2.WithdrawBotResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.WithdrawBotResponse]]:
+        """For the admin. The bot's played and running games stand. It forfeits the others as a
+        no-show, and cannot qualify for a playoff.
+        """
 
 def add_TournamentServiceServicer_to_server(servicer: TournamentServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -34,7 +34,7 @@ def test_the_demo_plays_a_round_robin_and_the_house_bots_finish_in_order(cli):
     order = ["house-territory", "house-greedy", "house-random"]
     assert [line["bot"] for line in shown["tournament"]["standings"]] == order
     assert {rating["bot"]: rating["games"] for rating in shown["ratings"]} == dict.fromkeys(
-        order, 80
+        order, 60
     )
 
 

@@ -46,4 +46,5 @@ def version_of(choose: Choose) -> str:
 
 def _hash(files: Iterable[Path]) -> str:
     contents = sorted(file.read_bytes().replace(b"\r\n", b"\n") for file in files)
-    return hashlib.sha256(b"\0".join(contents)).hexdigest()[:8]
+    # The letter keeps a spreadsheet from reading a label like 1234e567 as a number.
+    return "v" + hashlib.sha256(b"\0".join(contents)).hexdigest()[:7]

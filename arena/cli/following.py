@@ -1,0 +1,65 @@
+"""Starting a tournament, waiting for it, and reporting on it."""
+
+import time
+import uuid
+
+from arena.cli import standings
+from arena.cli.output import print_json, progress_bar, say, warn
+from arena.client.calls import Client
+from arena.client.connection import Connection
+from arena.errors import ArenaError, Unavailable
+from arena.terms import ENDED
+from arena.v1 import tournaments_pb2 as pb
+
+_OUTAGE = 120  # seconds for which a wait outlasts the server
+
+
+def start(client: Client, wish: pb.Tournament, dry_run: bool = False) -> pb.Tournament:
+    request_id = uuid.uuid4().hex
+    request = pb.CreateTournamentRequest(
+        tournament=wish, request_id=request_id, validate_only=dry_run
+    )
+    return client.call(client.tournaments.CreateTournament, request).tournament
+
+
+def get(client: Client, id: str) -> pb.Tournament:
+    return client.call(client.tournaments.GetTournament, pb.GetTournamentRequest(id=id)).tournament
+
+
+def follow(connection: Connection, id: str) -> pb.Tournament:
+    """Wait for a tournament to end, with a progress bar on a terminal."""
+    seen = time.monotonic()
+    with progress_bar() as show:
+        while True:
+            try:
+                with connection.reader() as client:
+                    while (now := get(client, id)).state not in ENDED:
+                        paused = "Paused." * (now.state == pb.TOURNAMENT_STATE_PAUSED)
+                        show(now.games_done, now.games_total, paused or standings.absences(now))
+                        seen = time.monotonic()
+                        time.sleep(0.2)
+                    return now
+            except Unavailable:
+                if time.monotonic() - seen > _OUTAGE:
+                    raise
+                show(None, None, "Waiting for the arena.")
+                time.sleep(0.5)
+
+
+def report(connection: Connection, tournament: pb.Tournament, wait: bool, json: bool) -> None:
+    id = tournament.id
+    if wait and id:
+        try:
+            tournament = follow(connection, id)
+        except KeyboardInterrupt:
+            warn(f"Tournament {id} plays on. See `arena tournament show {id}`.")
+            raise
+    if json:
+        print_json(standings.as_json(tournament))
+    elif id:
+        standings.print_tournament(tournament)
+    else:
+        standings.print_forecast(tournament)
+        say("Nothing was created.")
+    if wait and tournament.state == pb.TOURNAMENT_STATE_CANCELLED:
+        raise ArenaError(f"Tournament {id} was cancelled.")

@@ -1,0 +1,205 @@
+"""`arena schedule`."""
+
+import os
+import uuid
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from arena.cli import following, options, standings
+from arena.cli.options import DryRun, Json, UsageError, Wait, expand
+from arena.cli.output import moment, print_json, print_list, print_table, say
+from arena.cli.terms import Games, Terms
+from arena.client.connection import Connection
+from arena.competition.calendar import zone
+from arena.errors import ArenaError
+from arena.v1 import schedules_pb2 as pb
+
+app = options.group("Start tournaments at set times.")
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The schedule's name.")]
+
+
+@app.command()
+@expand
+def create(
+    name: Name,
+    terms: Terms,
+    games: Games,
+    connection: Connection,
+    cron: Annotated[str, typer.Option(metavar="EXPR", help='Again and again: "0 22 * * *".')] = "",
+    at: Annotated[str, typer.Option(metavar="TIME", help='Once: "2030-06-01 14:00".')] = "",
+    timezone: Annotated[
+        str, typer.Option(metavar="TZ", help="Like Europe/Amsterdam. Default: this machine's.")
+    ] = "",
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> None:
+    """Plan a tournament for one time, or for every time that a cron expression gives."""
+    if bool(cron) == bool(at):
+        raise UsageError("Say when it runs, with either --cron or --at.")
+    wish = pb.Schedule(
+        name=name,
+        cron=cron,
+        time_zone=timezone or _local_zone(),
+        tournament=terms.tournament(games),
+    )
+    if at:
+        wish.run_time.FromDatetime(_time(at, wish.time_zone))
+    request = pb.CreateScheduleRequest(
+        schedule=wish, request_id=uuid.uuid4().hex, validate_only=dry_run
+    )
+    with connection.client() as client:
+        made = client.call(client.schedules.CreateSchedule, request)
+    if json:
+        preview = None if made.skip_reason else standings.as_json(made.tournament)
+        print_json(
+            _as_json(made.schedule) | {"preview": preview, "skipped": made.skip_reason or None}
+        )
+        return
+    _report(made.schedule, json)
+    if made.skip_reason:
+        say(f"As things stand, a run would be skipped. {made.skip_reason}")
+    else:
+        standings.print_forecast(made.tournament)
+    if dry_run:
+        say("Nothing was created.")
+
+
+@app.command("list")
+@expand
+def list_(connection: Connection, json: Json = False) -> None:
+    """List the schedules, each with its next run."""
+    with connection.reader() as client:
+        pages = client.pages(client.schedules.ListSchedules, pb.ListSchedulesRequest())
+        found = [schedule for page in pages for schedule in page.schedules]
+    rows = [_as_json(schedule) if json else _row(schedule) for schedule in found]
+    columns = ("name", "when", "time_zone", "next_run", "last_run")
+    print_list(rows, json, columns, "No schedules yet. Make one: `arena schedule create`.")
+
+
+@app.command()
+@expand
+def show(name: Name, connection: Connection, json: Json = False) -> None:
+    """Show a schedule and its latest runs."""
+    with connection.reader() as client:
+        found = client.call(client.schedules.GetSchedule, pb.GetScheduleRequest(name=name)).schedule
+    _report(found, json)
+    if not json:
+        say()
+        print_table(
+            _as_json(found)["runs"], ("run", "started", "tournament", "skipped"), "No runs."
+        )
+
+
+@app.command()
+@expand
+def pause(name: Name, connection: Connection, json: Json = False) -> None:
+    """Start no runs until it is resumed."""
+    with connection.client() as client:
+        done = client.call(client.schedules.PauseSchedule, pb.PauseScheduleRequest(name=name))
+    _report(done.schedule, json)
+
+
+@app.command()
+@expand
+def resume(name: Name, connection: Connection, json: Json = False) -> None:
+    """Carry on from the next time that is due."""
+    with connection.client() as client:
+        done = client.call(client.schedules.ResumeSchedule, pb.ResumeScheduleRequest(name=name))
+    _report(done.schedule, json)
+
+
+@app.command()
+@expand
+def delete(name: Name, connection: Connection, json: Json = False) -> None:
+    """Delete a schedule. Its tournaments stay."""
+    with connection.client() as client:
+        client.call(client.schedules.DeleteSchedule, pb.DeleteScheduleRequest(name=name))
+    if json:
+        print_json({"name": name, "deleted": True})
+    else:
+        say(f"Deleted the schedule {name}.")
+
+
+@app.command()
+@expand
+def run(name: Name, connection: Connection, wait: Wait = False, json: Json = False) -> None:
+    """Start a run now, besides those that are planned."""
+    with connection.client() as client:
+        request = pb.RunScheduleRequest(name=name, request_id=uuid.uuid4().hex)
+        started = client.call(client.schedules.RunSchedule, request).run
+        if started.skip_reason:
+            raise ArenaError(f"The run was skipped. {started.skip_reason}")
+        tournament = following.get(client, started.tournament_id)
+    following.report(connection, tournament, wait, json)
+
+
+def _report(schedule: pb.Schedule, json: bool) -> None:
+    if json:
+        print_json(_as_json(schedule))
+    else:
+        row = _row(schedule)
+        say("Schedule {name}: {when}, {time_zone}. Next run: {next_run}.".format_map(row))
+
+
+def _as_json(schedule: pb.Schedule) -> dict[str, Any]:
+    return {
+        "name": schedule.name,
+        "cron": schedule.cron or None,
+        "at": moment(schedule.run_time),
+        "timezone": schedule.time_zone,
+        "paused": schedule.paused,
+        "next_run": moment(schedule.next_run_time),
+        "tournament": standings.terms_json(schedule.tournament),
+        "runs": [
+            {
+                "run": run.number,
+                "started": moment(run.start_time),
+                "tournament": run.tournament_id or None,
+                "skipped": run.skip_reason or None,
+            }
+            for run in schedule.runs
+        ],
+    }
+
+
+def _row(schedule: pb.Schedule) -> dict[str, str]:
+    next_run = "paused" if schedule.paused else "none"
+    if schedule.HasField("next_run_time"):
+        next_run = (
+            f"{schedule.next_run_time.ToDatetime(zone(schedule.time_zone)):%a %Y-%m-%d %H:%M}"
+        )
+    last = [
+        f"tournament {r.tournament_id}" if r.tournament_id else "skipped" for r in schedule.runs
+    ]
+    return {
+        "name": schedule.name,
+        "when": schedule.cron or "once",
+        "time_zone": schedule.time_zone,
+        "next_run": next_run,
+        "last_run": last[0] if last else "",
+    }
+
+
+def _local_zone() -> str:
+    linked = str(Path("/etc/localtime").resolve()).partition("zoneinfo/")[2]
+    for name in filter(None, (os.environ.get("TZ", "").lstrip(":"), linked)):
+        with suppress(ValueError):
+            return zone(name).key
+    return "UTC"
+
+
+def _time(text: str, time_zone: str) -> datetime:
+    try:
+        local = zone(time_zone)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    try:
+        time = datetime.fromisoformat(text.strip())
+        return (time if time.tzinfo else time.replace(tzinfo=local)).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise UsageError(f'{text!r} is not a time. Write it like "2030-06-01 14:00".') from None

@@ -1,0 +1,27 @@
+"""When a cron expression is next due."""
+
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from cronsim import CronSim, CronSimError
+
+
+def zone(name: str) -> ZoneInfo:
+    """Raises ValueError."""
+    try:
+        return ZoneInfo(name or "UTC")
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f"{name!r} is not a time zone. Name one like Europe/Amsterdam.") from None
+
+
+def next_time(cron: str, time_zone: str, after: datetime) -> datetime:
+    """Raises ValueError. A daily time that a clock change repeats or skips is due once."""
+    try:
+        times = CronSim(cron, after.astimezone(zone(time_zone)))
+        # From within a repeated hour, cronsim can offer that hour's first pass again.
+        return next(utc for time in times if (utc := time.astimezone(UTC)) > after)
+    except (CronSimError, StopIteration) as error:
+        raise ValueError(
+            f"{cron!r} is not a cron expression ({str(error) or 'it is never due'}). "
+            'Give minute, hour, day, month and weekday, like "0 22 * * *".'
+        ) from None

@@ -1,0 +1,68 @@
+"""How many games a tournament will have, and the longest that they can take."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from arena.competition.formats import Format, Played
+from arena.competition.stage import Stage
+
+_MOST_PLIES = 60  # each ply puts a penguin on a floe that none has stood on
+_BETWEEN_GAMES_MS = 100
+_BETWEEN_STAGES_MS = 5000
+
+
+def stages_ahead(
+    format: Format, played: Sequence[Played], withdrawn: Collection[int] = ()
+) -> Iterator[Stage]:
+    """The stages after these, if all that is still to be played ends level."""
+    imagined = [Played(each.stage, each.stage.games, each.tallies) for each in played]
+    while stage := format.following(imagined, withdrawn):
+        yield stage
+        imagined.append(Played(stage, stage.games))
+
+
+def planned_games(format: Format, played: Sequence[Played], withdrawn: Collection[int] = ()) -> int:
+    """Tie-breaks are counted only once they are needed."""
+    ahead = (stage for stage in stages_ahead(format, played, withdrawn) if not stage.extra)
+    return sum(each.stage.games for each in played) + sum(stage.games for stage in ahead)
+
+
+@dataclass(frozen=True, slots=True)
+class Length:
+    """A tournament's length at worst, as so many games one after another."""
+
+    games: float
+    banks: float
+    stages: int
+
+    def longest_ms(self, turn_ms: int, bank_ms: int) -> int:
+        a_game = _MOST_PLIES * turn_ms + _BETWEEN_GAMES_MS
+        return round(self.games * a_game + self.banks * bank_ms + self.stages * _BETWEEN_STAGES_MS)
+
+    def turn_ms_within(self, limit_ms: int, bank_ms: int) -> int:
+        return int((limit_ms - 1 - self.longest_ms(0, bank_ms)) / (self.games * _MOST_PLIES))
+
+
+def length(format: Format, opening: Stage, capacities: Sequence[int], at_once: int) -> Length:
+    """`capacities` are the entrants' own, and `at_once` limits all their games together."""
+    stages = [opening, *stages_ahead(format, [Played(opening)])]
+    unknown = [min(capacities)] * len(capacities)  # anyone may reach a later stage
+    rounds = [_rounds(s, capacities if s is opening else unknown, at_once) for s in stages]
+    banks = sum(n * stage.players for n, stage in zip(rounds, stages, strict=True))
+    return Length(sum(rounds), banks, len(stages))
+
+
+def _rounds(stage: Stage, capacities: Sequence[int], at_once: int) -> float:
+    """Until the last game starts, either one of its bots is busy or `at_once` games are running."""
+
+    def busy(entrant: int, games: int) -> float:
+        full, on_its_board = (games - 1) / capacities[entrant], games / stage.boards - 1
+        if capacities[entrant] == 1:
+            return full
+        return on_its_board + (full if capacities[entrant] < stage.boards else 0)
+
+    tables = Counter(stage.seated)
+    busiest = sorted(busy(entrant, n * stage.games_a_table) for entrant, n in tables.items())
+    waiting = min(stage.games - 1, sum(busiest[-stage.players :]))
+    return 1 + waiting + (stage.games - 1 - waiting) / at_once

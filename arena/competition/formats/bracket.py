@@ -1,0 +1,105 @@
+"""Round-robin groups, whose best go on to a knockout of two-player matches."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from arena.competition.formats import Match, Outcome, Played
+from arena.competition.pairing import round_robin
+from arena.competition.stage import Stage
+from arena.competition.standings import Standing, places, standings
+
+
+@dataclass(frozen=True)
+class Bracket:
+    entrants: int
+    players: int
+    boards: int
+    groups: int
+    playoff: int
+    extra_boards: int
+
+    def opening(self) -> Stage:
+        tables = (
+            tuple(group[member] for member in table)
+            for group in self._members()
+            for table in round_robin(len(group), self.players)
+        )
+        return Stage.of(self.players, self.boards, tables)
+
+    def following(self, played: Sequence[Played], withdrawn: Collection[int]) -> Stage | None:
+        if len(played) > 1:
+            return self._knockout(played[1].stage.seeds, played[1:])[1]
+        # Group winners first, then runners-up, and so on; among those, by points per game.
+        lines = [line for group in self._standings(played[0]) for line in group]
+        lines.sort(key=lambda line: (line.place, -line.rate, line.entrant))
+        seeds = [line.entrant for line in lines if line.entrant not in withdrawn]
+        return self._knockout(seeds[: self.playoff], ())[1]
+
+    def outcome(self, played: Sequence[Played]) -> Outcome:
+        groups = self._standings(played[0])
+        lines = {line.entrant: line for group in groups for line in group}
+        merits = {entrant: (0, -line.place) for entrant, line in lines.items()}
+        matches = self._knockout(played[1].stage.seeds, played[1:])[0] if played[1:] else []
+        for match in matches:
+            for entrant in match.entrants:
+                merits[entrant] = match.round + (entrant == match.winner), 0
+        overall = [replace(lines[e], place=place) for e, place in places(merits).items()]
+        return Outcome(overall, groups, matches)
+
+    def _members(self) -> list[list[int]]:
+        """The seeds go to the groups in a snake: A B C C B A A B C."""
+        groups: list[list[int]] = [[] for _ in range(self.groups)]
+        for entrant in range(self.entrants):
+            lap, step = divmod(entrant, self.groups)
+            groups[-1 - step if lap % 2 else step].append(entrant)
+        return groups
+
+    def _standings(self, played: Played) -> list[list[Standing]]:
+        return [standings(played.tallies, group, self.players) for group in self._members()]
+
+    def _knockout(
+        self, seeds: Sequence[int], played: Sequence[Played]
+    ) -> tuple[list[Match], Stage | None]:
+        """The matches so far, and the stage to play next if one is due."""
+        stages, matches = iter(played), list[Match]()
+        left = [seeds[seed] if seed < len(seeds) else None for seed in _draw(len(seeds))]
+        for round_ in count(1):
+            if len(left) < 2:
+                break
+            pairs = [[e for e in left[i : i + 2] if e is not None] for i in range(0, len(left), 2)]
+            bouts = [
+                Match(round_, sorted(pair, key=seeds.index), [0] * len(pair)) for pair in pairs
+            ]
+            matches += bouts
+            for bye in (bout for bout in bouts if len(bout.entrants) == 1):
+                bye.winner = bye.entrants[0]
+            for extra in range(1 + self.extra_boards):
+                if not (level := [bout for bout in bouts if bout.winner is None]):
+                    break
+                if not (current := next(stages, None)):
+                    seated = [entrant for bout in level for entrant in bout.entrants]
+                    boards = 1 if extra else self.boards
+                    return matches, Stage(2, boards, seated, bool(extra), seeds)
+                for bout in level:
+                    _score(bout, current, last=extra == self.extra_boards)
+                if not current.is_complete:
+                    return matches, None
+            left = [bout.winner for bout in bouts]
+        return matches, None
+
+
+def _score(match: Match, played: Played, last: bool) -> None:
+    for side, entrant in enumerate(match.entrants):
+        match.points[side] += played.tallies[entrant].taken.total() / 2
+    first, second = match.points
+    if played.is_complete and (first != second or last):
+        match.winner, match.by_seed = match.entrants[second > first], first == second
+
+
+def _draw(entrants: int) -> list[int]:
+    """Seeds in the order of a bracket, in which the best meet last. Those beyond are byes."""
+    order = [0]
+    while len(order) < entrants:
+        order = [s for seed in order for s in (seed, 2 * len(order) - 1 - seed)]
+    return order

@@ -1,0 +1,105 @@
+"""Where tournaments are created and changed. The director follows what is stored here."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+
+from arena.errors import ArenaError, NotFound, WrongState
+from arena.host.offload import offload
+from arena.referee.lobby import Lobby
+from arena.scheduler import entrants, planning
+from arena.scheduler.director import QUICK_ENTRANTS, Director
+from arena.scheduler.planning import Plan
+from arena.scheduler.roster import Roster
+from arena.settings import Settings
+from arena.store import books, games, tournaments
+from arena.store.database import Command, Database
+from arena.terms import ENDED, checked_terms
+from arena.v1 import tournaments_pb2 as pb
+
+log = logging.getLogger(__name__)
+
+
+class Office:
+    def __init__(
+        self, db: Database, roster: Roster, lobby: Lobby, director: Director, settings: Settings
+    ) -> None:
+        self.lock = asyncio.Lock()
+        """Held from reading what is stored to writing what depends on it."""
+        self._db, self._roster, self._lobby = db, roster, lobby
+        self._director, self._settings = director, settings
+
+    def terms(self, wish: pb.Tournament) -> pb.Tournament:
+        terms = checked_terms(wish)
+        entrants.check_named(terms, self._roster)
+        return terms
+
+    async def plan(self, terms: pb.Tournament, most_games: int | None = None) -> Plan:
+        """The tournament that these terms give now."""
+        tournament, settings = planning.with_secrets(terms), self._settings
+        bots = entrants.choose(tournament, self._roster, self._lobby.online)
+        if tournament.HasField("bracket"):
+            ratings = {r.bot: r.elo for r in await books.leaderboard(self._db, tournament.players)}
+            bots = entrants.seeded(bots, ratings, tournament.seed_salt)
+        tournament.bots[:] = bots
+        capacities = [
+            sum(session.capacity for session in self._lobby.able(bot, tournament.players, None))
+            or 1
+            for bot in bots
+        ]
+        at_once = min(tournament.games_at_once or 2**32, settings.max_running_games)
+        most_games = most_games or settings.max_tournament_games
+        args = tournament, capacities, at_once, settings.grace, most_games
+        quick = len(bots) <= QUICK_ENTRANTS
+        plan = planning.plan(*args) if quick else await offload(planning.plan, *args)
+        if isinstance(plan, ArenaError):
+            raise plan
+        return plan
+
+    async def create(self, plan: Plan, along: Callable[[str], Sequence[Command]]) -> str:
+        """With the lock held: store a tournament and, in the same step, what goes with its id."""
+        plan.tournament.id = id = str(await tournaments.count(self._db) + 1)
+        creation = tournaments.creation(plan.tournament, plan.opening, plan.outcome)
+        await tournaments.add(self._db, id, [*creation, *along(id)])
+        await self._director.sync()
+        return id
+
+    async def cancel(self, id: str) -> None:
+        if not await tournaments.cancel(self._db, id):
+            raise WrongState(f"Tournament {id} has finished, so it cannot be cancelled.")
+        await self._director.sync()
+        log.info("Tournament cancelled", extra={"tournament": id})
+
+    async def control(self, id: str, paused: bool | None = None, withdraw: str = "") -> None:
+        async with self.lock:
+            tournament = await tournaments.get(self._db, id)
+            if tournament.state in ENDED:
+                raise WrongState(f"Tournament {id} has ended.")
+            if withdraw and withdraw not in tournament.bots:
+                raise NotFound(f"{withdraw} is not an entrant of tournament {id}.")
+            if paused is None:
+                paused = tournament.state == pb.TOURNAMENT_STATE_PAUSED
+            control = pb.Tournament(
+                state=pb.TOURNAMENT_STATE_PAUSED if paused else pb.TOURNAMENT_STATE_RUNNING,
+                withdrawn_bots=sorted({*tournament.withdrawn_bots, withdraw} - {""}),
+            )
+            await tournaments.control(self._db, id, control)
+        await self._director.sync()
+        log.info("Tournament changed", extra={"tournament": id, "paused": paused, "out": withdraw})
+
+    async def void(self, game_id: str, reason: str) -> None:
+        game = await games.get(self._db, game_id)
+        if game.HasField("void_reason"):
+            return
+        stages = await tournaments.stages(
+            self._db, await tournaments.get(self._db, game.tournament_id)
+        )
+        if game.number < stages[-1].first_game or not await games.void(
+            self._db, game, reason, stages
+        ):
+            raise WrongState(
+                f"A later round of tournament {game.tournament_id} was drawn from this result, "
+                "so it stands. Only games of the latest round can be voided."
+            )
+        log.info("Game voided", extra={"game": game_id, "reason": reason})
+        await self._director.sync()

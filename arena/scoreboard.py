@@ -1,0 +1,107 @@
+"""A tournament's results, added up. The ledger and `arena verify` both keep score with this."""
+
+from collections.abc import Sequence
+
+from arena.competition.forecast import planned_games
+from arena.competition.formats import Format, Match, Played
+from arena.competition.formats.bracket import Bracket
+from arena.competition.formats.gauntlet import Gauntlet
+from arena.competition.formats.round_robin import RoundRobin
+from arena.competition.standings import Standing, count, points
+from arena.v1 import tournaments_pb2 as pb
+from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_NO_SHOW
+from arena.v1.games_pb2 import Game
+
+
+def format_of(tournament: pb.Tournament) -> Format:
+    size = len(tournament.bots), tournament.players, tournament.boards
+    match tournament.WhichOneof("format"):
+        case "bracket":
+            bracket = tournament.bracket
+            return Bracket(*size, bracket.groups, bracket.playoff, bracket.extra_boards)
+        case "gauntlet":
+            return Gauntlet(*size)
+    return RoundRobin(*size)
+
+
+class Scoreboard:
+    def __init__(self, tournament: pb.Tournament, played: list[Played]) -> None:
+        self.played = played
+        self.withdrawn: Sequence[str] = tournament.withdrawn_bots
+        self.changed: set[tuple[int, int]] = set()
+        """The (stage, entrant) of the tallies that have changed."""
+        self._format, self._bots = format_of(tournament), list(tournament.bots)
+        self._entrant = {bot: number for number, bot in enumerate(self._bots)}
+
+    def stage_of(self, number: int) -> int:
+        return max(n for n, each in enumerate(self.played) if each.stage.first_game <= number)
+
+    def add(self, game: Game) -> None:
+        """Count a game, and draw up the next stage if that completes one."""
+        stage = self.stage_of(game.number)
+        current, seats = self.played[stage], [self._entrant[bot] for bot in game.bots]
+        current.done += 1
+        count(current.tallies, seats, [result.rank for result in game.results])
+        for entrant, version, result in zip(seats, game.versions, game.results, strict=True):
+            self.changed.add((stage, entrant))
+            tally = current.tallies[entrant]
+            if result.ending == ENDING_NO_SHOW:
+                tally.no_shows += 1
+            else:
+                tally.version = version
+                tally.forfeits += result.ending != ENDING_FINISHED
+        if self.is_finished and (following := self._format.following(self.played, self._gone())):
+            self.played.append(Played(following.after(self.played[-1].stage)))
+
+    @property
+    def is_finished(self) -> bool:
+        return all(each.is_complete for each in self.played)
+
+    def progress(self) -> pb.Tournament:
+        done = sum(each.done for each in self.played)
+        if self.is_finished:
+            return pb.Tournament(
+                games_done=done, games_total=done, state=pb.TOURNAMENT_STATE_FINISHED
+            )
+        total = planned_games(self._format, self.played, self._gone())
+        return pb.Tournament(games_done=done, games_total=total)
+
+    def outcome(self) -> pb.Tournament:
+        """The standings, groups and matches."""
+        outcome = self._format.outcome(self.played)
+        return pb.Tournament(
+            standings=[self._line(line, self.played) for line in outcome.standings],
+            groups=[
+                pb.Group(standings=[self._line(line, self.played[:1]) for line in group])
+                for group in outcome.groups
+            ],
+            matches=map(self._match, outcome.matches),
+        )
+
+    def _gone(self) -> set[int]:
+        return {self._entrant[bot] for bot in self.withdrawn}
+
+    def _line(self, standing: Standing, played: Sequence[Played]) -> pb.Standing:
+        line = pb.Standing(
+            bot=self._bots[standing.entrant],
+            place=standing.place,
+            points_among_tied=standing.points_among_tied,
+            sonneborn_berger=standing.sonneborn_berger,
+        )
+        for each in played:
+            if tally := each.tallies.get(standing.entrant):
+                line.version = line.version or tally.version
+                line.points += points(tally, each.stage.players)
+                line.games += tally.games
+                line.forfeits += tally.forfeits
+                line.no_shows += tally.no_shows
+        return line
+
+    def _match(self, match: Match) -> pb.Match:
+        return pb.Match(
+            round=match.round,
+            bots=[self._bots[entrant] for entrant in match.entrants],
+            points=match.points,
+            advancing_bot="" if match.winner is None else self._bots[match.winner],
+            by_group_result=match.by_seed,
+        )

@@ -1,0 +1,19 @@
+"""What each request_id has led to, so that a retry does nothing twice."""
+
+import hashlib
+
+from arena.store import keys
+from arena.store.database import Command, Database
+
+
+def _key(kind: str, request_id: str) -> str:
+    return keys.request(hashlib.sha256(f"{kind} {request_id}".encode()).hexdigest())
+
+
+async def answer(db: Database, kind: str, request_id: str) -> bytes | None:
+    found: bytes | None = await db.read("GET", _key(kind, request_id)) if request_id else None
+    return found
+
+
+def remembering(kind: str, request_id: str, answer: bytes) -> list[Command]:
+    return [("SET", _key(kind, request_id), answer, "EX", 86_400)] if request_id else []
