@@ -53,7 +53,7 @@ def moves(load: Load, folder: Path, seconds: float) -> float:
         tokens = {f"bot{n}": arena.register(f"bot{n}") for n in range(load.bots)}
         with crowd(arena.address, tokens, load.capacity):
             wait_for(lambda: arena.metrics()["arena_bots_connected"] == load.bots)
-            arena.create(list(tokens), move_ms=1000, boards=100_000 // load.bots**2 * 4)
+            arena.create(list(tokens), move_ms=1000, boards=400_000 // load.bots**2)
             time.sleep(1.5)
             before, started = arena.metrics(), time.monotonic()
             time.sleep(seconds)

@@ -16,7 +16,7 @@ _LONGEST_NAME = 200
 class Health(health_pb2_grpc.HealthServicer):
     def __init__(self, services: Collection[str]) -> None:
         self._services = {"", *services}
-        self._status: HealthCheckResponse.ServingStatus = HealthCheckResponse.NOT_SERVING
+        self._status: Any = HealthCheckResponse.NOT_SERVING
         self._watchers: set[asyncio.Event] = set()
 
     def report(self, serving: bool) -> None:

@@ -19,6 +19,7 @@ _NAMES = [service.descriptor.full_name for service in _SERVICES]
 _OPTIONS = {
     "grpc.so_reuseport": 0,  # or a second server would share the port without an error
     "grpc.max_receive_message_length": 2**20,
+    "grpc.enable_channelz": 0,
     "grpc.max_concurrent_streams": 256,
     "grpc.keepalive_time_ms": 10_000,
     "grpc.keepalive_timeout_ms": 10_000,

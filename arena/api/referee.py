@@ -73,6 +73,7 @@ async def _read(call: Call, session: Session, outbox: Outbox) -> None:
     try:
         while (frame := await call.read(PlayRequest)) and not outbox.closed:
             _receive(call, session, frame)
+            await asyncio.sleep(0)  # the turns that follow go out before the next read is set up
     except ArenaError as refusal:
         error = refusal
     except grpc.aio.BaseError:

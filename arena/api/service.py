@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf import message_factory
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import Message
 
 from arena import metrics
 from arena.api.gate import Access, Context, Gate, parse
@@ -47,11 +48,15 @@ class Service:
         handlers = {
             method.name: _HANDLERS[method.client_streaming, method.server_streaming](
                 _guarded(gate, method, *self._rpcs[method.name]),
-                response_serializer=lambda response: response.SerializeToString(),
+                response_serializer=_serialised,
             )
             for method in self.descriptor.methods
         }
         return grpc.method_handlers_generic_handler(self.descriptor.full_name, handlers)
+
+
+def _serialised(response: Message | bytes) -> bytes:
+    return response if isinstance(response, bytes) else response.SerializeToString()
 
 
 def _guarded(gate: Gate, method: MethodDescriptor, handler: Handler, access: Access) -> Handler:

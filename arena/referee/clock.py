@@ -10,6 +10,7 @@ from arena import metrics
 
 _BEAT = 0.005
 _MOST_A_BEAT = 0.007  # what goes beyond this between two beats is the arena's delay
+_BUSY = 30  # turns a beat
 _LAGGING = 0.025
 _LONG_STALL = 3.0  # well under the time after which a bot gives its connection up for dead
 
@@ -24,8 +25,11 @@ class Clock:
     """A heartbeat advances it and rings the alarms. It rests while none is set."""
 
     def __init__(self, source: Callable[[], float] = time.monotonic) -> None:
-        self.source = source
+        self._source = source
         self.on_long_stall: Callable[[float], None] = lambda seconds: None
+        self.turns = 0
+        """Answered since the last beat."""
+        self.is_busy = False
         self._loop = asyncio.get_running_loop()
         self._time = 0.0
         self._last_beat, self._last_date = source(), time.time()
@@ -38,13 +42,13 @@ class Clock:
     def is_lagging(self) -> bool:
         return self._lag > _LAGGING
 
-    def at(self, real: float) -> float:
-        """The time on this clock, given a fresh reading of its source."""
+    def read(self) -> tuple[float, float]:
+        """The time of its source, and its own."""
+        real = self._source()
         if self._resting:
             self._resting, self._last_beat, self._last_date = False, real, time.time()
             self._loop.call_later(_BEAT, self._beat)
-        since = real - self._last_beat
-        return self._time + (since if since < _MOST_A_BEAT else _MOST_A_BEAT)
+        return real, self._time + min(real - self._last_beat, _MOST_A_BEAT)
 
     def set(self, alarm: Alarm) -> None:
         """Ring at the alarm's deadline, which may still be put off."""
@@ -56,15 +60,16 @@ class Clock:
         self._alarms.discard(alarm)
 
     def _beat(self) -> None:
-        real = self.source()
+        real, now = self.read()
         late = max(0.0, real - self._last_beat - _BEAT)
-        self._time, self._last_beat = self.at(real), real
+        self._time, self._last_beat = now, real
+        self.is_busy, self.turns = self.turns > _BUSY, 0
         self._lag += (late - self._lag) / 4
         metrics.LAG_SECONDS.observe(late)
         if self._alarms:
             self._loop.call_later(_BEAT, self._beat)
         else:
-            self._resting, self._lag = True, 0.0
+            self._resting, self._lag, self.is_busy = True, 0.0, False
         # Only the date shows that the whole machine was asleep.
         date = time.time()
         stall, self._last_date = max(late, date - self._last_date), date

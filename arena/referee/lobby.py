@@ -42,9 +42,7 @@ class Lobby:
                 f"A bot may play {self._settings.max_capacity} games at once over all its streams, "
                 f"and this would make {capacity}. Lower its capacity."
             )
-        session = session or Session(
-            bot, hello, self._clock, self._ids, self._settings.grace, self._changed
-        )
+        session = session or Session(bot, hello, self._clock, self._ids, self._changed)
         outbox = session.attach(hello, Welcome(bot=bot, server_version=__version__))
         if draining:
             session.drain()

@@ -6,36 +6,61 @@ from collections.abc import Callable
 from arena.errors import ArenaError
 from arena.v1.referee_pb2 import PlayResponse
 
+_LINGER = 0.004
+
 
 class Outbox:
     """All that piles up while the stream's one writer is busy leaves in a single frame."""
 
-    def __init__(self, on_send: Callable[[], None]) -> None:
+    def __init__(self, worth_waiting_for: Callable[[], int], on_send: Callable[[], None]) -> None:
+        """`worth_waiting_for` says how many turns a frame may linger a moment to collect."""
         self.closed = False
         self._error: ArenaError | None = None
-        self._on_send = on_send
+        self._worth_waiting_for, self._on_send = worth_waiting_for, on_send
         self._frame: PlayResponse | None = None
-        self._ready = asyncio.Event()
+        self._turns: list[bytes] = []
+        self._waiter: asyncio.Future[None] | None = None
+        self._wanted = 0
 
     def frame(self) -> PlayResponse:
         """The next frame, to add to."""
         if self._frame is None:
             self._frame = PlayResponse()
-            self._ready.set()
+            if not self._wanted:
+                self._wake()
         return self._frame
+
+    def add_turn(self, framed: bytes) -> None:
+        self._turns.append(framed)
+        if self._waiter and len(self._turns) >= self._wanted:
+            self._wake()
 
     def close(self, error: ArenaError | None) -> None:
         self.closed, self._error = True, error
-        self._ready.set()
+        self._wake()
 
-    async def take(self) -> PlayResponse | None:
-        """Wait for a frame. After the last one, raise the closing error or return None."""
-        if not self.closed:
-            await self._ready.wait()
-            self._ready.clear()
-        frame, self._frame = self._frame, None
-        if frame is None and self._error:
+    async def take(self) -> bytes:
+        """Wait for a frame. After the last one, raise the closing error or return nothing."""
+        if not (self.closed or self._frame or self._turns):
+            await self._wait_for(0)
+        if not self.closed and len(self._turns) < (wanted := self._worth_waiting_for()):
+            timer = asyncio.get_running_loop().call_later(_LINGER, self._wake)
+            await self._wait_for(wanted)
+            timer.cancel()
+        # Serialised messages that are joined read as one.
+        data = b"".join([self._frame.SerializeToString() if self._frame else b"", *self._turns])
+        self._frame, self._turns = None, []
+        if not data and self._error:
             raise self._error
         if not self.closed:
             self._on_send()
-        return frame
+        return data
+
+    def _wait_for(self, turns: int) -> asyncio.Future[None]:
+        self._wanted, self._waiter = turns, asyncio.Future()
+        return self._waiter
+
+    def _wake(self) -> None:
+        waiter, self._waiter = self._waiter, None
+        if waiter and not waiter.done():
+            waiter.set_result(None)

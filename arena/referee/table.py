@@ -1,90 +1,95 @@
-"""One game, from the first placement to the result."""
+"""A game in progress: it puts each question to its seat, and holds the seat to its time.
 
-from collections.abc import Sequence
+A reply carries its game on at once, by plain calls. A future and a task switch for every turn
+would add a fifth to its cost.
+"""
 
-from arena import metrics
-from arena.records import FORFEIT, no_show
-from arena.referee import verdict
-from arena.referee.seat import EmptySeat, Seat
-from arena.rules.position import Position
-from arena.v1 import game_pb2
-from arena.v1.games_pb2 import Game
+import asyncio
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
+
+from arena.referee.clock import Clock
+from arena.referee.game import Dialogue
+from arena.v1.game_pb2 import ENDING_DISCONNECT, ENDING_NO_SHOW, ENDING_TIMEOUT
 
 
-async def play(game: Game, board: bytes, seats: Sequence[Seat], grace_ms: int) -> None:
-    """Play the game that `game` describes, and fill in its results, replay and notes."""
-    position = Position.start(board, len(seats))
-    view = _view(position)
-    move_time, game_id = game.time_control.move_time_ms, game.id
-    banks = [game.time_control.bank_ms] * len(seats)
-    charged = [0] * len(seats)
-    played: list[int] = []
-    seen = [0] * len(seats)  # how many of the played actions each seat knows of
-    # An empty seat is a no-show even if the others forfeit before its turn comes.
-    results = [
-        no_show()
-        if isinstance(s, EmptySeat)
-        else game_pb2.SeatResult(ending=game_pb2.ENDING_FINISHED)
-        for s in seats
-    ]
-    plies: list[tuple[int, int, int]] = []
+class Seat(Protocol):
+    open: dict[int, "Table"]
+    """The tables that are waiting for it, by turn id."""
 
-    while legal := position.legal_actions:
-        seat = position.seat
-        turn = {
-            "game_id": game_id,
-            "seat": seat,
-            "position": view,
-            "legal_actions": legal,
-            "time_left_ms": move_time + banks[seat],
-            "bank_ms": banks[seat],
-            "recent_actions": played[seen[seat] :],
-            "last_turn_ms": charged[seat],
-        }
-        action, note, ms, credited, _ = answer = await seats[seat].ask(turn)
-        if note:
-            game.notes[len(plies)] = note
-        if credited:
-            game.replay.credited_ms[len(plies)] = credited
+    @property
+    def is_connected(self) -> bool: ...
 
-        if action is not None and action in legal:
-            position = position.play(action)
-            _update(view, position, seat, action)
-            played.append(action)
+    def ask(self, table: "Table") -> None:
+        """Put the table's open turn to the bot, and `answer` it if a reply comes."""
+
+
+class Table:
+    """Times are in seconds: `now` on the referee's clock, and `real` on its source."""
+
+    __slots__ = (
+        *("_clock", "_dialogue", "_grace_ms", "_ids", "_over", "_seat", "_seats"),
+        *("_started_real", "deadline", "started", "turn", "turn_id"),
+    )
+
+    def __init__(
+        self,
+        dialogue: Dialogue,
+        seats: Sequence[Seat | None],
+        clock: Clock,
+        ids: Iterator[int],
+        grace_ms: int,
+    ) -> None:
+        """A seat of None is one whose bot never came."""
+        self._dialogue, self._seats, self._clock = dialogue, seats, clock
+        self._ids, self._grace_ms = ids, grace_ms
+        self._over: asyncio.Future[None] = asyncio.Future()
+        self._seat: Seat | None = None
+        self.started = self._started_real = self.deadline = 0.0
+
+    async def play(self) -> None:
+        try:
+            self._carry_on(None, *self._clock.read())
+            await self._over
+        finally:
+            self._clock.clear(self)
+            if self._seat:
+                self._seat.open.pop(self.turn_id, None)
+
+    def restart_clock(self, real: float, now: float) -> None:
+        self.deadline += now - self.started
+        self.started, self._started_real = now, real
+
+    def answer(self, action: int | None, note: str, real: float, now: float) -> None:
+        """Close the open turn, which its seat has already let go of."""
+        charged = now - self.started
+        ms, credited = round(1000 * charged), int(1000 * (real - self._started_real - charged))
+        if now < self.deadline:
+            self._carry_on((action, note, ms, credited, None), real, now)
         else:
-            limits = verdict.Limits(move_time, banks[seat], grace_ms)
-            results[seat] = verdict.forfeit(position, len(plies) + 1, answer, limits)
-            action, position = FORFEIT, position.forfeit()
-            view = _view(position)
-        if ms > move_time:
-            banks[seat] = max(0, banks[seat] + move_time - ms)
-        seen[seat], charged[seat] = len(played), ms
-        plies.append((seat, action, ms))
-        metrics.TURNS.count(ms, action != FORFEIT)
+            fault = ENDING_TIMEOUT if self._seat and self._seat.is_connected else ENDING_DISCONNECT
+            self._carry_on((None, "", ms, credited, fault), real, now)
 
-    for result, player, rank in zip(results, position.players, position.ranks(), strict=True):
-        result.rank, result.fish, result.floes = rank, player.fish, player.floes
-    game.results.extend(results)
-    replay = game.replay
-    replay.floes.extend(board)
-    columns = replay.seats, replay.actions, replay.times_ms
-    for column, values in zip(columns, zip(*plies, strict=True), strict=True):
-        column.extend(values)
+    def ring(self) -> None:
+        if self._seat and self._seat.open.pop(self.turn_id, None):
+            self.answer(None, "", *self._clock.read())
 
-
-def _view(position: Position) -> game_pb2.Position:
-    players = [game_pb2.Player(**player._asdict()) for player in position.players]
-    return game_pb2.Position(floes=list(position.floes), players=players)
-
-
-def _update(view: game_pb2.Position, position: Position, seat: int, action: int) -> None:
-    """Change only what the action changed: building the view anew costs several times more."""
-    source, target = divmod(action, 100)
-    player, shown = position.players[seat], view.players[seat]
-    if source == target:
-        shown.penguins.append(target)
-        shown.unplaced = player.unplaced
-    else:
-        view.floes[source] = 0
-        shown.penguins[player.penguins.index(target)] = target
-        shown.fish, shown.floes = player.fish, player.floes
+    def _carry_on(self, answer: Any, real: float, now: float) -> None:
+        if self._over.done():
+            return
+        try:
+            number, self.turn, limit_ms = self._dialogue.send(answer)
+        except StopIteration:
+            self._over.set_result(None)
+        except Exception as error:
+            self._over.set_exception(error)
+        else:
+            if not (seat := self._seats[number]):
+                self._carry_on((None, "", 0, 0, ENDING_NO_SHOW), real, now)
+                return
+            self._seat, self.turn_id = seat, next(self._ids)
+            self.started, self._started_real = now, real
+            self.deadline = now + (limit_ms + self._grace_ms) / 1000
+            self._clock.set(self)
+            seat.open[self.turn_id] = self
+            seat.ask(self)

@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import lru_cache, partial
+from itertools import chain
+from typing import NamedTuple, TypeVar
 
 from arena.rules.board import CELLS, NAMES, RAYS
 from arena.rules.notation import ACTIONS, Action
-from arena.rules.slides import mask, slides
+from arena.rules.slides import NEXT_TO, PATHS, Slides, mask
 
 PENGUINS = {2: 4, 3: 3, 4: 2}  # for each player, by table size
+
+T = TypeVar("T")
+_STARTS = [(1 << cell, ACTIONS[101 * cell]) for cell in CELLS]
+_SLIDES = Slides(lambda moves: moves)
 
 
 class IllegalAction(ValueError):
@@ -25,7 +31,11 @@ class Player(NamedTuple):
     forfeited: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+_player = partial(tuple.__new__, Player)  # three times as quick as calling Player
+
+
+# Not frozen only because that would add a fifth to the cost of a move. Nothing changes one.
+@dataclass(slots=True, unsafe_hash=True)
 class Position:
     """Everything on the table. `play` returns a new position and leaves this one as it is."""
 
@@ -34,8 +44,9 @@ class Position:
     players: tuple[Player, ...]
     seat: int
     """Whose turn it is. It has no meaning once the game is over."""
-    legal_actions: tuple[Action, ...] = field(compare=False)
+    is_over: bool
     _free: int = field(compare=False, repr=False)
+    _legal: tuple[Action, ...] | None = field(default=None, compare=False, repr=False)
 
     @staticmethod
     def start(board: Sequence[int], players: int) -> "Position":
@@ -50,8 +61,10 @@ class Position:
         return _unless_decided(bytes(floes), list(players), seat, free)
 
     @property
-    def is_over(self) -> bool:
-        return not self.legal_actions
+    def legal_actions(self) -> tuple[Action, ...]:
+        if self._legal is None:
+            self._legal = tuple(chain.from_iterable(rendered_actions(self, _SLIDES)))
+        return self._legal
 
     def is_free(self, cell: int) -> bool:
         """Whether the cell is a floe with no penguin on it."""
@@ -59,19 +72,26 @@ class Position:
 
     def play(self, action: int) -> "Position":
         """The position after the seat on turn acts. Raises IllegalAction."""
-        if action not in self.legal_actions:
-            raise IllegalAction(self.objection(action))
-        source, target = divmod(action, 100)
-        floes, players, seat = self.floes, list(self.players), self.seat
+        floes, players, seat, free = self.floes, list(self.players), self.seat, self._free
         penguins, unplaced, fish, taken, _ = players[seat]
-        if unplaced:
-            players[seat] = Player((*penguins, target), unplaced - 1, fish, taken)
-        else:
+        source, target = divmod(action, 100)
+        if self.is_over:
+            raise IllegalAction(self._objection(action))
+        if (
+            not unplaced
+            and source in penguins
+            and (path := PATHS.get(action))
+            and path & free == path
+        ):
             moved = list(penguins)
             moved[penguins.index(source)] = target
-            players[seat] = Player(tuple(moved), 0, fish + floes[source], taken + 1)
+            players[seat] = _player((tuple(moved), 0, fish + floes[source], taken + 1, False))
             floes = floes[:source] + b"\0" + floes[source + 1 :]
-        return _next_turn(floes, players, seat + 1, self._free ^ 1 << target)
+        elif unplaced and source == target and self.is_free(target) and floes[target] == 1:
+            players[seat] = Player((*penguins, target), unplaced - 1, fish, taken)
+        else:
+            raise IllegalAction(self._objection(action))
+        return _next_turn(floes, players, seat + 1, free ^ 1 << target)
 
     def forfeit(self) -> "Position":
         """The position after the seat on turn forfeits. Its penguins stay as obstacles."""
@@ -86,8 +106,7 @@ class Position:
         scores = [(-1, 0) if p.forfeited else (p.fish, p.floes) for p in self.players]
         return tuple(1 + sum(other > score for other in scores) for score in scores)
 
-    def objection(self, code: int) -> str:
-        """Why an action that is not among the legal ones is illegal."""
+    def _objection(self, code: int) -> str:
         if self.is_over:
             return "the game is over"
         if code not in ACTIONS:
@@ -115,16 +134,29 @@ class Position:
         return f"a penguin is on {NAMES[cell]}" if self.floes[cell] else f"{NAMES[cell]} is water"
 
 
-def _next_turn(floes: bytes, players: list[Player], seat: int, free: int) -> Position:
-    """Give the turn to the first seat from `seat` on that can act, or else end the game."""
-    for _player in players:
-        seat %= len(players)
-        penguins, unplaced, _, _, forfeited = players[seat]
-        if not forfeited and (
-            actions := _placements(floes, free) if unplaced else slides(penguins, free)
-        ):
-            return Position(floes, tuple(players), seat, actions, free)
-        seat += 1
+def rendered_actions(position: Position, slides: Slides[T]) -> list[T]:
+    """The legal actions in order, as a few runs in the form that `slides` gives them."""
+    if position.is_over:
+        return []
+    player, free = position.players[position.seat], position._free
+    if player.unplaced:
+        placements = [action for cell, action in _starting_floes(position.floes) if free & cell]
+        return [slides.render(tuple(placements))]
+    return slides(player.penguins, free)
+
+
+def _next_turn(floes: bytes, players: list[Player], first: int, free: int) -> Position:
+    """Give the turn to the first seat from `first` on that can act, or else end the game."""
+    count = len(players)
+    for seat in range(first, first + count):
+        penguins, unplaced, _, _, forfeited = players[seat % count]
+        if forfeited:
+            continue
+        if unplaced and any(free & cell for cell, _ in _starting_floes(floes)):
+            return Position(floes, tuple(players), seat % count, False, free)
+        for penguin in () if unplaced else penguins:
+            if free & NEXT_TO[penguin]:
+                return Position(floes, tuple(players), seat % count, False, free)
     return _end(floes, players, free)
 
 
@@ -142,8 +174,9 @@ def _end(floes: bytes, players: list[Player], free: int) -> Position:
         )
         for player in players
     )
-    return Position(floes, final, 0, (), free)
+    return Position(floes, final, 0, True, free)
 
 
-def _placements(floes: bytes, free: int) -> tuple[Action, ...]:
-    return tuple([ACTIONS[101 * c] for c, fish in enumerate(floes) if fish == 1 and free >> c & 1])
+@lru_cache(1024)
+def _starting_floes(floes: bytes) -> list[tuple[int, Action]]:
+    return [start for start, fish in zip(_STARTS, floes, strict=True) if fish == 1]

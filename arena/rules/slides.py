@@ -1,42 +1,56 @@
 """Where a penguin can slide. Sets of cells are bit masks here, since this is the hot path."""
 
-from collections.abc import Iterable
-from itertools import takewhile
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Generic, TypeVar
 
-from arena.rules.board import CELLS, RAYS
+from arena.rules.board import CELLS, RAYS, neighbours
 from arena.rules.notation import ACTIONS, Action
+
+T = TypeVar("T")
+_AXES = (0, 2, 4)  # each is a ray and its opposite
 
 
 def mask(cells: Iterable[int]) -> int:
     return sum(1 << cell for cell in cells)
 
 
-class _Line(dict[int, tuple[Action, ...]]):
-    """The moves from one cell along one line, remembered for each set of free cells on it."""
-
-    def __init__(self, source: int, rays: tuple[tuple[int, ...], ...]) -> None:
-        self.source = source
-        self.rays = rays
-
-    def __missing__(self, free: int) -> tuple[Action, ...]:
-        self[free] = moves = tuple(
-            ACTIONS[100 * self.source + target]
-            for ray in self.rays
-            for target in takewhile(lambda cell: free >> cell & 1, ray)
-        )
-        return moves
+NEXT_TO = [mask(neighbours(cell)) for cell in CELLS]
+# For each straight move, the cells that must be free.
+PATHS = {
+    100 * source + target: mask(ray[: steps + 1])
+    for source in CELLS
+    for ray in RAYS[source]
+    for steps, target in enumerate(ray)
+}
 
 
-_LINES = [
-    [(mask(rays[i] + rays[i + 1]), _Line(cell, rays[i : i + 2])) for i in (0, 2, 4)]
-    for cell, rays in zip(CELLS, RAYS, strict=True)
-]
+class Slides(Generic[T]):
+    """Lists moves a line at a time, in whatever form `render` gives them.
 
+    It remembers the moves from each cell along each of its three lines, for each set of free cells.
+    """
 
-def slides(penguins: Iterable[int], free: int) -> tuple[Action, ...]:
-    """Every move of these penguins over the free floes."""
-    moves: list[Action] = []
-    for penguin in penguins:
-        for cells, line in _LINES[penguin]:
-            moves += line[free & cells]
-    return tuple(moves)
+    def __init__(self, render: Callable[[tuple[Action, ...]], T]) -> None:
+        self.render = render
+        self._shared = cache(render)  # fewer objects, so fewer trips to main memory
+        self._lines = [
+            [(mask(rays[i] + rays[i + 1]), dict[int, T]()) for i in _AXES] for rays in RAYS
+        ]
+
+    def __call__(self, penguins: Sequence[int], free: int) -> list[T]:
+        lines = self._lines
+        try:
+            return [known[free & cells] for penguin in penguins for cells, known in lines[penguin]]
+        except KeyError:
+            for penguin in penguins:
+                self._learn(penguin, free)
+            return self(penguins, free)
+
+    def _learn(self, source: int, free: int) -> None:
+        for axis, (cells, known) in zip(_AXES, self._lines[source], strict=True):
+            if free & cells not in known:
+                targets = (cell for ray in RAYS[source][axis : axis + 2] for cell in ray)
+                codes = (100 * source + target for target in targets)
+                moves = tuple(ACTIONS[code] for code in codes if PATHS[code] & ~free == 0)
+                known[free & cells] = self._shared(moves)

@@ -38,7 +38,7 @@ class Director:
     ) -> None:
         self.tournaments: dict[str, Running] = {}
         self.commits = Commits(db)
-        self.floor = Floor(self.commits, ids, settings.grace, self._game_ended)
+        self.floor = Floor(self.commits, clock, ids, settings.grace, self._game_ended)
         self._db, self._lobby, self._clock = db, lobby, clock
         self._most_games, self._may_start = settings.max_running_games, may_start
         self._dispatcher = Dispatcher()

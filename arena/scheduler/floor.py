@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from arena import metrics
 from arena.competition.dispatch import Pairing
-from arena.records import forfeit_name, walkover_results
-from arena.referee import table
-from arena.referee.seat import EmptySeat
+from arena.records import forfeit_name, no_show, walkover_results
+from arena.referee.clock import Clock
+from arena.referee.game import play
 from arena.referee.session import Session
+from arena.referee.table import Table
 from arena.rules.board import deal
 from arena.scheduler.commits import Commits
 from arena.scheduler.running import Running
@@ -35,13 +36,14 @@ class Floor:
     def __init__(
         self,
         commits: Commits,
+        clock: Clock,
         ids: Iterator[int],
         grace_ms: int,
         on_end: Callable[[Pairing], None],
     ) -> None:
         self.games: dict[asyncio.Task[bool], LiveGame] = {}
         self._commits, self._ids, self._grace_ms = commits, ids, grace_ms
-        self._on_end = on_end
+        self._clock, self._on_end = clock, on_end
 
     def start(self, running: Running, pairing: Pairing) -> None:
         sessions = [running.seat(bot) for bot in pairing.bots]
@@ -82,8 +84,11 @@ class Floor:
         game = live.game
         if not game.walkover:
             board = deal(live.running.agenda.seed, game.board_number)
-            seats = [session or EmptySeat() for session in live.sessions]
-            await table.play(game, board, seats, self._grace_ms)
+            dialogue = play(game, board, self._grace_ms)
+            await Table(dialogue, live.sessions, self._clock, self._ids, self._grace_ms).play()
+            for session, result in zip(live.sessions, game.results, strict=True):
+                if not session:  # even if the others forfeited before its turn came
+                    result.MergeFrom(no_show())
         game.end_time.GetCurrentTime()
         return await self._commits.store(game)
 

@@ -27,7 +27,7 @@ class Bench:
         self.clock = asyncio.run(make())
 
     def set(self, seconds):
-        self.clock.set(bell := Bell(self.clock.at(self.real) + seconds))
+        self.clock.set(bell := Bell(self.clock.read()[1] + seconds))
         return bell
 
     def beat(self, seconds, times=1):
@@ -48,8 +48,9 @@ def test_on_a_healthy_loop_it_keeps_real_time():
 def test_a_stall_is_not_charged_and_counts_as_lag():
     bench = Bench()
     bell = bench.set(0.2)
-    assert bench.clock.at(bench.real + 2) == pytest.approx(0.007)
-    bench.beat(2)
+    bench.real += 2
+    assert bench.clock.read()[1] == pytest.approx(0.007)
+    bench.beat(0)
     assert not bell.rung and bench.clock.is_lagging
     bench.beat(0.005, times=20)
     assert not bell.rung and not bench.clock.is_lagging

@@ -47,7 +47,9 @@ def test_any_game_keeps_its_fish_and_explains_every_illegal_action(seed, players
         assert sum(position.floes) + sum(p.fish for p in position.players) == sum(FISH)
         assert Position.of(position.floes, position.players, position.seat) == position
         source = chance.choice(position.players[position.seat].penguins or CELLS)
-        for code in (100 * source + chance.choice(CELLS), chance.randrange(7000)):
+        for action in position.legal_actions:
+            position.play(action)
+        for code in (*(100 * source + c for c in CELLS), chance.randrange(-200, 10_000)):
             if code not in position.legal_actions:
                 with pytest.raises(IllegalAction, match=r"[a-z]+ "):
                     position.play(code)

@@ -16,6 +16,8 @@ _OPTIONS = {
     "grpc.keepalive_timeout_ms": 5000,
     "grpc.http2.ping_timeout_ms": 5000,
     "grpc.http2.max_pings_without_data": 0,
+    "grpc.enable_retries": 0,
+    "grpc.enable_channelz": 0,
     # A new channel then really dials, instead of sharing an old one's back-off.
     "grpc.use_local_subchannel_pool": 1,
 }

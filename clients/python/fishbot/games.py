@@ -11,7 +11,7 @@ from functools import partial
 
 from arena.v1 import referee_pb2 as pb
 from arena.v1.game_pb2 import ENDING_FINISHED
-from fishbot.thinking import Thinkers, decide
+from fishbot.thinking import THINKERS, decide
 from fishbot.turn import Choose, Turn
 
 log = logging.getLogger("fishbot")
@@ -37,13 +37,16 @@ class Games:
         self.news = asyncio.Event()
         """Set when there is something to send."""
         self._choose = choose
-        self._thinkers = Thinkers(capacity + _SPARE_THREADS)
+        self._most_calls = capacity + _SPARE_THREADS
+        self._calls: set[int] = set()
+        self._backlog: deque[Callable[[], None]] = deque(maxlen=self._most_calls)
         self._replies: deque[tuple[int, int | None, str]] = deque()
         self._signalled = False
         self._loop = asyncio.get_running_loop()
 
     def close(self) -> None:
-        self._thinkers.close()
+        for game in self.running.values():
+            game.turn_id = 0
 
     def receive(self, frame: pb.PlayResponse) -> None:
         received = time.monotonic()
@@ -58,7 +61,9 @@ class Games:
             elif game.reply:  # it was lost with the last stream
                 self._send(game.reply)
         if jobs:
-            self._thinkers.submit(jobs)
+            # Roused now, a thread would fight the loop for the interpreter while it reads on.
+            THINKERS.submit(jobs)
+            self._loop.call_soon(THINKERS.rouse)
         for end in frame.ends:
             self._end(end)
         if frame.HasField("welcome"):
@@ -79,11 +84,20 @@ class Games:
         return frame
 
     def _think(self, game: _Game, turn_id: int, message: pb.Turn, received: float) -> None:
+        if game.turn_id != turn_id:
+            return
+        if len(self._calls) >= self._most_calls:
+            self._backlog.append(partial(self._think, game, turn_id, message, received))
+            return
+        self._calls.add(turn_id)
+        action, note = decide(self._choose, Turn(message, game.bots, received))
+        self._calls.remove(turn_id)
         if game.turn_id == turn_id:
-            action, note = decide(self._choose, Turn(message, game.bots, received))
-            if game.turn_id == turn_id:
-                game.reply = reply = turn_id, action, note
-                self._send(reply)
+            game.reply = reply = turn_id, action, note
+            self._send(reply)
+        if self._backlog:
+            backlog, self._backlog = self._backlog, deque(maxlen=self._most_calls)
+            THINKERS.submit(list(backlog))
 
     def _send(self, reply: tuple[int, int | None, str]) -> None:
         self._replies.append(reply)

@@ -44,57 +44,50 @@ def _sendable(note: object) -> str:
 
 
 class Thinkers:
-    """Threads that take jobs from one queue.
+    """Threads that take jobs from one queue, for all the bots in a process.
 
     Only one sleeping thread is roused at a time, and it rouses the next if it finds more waiting.
     So a bot that thinks or sleeps gets a thread for each game, while a quick one has answered a
     whole frame before a second thread gets to run. An executor would wake one for every turn.
     """
 
-    def __init__(self, most: int) -> None:
-        self._spare = most
+    def __init__(self) -> None:
         self._jobs: deque[Callable[[], None]] = deque()
         self._sleeping: list[threading.Lock] = []
-        self._rousing = self._closed = False
+        self._rousing = False
         self._lock = threading.Lock()
 
     def submit(self, jobs: list[Callable[[], None]]) -> None:
+        """They wait for `rouse`, unless a thread is awake."""
         self._jobs.extend(jobs)
-        self._rouse()
 
-    def close(self) -> None:
+    def rouse(self) -> None:
         with self._lock:
-            self._closed = True
-            self._jobs.clear()
-            while self._sleeping:
-                self._sleeping.pop().release()
-
-    def _rouse(self) -> None:
-        with self._lock:
-            if self._rousing or not (self._sleeping or self._spare):
+            if self._rousing or not self._jobs:
                 return
             self._rousing = True
             if self._sleeping:
                 self._sleeping.pop().release()
                 return
-            self._spare -= 1
         threading.Thread(target=self._work, name="fishbot", daemon=True).start()
 
     def _work(self) -> None:
         bed, jobs = threading.Lock(), self._jobs
         bed.acquire()
-        self._rousing = False
-        while not self._closed:
-            try:
-                job = jobs.popleft()
-            except IndexError:
-                with self._lock:
-                    if jobs or self._closed:
-                        continue
-                    self._sleeping.append(bed)
-                bed.acquire()
-                self._rousing = False
-            else:
+        while True:
+            self._rousing = False
+            while job := self._next_job(bed):
                 if jobs and not self._rousing:
-                    self._rouse()
+                    self.rouse()
                 job()
+            bed.acquire()
+
+    def _next_job(self, bed: "threading.Lock") -> Callable[[], None] | None:
+        with self._lock:
+            if self._jobs:
+                return self._jobs.popleft()
+            self._sleeping.append(bed)
+            return None
+
+
+THINKERS = Thinkers()
