@@ -1,15 +1,13 @@
 import itertools
 import os
-import subprocess
 from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
 
-from arena.host.children import python
-from benchmarks.rig import clean_environment
 from benchmarks.rig.arena import Arena
 from benchmarks.rig.outside_redis import OutsideRedis
+from tests.commands import run_arena
 from tests.wire_bots import WireBot
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -87,17 +85,7 @@ def connect(stack, name):
 def cli(tmp_path):
     """Runs the `arena` command: as the organiser of `on`, or else as a user with a new folder."""
 
-    def run(*args, on=None, status=0, env=None, **options):
-        own = {"ARENA_DATA": str(on.data if on else tmp_path / "user")}
-        done = subprocess.run(
-            python("arena", *map(str, args)),
-            env=clean_environment() | own | (env or {}),
-            capture_output=True,
-            encoding="utf-8",
-            timeout=150,
-            **options,
-        )
-        assert done.returncode == status, done.stdout + done.stderr
-        return done
+    def run(*args, on=None, **options):
+        return run_arena(*args, data=on.data if on else tmp_path / "user", **options)
 
     return run

@@ -26,11 +26,6 @@ def round_robin(entrants: int, players: int) -> Iterator[Table]:
     return _covering(entrants, players)
 
 
-def fewest_tables(entrants: int, players: int) -> int:
-    """A lower bound on a round robin's size, to refuse a huge one without pairing it."""
-    return comb(entrants, 2) // comb(players, 2)
-
-
 def _berger(entrants: int) -> Iterator[Table]:
     """Berger's rounds, one after another. In an odd field the fixed entrant is the bye."""
     size = entrants + entrants % 2

@@ -28,7 +28,8 @@ class Audit:
 
 def audit(arena: Arena, ids: Sequence[str]) -> Audit:
     """`ids` are all the arena's tournaments, finished, with bots that each have one version."""
-    games, lost, twice, wrong = arena.games(), 0, 0, []
+    games = [game for game in arena.games() if not game.HasField("void_reason")]
+    lost, twice, wrong = 0, 0, []
     for id in ids:
         tournament = arena.tournament(id)
         theirs = [game for game in games if game.tournament_id == id]

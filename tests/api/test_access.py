@@ -28,12 +28,28 @@ ACCESS = {
     "BotService.RegisterBot": "+?+++",
     "BotService.GetBot": "r?+++",
     "BotService.ListBots": "r?+++",
+    "BotService.UpdateBot": "??-++",
+    "BotService.ImportBots": "??--+",
     "BotService.RotateBotToken": "??-++",
     "BotService.RevokeBotToken": "??-++",
-    "TournamentService.CreateTournament": "??--+",
+    "TournamentService.CreateTournament": "??--+",  # but see the test of matches
     "TournamentService.GetTournament": "r?+++",
     "TournamentService.ListTournaments": "r?+++",
     "TournamentService.CancelTournament": "??--+",
+    "TournamentService.GetCrossTable": "r?+++",
+    "TournamentService.PauseTournament": "??--+",
+    "TournamentService.ResumeTournament": "??--+",
+    "TournamentService.WithdrawBot": "??--+",
+    "ScheduleService.CreateSchedule": "??--+",
+    "ScheduleService.GetSchedule": "r?+++",
+    "ScheduleService.ListSchedules": "r?+++",
+    "ScheduleService.PauseSchedule": "??--+",
+    "ScheduleService.ResumeSchedule": "??--+",
+    "ScheduleService.DeleteSchedule": "??--+",
+    "ScheduleService.RunSchedule": "??--+",
+    "GameService.VoidGame": "??--+",
+    "RatingService.GetRating": "r?+++",
+    "RatingService.ListRecords": "r?+++",
     "GameService.GetGame": "r?+++",
     "GameService.ListGames": "r?+++",
     "RatingService.ListRatings": "r?+++",
@@ -58,7 +74,8 @@ def test_every_rpc_lets_in_exactly_its_callers(new_arena, name, private):
     with Target(arena.address).channel() as channel:
         methods = served_methods(channel)
         assert set(methods) == set(ACCESS)
-        other = arena.register("other")
+        other, _ = arena.register("other"), arena.register("third")
+        tournament = arena.create(["other", "third"])
         for rpc, expected in ACCESS.items():
             method, found = methods[rpc], ""
             call = channel.stream_stream(f"/{method.containing_service.full_name}/{method.name}")
@@ -66,8 +83,11 @@ def test_every_rpc_lets_in_exactly_its_callers(new_arena, name, private):
                 bot = name()
                 tokens = (None, "fish_00", other, arena.register(bot), arena.admin_token)
                 request = message_factory.GetMessageClass(method.input_type)()
-                for field in {"name", "bot"} & set(method.input_type.fields_by_name):
-                    setattr(request, field, bot)
+                for field in {"name", "bot", "id"} & set(method.input_type.fields_by_name):
+                    if rpc == "BotService.UpdateBot":
+                        request.bot.name = bot
+                    else:
+                        setattr(request, field, tournament if field == "id" else bot)
                 metadata = authorization(tokens[CALLERS.index(caller)])
                 outcome = call(iter([request.SerializeToString()]), metadata=metadata)
                 try:
@@ -175,3 +195,15 @@ def test_the_server_the_cli_and_the_sdk_speak_tls(new_arena, cli, tmp_path, stac
     cli("tournament", "create", "--bots=ada,house-random", "--boards=1", "--wait", on=arena)
     wrong = cli("serve", "--port=0", f"--tls-cert={ca}", f"--tls-key={ca}", status=1)
     assert "not a PEM certificate and its unencrypted key" in wrong.stderr
+
+
+def test_only_the_admin_sets_tags(arena, connect):
+    bot = connect(arena)
+    request = pb.UpdateBotRequest(bot=pb.Bot(name=bot.name, title="Mine", tags=["final"]))
+    with Client(Target(arena.address), bot.token) as client:
+        request.update_mask.paths.append("title")
+        changed = client.call(client.bots.UpdateBot, request).bot
+        assert (changed.title, changed.tags) == ("Mine", [])
+        request.update_mask.paths.append("tags")
+        with pytest.raises(Denied, match="admin token"):
+            client.call(client.bots.UpdateBot, request)

@@ -2,6 +2,8 @@
 
 import grpc
 import pytest
+from grpc_health.v1.health_pb2 import HealthCheckRequest
+from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from arena.api.allowance import Allowance
 from arena.client.calls import Client
@@ -131,3 +133,15 @@ def test_an_allowance_refills_at_its_rate_for_each_key():
     assert allowance.take("b", 3)
     now = 1
     assert [allowance.take("a") for _ in range(3)] == [True, True, False]
+
+
+def test_a_health_watcher_that_reads_nothing_does_not_hold_up_a_stop(new_arena):
+    arena = new_arena()
+    deaf = [("grpc.http2.lookahead_bytes", 0), ("grpc.http2.bdp_probe", 0)]
+    with grpc.insecure_channel(arena.address, deaf) as channel:
+        health = HealthStub(channel)
+        with pytest.raises(grpc.RpcError, match="Use Check"):
+            next(health.Watch(HealthCheckRequest(service="x" * 1000)))
+        watch = health.Watch(HealthCheckRequest())
+        assert health.Check(HealthCheckRequest()) and watch.is_active()
+        assert arena.stop() == 0

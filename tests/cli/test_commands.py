@@ -38,7 +38,7 @@ def test_a_tournament_from_creation_to_a_verified_export(arena, cli):
     assert "has only" in cli("game", "show", newest["id"], "--ply=999", on=arena, status=1).stderr
 
     ratings = value(cli("ratings", "--json", env=viewer))
-    assert {"bot", "version", "running_elo", "games"} <= set(ratings[0])
+    assert {"bot", "version", "elo", "error", "running_elo", "games"} <= set(ratings[0])
     assert "house-greedy" in cli("ratings", env=viewer).stdout
 
 
@@ -87,7 +87,7 @@ def test_the_admin_token_goes_to_no_other_arena(arena, new_arena, cli):
     [
         (["tournament", "create", HOUSE, "--move-time=5"], 2, "200ms, 1.5s or 2m"),
         (["tournament", "create", HOUSE, "--players=5"], 2, "--players"),
-        (["tournament", "create"], 2, "--bots"),
+        (["tournament", "create", "--bots="], 2, "--bots"),
         (["tournament", "create", "--bots=house-random,typo"], 1, "Not registered: typo"),
         (["tournament", "show", "1:done"], 1, "There is no tournament"),
         (["game", "show", "nope"], 1, "There is no finished game"),

@@ -1,53 +1,9 @@
 import random
-from collections import Counter
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.competition.agenda import Agenda
-from arena.competition.dispatch import Dispatcher
-from arena.competition.fixtures import Fixtures
-
-
-class Hall:
-    """A dispatcher with bots that only have slots."""
-
-    def __init__(self, **capacities):
-        self.capacities, self.running, self.dispatcher = capacities, [], Dispatcher()
-
-    def free_slots(self, bot):
-        if bot not in self.capacities:
-            return None
-        return self.capacities[bot] - sum(bot in game.bots for game in self.running)
-
-    def add(self, bots, players=2, boards=1, seed=0, done=b""):
-        fixtures = Fixtures.round_robin(len(bots), players, boards)
-        agenda = Agenda(list(bots), seed, fixtures, done, self.free_slots)
-        self.dispatcher.add(agenda)
-        return agenda
-
-    def fill(self):
-        started = []
-        while self.dispatcher.has_work:
-            if game := self.dispatcher.step():
-                assert all(self.free_slots(bot) > 0 for bot in game.bots)
-                self.running.append(game)
-                started.append(game)
-        boards = Counter((b, g.agenda.seed, g.board) for g in self.running for b in g.bots)
-        assert set(boards.values()) <= {1}
-        return started
-
-    def end(self, game):
-        self.running.remove(game)
-        self.dispatcher.release(game)
-
-    def play(self, choose=lambda running: running[0], most=10**6):
-        started = self.fill()
-        while len(started) < most and (game := self.running and choose(self.running)):
-            self.end(game)
-            started += self.fill()
-        return started
-
+from tests.competition.hall import Hall
 
 tournaments = st.tuples(
     st.lists(st.sampled_from("abcdef"), min_size=4, unique=True),
@@ -65,7 +21,7 @@ def test_every_game_starts_once_within_the_slots_and_never_twice_on_a_board(tour
     started = hall.play(chance.choice)
     for agenda in agendas:
         numbers = [game.number for game in started if game.agenda is agenda]
-        assert sorted(numbers) == list(range(agenda.fixtures.games))
+        assert sorted(numbers) == list(range(agenda.stage.games))
 
 
 def test_only_the_missing_games_are_played():

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.competition.fixtures import Fixtures
-from arena.competition.pairing import fewest_tables, round_robin
+from arena.competition.formats.round_robin import RoundRobin
+from arena.competition.pairing import round_robin
 from tests.samples import COMPETITION
 
 
@@ -31,7 +31,6 @@ def test_every_pair_meets_at_larger_tables(entrants, players):
     tables = list(round_robin(entrants, players))
     assert set(meetings(tables)) == set(combinations(range(entrants), 2))
     assert all(len(set(table)) == players for table in tables)
-    assert len(tables) >= fewest_tables(entrants, players)
     if comb(entrants, players) <= 200:
         assert len(tables) == comb(entrants, players)
 
@@ -42,11 +41,11 @@ def test_a_hundred_bots_need_under_a_thousand_tables_of_four():
 
 @given(st.integers(4, 12), st.sampled_from([2, 3, 4]), st.integers(1, 3))
 def test_on_each_board_every_bot_of_a_table_takes_every_seat_equally_often(bots, players, boards):
-    fixtures = Fixtures.round_robin(bots, players, boards)
+    stage = RoundRobin(bots, players, boards).opening()
     taken = Counter(
-        (game // fixtures.games_a_table, fixtures.board(game), seat, bot)
-        for game in range(fixtures.games)
-        for seat, bot in enumerate(fixtures.seats(game))
+        (game // stage.games_a_table, stage.board(game), seat, bot)
+        for game in range(stage.games)
+        for seat, bot in enumerate(stage.seats(game))
     )
-    assert len(taken) == fixtures.games // fixtures.games_a_table * boards * players**2
+    assert len(taken) == stage.games // stage.games_a_table * boards * players**2
     assert set(taken.values()) == {2 if players == 3 else 1}

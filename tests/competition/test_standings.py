@@ -1,3 +1,4 @@
+from collections import defaultdict
 from itertools import permutations
 
 import pytest
@@ -5,15 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.competition import elo
-from arena.competition.standings import Tally, count, standings
+from arena.competition.standings import Tally, count, points, standings
 from tests.samples import COMPETITION
 
 
 def table(entrants, games):
-    tallies = [Tally([0] * entrants) for _ in range(entrants)]
+    tallies = defaultdict(Tally)
     for seats, ranks in games:
         count(tallies, seats, ranks)
-    return {line.entrant: line for line in standings(tallies, len(games[0][0]))}
+    return {line.entrant: line for line in standings(tallies, range(entrants), len(games[0][0]))}
 
 
 def places(entrants, wins, draws=()):
@@ -22,8 +23,8 @@ def places(entrants, wins, draws=()):
 
 
 def test_points_are_the_share_of_opponents_beaten():
-    lines = table(4, [((0, 1, 2, 3), (1, 2, 2, 4))])
-    assert [lines[entrant].points for entrant in range(4)] == [1, 0.5, 0.5, 0]
+    count(tallies := defaultdict(Tally), (0, 1, 2, 3), (1, 2, 2, 4))
+    assert [points(tallies[entrant], 4) for entrant in range(4)] == [1, 0.5, 0.5, 0]
 
 
 def test_points_per_game_come_before_points():

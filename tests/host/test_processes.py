@@ -87,6 +87,7 @@ def test_its_own_redis_is_private_even_in_a_folder_with_a_long_odd_name(tmp_path
     assert (arena.data / "redis").stat().st_mode & 0o077 == 0
     assert arena.stop() == 0
     assert [bot.name for bot in arena.start().bots()] == ["ada"]
+    assert Path(listening).exists()  # so that local bots find it again
     arena.stop()
 
 
@@ -107,3 +108,15 @@ def test_when_no_redis_can_be_had_the_error_says_how_to_install_one(cli, tmp_pat
     env = {"PATH": "", "XDG_CACHE_HOME": str(tmp_path), "https_proxy": nowhere, "no_proxy": ""}
     failed = cli("serve", *PORTS, env=env | {"HTTPS_PROXY": nowhere, "NO_PROXY": ""}, status=1)
     assert "apt install redis-server" in failed.stderr and "Traceback" not in failed.stderr
+
+
+def test_under_nohup_a_hangup_does_not_stop_it(new_arena):
+    previous = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        arena = new_arena()
+    finally:
+        signal.signal(signal.SIGHUP, previous)
+    arena.process.send_signal(signal.SIGHUP)
+    for name in "ab":
+        arena.register(name)
+    assert arena.finish(arena.create(["a", "b"], patience_ms=500)).games_done == 2

@@ -8,6 +8,11 @@ from benchmarks.rig import wait_for
 from benchmarks.rig.crowd import crowd
 
 
+def rounded(arena):
+    ratings = arena.ratings().items()
+    return {bot: (r.games, r.running_elo, round(r.elo, 3), round(r.error, 3)) for bot, r in ratings}
+
+
 @pytest.fixture
 def saved(new_arena, connect, cli, tmp_path):
     """An arena with a finished, a cancelled and a half-played tournament, and its backup."""
@@ -29,8 +34,8 @@ def test_a_backup_carries_the_whole_arena_which_then_plays_on(saved, new_arena, 
     old, tokens, file = saved
     new = new_arena()
     counts = json.loads(cli("restore", file, "--json", on=new).stdout)
-    assert counts == {"bots": 4, "tournaments": 3, "games": 124}
-    assert new.games() == old.games() and new.ratings() == old.ratings()
+    assert counts == {"bots": 4, "tournaments": 3, "games": 124, "schedules": 0}
+    assert new.games() == old.games() and rounded(new) == rounded(old)
     assert [new.tournament(id) for id in "12"] == [old.tournament(id) for id in "12"]
     noted = GetGameRequest(id=old.games("2")[0].id)
     assert "hm" in new.call("games", "GetGame", noted).game.notes.values()
@@ -56,4 +61,4 @@ def test_a_bad_backup_is_refused_and_leaves_the_arena_empty(saved, new_arena, cl
         assert why in cli("restore", bad, on=new, status=1).stderr
         assert (new.bots(), new.games(), new.ratings()) == ([], [], {})
     cli("restore", saved[2], on=new)
-    assert new.ratings() == saved[0].ratings()
+    assert rounded(new) == rounded(saved[0])

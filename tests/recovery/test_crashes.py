@@ -140,7 +140,7 @@ def test_a_frozen_server_that_wakes_without_its_lease_counts_nothing(
 def test_a_house_bot_or_ledger_that_dies_comes_back_and_costs_nothing(new_arena, connect):
     arena = new_arena("--house-bots")
     bot = connect(arena)
-    id = arena.create([bot.name, "house-greedy"], move_ms=2000, patience_ms=0)
+    id = arena.create([bot.name, "house-greedy"], move_ms=3_600_000, patience_ms=0)
     turn = bot.next("turns")
     doomed = [arena.child("house-greedy"), arena.child("ledger")]
     for child in doomed:

@@ -199,6 +199,7 @@ def test_a_draining_stream_finishes_its_game_gets_no_other_and_closes(arena, con
         ([{"drain": True}], "must hold a Hello"),
         ([{"hello": Hello()}, {"hello": Hello()}], "Only the first frame"),
         ([{"hello": Hello(player_counts=[5])}], "only 2, 3 and 4"),
+        ([{"hello": Hello(player_counts=[2] * 10**5)}], "only 2, 3 and 4"),
         ([{"hello": Hello(version="a\x1b[2J")}], "printable"),
         ([{"hello": Hello(version="v" * 65)}], "Shorten it to 64"),
     ],

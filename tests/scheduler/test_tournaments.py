@@ -169,9 +169,36 @@ def test_nobody_is_a_no_show_while_other_games_are_left(arena, connect, name):
     assert sum(line.no_shows for line in arena.finish(id).standings) == 0
 
 
-def test_house_bots_that_are_turned_off_cannot_enter(new_arena):
+def test_house_bots_that_are_turned_off_cannot_enter_and_are_never_no_shows(new_arena):
     arena = new_arena("--house-bots")
+    id = arena.create(HOUSE, boards=10_000, patience_ms=0)
     arena.stop()
     arena.flags = ["--no-house-bots"]
     with pytest.raises(WrongState, match="--no-house-bots"):
         arena.start().create(HOUSE)
+    for name in "ab":
+        arena.register(name)
+    arena.finish(arena.create(["a", "b"], patience_ms=500))
+    assert not any(played.walkover for played in arena.games(id))
+
+
+def test_streams_that_only_drain_do_not_renew_a_bots_patience(arena, connect):
+    bot = connect(arena, player_counts=[4])
+    id = arena.create([bot.name, HOUSE[0]], patience_ms=1000)
+
+    def knock():
+        with connect(arena, again=bot, say_hello=False) as stream:
+            stream.send(hello={}, drain=True)
+            stream.ending()
+        return arena.finished(id)
+
+    assert wait_for(knock, 30).games_done == 2
+
+
+def test_an_absent_bot_is_not_rated_even_if_the_others_forfeit_before_its_turn(arena, connect):
+    one, other, absent = (connect(arena, player_counts=counts) for counts in ([], [], [4]))
+    for cheat in (one, other):
+        cheat.play_on(lambda bot, turn: bot.reply(turn, action=9999))
+    arena.finish(arena.create([one.name, other.name, absent.name], players=3, patience_ms=0))
+    rating = arena.ratings(3)[absent.name]
+    assert (rating.games, rating.no_shows) == (0, 6)

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from arena.competition.stage import Stage
 from arena.errors import LeaseLost, WrongState
 from arena.scheduler.ledger import Ledger
 from arena.store import books, games, keys, tournaments
@@ -39,8 +40,9 @@ def server(outside_redis, run):
 def db(server, run):
     db, lease = server("here")
     assert run(lease.acquire())
-    spec = Tournament(bots=["a", "b"], players=2, boards=5, games_total=10)
-    assert run(tournaments.create(db, spec, [0, 1], "request")) == "1"
+    spec = Tournament(id="1", bots=["a", "b"], players=2, boards=5, games_total=10)
+    creation = tournaments.creation(spec, Stage(2, 5, [0, 1]), Tournament())
+    assert [run(tournaments.add(db, "1", creation)) for _ in range(2)] == [True, False]
     return db
 
 
@@ -55,8 +57,8 @@ def test_a_result_committed_twice_or_played_twice_counts_once(db, run):
     assert run(games.commit(db, [result("x", 0), result("y", 0)])) == [True, False]
     for listing in (games.Listing(db), games.Listing(db, "1"), games.Listing(db, bot="a")):
         assert run(listing.count()) == 1
-    resumed = run(tournaments.resume(db, "1"))
-    assert (resumed.done, resumed.versions) == (b"\1", {"a": "1", "b": "2"})
+    resumed = run(tournaments.resume(db, run(tournaments.get(db, "1"))))
+    assert (resumed.done, resumed.versions) == (b"\1" + bytes(9), {"a": "1", "b": "2"})
 
 
 def test_a_server_that_has_lost_its_lease_can_change_nothing(db, server, run, outside_redis):
@@ -78,13 +80,13 @@ def test_a_restart_in_the_same_folder_takes_the_lease_at_once_but_only_at_its_st
 def test_results_folded_twice_count_once(db, run):
     run(games.commit(db, [result("x", 0)]))
     found = run(games.following(db, 0, 10, 1))
-    assert [run(Ledger(db, 0).fold(found)) for _ in range(2)] == [True, False]
+    assert [run(Ledger(db, books.Cursor(0, 0)).fold(found)) for _ in range(2)] == [True, False]
     assert {r.bot: r.running_elo for r in run(books.leaderboard(db, 2))} == {"a": 1516, "b": 1484}
     assert run(tournaments.get(db, "1")).games_done == 1
 
 
 def test_a_cancelled_tournament_takes_no_more_results(db, run):
-    assert run(tournaments.cancel(db, run(tournaments.get(db, "1"))))
+    assert run(tournaments.cancel(db, "1"))
     assert run(games.commit(db, [result("x", 0)])) == [False]
 
 
@@ -114,3 +116,12 @@ def test_an_unsafe_redis_is_told_what_it_could_lose(db, run, outside_redis):
         (True, False),
         (False, True),
     ]
+
+
+def test_a_fold_that_has_not_seen_a_void_is_refused(db, run):
+    run(games.commit(db, [result("x", 0)]))
+    found = run(games.following(db, 0, 10, 1))
+    assert run(games.void(db, found[0], "", [Stage(2, 5, [0, 1])]))
+    assert not run(Ledger(db, books.Cursor(0, 0)).fold(found))
+    run(games.commit(db, [result("x", 0)]))  # a late retry must not bring it back
+    assert run(games.Listing(db).count()) == 1

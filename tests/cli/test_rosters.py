@@ -1,0 +1,96 @@
+import csv
+import json
+
+import pytest
+
+from arena.cli.rosters import read_roster
+from arena.errors import Invalid
+
+CLASS = [("zoe", "Müller, Zoë", ["5b"]), ("li-2", "Li", [])]
+PLAIN = 'name,author,tags\nzoe,"Müller, Zoë",5b\nli-2,Li,\n'
+
+
+def read(tmp_path, data):
+    (tmp_path / "roster.csv").write_bytes(data)
+    return [(b.name, b.author, list(b.tags)) for b in read_roster(tmp_path / "roster.csv", [])]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        PLAIN.encode(),
+        PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
+        PLAIN.replace("\n", "\r").encode("cp1252"),
+        "sep=;\nName;Author;Tags\nzoe;Müller, Zoë;5b\nli-2;Li\n".encode("cp1252"),
+        "NAME\tAUTHOR\tTAG\r\nZoe\tMüller, Zoë\t5B\r\nli-2\tLi\t\r\n".encode("utf-16"),
+        f"Our class, spring term,\n,,\n{PLAIN}\n,,\n".encode(),
+        'Tags, Name , E-mail, Bot name\n5b, "Müller, Zoë", z@example.org, zoe\n,Li,,li-2'.encode(),
+    ],
+    ids=["plain", "bom", "mac", "semicolons", "utf-16", "title-row", "order"],
+)
+def test_a_roster_is_read_as_people_save_it(tmp_path, data):
+    assert read(tmp_path, data) == CLASS
+
+
+def test_every_bad_row_is_reported_by_its_number(tmp_path):
+    rows = ["Class 5", "name,author", "ok,A", "", "not ok,B", ",C", "OK,D", "house-x,E", "x,Doe, J"]
+    with pytest.raises(Invalid) as refusal:
+        read(tmp_path, "\n".join(rows).encode())
+    faults = str(refusal.value).splitlines()[1:]
+    assert [fault.partition(":")[0] for fault in faults] == [f"Row {n}" for n in range(5, 10)]
+    assert "in row 3 too" in faults[2]
+
+
+@pytest.mark.parametrize(
+    ("data", "why"),
+    [
+        (b"zoe\nli\n", "no row of headings"),
+        (b"name\n", "no bots"),
+        (b"PK\x03\x04\x14\x00", "save it as CSV"),
+        (b'name,author\nzoe,"Zoe\nli,Li\n', "quote that is not closed"),
+    ],
+)
+def test_what_is_no_roster_says_so(tmp_path, data, why):
+    with pytest.raises(Invalid, match=why):
+        read(tmp_path, data)
+
+
+def test_an_import_is_all_or_nothing_and_safe_to_repeat(new_arena, connect, cli, tmp_path):
+    arena, roster, file = new_arena(), tmp_path / "class.csv", tmp_path / "class-tokens.csv"
+
+    def load(text, **options):
+        roster.write_text(text, "utf-8")
+        return cli("bot", "import", roster, "--tag=term1", "--json", on=arena, **options)
+
+    def tokens():
+        return {
+            row["name"]: row["token"]
+            for row in csv.DictReader(file.read_text("utf-8-sig").splitlines())
+        }
+
+    load(PLAIN + "no good,X\n", status=1)
+    assert arena.bots() == [] and not file.exists()
+    assert json.loads(load(PLAIN).stdout)["created"] == ["zoe", "li-2"]
+    first = tokens()
+    assert file.stat().st_mode & 0o077 == 0
+    stranger = connect(arena)
+    again = json.loads(load(f"{PLAIN}new,N\n{stranger.name},S\n").stdout)
+    assert (again["created"], again["without_token"]) == (["new"], [stranger.name])
+    assert first.items() <= tokens().items() and tokens()[stranger.name] == ""
+
+    file.unlink()  # as if the command had died before it could write
+    load(PLAIN)
+    for token in (first["zoe"], tokens()["zoe"]):
+        assert (
+            connect(arena, again=type("Bot", (), {"name": "zoe", "token": token})).welcome.bot
+            == "zoe"
+        )
+    assert (
+        "not a file of tokens"
+        in cli("bot", "import", roster, "--tokens", roster, on=arena, status=1).stderr
+    )
+
+    cli("bot", "retire", "new", on=arena)
+    cli("bot", "tag", stranger.name, "term1", "--remove", on=arena)
+    made = cli("tournament", "create", "--tag=term1", "--dry-run", "--json", on=arena)
+    assert json.loads(made.stdout)["bots"] == ["li-2", "zoe"]
