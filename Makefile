@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 GENERATED ?= .
 
-.PHONY: demo install test lint proto proto-check bench chaos
+.PHONY: demo install test test-starters lint proto proto-check bench chaos
 
 demo: install
 	$(BIN)/arena demo --exit
@@ -11,6 +11,9 @@ install: .venv/.installed
 
 test: .venv/.test
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
+
+test-starters: .venv/.test
+	$(BIN)/pytest -m starters
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

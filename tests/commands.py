@@ -1,6 +1,8 @@
-"""Running the `arena` command as a user does."""
+"""Running the `arena` command as a user does, and seeing what came of it."""
 
 import subprocess
+
+import psutil
 
 from arena.host.children import python
 from benchmarks.rig import clean_environment
@@ -17,3 +19,18 @@ def run_arena(*args, data, status=0, env=None, timeout=150, **options):
     )
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def endings(arena, id, bot):
+    arena.finish(id)
+    return [g.results[list(g.bots).index(bot)].ending for g in arena.games(id)]
+
+
+def gone(processes):
+    def alive(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return not any(map(alive, processes))

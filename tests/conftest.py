@@ -1,10 +1,13 @@
 import itertools
 import os
+import subprocess
 from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
 
+from arena.host.children import python, spawn
+from benchmarks.rig import clean_environment, wait_for
 from benchmarks.rig.arena import Arena
 from benchmarks.rig.outside_redis import OutsideRedis
 from tests.commands import run_arena
@@ -89,3 +92,25 @@ def cli(tmp_path):
         return run_arena(*args, data=on.data if on else tmp_path / "user", **options)
 
     return run
+
+
+@pytest.fixture
+def run_bot(arena, name, tmp_path, stack):
+    """Starts `arena bot run`, as an author on another machine would, and waits until it plays."""
+
+    def start(bot, *flags, env=None):
+        bot_name, output = name(), tmp_path / "output"
+        own = {"ARENA_ADDR": f"localhost:{arena.port}", "ARENA_DATA": str(tmp_path / "user")}
+        process = spawn(
+            python("arena", "bot", "run", bot_name, str(bot), *flags),
+            cwd=tmp_path,
+            env=clean_environment() | own | (env or {}),
+            stdout=stack.enter_context(output.open("wb")),
+            stderr=subprocess.STDOUT,
+        )
+        stack.enter_context(process)
+        stack.callback(process.kill)
+        wait_for(lambda: "Connected" in output.read_text() or process.poll() is not None)
+        return bot_name, process, output.read_text
+
+    return start

@@ -1,69 +1,21 @@
 """`arena bot`."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
 
-import fishbot
-from arena.cli import following, options, ratings, rosters, tokens
+from arena.cli import authoring, following, options, ratings, rosters, tokens
 from arena.cli.options import BotName, DryRun, Json, Wait, expand
 from arena.cli.output import moment, print_json, print_list, print_table, say
-from arena.cli.programs import load_bot, run_copies
 from arena.cli.terms import Games, names
 from arena.client.connection import Connection
-from arena.errors import ArenaError
 from arena.text import fold_name
 from arena.v1 import bots_pb2 as pb
 
-app = options.group("Register, run and look up bots.")
+app = options.group("Write, run, register and look up bots.")
 
-app.command()(tokens.register)
-
-
-@app.command()
-@expand
-def run(
-    name: BotName,
-    bot: Annotated[
-        str, typer.Argument(metavar="BOT", help="A .py file, a folder with bot.py, or house-NAME.")
-    ],
-    connection: Connection,
-    capacity: Annotated[int, typer.Option(min=1, max=10**6, help="Games to play at once.")] = 1,
-    processes: Annotated[
-        int, typer.Option(min=1, max=64, help="Processes to play in, each with that capacity.")
-    ] = 1,
-    version: Annotated[
-        str | None, typer.Option(help="A label for this code. Default: its hash.")
-    ] = None,
-    invitation_code: tokens.Invitation = "",
-) -> None:
-    """Play a bot from this machine, registering its name if that is new.
-
-    Ctrl-C lets the running games end, and a second Ctrl-C quits at once.
-    """
-    name = fold_name(name)
-    choose, code_hash = load_bot(bot)
-    with connection.client() as client:
-        token = tokens.token_for(name, connection, client, invitation_code)
-    version = code_hash if version is None else version
-    if processes > 1:
-        target = client.target
-        same = replace(connection, addr=target.address, tls=target.tls, token=token)
-        command = ["bot", "run", f"--capacity={capacity}", f"--version={version}", "--", name, bot]
-        raise typer.Exit(run_copies(command, options.environment(same), processes))
-    try:
-        fishbot.run(
-            choose,
-            address=client.target.address,
-            tls=client.target.tls,
-            tls_ca=client.target.tls_ca,
-            token=token,
-            capacity=capacity,
-            version=version,
-        )
-    except fishbot.Refused as refusal:
-        raise ArenaError(str(refusal)) from None
+for _command in (authoring.new, authoring.check, authoring.run, tokens.register):
+    app.command()(_command)
 
 
 @app.command("list")

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from arena.cli.reading import read_text
 from arena.errors import Invalid
+from arena.reading import read_text
 
 _DELIMITERS = ",;\t|"
 _ROWS_BEFORE_HEADER = 30

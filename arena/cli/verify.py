@@ -8,8 +8,8 @@ import typer
 from arena.cli.options import Json
 from arena.cli.output import print_json, progress_bar, say
 from arena.cli.proof import Proof
-from arena.cli.reading import json_values, read_text
 from arena.errors import Invalid
+from arena.reading import json_values, read_text
 from arena.rules import record
 
 app = typer.Typer()

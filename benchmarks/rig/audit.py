@@ -39,7 +39,8 @@ def audit(arena: Arena, ids: Sequence[str]) -> Audit:
         for game in theirs:
             if not game.walkover:
                 verify(record := record_of(game))
-                if record.board != deal(tournament.seed, game.board_number):
+                board = deal(tournament.seed, game.board_number)
+                if tournament.HasField("seed") and record.board != board:
                     wrong.append(f"the board of game {game.id}")
         points: Counter[str] = Counter()
         for game in theirs:

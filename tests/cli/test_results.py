@@ -19,7 +19,7 @@ NASTY = '=HYPERLINK("x"),<b>\x1b[31m\u202e\nZoë'
 
 @pytest.fixture(scope="module")
 def played(tmp_path_factory):
-    """A finished tournament with played games, forfeits and walkovers, as a function to export it."""
+    """Runs commands on an arena whose tournament has played games, forfeits and walkovers."""
     with Arena(tmp_path_factory.mktemp("results")) as arena:
         request = RegisterBotRequest(name="eve", title=NASTY, author="@eve")
         token = arena.call("bots", "RegisterBot", request).token
@@ -58,8 +58,12 @@ def test_the_cross_table_adds_up_to_the_standings(played):
     assert [sum(filter(None, row["scores"])) for row in rows] == [s["points"] for s in standings]
     assert [row["games"] for row in rows] == [[2 * (i != j) for j in range(4)] for i in range(4)]
     assert table(played, "cross")[2] == {
-        "place": "3", "bot": "eve", "v house-random": "0", "v house-greedy": "0",
-        "v eve": "", "v away": "2",
+        "place": "3",
+        "bot": "eve",
+        "v house-random": "0",
+        "v house-greedy": "0",
+        "v eve": "",
+        "v away": "2",
     }
 
 

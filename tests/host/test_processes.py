@@ -15,18 +15,9 @@ from arena.host import conda
 from arena.host.children import python
 from benchmarks.rig import clean_environment, free_port, wait_for
 from benchmarks.rig.arena import Arena
+from tests.commands import gone
 
 PORTS = "--port=0", "--metrics-port=0"
-
-
-def gone(processes):
-    def alive(process):
-        try:
-            return process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    return not any(map(alive, processes))
 
 
 def test_the_demo_plays_a_round_robin_and_the_house_bots_finish_in_order(cli):

@@ -37,7 +37,8 @@ class World:
     def restart(self, home="here"):
         async def start():
             self.databases.append(db := Database(self.redis.url))
-            assert await (lease := Lease(db, home)).acquire()
+            lease = Lease(db, home)
+            assert await lease.acquire()
             self.db, self.term = db, Term(db, lease, {}, Settings())
             await self.term.roster.load()
             self.timetable = Timetable(db, self.term.office, lambda: self.now)

@@ -9,15 +9,15 @@ from contextlib import contextmanager
 import pytest
 
 import fishbot
-from arena.host.children import python, spawn
 from arena.v1 import game_pb2 as game
 from arena.v1.bots_pb2 import RevokeBotTokenRequest
 from arena.v1.games_pb2 import GetGameRequest
 from arena.v1.referee_pb2 import Turn
-from benchmarks.rig import clean_environment, free_port, wait_for
+from benchmarks.rig import free_port, wait_for
 from benchmarks.rig.audit import audit
 from benchmarks.rig.wire import Wire
 from fishbot import loading
+from tests.commands import endings
 
 FIRST = "def choose(turn):\n    return turn.legal_actions[0]\n"
 
@@ -38,31 +38,12 @@ def playing(choose, address, token, **options):
 
 
 @pytest.fixture
-def run_file(arena, name, tmp_path, stack):
-    """Starts `arena bot run` on some code, as an author on another machine would."""
-
-    def start(code, *flags, env=None):
-        bot, output = name(), tmp_path / "output"
+def run_file(run_bot, tmp_path):
+    def start(code, *flags, **options):
         (tmp_path / "bot.py").write_text(code)
-        own = {"ARENA_ADDR": f"localhost:{arena.port}", "ARENA_DATA": str(tmp_path / "user")}
-        process = spawn(
-            python("arena", "bot", "run", bot, "bot.py", *flags),
-            cwd=tmp_path,
-            env=clean_environment() | own | (env or {}),
-            stdout=stack.enter_context(output.open("wb")),
-            stderr=subprocess.STDOUT,
-        )
-        stack.enter_context(process)
-        stack.callback(process.kill)
-        wait_for(lambda: "Connected" in output.read_text() or process.poll() is not None)
-        return bot, process, output.read_text
+        return run_bot("bot.py", *flags, **options)
 
     return start
-
-
-def endings(arena, id, bot):
-    arena.finish(id)
-    return [g.results[list(g.bots).index(bot)].ending for g in arena.games(id)]
 
 
 def test_importing_the_sdk_loads_no_server_code():
@@ -233,7 +214,7 @@ def test_time_left_counts_down_from_when_the_turn_arrived():
 
 
 def test_several_processes_share_a_bots_games_and_stop_together(arena, run_file):
-    code = "import os\ndef choose(turn):\n    turn.note = os.getpid()\n    return turn.legal_actions[0]\n"
+    code = "import os\n" + FIRST.replace("return", "turn.note = os.getpid(); return")
     bot, process, output = run_file(code, "--processes=2")
     wait_for(lambda: output().count("Connected") == 2)
     id = arena.create([bot, "house-random"], boards=2)

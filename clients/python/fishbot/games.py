@@ -11,8 +11,8 @@ from functools import partial
 
 from arena.v1 import referee_pb2 as pb
 from arena.v1.game_pb2 import ENDING_FINISHED
-from fishbot.thinking import THINKERS, decide
-from fishbot.turn import Choose, Turn
+from fishbot.thinking import THINKERS, Decide
+from fishbot.turn import Turn
 
 log = logging.getLogger("fishbot")
 
@@ -32,11 +32,11 @@ class _Game:
 class Games:
     """They outlive any one stream."""
 
-    def __init__(self, choose: Choose, capacity: int) -> None:
+    def __init__(self, decide: Decide, capacity: int) -> None:
         self.running: dict[str, _Game] = {}
         self.news = asyncio.Event()
         """Set when there is something to send."""
-        self._choose = choose
+        self._decide = decide
         self._most_calls = capacity + _SPARE_THREADS
         self._calls: set[int] = set()
         self._backlog: deque[Callable[[], None]] = deque(maxlen=self._most_calls)
@@ -90,7 +90,7 @@ class Games:
             self._backlog.append(partial(self._think, game, turn_id, message, received))
             return
         self._calls.add(turn_id)
-        action, note = decide(self._choose, Turn(message, game.bots, received))
+        action, note = self._decide(Turn(message, game.bots, received))
         self._calls.remove(turn_id)
         if game.turn_id == turn_id:
             game.reply = reply = turn_id, action, note

@@ -9,12 +9,14 @@ import threading
 import uuid
 from collections.abc import Callable, Collection, Coroutine
 from contextlib import suppress
+from functools import partial
 
 from arena.v1.referee_pb2 import Hello
 from fishbot.channel import Target
 from fishbot.games import Games
 from fishbot.loading import version_of
 from fishbot.streams import Streams
+from fishbot.thinking import Decide, decide
 from fishbot.turn import Choose
 
 log = logging.getLogger("fishbot")
@@ -35,8 +37,9 @@ async def play(
     """Play the arena's games, reconnecting as needed, until `stop` is set and they have ended.
 
     `address`, `token`, `tls` and `tls_ca` default to ARENA_ADDR, ARENA_TOKEN, ARENA_TLS and
-    ARENA_TLS_CA, and `version` to a hash of the function's file. `capacity` is how many games to
-    play at once, each in a thread, and `players` the table sizes to play. Raises `Refused`.
+    ARENA_TLS_CA, and `version` to ARENA_VERSION or a hash of the function's file. `capacity` is
+    how many games to play at once, each in a thread, and `players` the table sizes to play.
+    Raises `Refused`.
     """
     token = token or os.environ.get("ARENA_TOKEN")
     if not token:
@@ -44,13 +47,17 @@ async def play(
     if capacity < 1:
         raise ValueError("capacity must be at least 1.")
     target, stop = Target.of(address, tls, tls_ca), stop or asyncio.Event()
-    hello = Hello(
-        version=version_of(choose) if version is None else version,
-        capacity=capacity,
-        player_counts=players,
-        instance_id=uuid.uuid4().hex,
-    )
-    games = Games(choose, capacity)
+    if version is None:
+        version = os.environ.get("ARENA_VERSION") or version_of(choose)
+    hello = Hello(version=version, capacity=capacity, player_counts=players)
+    await converse(partial(decide, choose), target, token, hello, stop)
+
+
+async def converse(
+    decide: Decide, target: Target, token: str, hello: Hello, stop: asyncio.Event
+) -> None:
+    hello.instance_id = uuid.uuid4().hex
+    games = Games(decide, hello.capacity or 1)
     stopped = asyncio.create_task(stop.wait())
     stopped.add_done_callback(lambda _: games.news.set())
     try:
@@ -75,9 +82,7 @@ def run(
 
     Ctrl-C or SIGTERM lets the running games end. A second one quits at once.
     """
-    if not log.hasHandlers():
-        log.addHandler(logging.StreamHandler())
-        log.setLevel(log.level or logging.INFO)
+    log_to_terminal()
     run_until_stopped(
         lambda stop: play(
             choose,
@@ -91,6 +96,12 @@ def run(
             stop=stop,
         )
     )
+
+
+def log_to_terminal() -> None:
+    if not log.hasHandlers():
+        log.addHandler(logging.StreamHandler())
+        log.setLevel(log.level or logging.INFO)
 
 
 def run_until_stopped(work: Callable[[asyncio.Event], Coroutine[None, None, None]]) -> None:

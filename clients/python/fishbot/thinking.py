@@ -13,6 +13,8 @@ from fishbot.turn import Choose, Turn
 
 log = logging.getLogger("fishbot")
 
+Decide = Callable[[Turn], tuple[int | None, str]]
+
 _LONGEST_NOTE = 200
 
 

@@ -1,0 +1,127 @@
+"""`arena bot new`, `check` and `run`."""
+
+import asyncio
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import fishbot
+from arena.cli import tokens
+from arena.cli.options import BotName, Json, expand
+from arena.cli.output import print_json, say, warn
+from arena.client.connection import Connection
+from arena.errors import ArenaError
+from arena.programs import playing, python
+from arena.programs.playing import Author, Ticket, python_program
+from arena.programs.program import Program, find
+from arena.settings import Millis, setting
+from arena.text import fold_name
+from arena.workshop.starters import Language, write_project
+from fishbot.running import log_to_terminal, run_until_stopped
+
+Bot = Annotated[
+    str,
+    typer.Argument(
+        metavar="BOT", help="A .py file, a folder with a bot.toml, 'stdio:COMMAND' or house-NAME."
+    ),
+]
+
+_LOAD_TIME = 60.0
+
+
+@dataclass(frozen=True, slots=True)
+class _Times:
+    move_time: Millis = setting(Millis(1000), "Time for each move.", envvar=None)
+    load_time: Millis = setting(Millis(15_000), "Time to start, after the build.", envvar=None)
+
+
+def new(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put the project.")],
+    language: Annotated[Language, typer.Option(case_sensitive=False)] = Language.PYTHON,
+    json: Json = False,
+) -> None:
+    """Write a working bot to start from."""
+    files = write_project(folder, language)
+    if json:
+        print_json({"folder": str(folder), "language": language, "files": list(map(str, files))})
+    else:
+        say(f"Wrote a bot in {folder}. Its README.md says what to edit.")
+        say(f"Try it with `arena bot check {folder}`, and play with `arena bot run NAME {folder}`.")
+
+
+@expand
+def check(bot: Bot, times: _Times, json: Json = False) -> None:
+    """Try a bot at every table size and through trouble, and say what is wrong. Needs no server."""
+    from arena.workshop.check import Check, Report  # the other commands start quicker without it
+
+    program = found if isinstance(found := find(bot), Program) else python_program(found)
+    try:
+        _build(program)
+    except ArenaError as error:
+        report = Report(failed="building", problems=[str(error)])
+    else:
+        trials = Check(program, times.move_time, times.load_time / 1000)
+        report = asyncio.run(trials.run(lambda name: None if json else say(f"ok      {name}")))
+    if json:
+        print_json({"ok": not report.failed, **asdict(report)})
+    else:
+        lines = [f"skipped {name}" for name in report.skipped]
+        lines += [f"FAILED  {report.failed}", "", *report.problems, ""] if report.failed else []
+        if report.slowest_ms is not None:
+            lines.append(f"Its slowest move took {report.slowest_ms} ms of {times.move_time}.")
+        for line in "\n".join(lines).split("\n"):
+            say(line)
+    raise typer.Exit(bool(report.failed))
+
+
+@expand
+def run(
+    name: BotName,
+    bot: Bot,
+    connection: Connection,
+    capacity: Annotated[int, typer.Option(min=1, max=4096, help="Games to play at once.")] = 1,
+    processes: Annotated[
+        int, typer.Option(min=1, max=64, help="Processes to play in, each with that capacity.")
+    ] = 1,
+    version: Annotated[
+        str | None, typer.Option(help="A label for this code. Default: its hash.")
+    ] = None,
+    invitation_code: tokens.Invitation = "",
+) -> None:
+    """Play a bot from this machine, registering its name if that is new.
+
+    Ctrl-C lets the running games end, and a second Ctrl-C quits at once.
+    """
+    name, found = fold_name(name), find(bot)
+    if isinstance(found, Program):
+        if (copies := capacity * processes) > 64:
+            raise ArenaError("A program plays one game in each process, and 64 at most.")
+        _build(found)
+        program, code = found, found.version
+    else:
+        choose, code = python.load(found)
+        program, copies = python_program(found, capacity), processes
+    with connection.client() as client:
+        token = tokens.token_for(name, connection, client, invitation_code)
+    ticket = Ticket(client.target, token, code if version is None else version)
+    log_to_terminal()
+    if isinstance(found, Path) and processes == 1:  # in this process, where a debugger can stop it
+        target = ticket.target
+        where = {"address": target.address, "tls": target.tls, "tls_ca": target.tls_ca}
+        play = partial(fishbot.play, choose, token=token, version=ticket.version, capacity=capacity)
+        work = partial(play, **where)
+    else:
+        work = partial(playing.play, program, ticket, copies, _LOAD_TIME, Author(warn, warn))
+    try:
+        run_until_stopped(lambda stop: work(stop=stop))
+    except fishbot.Refused as refusal:
+        raise ArenaError(str(refusal)) from None
+
+
+def _build(program: Program) -> None:
+    if program.build:
+        warn(f"Building {program.folder}")
+        program.make(warn)

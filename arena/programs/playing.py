@@ -1,0 +1,129 @@
+"""Playing a program in an arena: by itself if it speaks gRPC, and else through the bridge."""
+
+import asyncio
+import shlex
+import sys
+import time
+from collections.abc import Coroutine, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from arena.errors import ArenaError
+from arena.programs.process import Log, Process
+from arena.programs.program import Program
+from arena.programs.stdio import StdioBot
+from arena.v1.referee_pb2 import Hello
+from fishbot.channel import Target
+from fishbot.running import converse
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Ticket:
+    """Where to play, and as whom."""
+
+    target: Target
+    token: str
+    version: str
+
+    def environment(self) -> dict[str, str]:
+        target = self.target
+        env = {
+            "ARENA_ADDR": target.address,
+            "ARENA_TOKEN": self.token,
+            "ARENA_VERSION": self.version,
+        }
+        if target.tls:
+            env["ARENA_TLS"] = "1"
+        if target.tls_ca:
+            env["ARENA_TLS_CA"] = str(target.tls_ca.resolve())
+        return env
+
+
+@dataclass(frozen=True, slots=True)
+class Author:
+    """Who hears of a bot's output, and of its faults."""
+
+    log: Log
+    fault: Log
+
+
+def python_program(file: Path, capacity: int = 1) -> Program:
+    """A Python bot in a process of its own."""
+    words = [sys.executable, "-u", "-P", "-m", "arena.programs", str(file.resolve()), str(capacity)]
+    return Program(f"exec {shlex.join(words)}", "grpc", Path.cwd())
+
+
+async def play(
+    program: Program,
+    ticket: Ticket,
+    copies: int,
+    load_time: float,
+    author: Author,
+    stop: asyncio.Event,
+) -> None:
+    """Until `stop` is set and the running games have ended. Raises ArenaError or Refused."""
+    if program.protocol == "grpc":
+        await _all(_run(program, ticket, author, stop) for _ in range(copies))
+    else:
+        await _all(_bridge(program, ticket, load_time, author, stop) for _ in range(copies))
+
+
+async def _run(program: Program, ticket: Ticket, author: Author, stop: asyncio.Event) -> None:
+    process = Process(program.run, program.folder, ticket.environment(), author.log)
+    process.close_input()
+    stopping = asyncio.create_task(stop.wait())
+    stopping.add_done_callback(lambda _: process.ask_to_stop())
+    try:
+        await asyncio.shield(asyncio.wrap_future(process.ended))
+        if not stop.is_set():
+            raise ArenaError(process.failure("The bot ended by itself."))
+    finally:
+        stopping.cancel()
+        await _end(process)
+
+
+async def _bridge(
+    program: Program, ticket: Ticket, load_time: float, author: Author, stop: asyncio.Event
+) -> None:
+    """One process after another, each with a stream of its own that opens once it is ready."""
+    while not stop.is_set():
+        bot, started = StdioBot(program, author.log), time.monotonic()
+        try:
+            await asyncio.to_thread(bot.greet, load_time)
+            while not (stop.is_set() or bot.missed or bot.process.ended.done()):
+                await _stream(bot, ticket, stop)
+            if not stop.is_set():
+                author.fault(await asyncio.to_thread(bot.explain))
+        finally:
+            await _end(bot.process)
+        await asyncio.sleep(0 if stop.is_set() else started + 0.5 - time.monotonic())
+
+
+async def _stream(bot: StdioBot, ticket: Ticket, stop: asyncio.Event) -> None:
+    """It drains at the first sign of trouble, so that the next game waits for the next process."""
+    drain = asyncio.Event()
+    in_trouble = partial(asyncio.get_running_loop().call_soon_threadsafe, drain.set)
+    signs = asyncio.create_task(stop.wait()), asyncio.wrap_future(bot.process.ended)
+    for sign in signs:
+        sign.add_done_callback(lambda _: drain.set())
+    try:
+        decide = partial(bot.decide, in_trouble=in_trouble)
+        await converse(decide, ticket.target, ticket.token, Hello(version=ticket.version), drain)
+    finally:
+        for sign in signs:
+            sign.cancel()
+
+
+async def _end(process: Process) -> None:
+    process.kill()
+    await asyncio.wait([asyncio.wrap_future(process.ended)], timeout=5)
+
+
+async def _all(jobs: Iterable[Coroutine[None, None, None]]) -> None:
+    try:
+        async with asyncio.TaskGroup() as group:
+            for job in jobs:
+                group.create_task(job)
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None

@@ -1,0 +1,123 @@
+"""A bot's running command, with its output as a bounded log."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from arena.errors import ArenaError
+
+Log = Callable[[str], None]
+
+LONGEST_LINE = 4096
+_WARDEN = Path(__file__).with_name("warden.py")
+
+
+class Process:
+    """It can be used from any thread."""
+
+    def __init__(
+        self,
+        command: str,
+        folder: Path,
+        env: Mapping[str, str],
+        log: Log,
+        listen: Callable[[str], bool] = lambda line: False,
+        quota: int | None = None,
+    ) -> None:
+        """`listen` sees each line of standard output, and says whether it has used it. The log gets
+        the rest, up to `quota` bytes between two calls of `send`."""
+        if sys.platform == "win32":
+            raise ArenaError("On Windows, run bots that are not Python files under WSL.")
+        self.command = command
+        self.ended: Future[int] = Future()
+        """Its exit status, once all its output has been read."""
+        self.ended.set_running_or_notify_cancel()
+        self.last_lines: deque[str] = deque(maxlen=12)
+        self._log, self._quota, self._logged = log, quota, 0
+        theirs, ours = os.pipe()
+        self._control = os.fdopen(ours, "wb", buffering=0)
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("ARENA_")}
+        try:
+            self._warden = subprocess.Popen(
+                [sys.executable, "-I", "-S", _WARDEN, str(theirs), command],
+                cwd=folder,
+                env={**inherited, "ARENA_PYTHON": sys.executable, **env},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                pass_fds=[theirs],
+                start_new_session=True,
+            )
+        finally:
+            os.close(theirs)
+        threading.Thread(target=self._follow, args=(listen,), daemon=True).start()
+
+    def send(self, line: str) -> None:
+        self._logged = 0
+        with suppress(OSError, ValueError):  # it has ended, which `ended` will say
+            if stdin := self._warden.stdin:
+                stdin.write(line.encode() + b"\n")
+                stdin.flush()
+
+    def close_input(self) -> None:
+        with suppress(OSError):
+            if self._warden.stdin:
+                self._warden.stdin.close()
+
+    def ask_to_stop(self) -> None:
+        with suppress(OSError, ValueError):
+            self._control.write(b"!")
+
+    def kill(self) -> None:
+        self._control.close()
+
+    def failure(self, what: str) -> str:
+        """What happened, with the command, how it ended, and the end of its output."""
+        lines = [what, f"Command: {self.command.strip()}"]
+        if self.ended.done():
+            lines.append(f"It {self.ending()}.")
+        output = [f"  {line[-300:]}" for line in self.last_lines.copy()]
+        return "\n".join([*lines, "Its last output:" if output else "It printed nothing.", *output])
+
+    def ending(self) -> str:
+        code = self.ended.result()
+        cause = f" ({signal.strsignal(code - 128)})" if 128 < code < 160 else ""
+        return f"ended with exit code {code}{cause}"
+
+    def _follow(self, listen: Callable[[str], bool]) -> None:
+        errors = threading.Thread(target=self._read, args=(self._warden.stderr, None), daemon=True)
+        errors.start()
+        self._read(self._warden.stdout, listen)
+        errors.join()
+        status = self._warden.wait()
+        self.kill()
+        self.close_input()
+        self.ended.set_result(status)
+
+    def _read(self, pipe: IO[bytes] | None, listen: Callable[[str], bool] | None) -> None:
+        assert pipe
+        with pipe:
+            while data := pipe.readline(LONGEST_LINE):
+                cut = False
+                while not data.endswith(b"\n") and (more := pipe.readline(LONGEST_LINE)):
+                    data, cut = data[-LONGEST_LINE:] + more, True  # its end may be an answer
+                line = data.decode(errors="replace").rstrip("\r\n")
+                if not (listen and listen(line)) or cut:
+                    self._keep(f"[a long line was cut] {line[-200:]}" if cut else line)
+
+    def _keep(self, line: str) -> None:
+        self.last_lines.append(line)
+        before, self._logged = self._logged, self._logged + len(line) + 1
+        with suppress(OSError):  # a log that has gone must not block the bot
+            if self._quota is None or self._logged <= self._quota:
+                self._log(line)
+            elif before <= self._quota:
+                self._log(f"[the output was cut after {self._quota:,} bytes in this turn]")

@@ -1,0 +1,114 @@
+"""What a BOT argument names, and the version of its code."""
+
+import hashlib
+import os
+import re
+import shlex
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from arena import house
+from arena.errors import ArenaError, Invalid, NotFound
+from arena.programs.process import Log, Process
+from arena.reading import read_text
+
+_KEYS = ("build", "run", "protocol")
+_NEVER_CODE = [".*", "__pycache__/", "node_modules/", "venv/", "*.log"]
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    """A bot that is a shell command."""
+
+    run: str
+    protocol: str
+    folder: Path
+    build: str = ""
+    version: str = ""
+
+    def make(self, log: Log) -> None:
+        if self.build:
+            process = Process(self.build, self.folder, {}, log)
+            process.close_input()
+            try:
+                if process.ended.result():
+                    raise ArenaError(process.failure("The bot's build failed."))
+            finally:
+                process.kill()
+
+
+def find(argument: str) -> Program | Path:
+    """A program, or the path of a Python file with a `choose`."""
+    if argument.startswith("stdio:"):
+        if not (command := argument.removeprefix("stdio:").strip()):
+            raise Invalid("Put the bot's command after stdio:, like 'stdio:./mybot'.")
+        return Program(command, "stdio", Path.cwd(), version=_version(command, _named(command)))
+    path = house.BOTS.get(argument) or Path(argument).expanduser()
+    if path.name == "bot.toml" and path.is_file():
+        return _read_manifest(path)
+    if (path / "bot.toml").is_file():
+        return _read_manifest(path / "bot.toml")
+    if path.is_dir():
+        if not (path / "bot.py").is_file():
+            raise NotFound(f"{path} has no bot.toml or bot.py. `arena bot new` writes a project.")
+        return path / "bot.py"
+    if not path.is_file():
+        raise NotFound(
+            f"There is no file {path}. Name a .py file, a folder with a bot.toml, "
+            f"'stdio:COMMAND', or {', '.join(house.BOTS)}."
+        )
+    if path.suffix != ".py":
+        raise Invalid(
+            f"{path} is not a .py file. If it is a program, try 'stdio:{path.absolute()}'."
+        )
+    return path
+
+
+def source_files(folder: Path, also_ignored: list[str]) -> Iterator[Path]:
+    """The files that the folder's .gitignore does not exclude, relative to it and in order."""
+    listed = read_text(file).splitlines() if (file := folder / ".gitignore").is_file() else []
+    ignored = GitIgnoreSpec.from_lines([*also_ignored, *listed])
+    for top, folders, files in os.walk(folder):
+        here = Path(top).relative_to(folder)
+        folders[:] = sorted(name for name in folders if not ignored.match_file(f"{here / name}/"))
+        kept = (here / name for name in sorted(files) if not ignored.match_file(here / name))
+        yield from (path for path in kept if (folder / path).is_file())
+
+
+def _read_manifest(file: Path) -> Program:
+    try:
+        fields = tomllib.loads(read_text(file))
+    except tomllib.TOMLDecodeError as error:
+        raise Invalid(f'{file} is not TOML: {error}. Its lines look like: run = "./bot"') from None
+    if unknown := set(fields) - set(_KEYS):
+        raise Invalid(f"{file} has {min(unknown)!r}. Its keys are build, run and protocol.")
+    build, run, protocol = (fields.get(key, "") for key in _KEYS)
+    if not (isinstance(build, str) and isinstance(run, str) and run.strip()):
+        raise Invalid(f'{file} needs a command in quotes for `run` and any `build`: run = "./bot"')
+    if (protocol := str(protocol).strip().lower() or "stdio") not in ("stdio", "grpc"):
+        raise Invalid(f'{file} has the protocol {protocol!r}. It must be "stdio" or "grpc".')
+    folder = file.parent.resolve()
+    files = [folder / path for path in source_files(folder, _NEVER_CODE)]
+    # What the build makes follows from the rest, and is not there before the first one.
+    made = set(_named(run, folder)) if build and " " not in run.strip() else set()
+    return Program(run, protocol, folder, build, _version(run, [f for f in files if f not in made]))
+
+
+def _named(command: str, folder: Path = Path()) -> list[Path]:
+    """The files that a command mentions."""
+    with suppress(ValueError, OSError):
+        return [folder / word for word in shlex.split(command) if (folder / word).is_file()]
+    return []
+
+
+def _version(command: str, files: list[Path]) -> str:
+    digest = hashlib.sha256(re.sub(r"\s+", " ", command).encode(errors="replace"))
+    for file in files:
+        with suppress(OSError), file.open("rb") as code:
+            digest.update(hashlib.file_digest(code, "sha256").digest())
+    return "v" + digest.hexdigest()[:7]

@@ -1,0 +1,1 @@
+"""Tools for a bot's author that need no server."""

@@ -1,0 +1,195 @@
+"""Trying a bot in the situations that it will meet in an arena."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count, pairwise
+
+from arena.errors import ArenaError, Unavailable
+from arena.programs import playing
+from arena.programs.playing import Author, Ticket
+from arena.programs.program import Program
+from arena.records import record_of
+from arena.referee.session import Session
+from arena.referee.table import Seat
+from arena.rules import record
+from arena.rules.board import deal
+from arena.rules.drawing import draw
+from arena.v1 import referee_pb2
+from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_ILLEGAL, TimeControl
+from arena.v1.games_pb2 import Game
+from arena.workshop.local import BOT, LocalReferee, ScriptedSeat
+from fishbot import Refused, Turn
+from fishbot.channel import Target
+
+_RECONNECT_MS = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    name: str
+    players: int
+    seat: int
+    forfeit_at: int | None = None
+    """The turn of its own, from 0, at which the first opponent forfeits."""
+    skips: bool = False
+    reconnect: bool = False
+
+
+TRIALS = (
+    Trial("a table of two", 2, 0),
+    Trial("a table of three, with skipped turns", 3, 1, skips=True),
+    Trial("a table of four, where an opponent forfeits", 4, 3, forfeit_at=4),
+    Trial("an opponent that places no penguin", 3, 2, forfeit_at=0),
+    Trial("a game that ends before its first turn", 2, 1, forfeit_at=0),
+    Trial("a reconnect in the middle of a turn", 2, 1, reconnect=True),
+)
+
+
+@dataclass(slots=True)
+class Report:
+    passed: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    """Those at a table size that it says it does not play."""
+    failed: str | None = None
+    problems: list[str] = field(default_factory=list)
+    slowest_ms: int | None = None
+
+
+class Check:
+    """Stops at the first trial that fails, as the rest would mostly repeat its fault."""
+
+    def __init__(self, program: Program, move_ms: int, load_time: float) -> None:
+        self.report = Report()
+        self._program, self._move_ms, self._load_time = program, move_ms, load_time
+        self._output: deque[str] = deque(maxlen=25)
+        self._faults: list[str] = []
+        self._boards = count()
+
+    async def run(self, on_pass: Callable[[str], None]) -> Report:
+        async with LocalReferee() as self._referee:
+            ticket = Ticket(Target(self._referee.address), self._referee.token, "check")
+            author, never = Author(self._output.append, self._faults.append), asyncio.Event()
+            bot = playing.play(self._program, ticket, 1, self._load_time, author, never)
+            tasks = asyncio.create_task(bot), asyncio.create_task(self._trials(on_pass))
+            try:
+                await next(asyncio.as_completed(tasks))
+            except (ArenaError, Refused) as error:
+                self.report.problems = [str(error), *dict.fromkeys(self._referee.slips)]
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+        return self.report
+
+    async def _trials(self, on_pass: Callable[[str], None]) -> None:
+        self.report.failed = "starting"
+        for trial in TRIALS:
+            session = await self._session()
+            if trial.reconnect and trial.players not in session.player_counts:
+                trial = Trial(trial.name, min(session.player_counts), 1, reconnect=True)
+            if trial.players not in session.player_counts:
+                self.report.skipped.append(trial.name)
+                continue
+            self.report.failed = trial.name
+            game = await self._play(trial, session)
+            for _ in range(30):
+                if not trial.skips or _moves_twice(game, trial.seat):
+                    break
+                game = await self._play(trial, await self._session())
+            self.report.passed.append(trial.name)
+            on_pass(trial.name)
+        self.report.failed = None
+
+    async def _session(self) -> Session:
+        # The bridge holds a stdio bot to the load time itself, and knows more about why it failed.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._load_time + 5 * (self._program.protocol == "stdio")):
+                while True:
+                    for session in self._referee.lobby.sessions(BOT):
+                        if session.player_counts:
+                            return session
+                    await asyncio.sleep(0.01)
+        what = "sent no Hello" if self._referee.streams else "did not connect to ARENA_ADDR"
+        lines = [f"The bot {what} within {self._load_time:g} s."]
+        if not self._referee.streams:
+            lines.append('If it reads lines instead, put protocol = "stdio" in its bot.toml.')
+        raise ArenaError("\n".join([*lines, *self._last_output()]))
+
+    async def _play(self, trial: Trial, session: Session) -> Game:
+        referee, number = self._referee, next(self._boards)
+        control = TimeControl(move_time_ms=self._move_ms, bank_ms=_RECONNECT_MS * trial.reconnect)
+        names = [BOT if n == trial.seat else f"opponent-{n}" for n in range(trial.players)]
+        game = Game(id=f"check-{number}", bots=names, time_control=control)
+        seats: list[Seat] = [
+            ScriptedSeat(referee.clock, self._opponent(trial, session, first=n == 0))
+            for n in range(trial.players - 1)
+        ]
+        seats.insert(trial.seat, session)
+        await referee.play(game, deal(0, number), seats)
+        played = record_of(game)
+        if times := [
+            ply.ms for ply in played.plies if ply.seat == trial.seat and ply.forfeit is None
+        ]:
+            slowest = 0 if trial.reconnect else max(times)  # that one's time went to reconnecting
+            self.report.slowest_ms = max(slowest, self.report.slowest_ms or 0)
+        if game.results[trial.seat].ending != ENDING_FINISHED:
+            raise ArenaError("\n".join(await self._explain(trial, game, session)))
+        return game
+
+    def _opponent(
+        self, trial: Trial, session: Session, first: bool
+    ) -> Callable[[referee_pb2.Turn], int | None]:
+        turns = count()
+
+        def choose(message: referee_pb2.Turn) -> int | None:
+            """It walls itself in, so that its turns come to be skipped."""
+            number, position = next(turns), Turn(message, (), 0).position
+            if first and number == trial.forfeit_at:
+                return None
+            if first and trial.reconnect and number == 1:
+                asyncio.get_running_loop().call_soon(session.detach, Unavailable("Connect again."))
+
+            def room(action: int) -> int:
+                after = position.play(action)
+                mine = after.of(after.floes, after.players, position.seat)
+                return len(mine.legal_actions) if mine.seat == position.seat else 0
+
+            return min(position.legal_actions, key=room)
+
+        return choose
+
+    async def _explain(self, trial: Trial, game: Game, session: Session) -> list[str]:
+        result, played = game.results[trial.seat], record_of(game)
+        lines = [f"The bot forfeited. {result.explanation}"]
+        if trial.reconnect and not session.is_connected:
+            again = any(other is not session for other in self._referee.lobby.sessions(BOT))
+            lines.append(
+                "It came back as a stranger: send the same instance_id and version in every Hello."
+                if again
+                else "When its stream ends with UNAVAILABLE, it must open another at once."
+            )
+        if self._program.protocol == "stdio" and not session.player_counts:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(3):
+                    while not self._faults:  # noqa: ASYNC110
+                        await asyncio.sleep(0.01)
+        if self._faults:
+            return [*lines, self._faults[0]]
+        await asyncio.sleep(0.1)  # for the output that goes with its last reply
+        output = self._last_output()
+        if result.ending == ENDING_ILLEGAL and not any("[A] seat 0" in line for line in output):
+            ply = next(n for n, p in enumerate(played.plies) if p.forfeit and p.seat == trial.seat)
+            lines.append(draw(list(record.positions(played))[ply]))
+        return [*lines, *output]
+
+    def _last_output(self) -> list[str]:
+        lines = [f"  {line[-300:]}" for line in self._output.copy()]
+        return ["Its last output:", *lines] if lines else []
+
+
+def _moves_twice(game: Game, seat: int) -> bool:
+    """Whether all the others were skipped at some point."""
+    return (seat, seat) in pairwise(game.replay.seats)

@@ -1,0 +1,115 @@
+"""The arena's own referee on a loopback port, for one bot and with no store behind it."""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import Any, Self
+
+import grpc
+
+from arena.errors import ArenaError, Invalid, Unauthenticated
+from arena.referee.clock import Clock
+from arena.referee.game import play
+from arena.referee.lobby import Lobby
+from arena.referee.outbox import Outbox
+from arena.referee.session import Session
+from arena.referee.table import Seat, Table
+from arena.settings import Settings
+from arena.v1.games_pb2 import Game
+from arena.v1.referee_pb2 import GameEnd, GameStart, PlayRequest, Turn
+from fishbot.channel import authorization
+
+BOT = "your-bot"
+
+
+class ScriptedSeat:
+    """An opponent in this process. Its function returns an action, or None to forfeit."""
+
+    is_connected = True
+
+    def __init__(self, clock: Clock, choose: Callable[[Turn], int | None]) -> None:
+        self.open: dict[int, Table] = {}
+        self._clock, self._choose = clock, choose
+
+    def ask(self, table: Table) -> None:
+        asyncio.get_running_loop().call_soon(self._answer, table.turn_id)
+
+    def _answer(self, turn_id: int) -> None:
+        if table := self.open.pop(turn_id, None):
+            table.answer(self._choose(Turn.FromString(table.turn)), "", *self._clock.read())
+
+
+class LocalReferee:
+    def __init__(self) -> None:
+        self.token = secrets.token_hex(16)
+        self.clock = Clock()
+        self.slips: list[str] = []
+        """What the bot has done wrong on its streams."""
+        self.streams = 0
+        self._settings, self._ids = Settings(), count(10**15)  # as large as an arena's
+        self.lobby = Lobby(self.clock, self._ids, self._settings)
+
+    async def __aenter__(self) -> Self:
+        methods: Any = {
+            "Play": grpc.stream_stream_rpc_method_handler(self._serve, PlayRequest.FromString)
+        }
+        handler = grpc.method_handlers_generic_handler("arena.v1.RefereeService", methods)
+        self._server = grpc.aio.server(
+            handlers=[handler], options=[("grpc.http2.max_ping_strikes", 0)]
+        )
+        self.address = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
+        await self._server.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._server.stop(grace=0.2)
+
+    async def play(self, game: Game, board: bytes, seats: Sequence[Seat]) -> None:
+        grace, control = self._settings.grace, game.time_control
+        sessions = {n: seat for n, seat in enumerate(seats) if isinstance(seat, Session)}
+        for n, session in sessions.items():
+            session.begin(GameStart(game_id=game.id, seat=n, bots=game.bots, time_control=control))
+        await Table(play(game, board, grace), seats, self.clock, self._ids, grace).play()
+        for session in sessions.values():
+            session.end(GameEnd(game_id=game.id, results=game.results))
+
+    async def _serve(self, _: object, context: Any) -> None:
+        self.streams += 1
+        try:
+            if authorization(self.token)[0] not in map(tuple, context.invocation_metadata()):
+                raise Unauthenticated('Send ARENA_TOKEN as the metadata "authorization: Bearer …".')
+            first = await context.read()
+            if not (isinstance(first, PlayRequest) and first.HasField("hello")):
+                raise Invalid("The first frame on a stream must hold a Hello.")
+            session, outbox = self.lobby.connect(BOT, first.hello, first.drain)
+            reader = asyncio.create_task(self._read(context, session, outbox))
+            try:
+                while frame := await outbox.take():
+                    await context.write(frame)
+            finally:
+                reader.cancel()
+                if session.outbox is outbox:
+                    session.detach()
+        except ArenaError as error:
+            if error.status != "UNAVAILABLE":
+                self.slips.append(str(error))
+            await context.abort(grpc.StatusCode[error.status], str(error))
+
+    async def _read(self, context: Any, session: Session, outbox: Outbox) -> None:
+        error = None
+        try:
+            while isinstance(frame := await context.read(), PlayRequest) and not outbox.closed:
+                if frame.HasField("hello"):
+                    error = Invalid("Only the first frame on a stream may hold a Hello.")
+                    return
+                if any(reply.turn_id < 10**15 for reply in frame.replies):
+                    self.slips.append(
+                        "A reply's turn_id was not its turn's id, which needs 64 bits."
+                    )
+                session.receive(frame.replies)
+                if frame.drain:
+                    session.drain()
+        finally:
+            if session.outbox is outbox:
+                session.detach(error)

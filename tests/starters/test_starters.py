@@ -1,0 +1,72 @@
+"""Every starter, from the installed wheel. The first builds take minutes: `make test-starters`."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from arena.host.children import spawn
+from arena.workshop.starters import Language
+from benchmarks.rig import clean_environment, wait_for
+from benchmarks.rig.audit import audit
+
+pytestmark = [pytest.mark.starters, pytest.mark.timeout(2400)]
+
+ROOT = Path(__file__).parents[2]
+TOOLS = ("npm", "go", "cargo", "mvn", "cc")
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The `arena` command of a fresh environment."""
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([folder / "bin/pip", "install", "--quiet", ROOT], check=True)
+    return str(folder / "bin/arena")
+
+
+@pytest.fixture(scope="module")
+def projects(installed, tmp_path_factory):
+    if missing := [tool for tool in TOOLS if not shutil.which(tool)]:
+        pytest.skip(f"needs {', '.join(missing)}")
+    folder = tmp_path_factory.mktemp("projects")
+    for language in Language:
+        command = [installed, "bot", "new", language, "--language", language]
+        subprocess.run(command, cwd=folder, check=True)
+    yield folder
+    shutil.rmtree(folder)
+
+
+def test_the_installed_demo_runs_from_another_folder(installed, tmp_path):
+    flags = "--exit", "--json", "--port=0", "--metrics-port=0", f"--data={tmp_path}"
+    shown = json.loads(subprocess.check_output([installed, "demo", *flags], cwd=tmp_path))
+    assert shown["tournament"]["state"] == "finished"
+
+
+@pytest.mark.parametrize("language", Language)
+def test_a_starter_builds_and_passes_the_check(installed, projects, language):
+    command = [installed, "bot", "check", language, "--json", "--move-time=3s"]
+    report = json.loads(subprocess.run(command, cwd=projects, stdout=subprocess.PIPE).stdout)
+    assert report["ok"] and len(report["passed"]) == 6, report
+
+
+def test_all_six_languages_meet_with_no_forfeit(installed, projects, new_arena, stack):
+    arena, names = new_arena(), list(map(str, Language))
+    env = clean_environment() | {"ARENA_ADDR": arena.address, "ARENA_DATA": str(projects / "user")}
+    bots = [spawn([installed, "bot", "run", name, name], cwd=projects, env=env) for name in names]
+    for bot in bots:
+        stack.callback(bot.kill)
+    wait_for(lambda: arena.metrics()["arena_bots_connected"] == 6, 1200, every=0.5)
+    ids = [arena.create(names, move_ms=3000, players=players) for players in (2, 3, 4)]
+    assert [arena.finish(id, 600).games_done for id in ids] == [30, 120, 60]
+    assert audit(arena, ids).is_clean
+    for bot in bots:
+        bot.terminate()
+    assert [bot.wait(60) for bot in bots] == [0] * 6
+
+
+def test_each_language_passes_its_own_linter(projects):
+    assert subprocess.run([ROOT / ".ci/starters", projects]).returncode == 0
