@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 GENERATED ?= .
 
-.PHONY: demo install test test-starters lint proto proto-check bench chaos
+.PHONY: demo install test test-long lint proto proto-check bench chaos
 
 demo: install
 	$(BIN)/arena demo --exit
@@ -12,8 +12,8 @@ install: .venv/.installed
 test: .venv/.test
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
-test-starters: .venv/.test
-	$(BIN)/pytest -m starters
+test-long: .venv/.test
+	$(BIN)/pytest -m long
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

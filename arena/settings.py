@@ -16,9 +16,9 @@ Millis = NewType("Millis", int)  # written as a duration, such as 200ms
 DEFAULT_DATA = platformdirs.user_data_path("fish-arena", appauthor=False)
 
 
-def setting(default: T, meaning: str, group: str | None = None, **checks: Any) -> T:
+def setting(default: T, meaning: str, **checks: Any) -> T:
     """A dataclass field that the command line turns into an option."""
-    return field(default=default, metadata={"help": meaning, "rich_help_panel": group, **checks})
+    return field(default=default, metadata={"help": meaning, **checks})
 
 
 class Registration(StrEnum):
@@ -53,29 +53,29 @@ class Settings:
     log_format: LogFormat = setting(LogFormat.TEXT, "How to write the log on standard error.")
     log_level: LogLevel = setting(LogLevel.INFO, "The least important lines to log.")
 
-    host: str = setting("127.0.0.1", "The address to listen on.", "Network")
-    port: int = setting(50051, "The gRPC port; 0 picks a free one.", "Network", **_PORT)
-    http_port: int = setting(8080, "Reserved for web pages.", "Network", hidden=True, **_PORT)
-    metrics_host: str = setting("127.0.0.1", "The address to serve metrics on.", "Network")
-    metrics_port: int = setting(9464, "The metrics port; 0 picks a free one.", "Network", **_PORT)
-    tls_cert: Path | None = setting(None, "The server's certificate chain, as PEM.", "Network")
-    tls_key: Path | None = setting(None, "The certificate's private key, as PEM.", "Network")
-    insecure: bool = setting(False, "Listen beyond loopback without TLS.", "Network")
+    host: str = setting("127.0.0.1", "The address to listen on.")
+    port: int = setting(50051, "The gRPC port; 0 picks a free one.", **_PORT)
+    http_port: int = setting(8080, "Reserved for web pages.", hidden=True, **_PORT)
+    metrics_host: str = setting("127.0.0.1", "The address to serve metrics on.")
+    metrics_port: int = setting(9464, "The metrics port; 0 picks a free one.", **_PORT)
+    tls_cert: Path | None = setting(None, "The server's certificate chain, as PEM.")
+    tls_key: Path | None = setting(None, "The certificate's private key, as PEM.")
+    insecure: bool = setting(False, "Listen beyond loopback without TLS.")
 
     registration: Registration | None = setting(
-        None, "Who may register bots. Default: open on loopback, else closed.", "Access"
+        None, "Who may register bots. Default: open on loopback, else closed."
     )
-    invitation_code: str | None = setting(None, "Let those who know this code register.", "Access")
-    private: bool = setting(False, "Ask for a token even to read results.", "Access")
+    invitation_code: str | None = setting(None, "Let those who know this code register.")
+    private: bool = setting(False, "Ask for a token even to read results.")
 
-    max_bots: int = setting(10_000, "Registered bots.", "Limits", min=1)
-    max_streams: int = setting(64, "Streams a bot.", "Limits", min=1)
-    max_capacity: int = setting(1024, "Games at once a bot.", "Limits", min=1, max=4096)
-    max_running_games: int = setting(4096, "Games at once in all.", "Limits", min=1)
-    max_tournament_games: int = setting(2_000_000, "Games a tournament.", "Limits", min=1)
-    calls_per_second: int = setting(100, "Calls a caller, other than the admin.", "Limits", min=1)
-    registrations_per_hour: int = setting(600, "Attempts an address.", "Limits", min=1)
-    hello_time: Millis = setting(Millis(30_000), "Time for a stream to say hello.", "Limits")
+    max_bots: int = setting(10_000, "Registered bots.", min=1)
+    max_streams: int = setting(64, "Streams a bot.", min=1)
+    max_capacity: int = setting(1024, "Games at once a bot.", min=1, max=4096)
+    max_running_games: int = setting(4096, "Games at once in all.", min=1)
+    max_tournament_games: int = setting(2_000_000, "Games a tournament.", min=1)
+    calls_per_second: int = setting(100, "Calls a caller, other than the admin.", min=1)
+    registrations_per_hour: int = setting(600, "Attempts an address.", min=1)
+    hello_time: Millis = setting(Millis(30_000), "Time for a stream to say hello.")
 
     def __post_init__(self) -> None:
         if bool(self.tls_cert) != bool(self.tls_key):

@@ -54,7 +54,7 @@ def new(
 
 @expand
 def check(bot: Bot, times: _Times, json: Json = False) -> None:
-    """Try a bot at every table size and through trouble, and say what is wrong. Needs no server."""
+    """Try a bot and say what is wrong. It needs no server."""
     from arena.workshop.check import Check, Report  # the other commands start quicker without it
 
     program = found if isinstance(found := find(bot), Program) else python_program(found)
@@ -91,7 +91,7 @@ def run(
     ] = None,
     invitation_code: tokens.Invitation = "",
 ) -> None:
-    """Play a bot from this machine, registering its name if that is new.
+    """Play a bot from this machine. Its name is registered if it is new.
 
     Ctrl-C lets the running games end, and a second Ctrl-C quits at once.
     """

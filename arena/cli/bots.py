@@ -68,7 +68,7 @@ def match(
     wait: Wait = False,
     json: Json = False,
 ) -> None:
-    """Play your running bot against others in a small match that changes no rating."""
+    """Start a small unrated match. Your bot must be running."""
     wish = games.tournament(bots=[name, *names(against)], gauntlet={"bot": name}, unrated=True)
     with connection.acting_for(fold_name(name)) as client:
         tournament = following.start(client, wish, dry_run)

@@ -43,7 +43,7 @@ def export(
     ] = False,
     json: Annotated[bool, typer.Option("--json", help="Print the records as one list.")] = False,
 ) -> None:
-    """Write a tournament's played games, or a table for a spreadsheet, to standard output."""
+    """Print game records, or a table for a spreadsheet."""
     as_csv = table or format is Format.CSV
     if as_csv and (json or full or format is Format.JSONL):
         raise UsageError("CSV tables do not go with --json, --full or --format jsonl.")

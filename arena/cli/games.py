@@ -58,7 +58,7 @@ def show(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Show a game's result, its plies, and the board at the end or at any ply."""
+    """Show a game's result and plies, and the board at any ply."""
     with connection.reader() as client:
         game = client.call(client.games.GetGame, GetGameRequest(id=id)).game
     shown = _summary(game)
@@ -108,7 +108,7 @@ def void(
     reason: Annotated[str, typer.Option(help="Why, for everyone to read.")] = "",
     json: Json = False,
 ) -> None:
-    """Strike a game from standings and ratings, and have it played again."""
+    """Strike a game and replay it. Standings and ratings follow."""
     with connection.client() as client:
         game = client.call(client.games.VoidGame, VoidGameRequest(id=id, reason=reason)).game
     if json:

@@ -37,8 +37,10 @@ def _run() -> int:
         sys.stdout.flush()
         return int(status or 0)
     except typer.TyperException as error:
-        if message := error.format_message():
-            context = getattr(error, "ctx", None)
+        context, message = getattr(error, "ctx", None), error.format_message()
+        if message.startswith("Usage:"):  # a command that only has subcommands was given none
+            warn(message)
+        else:
             warn(f"Error: {message}\nSee `{context.command_path if context else 'arena'} --help`.")
         return 2
     except options.UsageError as error:

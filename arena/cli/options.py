@@ -25,7 +25,9 @@ class UsageError(Exception):
 
 
 def group(meaning: str) -> typer.Typer:
-    return typer.Typer(help=meaning, no_args_is_help=True, add_completion=False)
+    return typer.Typer(
+        help=meaning, no_args_is_help=True, add_completion=False, rich_markup_mode=None
+    )
 
 
 def expand(command: Callable[..., None]) -> Callable[..., None]:
@@ -78,6 +80,8 @@ def _option(field: "dataclasses.Field[Any]") -> inspect.Parameter:
     default: Any = field.default
     details = {"envvar": _variable(field), "show_envvar": False, **field.metadata}
     flags = [f"--{field.name.replace('_', '-')}"] if default is False else []
+    if kind in (int, int | None):
+        details["metavar"] = "N"
     if kind in (Millis, Millis | None):
         kind, default = int | None, None if default is None else duration(default)
         details |= {"parser": _duration, "metavar": "DURATION"}

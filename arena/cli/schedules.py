@@ -38,7 +38,7 @@ def create(
     dry_run: DryRun = False,
     json: Json = False,
 ) -> None:
-    """Plan a tournament for one time, or for every time that a cron expression gives."""
+    """Plan a tournament, once or again and again."""
     if bool(cron) == bool(at):
         raise UsageError("Say when it runs, with either --cron or --at.")
     wish = pb.Schedule(

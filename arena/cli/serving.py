@@ -43,7 +43,7 @@ def demo(
     exit: Annotated[bool, typer.Option("--exit", help="Stop the arena afterwards.")] = False,
     json: Json = False,
 ) -> None:
-    """Start an arena, play a round robin among the house bots, and print the results."""
+    """Show an arena at work. The house bots play a round robin, and the results are printed."""
     if not settings.house_bots:
         raise options.UsageError("The demo is played by the house bots. Drop --no-house-bots.")
     if settings.log_level is LogLevel.INFO:

@@ -12,8 +12,8 @@ T = TypeVar("T")
 _MOST = 10**9
 
 
-def _term(default: T, meaning: str, group: str, **checks: Any) -> T:
-    return setting(default, meaning, group, envvar=None, **checks)
+def _term(default: T, meaning: str, **checks: Any) -> T:
+    return setting(default, meaning, envvar=None, **checks)
 
 
 def names(text: str) -> list[str]:
@@ -24,12 +24,12 @@ def names(text: str) -> list[str]:
 class Games:
     """How each game is played."""
 
-    players: int = _term(2, "Seats at a table.", "Games", min=2, max=4)
-    boards: int = _term(5, "Boards a table plays in every seat order.", "Games", min=1, max=_MOST)
-    move_time: Millis | None = _term(None, "Time for each move. Default: 1s.", "Games")
-    bank: Millis = _term(Millis(0), "A reserve for each game, spent by longer moves.", "Games")
-    seed: int | None = _term(None, "The same gives the same boards.", "Games", min=0, max=2**64 - 1)
-    patience: Millis = _term(Millis(120_000), "How long to wait for an absent bot.", "Games")
+    players: int = _term(2, "Seats at a table.", min=2, max=4)
+    boards: int = _term(5, "Boards a table plays in every seat order.", min=1, max=_MOST)
+    move_time: Millis | None = _term(None, "Time for each move. Default: 1s.")
+    bank: Millis = _term(Millis(0), "A reserve for each game, spent by longer moves.")
+    seed: int | None = _term(None, "The same gives the same boards.", min=0, max=2**64 - 1)
+    patience: Millis = _term(Millis(120_000), "How long to wait for an absent bot.")
 
     def __post_init__(self) -> None:
         if self.move_time == 0:
@@ -51,18 +51,16 @@ class Games:
 class Terms:
     """Everything else about a tournament."""
 
-    bots: str | None = _term(
-        None, "Names with commas between. Default: all seen in the last week.", "Entrants"
-    )
-    tag: str | None = _term(None, "Enter the bots that have this tag.", "Entrants")
-    groups: int = _term(0, "Play in this many groups, seeded by rating.", "Format", min=0, max=1000)
-    playoff: int = _term(0, "Send this many on to a knockout.", "Format", min=0, max=256)
-    extra_boards: int = _term(3, "The most that a level match gets.", "Format", min=0, max=20)
-    gauntlet: str | None = _term(None, "Play only this bot against the others.", "Format")
-    unrated: bool = _term(False, "Change no rating.", "Format")
-    title: str = _term("", "A name for people to read.", "Format", show_default=False)
-    finish_within: Millis | None = _term(None, "Pick the move time to end this soon.", "Length")
-    games_at_once: int = _term(0, "For bots that share a machine.", "Length", min=0, max=_MOST)
+    bots: str | None = _term(None, "Names with commas between. Default: all seen in the last week.")
+    tag: str | None = _term(None, "Enter the bots that have this tag.")
+    groups: int = _term(0, "Play in this many groups, seeded by rating.", min=0, max=1000)
+    playoff: int = _term(0, "Send this many on to a knockout.", min=0, max=256)
+    extra_boards: int = _term(3, "The most that a level match gets.", min=0, max=20)
+    gauntlet: str | None = _term(None, "Play only this bot against the others.")
+    unrated: bool = _term(False, "Change no rating.")
+    title: str = _term("", "A name for people to read.", show_default=False)
+    finish_within: Millis | None = _term(None, "Pick the move time to end this soon.")
+    games_at_once: int = _term(0, "For bots that share a machine.", min=0, max=_MOST)
 
     def __post_init__(self) -> None:
         if self.gauntlet and (self.groups or self.playoff):

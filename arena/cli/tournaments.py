@@ -23,7 +23,7 @@ def create(
     wait: Wait = False,
     json: Json = False,
 ) -> None:
-    """Start a tournament: a round robin unless told otherwise. Entrants need not be online yet."""
+    """Start a tournament. It is a round robin unless told otherwise; bots can come later."""
     with connection.client() as client:
         tournament = start(client, terms.tournament(games), dry_run)
     report(connection, tournament, wait, json)

@@ -33,7 +33,7 @@ def backup(
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
     json: Json = False,
 ) -> None:
-    """Save a running arena's bots, tournaments and games in one file."""
+    """Save a whole running arena in one file."""
     if file.exists() and not (force and file.is_file()):
         raise AlreadyExists(f"{file} exists. Name another file, or replace it with --force.")
     if not file.parent.is_dir():
@@ -61,7 +61,7 @@ def backup(
 @app.command()
 @expand
 def restore(file: File, connection: Connection, json: Json = False) -> None:
-    """Load a backup into a running arena that is still empty. Bots keep their tokens."""
+    """Load a backup. The arena must be running and still empty. Bots keep their tokens."""
     try:
         for _ in _pieces(file):
             pass  # gzip checks its sum only at the end

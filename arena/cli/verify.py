@@ -20,7 +20,7 @@ def verify(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Game records, or - for stdin.")],
     json: Json = False,
 ) -> None:
-    """Replay game records, and of a full export check the boards and standings too."""
+    """Replay game records. Of a full export, it checks the boards and standings too."""
     checker = _Checker()
     try:
         checker.read(file)

@@ -13,22 +13,18 @@ from arena.settings import DEFAULT_DATA, setting
 from arena.v1.arena_pb2 import GetArenaRequest
 from fishbot.channel import Target
 
-_GROUP = "Connection"
-
 
 @dataclass(frozen=True, slots=True)
 class Connection:
     addr: str | None = setting(
-        None, "The arena's host:port. Default: the data folder's, else localhost:50051.", _GROUP
+        None, "The arena's host:port. Default: the data folder's, else localhost:50051."
     )
     token: str | None = setting(
-        None, "A token. On the server's machine the admin's is found by itself.", _GROUP
+        None, "A token. On the server's machine the admin's is found by itself."
     )
-    tls: bool = setting(False, "Use TLS, trusting the usual authorities.", _GROUP)
-    tls_ca: Path | None = setting(None, "Use TLS, trusting this PEM file.", _GROUP)
-    data: Path = setting(
-        DEFAULT_DATA, "The folder with the saved tokens.", _GROUP, show_default=False
-    )
+    tls: bool = setting(False, "Use TLS, trusting the usual authorities.")
+    tls_ca: Path | None = setting(None, "Use TLS, trusting this PEM file.")
+    data: Path = setting(DEFAULT_DATA, "The folder with the saved tokens.", show_default=False)
 
     @property
     def folder(self) -> DataFolder:

@@ -6,12 +6,16 @@ import shlex
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import pytest
+
 from benchmarks.rig import wait_for
 from benchmarks.rig.crowd import crowd
 
 PAGE = (Path(__file__).parents[2] / "docs/league.md").read_text()
 
 
+@pytest.mark.long
+@pytest.mark.timeout(1800)
 def test_the_documented_commands_run_a_class_of_60_to_its_final(new_arena, cli, tmp_path, stack):
     arena = new_arena()
     students = "".join(f"bot-{n},Student {n}\n" for n in range(60))
@@ -23,7 +27,7 @@ def test_the_documented_commands_run_a_class_of_60_to_its_final(new_arena, cli, 
         if args[0] == "serve" or args[:2] == ["bot", "run"]:  # the test has its own of these
             continue
         target = args[-1] if ">" in args else None
-        printed = cli(*(args[:-2] if target else args), on=arena, cwd=tmp_path).stdout
+        printed = cli(*(args[:-2] if target else args), on=arena, cwd=tmp_path, timeout=1500).stdout
         output += printed
         if target:
             (tmp_path / target).write_text(printed, "utf-8")

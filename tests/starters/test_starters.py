@@ -1,4 +1,4 @@
-"""Every starter, from the installed wheel. The first builds take minutes: `make test-starters`."""
+"""Every starter, from the installed wheel. The first builds take minutes: `make test-long`."""
 
 import json
 import shutil
@@ -13,7 +13,7 @@ from arena.workshop.starters import Language
 from benchmarks.rig import clean_environment, wait_for
 from benchmarks.rig.audit import audit
 
-pytestmark = [pytest.mark.starters, pytest.mark.timeout(2400)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(2400)]
 
 ROOT = Path(__file__).parents[2]
 TOOLS = ("npm", "go", "cargo", "mvn", "cc")
