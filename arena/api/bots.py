@@ -44,8 +44,10 @@ async def update_bot(call: Call, request: pb.UpdateBotRequest) -> pb.UpdateBotRe
     call.act_for(name)
     if not paths or not paths <= {"title", "author", "tags", "retired"}:
         raise Invalid("update_mask must name some of title, author, tags and retired.")
-    if "tags" in paths and call.caller != ADMIN:
-        raise Denied("Tags decide who plays in a tournament, so they need the admin token.")
+    if call.caller != ADMIN and ("tags" in paths or ("retired" in paths and not wish.retired)):
+        raise Denied(
+            "Tagging a bot or bringing it back decides who plays, so it needs the admin token."
+        )
     limited(wish.title, "title")
     limited(wish.author, "author")
     wish.tags[:] = tags(wish.tags)

@@ -37,7 +37,7 @@ async def list_games(call: Call, request: pb.ListGamesRequest) -> pb.ListGamesRe
 
 @service.rpc("VoidGame", Access.ADMIN)
 async def void_game(call: Call, request: pb.VoidGameRequest) -> pb.VoidGameResponse:
-    await call.term.office.void(request.id, limited(request.reason, "reason", 200))
+    await call.term.office.void(request.id, limited(request.reason, "reason", 200), request.force)
     with suppress(TimeoutError):  # it is stored, and the books will follow
         await asyncio.wait_for(call.term.await_books(), 30)
     return pb.VoidGameResponse(game=await games.get(call.term.db, request.id))

@@ -1,6 +1,7 @@
 """`arena bot new`, `check` and `run`."""
 
 import asyncio
+import logging
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -58,6 +59,7 @@ def check(bot: Bot, times: _Times, json: Json = False) -> None:
     from arena.workshop.check import Check, Report  # the other commands start quicker without it
 
     program = found if isinstance(found := find(bot), Program) else python_program(found)
+    logging.getLogger("fishbot").setLevel(logging.ERROR)  # the bridge's remarks on the trials
     try:
         _build(program)
     except ArenaError as error:

@@ -106,11 +106,14 @@ def void(
     id: Id,
     connection: Connection,
     reason: Annotated[str, typer.Option(help="Why, for everyone to read.")] = "",
+    force: Annotated[bool, typer.Option("--force", help="Even if a bot is away.")] = False,
     json: Json = False,
 ) -> None:
     """Strike a game and replay it. Standings and ratings follow."""
     with connection.client() as client:
-        game = client.call(client.games.VoidGame, VoidGameRequest(id=id, reason=reason)).game
+        game = client.call(
+            client.games.VoidGame, VoidGameRequest(id=id, reason=reason, force=force)
+        ).game
     if json:
         print_json(_summary(game))
     else:

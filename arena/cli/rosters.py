@@ -84,15 +84,15 @@ def read_roster(path: Path, extra_tags: list[str]) -> list[pb.Bot]:
     return bots
 
 
-def _bot(row: dict[str, str] | None, extra_tags: list[str]) -> pb.Bot:
-    if row is None:
-        raise Invalid("It has more cells than the headings. Put text with commas in quotes.")
+def _bot(row: dict[str, str] | str, extra_tags: list[str]) -> pb.Bot:
+    if isinstance(row, str):
+        raise Invalid(row)
+    if row["name"].lower() in ("total", "totals", "sum"):
+        raise Invalid("It looks like a row of totals. Remove it.")
     if not row["name"]:
         raise Invalid("The bot's name is missing.")
     words = re.findall(r"[^\s,;]+", row.get("tags", ""))
     author, title = row.get("author", ""), row.get("title", "")
-    if "\n" in author + title:
-        raise Invalid("A cell runs over several lines. Look for a quote that is not closed.")
     return checked_bot(
         pb.Bot(name=row["name"], author=author, title=title, tags=words + extra_tags)
     )
@@ -115,10 +115,10 @@ def _read_tokens(path: Path) -> dict[str, dict[str, str]]:
     try:
         rows = [row for _, row in read_table(path, header, "")]
     except Invalid:
-        rows = [None]
-    if None in rows:
+        rows = ["no headings"]
+    if any(isinstance(row, str) for row in rows):
         raise Invalid(f"{path} exists and is not a file of tokens. Name another with --tokens.")
-    return {row["name"]: row for row in rows if row}
+    return {row["name"]: row for row in rows if isinstance(row, dict)}
 
 
 def _write_tokens(path: Path, saved: dict[str, dict[str, str]]) -> None:

@@ -11,14 +11,15 @@ from arena.reading import read_text
 
 _DELIMITERS = ",;\t|"
 _ROWS_BEFORE_HEADER = 30
+_END = "\x04"  # a last line of our own, which a quote that is left open swallows
 
 Header = dict[str, int]  # what each known column is, and its place
 
 
 def read_table(
     path: Path, recognise: Callable[[list[str]], Header], example: str
-) -> Iterator[tuple[int, dict[str, str] | None]]:
-    """Each row that is not blank, by its number in a spreadsheet, or None if it has extra cells.
+) -> Iterator[tuple[int, dict[str, str] | str]]:
+    """Each row that is not blank, by its number in a spreadsheet: its cells, or else its fault.
 
     The header is the early row, and the delimiter the one, in which most columns are recognised.
     """
@@ -26,20 +27,30 @@ def read_table(
     if "\0" in text or text.startswith("PK\x03\x04"):
         raise Invalid(f"{path} is not text. In the spreadsheet, save it as CSV.")
     candidates = [
-        (len(header), len(cells), -place, header, rows)
-        for rows in (_rows(text, delimiter, path) for delimiter in _DELIMITERS)
+        (len(header), len(cells), -place, header, delimiter, rows)
+        for delimiter in _DELIMITERS
+        for rows in [_rows(f"{text}\n{_END}", delimiter, path)]
         for place, cells in enumerate(rows[:_ROWS_BEFORE_HEADER])
         if (header := recognise(_headings(cells)))
     ]
     if not candidates:
         raise Invalid(f"{path} has no row of headings. Start it with one like: {example}")
-    _, _, up, header, rows = max(candidates, key=lambda candidate: candidate[:3])
-    headings = rows[-up]
+    _, _, up, header, delimiter, rows = max(candidates, key=lambda candidate: candidate[:3])
+    width = max(place for place, cell in enumerate(rows[-up], 1) if cell)
     for number, cells in enumerate(rows[1 - up :], 2 - up):
-        if not any(cells) or cells[0].startswith("#") or _headings(cells) == _headings(headings):
+        comment = cells and cells[0].startswith("#") and not any(cells[1:])
+        if not any(cells) or comment or cells == [_END] or _headings(cells) == _headings(rows[-up]):
             continue
         row = {key: cells[place] if place < len(cells) else "" for key, place in header.items()}
-        yield number, None if any(cells[len(headings) :]) else row
+        # A cell of notes may have several lines, but none of them should look like a row.
+        later_lines = [line for cell in cells for line in cell.split("\n")[1:]]
+        swallowed = any(line == _END or line.count(delimiter) >= width - 1 for line in later_lines)
+        if swallowed or "\n" in "".join(row.values()):
+            yield number, "A cell runs over several lines. Look for a quote that is not closed."
+        elif any(cells[width:]):
+            yield number, f"It has more cells than headings. Put text with {delimiter!r} in quotes."
+        else:
+            yield number, row
 
 
 def _rows(text: str, delimiter: str, path: Path) -> list[list[str]]:
@@ -55,4 +66,4 @@ def _tidy(cell: str) -> str:
 
 
 def _headings(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
+    return [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", cell.lower()) for cell in cells]

@@ -17,6 +17,8 @@ def zone(name: str) -> ZoneInfo:
 def next_time(cron: str, time_zone: str, after: datetime) -> datetime:
     """Raises ValueError. A daily time that a clock change repeats or skips is due once."""
     try:
+        if len(cron.split()) > 5:  # cronsim would take the first of six for seconds
+            raise CronSimError("it has more than five fields")
         times = CronSim(cron, after.astimezone(zone(time_zone)))
         # From within a repeated hour, cronsim can offer that hour's first pass again.
         return next(utc for time in times if (utc := time.astimezone(UTC)) > after)

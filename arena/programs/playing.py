@@ -63,10 +63,8 @@ async def play(
     stop: asyncio.Event,
 ) -> None:
     """Until `stop` is set and the running games have ended. Raises ArenaError or Refused."""
-    if program.protocol == "grpc":
-        await _all(_run(program, ticket, author, stop) for _ in range(copies))
-    else:
-        await _all(_bridge(program, ticket, load_time, author, stop) for _ in range(copies))
+    job = _run if program.protocol == "grpc" else partial(_bridge, load_time=load_time)
+    await _all((job(program, ticket, author, stop) for _ in range(copies)), stop)
 
 
 async def _run(program: Program, ticket: Ticket, author: Author, stop: asyncio.Event) -> None:
@@ -84,7 +82,7 @@ async def _run(program: Program, ticket: Ticket, author: Author, stop: asyncio.E
 
 
 async def _bridge(
-    program: Program, ticket: Ticket, load_time: float, author: Author, stop: asyncio.Event
+    program: Program, ticket: Ticket, author: Author, stop: asyncio.Event, load_time: float
 ) -> None:
     """One process after another, each with a stream of its own that opens once it is ready."""
     while not stop.is_set():
@@ -120,10 +118,15 @@ async def _end(process: Process) -> None:
     await asyncio.wait([asyncio.wrap_future(process.ended)], timeout=5)
 
 
-async def _all(jobs: Iterable[Coroutine[None, None, None]]) -> None:
-    try:
-        async with asyncio.TaskGroup() as group:
-            for job in jobs:
-                group.create_task(job)
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
+async def _all(jobs: Iterable[Coroutine[None, None, None]], stop: asyncio.Event) -> None:
+    """When one copy fails, the others finish their games before its error is raised."""
+
+    async def stopping(job: Coroutine[None, None, None]) -> None:
+        try:
+            await job
+        finally:
+            stop.set()
+
+    for outcome in await asyncio.gather(*map(stopping, jobs), return_exceptions=True):
+        if outcome:
+            raise outcome

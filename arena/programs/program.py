@@ -72,12 +72,20 @@ def find(argument: str) -> Program | Path:
 def source_files(folder: Path, also_ignored: list[str]) -> Iterator[Path]:
     """The files that the folder's .gitignore does not exclude, relative to it and in order."""
     listed = read_text(file).splitlines() if (file := folder / ".gitignore").is_file() else []
-    ignored = GitIgnoreSpec.from_lines([*also_ignored, *listed])
+    ignored = GitIgnoreSpec.from_lines([*also_ignored, *filter(_is_pattern, listed)])
     for top, folders, files in os.walk(folder):
         here = Path(top).relative_to(folder)
         folders[:] = sorted(name for name in folders if not ignored.match_file(f"{here / name}/"))
         kept = (here / name for name in sorted(files) if not ignored.match_file(here / name))
         yield from (path for path in kept if (folder / path).is_file())
+
+
+def _is_pattern(line: str) -> bool:
+    """Git passes over a line that it cannot use."""
+    with suppress(ValueError, re.error):
+        GitIgnoreSpec.from_lines([line])
+        return True
+    return False
 
 
 def _read_manifest(file: Path) -> Program:

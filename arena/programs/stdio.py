@@ -68,8 +68,10 @@ class StdioBot:
         if self._wait(seconds, take_run_on=True) is not None:
             return
         if self.process.ended.done():
-            raise ArenaError(self.process.failure("The bot ended before it said `ready`."))
-        hint = "It must read the line `hello` and answer with the line `ready`."
+            failure = self.process.failure("The bot ended before it said `ready`.")
+            speaks_grpc = "ARENA_TOKEN" in failure
+            raise ArenaError(failure + '\nPut protocol = "grpc" in its bot.toml.' * speaks_grpc)
+        hint = "It must read the line `hello` and answer with the line `ready`, on standard output."
         failure = self.process.failure(f"The bot did not say `ready` within {seconds:g} s.")
         raise ArenaError(
             f"{failure}\n{_NOT_FLUSHED.format('ready') if self._holds_back() else hint}"

@@ -67,7 +67,7 @@ class Director:
                     index, entrants = saved.stage.tables_by_entrant, len(tournament.bots)
                     quick = entrants <= QUICK_ENTRANTS
                     tables = index(entrants) if quick else await offload(index, entrants)
-                    self._take_up(Running(tournament, saved, tables, self._lobby))
+                    self._take_up(Running(tournament, saved, tables, self._lobby, self._is_wanted))
 
     async def note_attempts(self) -> None:
         """Store that the long games were started, so that their interruptions can be counted."""
@@ -109,6 +109,9 @@ class Director:
     def _all(self) -> list[Running]:
         return list(self.tournaments.values())
 
+    def _is_wanted(self, bot: str) -> bool:
+        return any(running.wants(bot) for running in self.tournaments.values())
+
     def _has_room(self) -> bool:
         return len(self.floor.games) < self._most_games
 
@@ -127,7 +130,7 @@ class Director:
         del self.tournaments[running.tournament.id]
         self._dispatcher.remove(running.agenda)
         self.floor.interrupt(lambda live: live.running is running)
-        self._woken.set()
+        self._wake(*running.agenda.bots)
 
     def _bot_changed(self, bot: str) -> None:
         if is_house(bot):  # if its process has died, that is the arena's fault and no bot's loss

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from arena.errors import ArenaError, NotFound, WrongState
 from arena.host.offload import offload
+from arena.profiles import is_house
 from arena.referee.lobby import Lobby
 from arena.scheduler import entrants, planning
 from arena.scheduler.director import QUICK_ENTRANTS, Director
@@ -16,6 +17,8 @@ from arena.store import books, games, tournaments
 from arena.store.database import Command, Database
 from arena.terms import ENDED, checked_terms
 from arena.v1 import tournaments_pb2 as pb
+from arena.v1.game_pb2 import ENDING_NO_SHOW
+from arena.v1.games_pb2 import Game
 
 log = logging.getLogger(__name__)
 
@@ -87,19 +90,28 @@ class Office:
         await self._director.sync()
         log.info("Tournament changed", extra={"tournament": id, "paused": paused, "out": withdraw})
 
-    async def void(self, game_id: str, reason: str) -> None:
+    async def void(self, game_id: str, reason: str, force: bool) -> None:
         game = await games.get(self._db, game_id)
         if game.HasField("void_reason"):
             return
-        stages = await tournaments.stages(
-            self._db, await tournaments.get(self._db, game.tournament_id)
-        )
-        if game.number < stages[-1].first_game or not await games.void(
-            self._db, game, reason, stages
-        ):
+        tournament = await tournaments.get(self._db, game.tournament_id)
+        stages = await tournaments.stages(self._db, tournament)
+        in_latest_stage = game.number >= stages[-1].first_game
+        if in_latest_stage and not force and tournament.state != pb.TOURNAMENT_STATE_CANCELLED:
+            self._check_replay(game, tournament)
+        if not (in_latest_stage and await games.void(self._db, game, reason, stages)):
             raise WrongState(
-                f"A later round of tournament {game.tournament_id} was drawn from this result, "
+                f"A later round of tournament {tournament.id} was drawn from this result, "
                 "so it stands. Only games of the latest round can be voided."
             )
         log.info("Game voided", extra={"game": game_id, "reason": reason})
         await self._director.sync()
+
+    def _check_replay(self, game: Game, tournament: pb.Tournament) -> None:
+        for bot, version, result in zip(game.bots, game.versions, game.results, strict=True):
+            exempt = result.ending == ENDING_NO_SHOW or bot in tournament.withdrawn_bots
+            if not (exempt or is_house(bot) or self._lobby.able(bot, len(game.bots), version)):
+                raise WrongState(
+                    f"{bot} is not online as version {version!r}, so it would lose the replay as a "
+                    "no-show. Start that version first, or use --force."
+                )

@@ -1,7 +1,7 @@
 """A tournament's stage while it runs: who is there to play, in which version, and who is not."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from arena.competition.agenda import DEFERRED, PENDING, Agenda
 from arena.profiles import is_house
@@ -20,7 +20,10 @@ class Running:
         saved: Resumable,
         tables_of: Sequence[Sequence[int]],
         lobby: Lobby,
+        is_wanted: Callable[[str], bool],
     ) -> None:
+        """`is_wanted` says whether an organiser's tournament is waiting to play a bot."""
+        self._gives_way = is_wanted if tournament.owner else None
         self.tournament = tournament
         bots, seed = list(tournament.bots), tournament.seed
         self.agenda = Agenda(bots, seed, saved.stage, tables_of, saved.done, self._free_slots)
@@ -45,6 +48,11 @@ class Running:
 
     def absent(self) -> list[str]:
         return [bot for bot in self._playing if not (self._able(bot) or bot in self._withdrawn)]
+
+    def wants(self, bot: str) -> bool:
+        """House bots have room for all."""
+        ours = bot in self.agenda.entrant and not (self.tournament.owner or is_house(bot))
+        return ours and bool(self.agenda.most_running)
 
     def seat(self, bot: str) -> Session | None:
         """The session to play the bot's next game, or None for a no-show."""
@@ -90,6 +98,8 @@ class Running:
 
     def _free_slots(self, bot: str) -> int | None:
         sessions = self._able(bot)
+        if sessions and self._gives_way and self._gives_way(bot):
+            return 0
         return sum([max(0, s.capacity - len(s.games)) for s in sessions]) if sessions else None
 
     def _explain(self, bot: str) -> None:

@@ -10,7 +10,6 @@ from arena.errors import AlreadyExists, ArenaError, Invalid, OverLimit, Unavaila
 from arena.scheduler.office import Office
 from arena.store import requests, schedules, tournaments
 from arena.store.database import Command, Database
-from arena.terms import ENDED
 from arena.text import fold_name, limited
 from arena.v1.schedules_pb2 import Run, Schedule
 from arena.v1.tournaments_pb2 import Tournament
@@ -66,7 +65,13 @@ class Timetable:
         """However many of a schedule's times have passed, it runs once."""
         async with self._office.lock:
             for schedule in await schedules.due(self._db, int(self._now().timestamp())):
-                self._plan_next(schedule)
+                try:
+                    self._plan_next(schedule)
+                except Invalid as error:  # its time zone is unknown on this machine
+                    schedule.paused = True
+                    log.error(
+                        "Schedule paused", extra={"schedule": schedule.name, "why": str(error)}
+                    )
                 await self._run(schedule)
 
     async def _run(self, schedule: Schedule, request_id: str = "") -> Run:
@@ -76,7 +81,7 @@ class Timetable:
 
         def recorded(tournament_id: str = "") -> list[Command]:
             if tournament_id:
-                run.tournament_id = schedule.last_tournament_id = tournament_id
+                run.tournament_id = tournament_id
             schedule.runs.insert(0, run)
             del schedule.runs[_RUNS_KEPT:]
             retry = requests.remembering("run", request_id, run.SerializeToString())
@@ -96,9 +101,9 @@ class Timetable:
         return run
 
     async def _check_not_running(self, schedule: Schedule) -> None:
-        id = schedule.last_tournament_id
-        if id and (await tournaments.get(self._db, id)).state not in ENDED:
-            raise WrongState(f"The previous run, tournament {id}, has not ended.")
+        for tournament in await tournaments.running(self._db):
+            if tournament.schedule == schedule.name:
+                raise WrongState(f"The previous run, tournament {tournament.id}, has not ended.")
 
     def _checked(self, wish: Schedule) -> Schedule:
         schedule = Schedule(
@@ -127,7 +132,10 @@ class Timetable:
         if schedule.paused:
             return
         if schedule.cron:
-            due = calendar.next_time(schedule.cron, schedule.time_zone, self._now())
+            try:
+                due = calendar.next_time(schedule.cron, schedule.time_zone, self._now())
+            except ValueError as error:
+                raise Invalid(str(error)) from None
             schedule.next_run_time.FromDatetime(due)
         elif schedule.run_time.ToDatetime(UTC) > self._now():
             schedule.next_run_time.CopyFrom(schedule.run_time)
@@ -137,6 +145,8 @@ def terms_of(schedule: Schedule, run: int) -> Tournament:
     terms = Tournament(schedule=schedule.name, title=f"{schedule.name} #{run}")
     terms.MergeFrom(schedule.tournament)
     if terms.HasField("seed"):
-        digest = hashlib.sha256(f"{terms.seed} {run}".encode()).digest()
+        # A schedule that is deleted and made again must not repeat seeds that are public by then.
+        made = schedule.create_time.ToNanoseconds()
+        digest = hashlib.sha256(f"{terms.seed} {made} {run}".encode()).digest()
         terms.seed = int.from_bytes(digest[:8]) >> 1
     return terms

@@ -97,7 +97,7 @@ class BotServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def UpdateBot(self, request, context):
-        """For that bot or the admin. Only the admin can change tags.
+        """For that bot or the admin. Only the admin can change tags or end a retirement.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

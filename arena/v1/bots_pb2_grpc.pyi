@@ -42,7 +42,7 @@ class BotServiceStub:
         arena.v1.bots_pb2.UpdateBotRequest,
         arena.v1.bots_pb2.UpdateBotResponse,
     ]
-    """For that bot or the admin. Only the admin can change tags."""
+    """For that bot or the admin. Only the admin can change tags or end a retirement."""
 
     ImportBots: grpc.UnaryUnaryMultiCallable[
         arena.v1.bots_pb2.ImportBotsRequest,
@@ -86,7 +86,7 @@ class BotServiceAsyncStub:
         arena.v1.bots_pb2.UpdateBotRequest,
         arena.v1.bots_pb2.UpdateBotResponse,
     ]
-    """For that bot or the admin. Only the admin can change tags."""
+    """For that bot or the admin. Only the admin can change tags or end a retirement."""
 
     ImportBots: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.bots_pb2.ImportBotsRequest,
@@ -138,7 +138,7 @@ class BotServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.bots_pb2.UpdateBotRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.bots_pb2.UpdateBotResponse, collections.abc.Awaitable[arena.v1.bots_pb2.UpdateBotResponse]]:
-        """For that bot or the admin. Only the admin can change tags."""
+        """For that bot or the admin. Only the admin can change tags or end a retirement."""
 
     @abc.abstractmethod
     def ImportBots(

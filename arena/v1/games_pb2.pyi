@@ -254,16 +254,22 @@ class VoidGameRequest(google.protobuf.message.Message):
 
     ID_FIELD_NUMBER: builtins.int
     REASON_FIELD_NUMBER: builtins.int
+    FORCE_FIELD_NUMBER: builtins.int
     id: builtins.str
     reason: builtins.str
     """Shown to everyone. At most 200 characters."""
+    force: builtins.bool
+    """Go ahead even if one of its bots is not online in the version that played, and so
+    may lose the replay as a no-show.
+    """
     def __init__(
         self,
         *,
         id: builtins.str = ...,
         reason: builtins.str = ...,
+        force: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id", "reason", b"reason"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["force", b"force", "id", b"id", "reason", b"reason"]) -> None: ...
 
 global___VoidGameRequest = VoidGameRequest
 

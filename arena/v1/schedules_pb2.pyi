@@ -29,7 +29,6 @@ class Schedule(google.protobuf.message.Message):
     NEXT_RUN_TIME_FIELD_NUMBER: builtins.int
     RUNS_FIELD_NUMBER: builtins.int
     CREATE_TIME_FIELD_NUMBER: builtins.int
-    LAST_TOURNAMENT_ID_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Spelled like a bot's name."""
     cron: builtins.str
@@ -37,8 +36,6 @@ class Schedule(google.protobuf.message.Message):
     time_zone: builtins.str
     """For `cron`: an IANA name such as "Europe/Amsterdam". Empty means UTC."""
     paused: builtins.bool
-    last_tournament_id: builtins.str
-    """The latest tournament that it started."""
     @property
     def run_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
@@ -69,10 +66,9 @@ class Schedule(google.protobuf.message.Message):
         next_run_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         runs: collections.abc.Iterable[global___Run] | None = ...,
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
-        last_tournament_id: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["create_time", b"create_time", "cron", b"cron", "next_run_time", b"next_run_time", "run_time", b"run_time", "tournament", b"tournament", "when", b"when"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "cron", b"cron", "last_tournament_id", b"last_tournament_id", "name", b"name", "next_run_time", b"next_run_time", "paused", b"paused", "run_time", b"run_time", "runs", b"runs", "time_zone", b"time_zone", "tournament", b"tournament", "when", b"when"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "cron", b"cron", "name", b"name", "next_run_time", b"next_run_time", "paused", b"paused", "run_time", b"run_time", "runs", b"runs", "time_zone", b"time_zone", "tournament", b"tournament", "when", b"when"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["when", b"when"]) -> typing.Literal["cron", "run_time"] | None: ...
 
 global___Schedule = Schedule

@@ -197,13 +197,14 @@ def test_the_server_the_cli_and_the_sdk_speak_tls(new_arena, cli, tmp_path, stac
     assert "not a PEM certificate and its unencrypted key" in wrong.stderr
 
 
-def test_only_the_admin_sets_tags(arena, connect):
+def test_only_the_admin_sets_tags_or_ends_a_retirement(arena, connect):
     bot = connect(arena)
     request = pb.UpdateBotRequest(bot=pb.Bot(name=bot.name, title="Mine", tags=["final"]))
     with Client(Target(arena.address), bot.token) as client:
         request.update_mask.paths.append("title")
         changed = client.call(client.bots.UpdateBot, request).bot
         assert (changed.title, changed.tags) == ("Mine", [])
-        request.update_mask.paths.append("tags")
-        with pytest.raises(Denied, match="admin token"):
-            client.call(client.bots.UpdateBot, request)
+        for field in ("tags", "retired"):
+            request.update_mask.paths[:] = [field]
+            with pytest.raises(Denied, match="admin token"):
+                client.call(client.bots.UpdateBot, request)

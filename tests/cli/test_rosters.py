@@ -24,7 +24,7 @@ def read(tmp_path, data):
         "sep=;\nName;Author;Tags\nzoe;Müller, Zoë;5b\nli-2;Li\n".encode("cp1252"),
         "NAME\tAUTHOR\tTAG\r\nZoe\tMüller, Zoë\t5B\r\nli-2\tLi\t\r\n".encode("utf-16"),
         f"Our class, spring term,\n,,\n{PLAIN}\n,,\n".encode(),
-        'Tags, Name , E-mail, Bot name\n5b, "Müller, Zoë", z@example.org, zoe\n,Li,,li-2'.encode(),
+        'Tags, Name , Row, Bot name (short)\n5b, "Müller, Zoë", z, zoe\n,Li,,li-2'.encode(),
     ],
     ids=["plain", "bom", "mac", "semicolons", "utf-16", "title-row", "order"],
 )
@@ -47,6 +47,11 @@ def test_every_bad_row_is_reported_by_its_number(tmp_path):
         (b"zoe\nli\n", "no row of headings"),
         (b"name\n", "no bots"),
         (b"PK\x03\x04\x14\x00", "save it as CSV"),
+        (b'name,author,notes\nzoe,Z,"late\nli,L,ok\n', "Row 2: .*quote that is not closed"),
+        (b'name,author,notes\nzoe,Z,"late\nli,L,6 ft 2"\n', "Row 2: .*quote that is not closed"),
+        (b"name,author,\nzoe,Smith, Zoe\n", "Row 2: It has more cells"),
+        (b"tags,name\n#5b,zoe\n", "Row 2: '#5b' cannot be a tag"),
+        (b"name,author\nzoe,Z\nTotal,1\n", "Row 3: It looks like a row of totals"),
         (b'name,author\nzoe,"Zoe\nli,Li\n', "quote that is not closed"),
     ],
 )

@@ -150,3 +150,18 @@ def test_a_grpc_program_behind_a_shell_finishes_its_game_on_ctrl_c(
     assert other.play_out().results[0].ending == game.ENDING_FINISHED
     assert process.wait(30) == 0
     arena.cancel(id)
+
+
+def test_when_one_copy_dies_the_others_finish_their_games(arena, run_bot, connect):
+    bot, process, output = run_bot("house-greedy", "--processes=2")
+    wait_for(lambda: output().count("Connected") == 2)
+    other = connect(arena, capacity=2)
+    id = arena.create([bot, other.name], boards=2, move_ms=3000)
+    turns = other.next("turns"), other.next("turns")
+    psutil.Process(process.pid).children()[0].children()[0].kill()
+    for turn in turns:
+        other.reply(turn)
+    mine = {other.play_out().results[0].ending for _ in turns}
+    assert mine == {game.ENDING_FINISHED, game.ENDING_DISCONNECT}
+    assert process.wait(30) == 1 and "ended by itself" in output()
+    arena.cancel(id)

@@ -31,7 +31,7 @@ def test_a_wrong_manifest_names_its_fault(tmp_path, text, why):
 
 
 def test_the_version_follows_the_source_and_not_what_is_built_or_ignored(tmp_path):
-    files = {"bot.toml": MANIFEST, "source": "1", ".gitignore": "/out/\n"}
+    files = {"bot.toml": MANIFEST, "source": "1", ".gitignore": "bin\\\n!\n/out/\n"}
     for name, text in files.items():
         (tmp_path / name).write_text(text, "utf-8")
     first = find(str(tmp_path))

@@ -24,8 +24,10 @@ def steer(arena, method, id, **more):
     ).tournament
 
 
-def void(arena, game):
-    return arena.call("games", "VoidGame", VoidGameRequest(id=game.id, reason="power cut")).game
+def void(arena, game, force=False):
+    return arena.call(
+        "games", "VoidGame", VoidGameRequest(id=game.id, reason="power cut", force=force)
+    ).game
 
 
 def proves(arena, cli, id):
@@ -72,7 +74,11 @@ def test_a_void_game_is_replayed_and_is_in_no_standing_rating_or_record(new_aren
     with crowd(arena.address, tokens, capacity=2):
         arena.finish(id := arena.create(list("abc"), boards=2))
     struck = arena.games(id)[3]
-    assert void(arena, struck).void_reason == void(arena, struck).void_reason == "power cut"
+    assert (
+        void(arena, struck, force=True).void_reason
+        == void(arena, struck).void_reason
+        == "power cut"
+    )
 
     def check(games):
         tournament, found = arena.tournament(id), audit(arena, [id])
@@ -187,3 +193,30 @@ def test_finish_within_picks_a_move_time_or_says_why_it_cannot(arena):
     assert plan(636_001, time_control={"move_time_ms": 200}).time_control.move_time_ms == 200
     with pytest.raises(Invalid, match="could take 42 s"):
         plan(30_000)
+
+
+def test_a_match_gives_way_to_the_organisers_tournaments(arena, connect):
+    ada, bob, eve = connect(arena), connect(arena).play_on(), connect(arena).play_on()
+    league = arena.create([ada.name, bob.name], boards=2, move_ms=60_000)
+    turn = ada.next("turns")
+    wish = pb.Tournament(bots=[eve.name, bob.name], boards=1, unrated=True)
+    with Client(Target(arena.address), eve.token) as client:
+        request = pb.CreateTournamentRequest(tournament=wish)
+        match = client.call(client.tournaments.CreateTournament, request).tournament.id
+    ada.reply(turn)
+    ada.play_on()
+    arena.finish(match)
+    order = [game.tournament_id for game in arena.games() if bob.name in game.bots]
+    assert order == [league] * 4 + [match] * 2
+
+
+def test_a_void_is_refused_while_its_replay_would_be_a_no_show(arena, connect):
+    bot = connect(arena, version="old")
+    id = arena.create([bot.name, HOUSE[0]])
+    bot.play_on()
+    arena.finish(id)
+    bot.send(drain=True)
+    connect(arena, again=bot, version="new")
+    wait_for(bot.stream.done)
+    with pytest.raises(WrongState, match=f"{bot.name} is not online as version 'old'"):
+        void(arena, arena.games(id)[0])

@@ -174,6 +174,7 @@ def test_retries_do_nothing_twice(world):
     ("when", "why"),
     [
         ({"cron": "at night"}, "not a cron expression"),
+        ({"cron": "0 22 * * * *"}, "more than five fields"),
         ({"cron": "0 0 30 2 *"}, "not a cron expression"),
         ({"run_time": at("2020-01-01T00:00Z")}, "in the past"),
         ({}, "--cron or --at"),
@@ -182,3 +183,23 @@ def test_retries_do_nothing_twice(world):
 def test_a_time_that_cannot_come_is_refused(world, when, why):
     with pytest.raises(Invalid, match=why):
         world.create(**when)
+
+
+def test_a_schedule_that_is_made_again_neither_overlaps_nor_repeats_a_seed(world):
+    terms = {"cron": "0 * * * *", "tournament": Tournament(bots=["a", "b"], seed=7)}
+    world.create(**terms)
+    world.wait(hours=1, ending=False)
+    world.run(world.timetable.delete("nightly"))
+    world.create(**terms)
+    with pytest.raises(WrongState, match="has not ended"):
+        world.run(world.timetable.run_now("nightly", ""))
+    world.wait()
+    assert world.wait(hours=1).runs[0].number == 1
+    assert len({t.seed for t in world.run(tournaments.several(world.db, [1, 2]))}) == 2
+
+
+def test_a_schedule_whose_time_zone_has_gone_is_paused(world):
+    schedule = world.create(cron="0 * * * *")
+    schedule.time_zone = "Lost/Atlantis"
+    world.run(world.db.write_all(schedules.saving(schedule)))
+    assert world.wait(hours=1).paused
