@@ -54,11 +54,10 @@ class _Server:
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
-        hangup = (
-            [] if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN else [signal.SIGHUP]
-        )  # nohup
-        for number in (signal.SIGINT, signal.SIGTERM, *hangup):
-            loop.add_signal_handler(number, self._signals.put_nowait, number)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            under_nohup = number == signal.SIGHUP and signal.getsignal(number) is signal.SIG_IGN
+            if not under_nohup:
+                loop.add_signal_handler(number, self._signals.put_nowait, number)
         async with self._stack:
             serving = asyncio.create_task(self._serve())
             try:
@@ -126,8 +125,11 @@ class _Server:
             self._gate.term, self._gate.excuse = None, "The server is not taking calls."
             term.end()
             self._listener.health.report(serving=False)
-            with suppress(*([Unavailable] if term.draining else [])):
+            try:
                 await running
+            except Unavailable:
+                if not term.draining:
+                    raise
         return term.draining
 
     async def _open(self, term: Term) -> None:

@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -24,7 +25,7 @@ from benchmarks.rig.crowd import crowd
 from benchmarks.rig.wire import Wire
 
 MOVE_MS = 1000
-QUICK, SLOW = [f"quick-{n}" for n in range(6)], [f"slow-{n}" for n in range(2)]
+QUICK, SLOW = [f"quick-{n}" for n in range(4)], ["slow"]
 
 
 class Chaos:
@@ -38,8 +39,8 @@ class Chaos:
         kinds = [self.kill_server, self.kill_redis, self.stop_server, self.cut_streams]
         deck = [kinds[n % len(kinds)] for n in range(faults)]
         self.random.shuffle(deck)
-        for fault in deck:
-            wait_for(self._keep_busy)
+        for done, fault in enumerate(deck):
+            wait_for(partial(self._keep_busy, games * done // faults), 600, every=0.1)
             time.sleep(self.random.uniform(0, 0.5))
             fault()
             self.faults[fault.__name__] += 1
@@ -74,19 +75,21 @@ class Chaos:
         wait_for(lambda: self.arena.metrics()["arena_bots_connected"] == len(QUICK + SLOW))
         time.sleep(MOVE_MS / 1000)
 
-    def _keep_busy(self) -> bool:
-        """True when a fault would hit running games."""
-        with suppress(Unavailable):
-            if self.arena.metrics()["arena_games_pending"] < 100:
-                self._add_tournament()
+    def _keep_busy(self, games: int) -> bool:
+        """True once that many games are done, and a fault would hit running ones."""
         metrics = self.arena.metrics()
-        everyone = metrics["arena_bots_connected"] == len(QUICK + SLOW)
-        return everyone and metrics["arena_games_running"] > 0
+        with suppress(Unavailable):
+            if metrics["arena_games_pending"] < 100:
+                self._add_tournament()
+            done = sum(self.arena.tournament(id).games_done for id in self.tournaments)
+            everyone = metrics["arena_bots_connected"] == len(QUICK + SLOW)
+            return done >= games and everyone and metrics["arena_games_running"] > 0
+        return False
 
     def _add_tournament(self) -> None:
         """A retry after a fault is the same request, so it never makes a second tournament."""
         number = len(self.tournaments)
-        players, boards = ((2, 6), (3, 1), (4, 1))[number % 3]
+        players, boards = ((2, 16), (3, 8), (4, 16))[number % 3]
         terms = {"players": players, "boards": boards, "seed": 1000 * self._seed + number}
         self.tournaments.append(self.arena.create(QUICK + SLOW, MOVE_MS, 0, f"r{number}", **terms))
 
@@ -95,7 +98,7 @@ def run(folder: Path, games: int, faults: int, seed: int) -> tuple[Audit, Counte
     with ExitStack() as stack:
         arena = stack.enter_context(Arena(folder, "--no-house-bots"))
         wire = stack.enter_context(Wire(arena.port))
-        for names, think_ms in ((QUICK, 2), (SLOW, 20)):
+        for names, think_ms in ((QUICK, 1), (SLOW, 10)):
             tokens = {name: arena.register(name) for name in names}
             stack.enter_context(crowd(wire.address, tokens, capacity=16, think_ms=think_ms))
         chaos = Chaos(arena, wire, seed)
