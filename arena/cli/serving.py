@@ -76,7 +76,8 @@ def demo(
 
 @contextmanager
 def _arena(settings: Settings) -> Iterator[subprocess.Popen[bytes]]:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # a background job starts with SIGINT ignored
+        signal.signal(number, signal.default_int_handler)
     env = os.environ | options.environment(settings)
     with spawn(python("arena", "serve"), env=env, stdout=subprocess.PIPE) as server:
         try:

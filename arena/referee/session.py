@@ -133,7 +133,8 @@ class Session:
 
         Until then it ran from when it was asked, for a bot that is gone or does not read.
         """
-        real, now = self._clock.read()
-        for table in filter(None, map(self.open.get, self._unsent)):
-            table.restart_clock(real, now)
-        self._unsent.clear()
+        if self._unsent:
+            real, now = self._clock.read()
+            for table in filter(None, map(self.open.get, self._unsent)):
+                table.restart_clock(real, now)
+            self._unsent.clear()

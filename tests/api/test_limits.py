@@ -44,7 +44,9 @@ def refusal(bot):
 def test_streams_a_bot(strict, connect):
     bot = connect(strict)
     connect(strict, again=bot)
-    assert "may have 2 streams" in refusal(connect(strict, again=bot, say_hello=False))
+    third = connect(strict, again=bot, say_hello=False)
+    third.send(hello=Hello())
+    assert "may have 2 streams" in refusal(third)
 
 
 def test_capacity_over_all_of_a_bots_streams(strict, connect):

@@ -79,7 +79,7 @@ def test_an_author_reads_a_private_arena_with_the_saved_token(new_arena, cli):
 
 def test_the_admin_token_goes_to_no_other_arena(arena, new_arena, cli):
     other = f"--addr={new_arena().address}"
-    assert "needs the admin" in cli("tournament", "cancel", "1", other, on=arena, status=1).stderr
+    assert "needs the admin" in cli("tournament", "pause", "1", other, on=arena, status=1).stderr
 
 
 @pytest.mark.parametrize(
