@@ -5,17 +5,19 @@ import time
 
 from arena import metrics
 from arena.errors import LeaseLost, Unavailable
+from arena.referee.clock import Clock
 from arena.store import games
 from arena.store.database import Database
 from arena.v1.games_pb2 import Game
 
 _BATCH = 128
+_LINGER = 0.02
 _RETRY = 0.1
 
 
 class Commits:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, clock: Clock) -> None:
+        self._db, self._clock = db, clock
         self._waiting: list[tuple[Game, asyncio.Future[bool]]] = []
         self._arrived = asyncio.Event()
 
@@ -33,6 +35,8 @@ class Commits:
         """Whatever ends during one write shares the next."""
         while True:
             await self._arrived.wait()
+            if self._clock.is_busy:  # a write costs as much as a dozen turns, whatever it holds
+                await asyncio.sleep(_LINGER)
             batch = self._waiting[:_BATCH]
             try:
                 outcomes = await games.commit(self._db, [game for game, _ in batch])

@@ -37,7 +37,7 @@ class Director:
         may_start: Callable[[], bool],
     ) -> None:
         self.tournaments: dict[str, Running] = {}
-        self.commits = Commits(db)
+        self.commits = Commits(db, clock)
         self.floor = Floor(self.commits, clock, ids, settings.grace, self._game_ended)
         self._db, self._lobby, self._clock = db, lobby, clock
         self._most_games, self._may_start = settings.max_running_games, may_start

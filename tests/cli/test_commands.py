@@ -109,13 +109,14 @@ def test_an_expected_error_is_a_line_or_two(arena, cli, args, status, why):
 
 def test_metrics_have_their_names_from_the_start_and_no_bots_name(new_arena, connect):
     arena = new_arena()
-    bot, metrics = connect(arena), arena.metrics()
+    metrics = arena.metrics()
     for name in (
         *("games_total", "moves_total", "forfeits_total{reason=timeout}", "move_seconds_count"),
         *("games_running", "games_pending", "referee_lag_seconds_count", "commit_seconds_count"),
         *("rpcs_total{code=OK,method=GetGame}", "rpc_seconds_count{method=GetGame}"),
     ):
         assert metrics[f"arena_{name}"] == 0
+    bot, metrics = connect(arena), arena.metrics()
     assert metrics["arena_bots_connected"] == 1
     assert metrics["arena_rpcs_total{code=OK,method=RegisterBot}"] == 1
     assert bot.name not in str(list(metrics))
