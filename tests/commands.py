@@ -4,8 +4,7 @@ import subprocess
 
 import psutil
 
-from arena.host.children import python
-from benchmarks.rig import clean_environment
+from arena.host.children import clean_environment, python
 
 
 def run_arena(*args, data, status=0, env=None, timeout=150, **options):

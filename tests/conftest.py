@@ -6,8 +6,8 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
-from arena.host.children import python, spawn
-from benchmarks.rig import clean_environment, wait_for
+from arena.host.children import clean_environment, python, spawn
+from benchmarks.rig import wait_for
 from benchmarks.rig.arena import Arena
 from benchmarks.rig.outside_redis import OutsideRedis
 from tests.commands import run_arena

@@ -22,6 +22,11 @@ def python(module: str, *args: str) -> list[str]:
     return [sys.executable, "-P", "-m", module, *args]
 
 
+def clean_environment() -> dict[str, str]:
+    """This process's variables without the arena's own, which can hold tokens and passwords."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
+
+
 def spawn(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
     """Start a process that dies with this one and does not hear the terminal's Ctrl-C.
 
@@ -49,8 +54,7 @@ class Child:
         self.failure: str | None = None
         """How it last ended by itself, with the end of its output."""
         self._command, self._pass_fds, self.diagnose = command, pass_fds, diagnose
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith("ARENA_")}
-        self._env = {**inherited, **(env or {})}
+        self._env = {**clean_environment(), **(env or {})}
         self._output: deque[str] = deque(maxlen=3)
 
     async def __aenter__(self) -> Self:

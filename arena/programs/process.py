@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from arena.errors import ArenaError
+from arena.host.children import clean_environment
 
 Log = Callable[[str], None]
 
@@ -44,12 +45,11 @@ class Process:
         self._log, self._quota, self._logged = log, quota, 0
         theirs, ours = os.pipe()
         self._control = os.fdopen(ours, "wb", buffering=0)
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith("ARENA_")}
         try:
             self._warden = subprocess.Popen(
                 [sys.executable, "-I", "-S", _WARDEN, str(theirs), command],
                 cwd=folder,
-                env={**inherited, "ARENA_PYTHON": sys.executable, **env},
+                env={**clean_environment(), "ARENA_PYTHON": sys.executable, **env},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

@@ -1,6 +1,5 @@
 """Real arenas, Redis servers, bots and networks on loopback, for benchmarks and tests alike."""
 
-import os
 import random
 import socket
 import subprocess
@@ -10,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from arena.host.children import python, spawn
+from arena.host.children import clean_environment, python, spawn
 
 T = TypeVar("T")
 
@@ -31,10 +30,6 @@ def free_port() -> int:
         with suppress(OSError), socket.socket() as probe:
             probe.bind(("127.0.0.1", port := random.SystemRandom().randrange(20_000, 32_000)))
             return port
-
-
-def clean_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
 
 
 def module(name: str, *args: str, **options: Any) -> subprocess.Popen[bytes]:

@@ -13,12 +13,12 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from arena.client.calls import Client
 from arena.errors import Unavailable
-from arena.host.children import python, spawn
+from arena.host.children import clean_environment, python, spawn
 from arena.host.folder import DataFolder
 from arena.v1 import bots_pb2, games_pb2, ratings_pb2
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.game_pb2 import TimeControl
-from benchmarks.rig import clean_environment, free_port, wait_for
+from benchmarks.rig import free_port, wait_for
 from fishbot.channel import Target
 
 

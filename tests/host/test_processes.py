@@ -12,8 +12,8 @@ import pytest
 
 from arena.errors import Unavailable
 from arena.host import conda
-from arena.host.children import python
-from benchmarks.rig import clean_environment, free_port, wait_for
+from arena.host.children import clean_environment, python
+from benchmarks.rig import free_port, wait_for
 from benchmarks.rig.arena import Arena
 from tests.commands import gone
 

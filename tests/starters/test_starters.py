@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from arena.host.children import spawn
+from arena.host.children import clean_environment, spawn
 from arena.workshop.starters import Language
-from benchmarks.rig import clean_environment, wait_for
+from benchmarks.rig import wait_for
 from benchmarks.rig.audit import audit
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(2400)]
