@@ -91,7 +91,9 @@ class Call:
 
     def charge(self, calls: int, account: str = "") -> None:
         key = f"{self.caller or self.address} {account}"
-        if self.caller != ADMIN and not self.gate.calls.take(key, calls):
+        # The private socket's only callers without a token are the server's own pages.
+        exempt = self.caller == ADMIN or (not self.caller and self.address == "unix")
+        if not exempt and not self.gate.calls.take(key, calls):
             limit = self.gate.settings.calls_per_second
             raise TooFast(f"A caller may make {limit} calls a second. Slow down.")
 

@@ -6,12 +6,23 @@ import sys
 import typer
 
 from arena import __version__
-from arena.cli import bots, games, options, ratings, schedules, serving, tournaments, upkeep, verify
+from arena.cli import (
+    bots,
+    games,
+    options,
+    ratings,
+    schedules,
+    serving,
+    tournaments,
+    upkeep,
+    verify,
+    web,
+)
 from arena.cli.output import warn
 from arena.errors import ArenaError
 
 app = options.group("A tournament server and bot arena for Hey, That's My Fish!")
-for commands in (serving.app, ratings.app, verify.app, upkeep.app):
+for commands in (serving.app, web.app, ratings.app, verify.app, upkeep.app):
     app.add_typer(commands)
 app.add_typer(bots.app, name="bot")
 app.add_typer(tournaments.app, name="tournament")

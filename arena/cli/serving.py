@@ -11,7 +11,6 @@ from typing import Annotated
 
 import typer
 
-from arena import house
 from arena.cli import following, options, ratings, standings
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, say, warn
@@ -23,6 +22,8 @@ from arena.settings import LogLevel, Settings
 from arena.v1.tournaments_pb2 import CancelTournamentRequest
 
 app = typer.Typer()
+
+_QUICK_BOTS = ("house-random", "house-greedy", "house-territory")
 
 
 @app.command()
@@ -51,8 +52,8 @@ def demo(
     with _arena(settings) as server:
         connection = Connection(data=settings.data)
         with connection.client() as client:
-            tournament = following.start(client, Games(boards=15).tournament(bots=house.BOTS))
-            warn(f"Playing {tournament.games_total} games among {', '.join(house.BOTS)}.")
+            tournament = following.start(client, Games(boards=15).tournament(bots=_QUICK_BOTS))
+            warn(f"Playing {tournament.games_total} games among {', '.join(_QUICK_BOTS)}.")
             try:
                 tournament = following.follow(connection, tournament.id)
             except KeyboardInterrupt:

@@ -13,17 +13,21 @@ from arena.v1.games_pb2 import Game
 
 # The seat, a serialised Turn that still lacks its id, and the time to answer in milliseconds.
 Question = tuple[int, bytes, int]
+Ply = tuple[int, int, int]  # the seat, its action or FORFEIT, and the milliseconds charged
 Dialogue = Generator[Question, Answer, None]
 
 
-def play(game: Game, board: bytes, grace_ms: int) -> Dialogue:
-    """Play the game that `game` describes, and fill in its results, replay and notes."""
+def play(game: Game, board: bytes, grace_ms: int, plies: list[Ply] | None = None) -> Dialogue:
+    """Play the game that `game` describes, and fill in its results, replay and notes.
+
+    `plies` grows as it goes, for those who watch.
+    """
     players, move_time = len(game.bots), game.time_control.move_time_ms
     position = Position.start(board, players)
     turns = Turns(game.id, position)
     banks, charged = [game.time_control.bank_ms] * players, [0] * players
     results = [SeatResult(ending=ENDING_FINISHED) for _ in range(players)]
-    plies: list[tuple[int, int, int]] = []
+    plies = [] if plies is None else plies
 
     while not position.is_over:
         seat = position.seat

@@ -3,13 +3,13 @@
 import asyncio
 import logging
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from arena import metrics
 from arena.competition.dispatch import Pairing
 from arena.records import forfeit_name, no_show, walkover_results
 from arena.referee.clock import Clock
-from arena.referee.game import play
+from arena.referee.game import Ply, play
 from arena.referee.session import Session
 from arena.referee.table import Table
 from arena.rules.board import deal
@@ -28,6 +28,8 @@ class LiveGame:
     running: Running
     pairing: Pairing
     sessions: list[Session | None]
+    board: bytes = b""
+    plies: list[Ply] = field(default_factory=list)
     checks: int = 0
     """How many of the term's heartbeats it has lived through."""
 
@@ -83,8 +85,8 @@ class Floor:
     async def _play(self, live: LiveGame) -> bool:
         game = live.game
         if not game.walkover:
-            board = deal(live.running.agenda.seed, game.board_number)
-            dialogue = play(game, board, self._grace_ms)
+            live.board = deal(live.running.agenda.seed, game.board_number)
+            dialogue = play(game, live.board, self._grace_ms, live.plies)
             await Table(dialogue, live.sessions, self._clock, self._ids, self._grace_ms).play()
             for session, result in zip(live.sessions, game.results, strict=True):
                 if not session:  # even if the others forfeited before its turn came

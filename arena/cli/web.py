@@ -1,0 +1,5 @@
+"""`arena web`."""
+
+import typer
+
+app = typer.Typer()
