@@ -1,0 +1,96 @@
+"""Whole areas of ice at once. Sets of cells are bit masks, and one shift moves them all a step."""
+
+from collections.abc import Iterator
+
+from arena.rules.board import CELLS, RAYS
+from arena.rules.slides import NEXT_TO, mask
+
+
+def _can_step(step: int) -> int:
+    return mask(cell for cell in CELLS if cell + step in CELLS and NEXT_TO[cell] >> cell + step & 1)
+
+
+# The cells that have a neighbour in each direction.
+_E, _SE, _SW, _W, _NW, _NE = map(_can_step, (1, 8, 7, -1, -8, -7))
+
+
+def cells_of(area: int) -> Iterator[int]:
+    while area:
+        lowest = area & -area
+        yield lowest.bit_length() - 1
+        area ^= lowest
+
+
+def around(area: int) -> int:
+    """The cells that touch any of these."""
+    return (
+        (area & _E) << 1
+        | (area & _SE) << 8
+        | (area & _SW) << 7
+        | (area & _W) >> 1
+        | (area & _NW) >> 8
+        | (area & _NE) >> 7
+    )
+
+
+def spread(start: int, free: int) -> int:
+    """The cells of `start`, and all the free ones that can be walked to from them."""
+    front = start
+    while front := around(front) & free & ~start:
+        start |= front
+    return start
+
+
+def sheets(free: int) -> Iterator[int]:
+    """The separate sheets of ice."""
+    while free:
+        yield (sheet := spread(free & -free, free))
+        free ^= sheet
+
+
+def pastures(free: int, penguins: int) -> Iterator[tuple[int, int]]:
+    """The ice that penguins can reach, in parts that have no bearing on each other.
+
+    Each is its floes and its penguins. A penguin between two sheets joins them, as it must choose.
+    """
+    penguins &= around(free)
+    while penguins:
+        ice, herd, joining = 0, 0, penguins & -penguins
+        while joining:
+            herd |= joining
+            ice |= spread(joining, free & ~ice) & free
+            joining = around(ice) & penguins & ~herd if penguins != herd else 0
+        yield ice, herd
+        penguins ^= herd
+
+
+def narrows(area: int) -> int:
+    """The cells whose neighbours do not all hang together. Only these can cut an area in two."""
+    ring = (
+        area >> 1 & _E,
+        area >> 8 & _SE,
+        area >> 7 & _SW,
+        area << 1 & _W,
+        area << 8 & _NW,
+        area << 7 & _NE,
+    )
+    one = two = 0
+    for side in range(6):
+        arc_starts = ring[side] & ~ring[side - 1]
+        two |= one & arc_starts
+        one |= arc_starts
+    return two & area
+
+
+def landings(source: int, free: int) -> Iterator[int]:
+    """Where a penguin can slide to."""
+    for ray in RAYS[source]:
+        for cell in ray:
+            if not free >> cell & 1:
+                break
+            yield cell
+
+
+def fish_masks(floes: bytes) -> tuple[int, int]:
+    """The cells with at least two fish, and those with three."""
+    return mask(c for c in CELLS if floes[c] > 1), mask(c for c in CELLS if floes[c] > 2)

@@ -1,0 +1,119 @@
+"""What each seat made of the ice that it had to itself. Plies are numbered from 1."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from arena.rules.board import cell_name
+from arena.rules.ice import cells_of, pastures
+from arena.rules.notation import Action
+from arena.rules.position import Position
+from arena.rules.record import Record, positions
+from arena.rules.regions import own_ice
+from arena.rules.slides import mask
+from arena.rules.solver import Moves, Solver, TooLarge
+
+BUDGET = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """Ice that a ply left to one seat's penguins, which had nowhere else to go."""
+
+    ply: int
+    seat: int
+    cells: tuple[int, ...]
+    fish: int
+    possible: int | None
+    """The most of them that could be taken, or None if it was too large to solve."""
+    taken: int
+
+
+@dataclass(frozen=True, slots=True)
+class Mistake:
+    """A move after which fewer fish could be taken than after the best one."""
+
+    ply: int
+    seat: int
+    action: Action
+    lost: int
+    better: Action
+
+    @property
+    def sentence(self) -> str:
+        keeps = f"{self.better} keeps {'it' if self.lost == 1 else 'them'}"
+        return f"ply {self.ply}, {self.action} gave up {self.lost} fish; {keeps}"
+
+
+@dataclass(frozen=True, slots=True)
+class Unsolved:
+    """A move that is not judged, since its ice was too large to solve within the budget."""
+
+    ply: int
+    seat: int
+    action: Action
+    cells: tuple[int, ...]
+
+    @property
+    def sentence(self) -> str:
+        ice = f"the {len(self.cells)} floes around {cell_name(self.action.source)}"
+        return f"ply {self.ply}, {self.action} is not judged; {ice} were too large to solve"
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    own_ice: tuple[tuple[tuple[int, ...], ...], ...]
+    """`own_ice[ply][seat]` is the cells that are the seat's alone after a ply; 0 is the start."""
+    claims: tuple[Claim, ...]
+    mistakes: tuple[Mistake, ...]
+    unsolved: tuple[Unsolved, ...]
+
+
+def review(record: Record, budget: int = BUDGET) -> Review:
+    """The solver looks at `budget` positions at most for each question. Raises BadRecord.
+
+    A move is judged only if no penguin on its ice could still fight for other ice, since then
+    nothing but the count of fish can speak for it.
+    """
+    solver, history = Solver(record.board), list(positions(record))
+    seats = range(record.players)
+
+    @cache
+    def best(ice: int, penguins: int) -> Moves | None:
+        solver.steps = budget
+        try:
+            return solver.best(ice, penguins)
+        except TooLarge:
+            return None
+
+    claims, mistakes, unsolved = [], [], []
+    # Backwards, because what is learnt of a region's remains helps to solve the whole.
+    for number, ply in reversed(list(enumerate(record.plies, 1))):
+        before = list(_settled(history[number - 1]))
+        for _, ice, penguins in before:
+            if (action := ply.action) is None or not ice >> action.target & 1:
+                continue
+            then = best(ice ^ 1 << action.target, penguins ^ mask((action.source, action.target)))
+            if then is None or (ideal := best(ice, penguins)) is None:
+                unsolved.append(Unsolved(number, ply.seat, action, tuple(cells_of(ice))))
+            elif lost := solver.catch(ideal) - solver.catch((action, *then)):
+                mistakes.append(Mistake(number, ply.seat, action, lost, ideal[0]))
+        landed = mask(p.action.target for p in record.plies[number:] if p.action is not None)
+        for seat, ice, penguins in _settled(history[number]):
+            if not any(ice & earlier for _, earlier, _ in before):
+                possible = None if (ideal := best(ice, penguins)) is None else solver.catch(ideal)
+                fish, taken = solver.fish(ice), solver.fish(ice & landed)
+                claims.append(Claim(number, seat, tuple(cells_of(ice)), fish, possible, taken))
+    owned = tuple(tuple(tuple(cells_of(own_ice(p, seat))) for seat in seats) for p in history)
+    return Review(owned, tuple(claims[::-1]), tuple(mistakes[::-1]), tuple(unsolved[::-1]))
+
+
+def _settled(position: Position) -> Iterator[tuple[int, int, int]]:
+    """The seat, ice and penguins of each pasture that has only one seat's penguins."""
+    if position.is_over or any(player.unplaced for player in position.players):
+        return
+    herds = [0 if player.forfeited else mask(player.penguins) for player in position.players]
+    for ice, penguins in pastures(position._free, sum(herds)):
+        for seat, herd in enumerate(herds):
+            if penguins & herd == penguins:
+                yield seat, ice, penguins
