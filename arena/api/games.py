@@ -4,17 +4,24 @@ import asyncio
 from contextlib import suppress
 
 from arena.api import paging
+from arena.api.gallery import gallery_of
 from arena.api.gate import Access, Call
 from arena.api.service import Service
+from arena.errors import NotFound, Replaced
 from arena.store import games, tournaments
 from arena.text import limited
 from arena.v1 import games_pb2 as pb
 
 service = Service(pb.DESCRIPTOR.services_by_name["GameService"])
 
+_GLANCE = 0.1  # seconds between a watcher's looks at its game
+
 
 @service.rpc("GetGame", Access.READER)
 async def get_game(call: Call, request: pb.GetGameRequest) -> pb.GetGameResponse:
+    gallery = gallery_of(call.term.director.floor)
+    if request.allow_running and (found := gallery.find(request.id)):
+        return pb.GetGameResponse(game=gallery.show(found[1]))
     return pb.GetGameResponse(game=await games.get(call.term.db, request.id))
 
 
@@ -25,14 +32,59 @@ async def list_games(call: Call, request: pb.ListGamesRequest) -> pb.ListGamesRe
     if request.tournament_id:
         await tournaments.get(call.term.db, request.tournament_id)
     listing = games.Listing(call.term.db, request.tournament_id, bot)
-    page = paging.page(request, await listing.count(), backwards=not request.oldest_first)
-    found = await listing.between(page.start, page.stop, request.with_replays)
+    both = bot and request.tournament_id
+    span = await listing.during(request.tournament_id) if both else range(await listing.count())
+    page = paging.page(request, len(span), backwards=not request.oldest_first)
+    places = span[page.start : page.stop]
+    found = await listing.between(places.start, places.stop, request.with_replays)
     if not request.oldest_first:
         found.reverse()
     return pb.ListGamesResponse(
-        games=[game for game in found if not bot or bot in game.bots],
+        games=[game for game in found if request.tournament_id in ("", game.tournament_id)],
         next_page_token=page.next_token,
     )
+
+
+@service.rpc("ListRunningGames", Access.READER)
+async def list_running_games(
+    call: Call, request: pb.ListRunningGamesRequest
+) -> pb.ListRunningGamesResponse:
+    call.charge(paging.size(request) // 10 if request.with_replays else 0)
+    bot = request.bot and call.term.roster.get(request.bot).name
+    if request.tournament_id:
+        await tournaments.get(call.term.db, request.tournament_id)
+    gallery = gallery_of(call.term.director.floor)
+    found = gallery.running(request.tournament_id, bot)
+    ids, token = paging.of_names(request, list(found))
+    return pb.ListRunningGamesResponse(
+        games=[gallery.show(found[id], request.with_replays) for id in ids],
+        next_page_token=token,
+        total_size=len(found),
+    )
+
+
+@service.rpc("WatchGame", Access.READER)
+async def watch_game(call: Call, request: pb.WatchGameRequest) -> None:
+    gallery = gallery_of(call.term.director.floor)
+    if found := gallery.find(request.id):
+        (playing, live), sent = found, -1
+        with gallery.admit(call.caller or call.address):
+            while not playing.done():
+                call.check_token()
+                if sent != (visible := gallery.visible(live)):
+                    sent = visible
+                    await call.context.write(pb.WatchGameResponse(game=gallery.show(live)))
+                await asyncio.wait([playing], timeout=_GLANCE)
+    try:
+        game = await games.get(call.term.db, request.id)
+    except NotFound:
+        if not found:
+            raise
+        raise Replaced(
+            f"Game {request.id} was interrupted and counts for nobody. It is played again under "
+            "a new id, unless its tournament was cancelled."
+        ) from None
+    await call.context.write(pb.WatchGameResponse(game=game))
 
 
 @service.rpc("VoidGame", Access.ADMIN)

@@ -1,5 +1,6 @@
 """`arena game`."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated, Any
 
@@ -8,21 +9,26 @@ import typer
 from arena.cli import options
 from arena.cli.options import Json, Limit, expand
 from arena.cli.output import moment, print_json, print_list, print_table, say
+from arena.cli.watching import Screen
+from arena.client.calls import Client
 from arena.client.connection import Connection
-from arena.errors import Invalid
+from arena.client.reports import seat_rows
+from arena.errors import Invalid, NotFound
 from arena.records import forfeit_name, record_of
 from arena.rules import record
 from arena.rules.drawing import draw
-from arena.v1.games_pb2 import Game, GetGameRequest, ListGamesRequest, VoidGameRequest
+from arena.v1.games_pb2 import (
+    Game,
+    GetGameRequest,
+    ListGamesRequest,
+    ListRunningGamesRequest,
+    VoidGameRequest,
+    WatchGameRequest,
+)
 
-app = options.group("Look at finished games, or void one.")
+app = options.group("Look at games, watch one as it is played, or void one.")
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="From `arena game list`.")]
-
-SEAT_COLUMNS = (
-    *("game", "ended", "board", "seat", "bot", "version"),
-    *("rank", "fish", "floes", "forfeit", "explanation"),
-)
 
 
 @app.command("list")
@@ -31,6 +37,7 @@ def list_(
     connection: Connection,
     tournament: Annotated[str, typer.Option(help="Only this tournament's.", metavar="ID")] = "",
     bot: Annotated[str, typer.Option(help="Only this bot's.", metavar="NAME")] = "",
+    running: Annotated[bool, typer.Option("--running", help="Those being played now.")] = False,
     limit: Limit = 50,
     json: Json = False,
 ) -> None:
@@ -38,7 +45,11 @@ def list_(
     request = ListGamesRequest(tournament_id=tournament, bot=bot)
     with connection.reader() as client:
         found = (g for page in client.pages(client.games.ListGames, request) for g in page.games)
-        rows = [_summary(game) for game in islice(found, limit or None)]
+        chosen = _running(client, tournament, bot) if running else found
+        rows = [_summary(game) for game in islice(chosen, limit or None)]
+    if running:
+        print_list(rows, json, ("id", "tournament", "bots"), "No game is being played.")
+        return
     columns = ["id", "tournament", "bots", "fish", "ranks", "ended"]
     columns += ["void"] if any(row["void"] for row in rows) else []
     if not json:
@@ -61,14 +72,10 @@ def show(
     """Show a game's result and plies, and the board at any ply."""
     with connection.reader() as client:
         game = client.call(client.games.GetGame, GetGameRequest(id=id)).game
-    shown = _summary(game)
+    shown = _details(game)
     drawing = None
     if game.HasField("replay") or ply is not None:
         played = record_of(game)
-        shown |= record.to_json(played)
-        for number, entry in enumerate(shown["plies"]):
-            entry["credited_ms"] = game.replay.credited_ms.get(number, 0)
-            entry["note"] = game.notes.get(number, "")
         if ply is not None and ply > len(played.plies):
             raise Invalid(f"Game {id} has only {len(played.plies)} plies.")
         drawing = draw(list(record.positions(played))[-1 if ply is None else ply])
@@ -80,10 +87,7 @@ def show(
     if shown["void"]:
         say(f"It is void, and counts for nothing. {game.void_reason}".strip())
     say()
-    print_table(seat_rows(game), ("seat", "bot", "version", "rank", "fish", "floes"))
-    for bot, result in zip(game.bots, game.results, strict=True):
-        if result.explanation:
-            say(f"{bot} forfeited ({forfeit_name(result)}). {result.explanation}")
+    _print_result(game)
     say()
     if drawing is None:
         say("A walkover: nothing was played." if game.walkover else "Its replay was trimmed.")
@@ -98,6 +102,37 @@ def show(
         print_table(rows, ["ply", "bot", "action", "ms", *extras])
         say()
     print(drawing)
+
+
+@app.command()
+@expand
+def watch(
+    connection: Connection,
+    id: Annotated[
+        str, typer.Argument(metavar="[ID]", help="Default: the one that has run longest.")
+    ] = "",
+    tournament: Annotated[str, typer.Option(help="One of this tournament.", metavar="ID")] = "",
+    bot: Annotated[str, typer.Option(help="One of this bot's.", metavar="NAME")] = "",
+    json: Annotated[
+        bool, typer.Option("--json", help="Print only its end, as `show` does.")
+    ] = False,
+) -> None:
+    """Follow a game as it is played."""
+    if id and (tournament or bot):
+        raise options.UsageError("Name a game, or choose one with --tournament or --bot.")
+    with connection.reader() as client:
+        if not (id := id or next(_running(client, tournament, bot), Game()).id):
+            raise NotFound("No such game is being played. `arena game list` has finished ones.")
+        screen = Screen()
+        with client.translating():
+            for update in client.games.WatchGame(WatchGameRequest(id=id), metadata=client.metadata):
+                if not json:
+                    screen.show(update.game)
+    if json:
+        print_json(_details(update.game))
+    else:
+        say()
+        _print_result(update.game)
 
 
 @app.command()
@@ -120,23 +155,26 @@ def void(
         say(f"Game {id} is void. It is played again, unless its tournament was cancelled.")
 
 
-def seat_rows(game: Game) -> list[dict[str, Any]]:
-    return [
-        {
-            "game": game.id,
-            "ended": moment(game.end_time),
-            "board": game.board_number,
-            "seat": seat,
-            "bot": game.bots[seat],
-            "version": game.versions[seat],
-            "rank": result.rank,
-            "fish": result.fish,
-            "floes": result.floes,
-            "forfeit": forfeit_name(result),
-            "explanation": result.explanation,
-        }
-        for seat, result in enumerate(game.results)
-    ]
+def _running(client: Client, tournament: str, bot: str) -> Iterator[Game]:
+    request = ListRunningGamesRequest(tournament_id=tournament, bot=bot)
+    return (g for page in client.pages(client.games.ListRunningGames, request) for g in page.games)
+
+
+def _print_result(game: Game) -> None:
+    print_table(seat_rows(game), ("seat", "bot", "version", "rank", "fish", "floes"))
+    for bot, result in zip(game.bots, game.results, strict=True):
+        if result.explanation:
+            say(f"{bot} forfeited ({forfeit_name(result)}). {result.explanation}")
+
+
+def _details(game: Game) -> dict[str, Any]:
+    shown = _summary(game)
+    if game.HasField("replay"):
+        shown |= record.to_json(record_of(game))
+        for number, entry in enumerate(shown["plies"]):
+            entry["credited_ms"] = game.replay.credited_ms.get(number, 0)
+            entry["note"] = game.notes.get(number, "")
+    return shown
 
 
 def _summary(game: Game) -> dict[str, Any]:

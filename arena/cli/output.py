@@ -1,19 +1,18 @@
 """Printing: JSON for scripts, tables for people, CSV for spreadsheets. Users' text stays inert."""
 
-import csv
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
 
-from google.protobuf.message import Message
-from google.protobuf.timestamp_pb2 import Timestamp
 from rich import box
 from rich.console import Console, JustifyMethod
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from arena.client.exports import csv_lines
+from arena.client.reports import moment as moment
 from arena.text import inert
 
 Row = Mapping[str, Any]
@@ -62,16 +61,8 @@ def print_list(rows: Sequence[Row], as_json: bool, columns: Iterable[str], empty
         print_table(rows, columns, empty)
 
 
-def print_csv(rows: Iterable[Row], columns: Sequence[str]) -> None:
-    # The byte-order mark tells spreadsheets that this is UTF-8.
-    sys.stdout.reconfigure(encoding="utf-8-sig", newline="")  # type: ignore[union-attr]
-    write_csv(sys.stdout, rows, columns)
-
-
 def write_csv(file: TextIO, rows: Iterable[Row], columns: Sequence[str]) -> None:
-    writer = csv.writer(file)
-    writer.writerow(columns)
-    writer.writerows([_csv_cell(row[key]) for key in columns] for row in rows)
+    file.writelines(csv_lines(rows, columns))
 
 
 @contextmanager
@@ -87,21 +78,6 @@ def progress_bar() -> Iterator[Callable[[int | None, int | None, str], None]]:
         )
 
 
-def fields(message: Message) -> dict[str, Any]:
-    """A flat message as JSON values, with every field present."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, Timestamp):
-            return moment(value)
-        return value if isinstance(value, str | int | float) else list(value)
-
-    return {name: plain(getattr(message, name)) for name in message.DESCRIPTOR.fields_by_name}
-
-
-def moment(time: Timestamp) -> str | None:
-    return Timestamp(seconds=time.seconds).ToJsonString() if time.seconds else None
-
-
 def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
@@ -110,12 +86,3 @@ def _cell(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(map(_cell, value))
     return "" if value is None else inert(str(value))
-
-
-def _csv_cell(value: object) -> object:
-    if isinstance(value, float):
-        return f"{value:.4f}".rstrip("0").rstrip(".")
-    if not isinstance(value, str):
-        return value
-    text = inert(value)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,6 +1,5 @@
-"""The full export of a tournament, and checking one from its seed up."""
+"""Checking the full export of a tournament from its seed up."""
 
-from collections.abc import Iterable, Iterator
 from math import isclose
 from typing import Any, TypeVar
 
@@ -10,8 +9,7 @@ from google.protobuf.message import Message
 from arena.competition.commitment import seed_hash
 from arena.competition.formats import Played
 from arena.errors import ArenaError
-from arena.records import forfeit_name, record_of, walkover_results
-from arena.rules import record
+from arena.records import walkover_results
 from arena.rules.board import deal
 from arena.rules.record import BadRecord, Record
 from arena.scoreboard import Scoreboard, format_of
@@ -22,22 +20,6 @@ from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_CANCELLED, Tournament
 
 M = TypeVar("M", bound=Message)
 Line = dict[str, Any]
-
-
-def lines(tournament: Tournament, games: Iterable[Game]) -> Iterator[Line]:
-    """Lines with a `kind` hold API messages in protobuf's JSON form."""
-    head = _line("tournament", tournament)
-    outcome = {key: head.pop(key, []) for key in ("standings", "groups")}
-    yield head
-    for game in games:
-        if game.HasField("void_reason"):
-            yield _line("void", game)
-        elif not game.HasField("replay"):
-            yield _line("walkover" if game.walkover else "trimmed", game)
-        else:
-            forfeits = [forfeit_name(result) for result in game.results]
-            yield record.to_json(record_of(game)) | {"number": game.number, "forfeits": forfeits}
-    yield {"kind": "standings", **outcome}
 
 
 class Proof:
@@ -132,10 +114,6 @@ def _compare(stated: Any, due: Any) -> None:
             ours, found = getattr(line, name), getattr(theirs.get(line.bot), name, None)
             if not (found == ours or (isinstance(found, float) and isclose(found, ours))):
                 raise BadRecord(f"{line.bot}'s {name} should be {ours}, not {found}")
-
-
-def _line(kind: str, message: Message) -> Line:
-    return {"kind": kind, **json_format.MessageToDict(message, preserving_proto_field_name=True)}
 
 
 def _parse(line: Line, message: M) -> M:

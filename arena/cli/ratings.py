@@ -6,9 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from arena.cli.options import BotName, Json, expand
-from arena.cli.output import fields, print_json, print_list, print_table, say
+from arena.cli.output import print_json, print_list, print_table, say
 from arena.client.calls import Client
 from arena.client.connection import Connection
+from arena.client.reports import fields
 from arena.v1 import ratings_pb2 as pb
 
 app = typer.Typer()

@@ -16,6 +16,7 @@ from arena.v1.ratings_pb2 import Rating
 
 _PROVISIONAL = 30  # games
 _MOST_POINTS = 128
+_FORM = 10  # games
 _MOST_FITTED = 2000  # versions, the latest to have played; the fit's time grows with their cube
 
 
@@ -59,11 +60,15 @@ class Pool:
                 self._current[bot] = self._number(bot, version)
                 came.append((self._current[bot], result.rank))
         old = [self._ratings[number].running_elo for number, _ in came]
-        new = elo.update(old, [rank for _, rank in came], self.players)
-        for (number, _), running_elo in zip(came, new, strict=True):
+        ranks = [rank for _, rank in came]
+        new = elo.update(old, ranks, self.players)
+        for (number, rank), running_elo in zip(came, new, strict=True):
             rating, history = self._ratings[number], self._histories[number]
             rating.running_elo = running_elo
             rating.games += 1
+            halves = sum(elo.half_points(rank, other) for other in ranks) - 1  # less its own
+            rating.form.append(halves / (2 * (len(ranks) - 1)))
+            del rating.form[:-_FORM]
             rating.update_time.seconds = game.end_time.seconds
             # The first point's number of games is also the step between points.
             if not history or rating.games % history[0][0] == 0:

@@ -70,6 +70,20 @@ for i, n in ipairs(ARGV) do
 end
 return found
 """
+_SPAN = """#!lua flags=no-writes
+local function before(number)
+  local low, high = 0, redis.call('LLEN', KEYS[1])
+  while low < high do
+    local middle = math.floor((low + high) / 2)
+    if tonumber(redis.call('LINDEX', KEYS[1], middle)) < number then low = middle + 1
+    else high = middle end
+  end
+  return low
+end
+local first, last = redis.call('LINDEX', KEYS[2], 0), redis.call('LINDEX', KEYS[2], -1)
+if not first then return {0, 0} end
+return {before(tonumber(first)), before(last + 1)}
+"""
 
 
 async def commit(db: Database, games: Sequence[Game], notes_quota: int = NOTES_QUOTA) -> list[bool]:
@@ -126,12 +140,16 @@ class Listing:
     def __init__(self, db: Database, tournament: str = "", bot: str = "") -> None:
         self._db = db
         self._index = (
-            keys.tournament_games(tournament) if tournament else bot and keys.bot_games(bot)
+            keys.bot_games(bot) if bot else tournament and keys.tournament_games(tournament)
         )
 
     async def count(self) -> int:
         command = ("LLEN", self._index) if self._index else ("XLEN", keys.RESULTS)
         return int(await self._db.read(*command))
+
+    async def during(self, tournament: str) -> range:
+        """The places of its games from that tournament's first to its latest."""
+        return range(*await self._db.run(_SPAN, (self._index, keys.tournament_games(tournament))))
 
     async def between(
         self, start: int, stop: int, replays: bool = False, notes: bool = False

@@ -4,9 +4,12 @@ isort:skip_file
 """
 
 import builtins
+import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.internal.containers
 import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
+import google.protobuf.timestamp_pb2
 import sys
 import typing
 
@@ -95,6 +98,81 @@ class GetArenaResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["arena", b"arena", "caller_bot", b"caller_bot"]) -> None: ...
 
 global___GetArenaResponse = GetArenaResponse
+
+@typing.final
+class GetThroughputRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___GetThroughputRequest = GetThroughputRequest
+
+@typing.final
+class GetThroughputResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SAMPLES_FIELD_NUMBER: builtins.int
+    @property
+    def samples(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ThroughputSample]:
+        """Oldest first, each starting where the one before ended."""
+
+    def __init__(
+        self,
+        *,
+        samples: collections.abc.Iterable[global___ThroughputSample] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["samples", b"samples"]) -> None: ...
+
+global___GetThroughputResponse = GetThroughputResponse
+
+@typing.final
+class ThroughputSample(google.protobuf.message.Message):
+    """What happened in about two seconds, and how things stood at their end."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    END_TIME_FIELD_NUMBER: builtins.int
+    DURATION_MS_FIELD_NUMBER: builtins.int
+    GAMES_FIELD_NUMBER: builtins.int
+    MOVES_FIELD_NUMBER: builtins.int
+    FORFEITS_FIELD_NUMBER: builtins.int
+    GAMES_RUNNING_FIELD_NUMBER: builtins.int
+    GAMES_PENDING_FIELD_NUMBER: builtins.int
+    BOTS_CONNECTED_FIELD_NUMBER: builtins.int
+    LAG_MS_FIELD_NUMBER: builtins.int
+    duration_ms: builtins.int
+    games: builtins.int
+    """Games stored, walkovers included."""
+    moves: builtins.int
+    """Legal actions played."""
+    forfeits: builtins.int
+    """Seats that forfeited, no-shows included."""
+    games_running: builtins.int
+    games_pending: builtins.int
+    bots_connected: builtins.int
+    lag_ms: builtins.float
+    """99 in 100 of the referee's heartbeats ran at most this late. 0 while no turn was open."""
+    @property
+    def end_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    def __init__(
+        self,
+        *,
+        end_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        duration_ms: builtins.int = ...,
+        games: builtins.int = ...,
+        moves: builtins.int = ...,
+        forfeits: builtins.int = ...,
+        games_running: builtins.int = ...,
+        games_pending: builtins.int = ...,
+        bots_connected: builtins.int = ...,
+        lag_ms: builtins.float = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["end_time", b"end_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bots_connected", b"bots_connected", "duration_ms", b"duration_ms", "end_time", b"end_time", "forfeits", b"forfeits", "games", b"games", "games_pending", b"games_pending", "games_running", b"games_running", "lag_ms", b"lag_ms", "moves", b"moves"]) -> None: ...
+
+global___ThroughputSample = ThroughputSample
 
 @typing.final
 class RotateAdminTokenRequest(google.protobuf.message.Message):

@@ -40,6 +40,11 @@ class ArenaServiceStub(object):
                 request_serializer=arena_dot_v1_dot_arena__pb2.GetArenaRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_arena__pb2.GetArenaResponse.FromString,
                 _registered_method=True)
+        self.GetThroughput = channel.unary_unary(
+                '/arena.v1.ArenaService/GetThroughput',
+                request_serializer=arena_dot_v1_dot_arena__pb2.GetThroughputRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_arena__pb2.GetThroughputResponse.FromString,
+                _registered_method=True)
         self.RotateAdminToken = channel.unary_unary(
                 '/arena.v1.ArenaService/RotateAdminToken',
                 request_serializer=arena_dot_v1_dot_arena__pb2.RotateAdminTokenRequest.SerializeToString,
@@ -63,6 +68,13 @@ class ArenaServiceServicer(object):
 
     def GetArena(self, request, context):
         """Needs no token, even in a private arena.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetThroughput(self, request, context):
+        """What this server has done in the last ten minutes.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -96,6 +108,11 @@ def add_ArenaServiceServicer_to_server(servicer, server):
                     servicer.GetArena,
                     request_deserializer=arena_dot_v1_dot_arena__pb2.GetArenaRequest.FromString,
                     response_serializer=arena_dot_v1_dot_arena__pb2.GetArenaResponse.SerializeToString,
+            ),
+            'GetThroughput': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetThroughput,
+                    request_deserializer=arena_dot_v1_dot_arena__pb2.GetThroughputRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_arena__pb2.GetThroughputResponse.SerializeToString,
             ),
             'RotateAdminToken': grpc.unary_unary_rpc_method_handler(
                     servicer.RotateAdminToken,
@@ -141,6 +158,33 @@ class ArenaService(object):
             '/arena.v1.ArenaService/GetArena',
             arena_dot_v1_dot_arena__pb2.GetArenaRequest.SerializeToString,
             arena_dot_v1_dot_arena__pb2.GetArenaResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetThroughput(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.ArenaService/GetThroughput',
+            arena_dot_v1_dot_arena__pb2.GetThroughputRequest.SerializeToString,
+            arena_dot_v1_dot_arena__pb2.GetThroughputResponse.FromString,
             options,
             channel_credentials,
             insecure,

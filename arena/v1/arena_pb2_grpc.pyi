@@ -27,6 +27,12 @@ class ArenaServiceStub:
     ]
     """Needs no token, even in a private arena."""
 
+    GetThroughput: grpc.UnaryUnaryMultiCallable[
+        arena.v1.arena_pb2.GetThroughputRequest,
+        arena.v1.arena_pb2.GetThroughputResponse,
+    ]
+    """What this server has done in the last ten minutes."""
+
     RotateAdminToken: grpc.UnaryUnaryMultiCallable[
         arena.v1.arena_pb2.RotateAdminTokenRequest,
         arena.v1.arena_pb2.RotateAdminTokenResponse,
@@ -53,6 +59,12 @@ class ArenaServiceAsyncStub:
         arena.v1.arena_pb2.GetArenaResponse,
     ]
     """Needs no token, even in a private arena."""
+
+    GetThroughput: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.arena_pb2.GetThroughputRequest,
+        arena.v1.arena_pb2.GetThroughputResponse,
+    ]
+    """What this server has done in the last ten minutes."""
 
     RotateAdminToken: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.arena_pb2.RotateAdminTokenRequest,
@@ -82,6 +94,14 @@ class ArenaServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.arena_pb2.GetArenaResponse, collections.abc.Awaitable[arena.v1.arena_pb2.GetArenaResponse]]:
         """Needs no token, even in a private arena."""
+
+    @abc.abstractmethod
+    def GetThroughput(
+        self,
+        request: arena.v1.arena_pb2.GetThroughputRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.arena_pb2.GetThroughputResponse, collections.abc.Awaitable[arena.v1.arena_pb2.GetThroughputResponse]]:
+        """What this server has done in the last ten minutes."""
 
     @abc.abstractmethod
     def RotateAdminToken(

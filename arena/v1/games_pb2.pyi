@@ -16,7 +16,7 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class Game(google.protobuf.message.Message):
-    """A finished game. Its lists are in seat order."""
+    """A game, finished unless `results` is empty. Its lists are in seat order."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -168,13 +168,17 @@ class GetGameRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     ID_FIELD_NUMBER: builtins.int
+    ALLOW_RUNNING_FIELD_NUMBER: builtins.int
     id: builtins.str
+    allow_running: builtins.bool
+    """Without this, a game that is still running is NOT_FOUND."""
     def __init__(
         self,
         *,
         id: builtins.str = ...,
+        allow_running: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["allow_running", b"allow_running", "id", b"id"]) -> None: ...
 
 global___GetGameRequest = GetGameRequest
 
@@ -247,6 +251,92 @@ class ListGamesResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["games", b"games", "next_page_token", b"next_page_token"]) -> None: ...
 
 global___ListGamesResponse = ListGamesResponse
+
+@typing.final
+class ListRunningGamesRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: builtins.int
+    BOT_FIELD_NUMBER: builtins.int
+    WITH_REPLAYS_FIELD_NUMBER: builtins.int
+    page_size: builtins.int
+    """0 means 50. More than 200 means 200."""
+    page_token: builtins.str
+    tournament_id: builtins.str
+    """Only this tournament's games."""
+    bot: builtins.str
+    """Only this bot's games."""
+    with_replays: builtins.bool
+    def __init__(
+        self,
+        *,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+        tournament_id: builtins.str = ...,
+        bot: builtins.str = ...,
+        with_replays: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "page_size", b"page_size", "page_token", b"page_token", "tournament_id", b"tournament_id", "with_replays", b"with_replays"]) -> None: ...
+
+global___ListRunningGamesRequest = ListRunningGamesRequest
+
+@typing.final
+class ListRunningGamesResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAMES_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    TOTAL_SIZE_FIELD_NUMBER: builtins.int
+    next_page_token: builtins.str
+    """Empty on the last page."""
+    total_size: builtins.int
+    """On all pages together."""
+    @property
+    def games(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Game]: ...
+    def __init__(
+        self,
+        *,
+        games: collections.abc.Iterable[global___Game] | None = ...,
+        next_page_token: builtins.str = ...,
+        total_size: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["games", b"games", "next_page_token", b"next_page_token", "total_size", b"total_size"]) -> None: ...
+
+global___ListRunningGamesResponse = ListRunningGamesResponse
+
+@typing.final
+class WatchGameRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id"]) -> None: ...
+
+global___WatchGameRequest = WatchGameRequest
+
+@typing.final
+class WatchGameResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_FIELD_NUMBER: builtins.int
+    @property
+    def game(self) -> global___Game: ...
+    def __init__(
+        self,
+        *,
+        game: global___Game | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["game", b"game"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["game", b"game"]) -> None: ...
+
+global___WatchGameResponse = WatchGameResponse
 
 @typing.final
 class VoidGameRequest(google.protobuf.message.Message):

@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class GameServiceStub(object):
-    """Gives out finished games.
+    """Gives out games. One that is still running has no results, end time or notes, and its replay
+    stops before the first position that another running game on its board could still reach.
     """
 
     def __init__(self, channel):
@@ -45,6 +46,16 @@ class GameServiceStub(object):
                 request_serializer=arena_dot_v1_dot_games__pb2.ListGamesRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_games__pb2.ListGamesResponse.FromString,
                 _registered_method=True)
+        self.ListRunningGames = channel.unary_unary(
+                '/arena.v1.GameService/ListRunningGames',
+                request_serializer=arena_dot_v1_dot_games__pb2.ListRunningGamesRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_games__pb2.ListRunningGamesResponse.FromString,
+                _registered_method=True)
+        self.WatchGame = channel.unary_stream(
+                '/arena.v1.GameService/WatchGame',
+                request_serializer=arena_dot_v1_dot_games__pb2.WatchGameRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_games__pb2.WatchGameResponse.FromString,
+                _registered_method=True)
         self.VoidGame = channel.unary_unary(
                 '/arena.v1.GameService/VoidGame',
                 request_serializer=arena_dot_v1_dot_games__pb2.VoidGameRequest.SerializeToString,
@@ -53,7 +64,8 @@ class GameServiceStub(object):
 
 
 class GameServiceServicer(object):
-    """Gives out finished games.
+    """Gives out games. One that is still running has no results, end time or notes, and its replay
+    stops before the first position that another running game on its board could still reach.
     """
 
     def GetGame(self, request, context):
@@ -65,6 +77,21 @@ class GameServiceServicer(object):
 
     def ListGames(self, request, context):
         """In the order in which they ended, newest first unless asked otherwise.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRunningGames(self, request, context):
+        """Those being played now, in the order in which they started.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WatchGame(self, request, context):
+        """Sends the whole game at once and again whenever it has grown, until it has results. A slow
+        reader skips messages. Ends with ABORTED if the game is interrupted.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -91,6 +118,16 @@ def add_GameServiceServicer_to_server(servicer, server):
                     request_deserializer=arena_dot_v1_dot_games__pb2.ListGamesRequest.FromString,
                     response_serializer=arena_dot_v1_dot_games__pb2.ListGamesResponse.SerializeToString,
             ),
+            'ListRunningGames': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRunningGames,
+                    request_deserializer=arena_dot_v1_dot_games__pb2.ListRunningGamesRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_games__pb2.ListRunningGamesResponse.SerializeToString,
+            ),
+            'WatchGame': grpc.unary_stream_rpc_method_handler(
+                    servicer.WatchGame,
+                    request_deserializer=arena_dot_v1_dot_games__pb2.WatchGameRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_games__pb2.WatchGameResponse.SerializeToString,
+            ),
             'VoidGame': grpc.unary_unary_rpc_method_handler(
                     servicer.VoidGame,
                     request_deserializer=arena_dot_v1_dot_games__pb2.VoidGameRequest.FromString,
@@ -105,7 +142,8 @@ def add_GameServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class GameService(object):
-    """Gives out finished games.
+    """Gives out games. One that is still running has no results, end time or notes, and its replay
+    stops before the first position that another running game on its board could still reach.
     """
 
     @staticmethod
@@ -152,6 +190,60 @@ class GameService(object):
             '/arena.v1.GameService/ListGames',
             arena_dot_v1_dot_games__pb2.ListGamesRequest.SerializeToString,
             arena_dot_v1_dot_games__pb2.ListGamesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRunningGames(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.GameService/ListRunningGames',
+            arena_dot_v1_dot_games__pb2.ListRunningGamesRequest.SerializeToString,
+            arena_dot_v1_dot_games__pb2.ListRunningGamesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WatchGame(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arena.v1.GameService/WatchGame',
+            arena_dot_v1_dot_games__pb2.WatchGameRequest.SerializeToString,
+            arena_dot_v1_dot_games__pb2.WatchGameResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -18,7 +18,9 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class GameServiceStub:
-    """Gives out finished games."""
+    """Gives out games. One that is still running has no results, end time or notes, and its replay
+    stops before the first position that another running game on its board could still reach.
+    """
 
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
     GetGame: grpc.UnaryUnaryMultiCallable[
@@ -33,6 +35,20 @@ class GameServiceStub:
     ]
     """In the order in which they ended, newest first unless asked otherwise."""
 
+    ListRunningGames: grpc.UnaryUnaryMultiCallable[
+        arena.v1.games_pb2.ListRunningGamesRequest,
+        arena.v1.games_pb2.ListRunningGamesResponse,
+    ]
+    """Those being played now, in the order in which they started."""
+
+    WatchGame: grpc.UnaryStreamMultiCallable[
+        arena.v1.games_pb2.WatchGameRequest,
+        arena.v1.games_pb2.WatchGameResponse,
+    ]
+    """Sends the whole game at once and again whenever it has grown, until it has results. A slow
+    reader skips messages. Ends with ABORTED if the game is interrupted.
+    """
+
     VoidGame: grpc.UnaryUnaryMultiCallable[
         arena.v1.games_pb2.VoidGameRequest,
         arena.v1.games_pb2.VoidGameResponse,
@@ -42,7 +58,9 @@ class GameServiceStub:
     """
 
 class GameServiceAsyncStub:
-    """Gives out finished games."""
+    """Gives out games. One that is still running has no results, end time or notes, and its replay
+    stops before the first position that another running game on its board could still reach.
+    """
 
     GetGame: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.games_pb2.GetGameRequest,
@@ -56,6 +74,20 @@ class GameServiceAsyncStub:
     ]
     """In the order in which they ended, newest first unless asked otherwise."""
 
+    ListRunningGames: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.games_pb2.ListRunningGamesRequest,
+        arena.v1.games_pb2.ListRunningGamesResponse,
+    ]
+    """Those being played now, in the order in which they started."""
+
+    WatchGame: grpc.aio.UnaryStreamMultiCallable[
+        arena.v1.games_pb2.WatchGameRequest,
+        arena.v1.games_pb2.WatchGameResponse,
+    ]
+    """Sends the whole game at once and again whenever it has grown, until it has results. A slow
+    reader skips messages. Ends with ABORTED if the game is interrupted.
+    """
+
     VoidGame: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.games_pb2.VoidGameRequest,
         arena.v1.games_pb2.VoidGameResponse,
@@ -65,7 +97,9 @@ class GameServiceAsyncStub:
     """
 
 class GameServiceServicer(metaclass=abc.ABCMeta):
-    """Gives out finished games."""
+    """Gives out games. One that is still running has no results, end time or notes, and its replay
+    stops before the first position that another running game on its board could still reach.
+    """
 
     @abc.abstractmethod
     def GetGame(
@@ -82,6 +116,24 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.games_pb2.ListGamesResponse, collections.abc.Awaitable[arena.v1.games_pb2.ListGamesResponse]]:
         """In the order in which they ended, newest first unless asked otherwise."""
+
+    @abc.abstractmethod
+    def ListRunningGames(
+        self,
+        request: arena.v1.games_pb2.ListRunningGamesRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.games_pb2.ListRunningGamesResponse, collections.abc.Awaitable[arena.v1.games_pb2.ListRunningGamesResponse]]:
+        """Those being played now, in the order in which they started."""
+
+    @abc.abstractmethod
+    def WatchGame(
+        self,
+        request: arena.v1.games_pb2.WatchGameRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[arena.v1.games_pb2.WatchGameResponse], collections.abc.AsyncIterator[arena.v1.games_pb2.WatchGameResponse]]:
+        """Sends the whole game at once and again whenever it has grown, until it has results. A slow
+        reader skips messages. Ends with ABORTED if the game is interrupted.
+        """
 
     @abc.abstractmethod
     def VoidGame(

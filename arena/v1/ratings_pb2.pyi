@@ -30,6 +30,7 @@ class Rating(google.protobuf.message.Message):
     PROVISIONAL_FIELD_NUMBER: builtins.int
     ISOLATED_FIELD_NUMBER: builtins.int
     UPDATE_TIME_FIELD_NUMBER: builtins.int
+    FORM_FIELD_NUMBER: builtins.int
     bot: builtins.str
     version: builtins.str
     players: builtins.int
@@ -51,6 +52,10 @@ class Rating(google.protobuf.message.Message):
     def update_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When its latest rated game ended."""
 
+    @property
+    def form(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Its points in its latest rated games, up to ten, oldest first: 1 for a win, 0 for last place."""
+
     def __init__(
         self,
         *,
@@ -65,9 +70,10 @@ class Rating(google.protobuf.message.Message):
         provisional: builtins.bool = ...,
         isolated: builtins.bool = ...,
         update_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        form: collections.abc.Iterable[builtins.float] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["update_time", b"update_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "elo", b"elo", "error", b"error", "games", b"games", "isolated", b"isolated", "no_shows", b"no_shows", "players", b"players", "provisional", b"provisional", "running_elo", b"running_elo", "update_time", b"update_time", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "elo", b"elo", "error", b"error", "form", b"form", "games", b"games", "isolated", b"isolated", "no_shows", b"no_shows", "players", b"players", "provisional", b"provisional", "running_elo", b"running_elo", "update_time", b"update_time", "version", b"version"]) -> None: ...
 
 global___Rating = Rating
 

@@ -1,0 +1,136 @@
+"""A tournament as files, line by line: game records, and tables for spreadsheets."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from enum import StrEnum
+from itertools import chain
+from typing import Any
+
+from google.protobuf import json_format
+from google.protobuf.message import Message
+
+from arena.client.calls import Client
+from arena.client.reports import cross_table, fields, group_name, seat_rows
+from arena.errors import WrongState
+from arena.records import forfeit_name, record_of
+from arena.rules import record
+from arena.terms import ENDED
+from arena.text import inert
+from arena.v1.games_pb2 import Game, ListGamesRequest
+from arena.v1.tournaments_pb2 import Standing, Tournament
+
+Line = dict[str, Any]
+
+_SEAT_COLUMNS = (
+    *("game", "ended", "board", "seat", "bot", "version"),
+    *("rank", "fish", "floes", "forfeit", "explanation"),
+)
+
+
+class Table(StrEnum):
+    GAMES = "games"
+    STANDINGS = "standings"
+    CROSS = "cross"
+
+
+def records(
+    client: Client, id: str, warn: Callable[[str], None] = lambda _: None
+) -> Iterator[Line]:
+    trimmed = 0
+    for game in _games(client, id, with_replays=True):
+        if game.walkover or game.HasField("void_reason"):
+            continue
+        if game.HasField("replay"):
+            yield record.to_json(record_of(game))
+        else:
+            trimmed += 1
+    if trimmed:
+        warn(f"{trimmed} games are left out: their replays were trimmed. --full has results.")
+
+
+def full(client: Client, tournament: Tournament) -> Iterator[Line]:
+    """All that `arena verify` can check."""
+    id = tournament.id
+    if tournament.state not in ENDED:
+        raise WrongState(f"--full needs the seed, which is secret until tournament {id} ends.")
+    return _full(tournament, _games(client, id, with_replays=True))
+
+
+def table(client: Client, tournament: Tournament, which: Table) -> Iterator[str]:
+    yield "\ufeff"  # the byte-order mark tells spreadsheets that this is UTF-8
+    if which is Table.GAMES:
+        found = _games(client, tournament.id, with_replays=False)
+        counted = (game for game in found if not game.HasField("void_reason"))
+        yield from csv_lines((row for game in counted for row in seat_rows(game)), _SEAT_COLUMNS)
+    elif which is Table.STANDINGS:
+        columns = ["place", "bot", "author", "title", "group", "withdrawn"]
+        columns += [key for key in fields(Standing()) if key not in columns]
+        yield from csv_lines(_standing_rows(client, tournament), columns)
+    else:
+        rows = cross_table(client, tournament)
+        against = [f"v {row['bot']}" for row in rows]
+        cells = (row | dict(zip(against, row["scores"], strict=True)) for row in rows)
+        yield from csv_lines(cells, ["place", "bot", *against])
+
+
+def json_lines(lines: Iterable[Line]) -> Iterator[str]:
+    return (json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+
+
+def csv_lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> Iterator[str]:
+    """Users' text stays inert in them."""
+    for cells in chain([columns], ([_csv_cell(row[key]) for key in columns] for row in rows)):
+        csv.writer(line := io.StringIO()).writerow(cells)
+        yield line.getvalue()
+
+
+def _games(client: Client, id: str, with_replays: bool) -> Iterator[Game]:
+    request = ListGamesRequest(tournament_id=id, oldest_first=True, with_replays=with_replays)
+    return (game for page in client.pages(client.games.ListGames, request) for game in page.games)
+
+
+def _full(tournament: Tournament, games: Iterable[Game]) -> Iterator[Line]:
+    """Lines with a `kind` hold API messages in protobuf's JSON form."""
+    head = _line("tournament", tournament)
+    outcome = {key: head.pop(key, []) for key in ("standings", "groups")}
+    yield head
+    for game in games:
+        if game.HasField("void_reason"):
+            yield _line("void", game)
+        elif not game.HasField("replay"):
+            yield _line("walkover" if game.walkover else "trimmed", game)
+        else:
+            forfeits = [forfeit_name(result) for result in game.results]
+            yield record.to_json(record_of(game)) | {"number": game.number, "forfeits": forfeits}
+    yield {"kind": "standings", **outcome}
+
+
+def _line(kind: str, message: Message) -> Line:
+    return {"kind": kind, **json_format.MessageToDict(message, preserving_proto_field_name=True)}
+
+
+def _standing_rows(client: Client, tournament: Tournament) -> Iterator[dict[str, Any]]:
+    bots = {bot.name: bot for bot in client.all_bots()}
+    group_of = {
+        line.bot: group_name(number)
+        for number, group in enumerate(tournament.groups)
+        for line in group.standings
+    }
+    for line in tournament.standings:
+        yield fields(line) | {
+            "author": bots[line.bot].author,
+            "title": bots[line.bot].title,
+            "group": group_of.get(line.bot),
+            "withdrawn": "yes" if line.bot in tournament.withdrawn_bots else "no",
+        }
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.4f}".rstrip("0").rstrip(".")
+    if not isinstance(value, str):
+        return value
+    text = inert(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

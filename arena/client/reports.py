@@ -1,0 +1,115 @@
+"""Tournaments and games as plain values, the same for the command and the pages."""
+
+from string import ascii_uppercase
+from typing import Any
+
+from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from arena.client.calls import Client
+from arena.records import forfeit_name
+from arena.v1 import tournaments_pb2 as pb
+from arena.v1.games_pb2 import Game
+
+
+def fields(message: Message) -> dict[str, Any]:
+    """A flat message as JSON values, with every field present."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Timestamp):
+            return moment(value)
+        return value if isinstance(value, str | int | float) else list(value)
+
+    return {name: plain(getattr(message, name)) for name in message.DESCRIPTOR.fields_by_name}
+
+
+def moment(time: Timestamp) -> str | None:
+    return Timestamp(seconds=time.seconds).ToJsonString() if time.seconds else None
+
+
+def as_json(tournament: pb.Tournament) -> dict[str, Any]:
+    state = pb.TournamentState.Name(tournament.state).removeprefix("TOURNAMENT_STATE_").lower()
+    return {
+        "id": tournament.id,
+        "state": state if tournament.state else "dry_run",
+        **terms_json(tournament),
+        "seed": tournament.seed if tournament.HasField("seed") else None,
+        "seed_salt": tournament.seed_salt or None,
+        "seed_hash": tournament.seed_hash or None,
+        "schedule": tournament.schedule or None,
+        "owner": tournament.owner or None,
+        "games_total": tournament.games_total,
+        "games_done": tournament.games_done,
+        "longest_ms": tournament.longest_ms,
+        "absent_bots": list(tournament.absent_bots),
+        "withdrawn_bots": list(tournament.withdrawn_bots),
+        "created": moment(tournament.create_time),
+        "ended": moment(tournament.end_time),
+        "standings": [fields(line) for line in tournament.standings],
+        "groups": [[fields(line) for line in group.standings] for group in tournament.groups],
+        "matches": [fields(match) for match in tournament.matches],
+    }
+
+
+def terms_json(tournament: pb.Tournament) -> dict[str, Any]:
+    format = tournament.WhichOneof("format") or "round_robin"
+    return {
+        "title": tournament.title,
+        "bots": list(tournament.bots),
+        "tag": tournament.tag or None,
+        "format": {"name": format, **fields(getattr(tournament, format))},
+        "players": tournament.players,
+        "boards": tournament.boards,
+        "move_time_ms": tournament.time_control.move_time_ms,
+        "bank_ms": tournament.time_control.bank_ms,
+        "patience_ms": tournament.patience_ms,
+        "unrated": tournament.unrated,
+        "games_at_once": tournament.games_at_once,
+        "finish_within_ms": tournament.finish_within_ms,
+    }
+
+
+def group_name(number: int) -> str:
+    return ascii_uppercase[number] if number < len(ascii_uppercase) else str(number + 1)
+
+
+def round_name(number: int, rounds: int) -> str:
+    return {0: "Final", 1: "Semi-final", 2: "Quarter-final"}.get(rounds - number, f"Round {number}")
+
+
+def cross_table(client: Client, tournament: pb.Tournament) -> list[dict[str, Any]]:
+    """Rows and columns in the order of the standings. A cell is None where two have not met."""
+    request = pb.GetCrossTableRequest(id=tournament.id)
+    pages = client.pages(client.tournaments.GetCrossTable, request)
+    rows = {row.bot: row for page in pages for row in page.rows}
+    column = {bot: number for number, bot in enumerate(tournament.bots)}
+    order = [column[line.bot] for line in tournament.standings]
+    return [
+        {
+            "place": line.place,
+            "bot": line.bot,
+            "scores": [row.scores[n] if row.games[n] else None for n in order],
+            "games": [row.games[n] for n in order],
+        }
+        for line in tournament.standings
+        for row in [rows[line.bot]]
+    ]
+
+
+def seat_rows(game: Game) -> list[dict[str, Any]]:
+    return [
+        {
+            "game": game.id,
+            "ended": moment(game.end_time),
+            "board": game.board_number,
+            "seat": seat,
+            "bot": game.bots[seat],
+            "version": game.versions[seat],
+            "rank": result.rank,
+            "fish": result.fish,
+            "floes": result.floes,
+            "forfeit": forfeit_name(result),
+            "explanation": result.explanation,
+        }
+        for seat, result in enumerate(game.results)
+    ]
