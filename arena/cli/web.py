@@ -1,5 +1,30 @@
 """`arena web`."""
 
+from dataclasses import dataclass
+
 import typer
 
+from arena.cli.options import expand
+from arena.cli.output import say
+from arena.client.connection import Connection
+from arena.settings import setting
+from arena.web.listening import listen, url
+
 app = typer.Typer()
+
+
+@dataclass(frozen=True, slots=True)
+class Http:
+    http_host: str = setting("127.0.0.1", "The address to serve pages on.")
+    http_port: int = setting(8080, "The port for pages; 0 picks a free one.", min=0, max=65535)
+
+
+@app.command()
+@expand
+def web(http: Http, connection: Connection) -> None:
+    """Serve an arena's pages until Ctrl-C. They use no token but a visitor's own."""
+    from arena.web.serving import serve  # the other commands start quicker without it
+
+    connection.target()  # so that a wrong address is an error here, and not on every page
+    with listen(http.http_host, http.http_port) as listener:
+        serve(connection, listener, lambda: say(f"The pages are ready on {url(listener)}"))

@@ -1,0 +1,66 @@
+"""Positions as the board's drawing and its script need them."""
+
+from typing import NamedTuple, TypedDict
+
+from arena.client.replays import positions
+from arena.records import FORFEIT
+from arena.rules.board import NAMES, ROW_LENGTHS
+from arena.rules.position import Position
+from arena.rules.regions import regions
+from arena.v1.games_pb2 import Game
+
+
+class Cell(NamedTuple):
+    name: str
+    x: int
+    y: int
+
+
+_CENTRES = [
+    (100 * column + 50 * (row % 2), 87 * row)
+    for row, length in enumerate(ROW_LENGTHS)
+    for column in range(length)
+]
+CELLS = [Cell(name, *centre) for name, centre in zip(NAMES, _CENTRES, strict=True)]
+
+
+class Frame(TypedDict):
+    floes: str
+    """For each cell its fish, 0 for water."""
+    owners: str
+    """For each cell the seat whose alone it is, or a dash."""
+    penguins: list[tuple[int, ...]]
+    fish: list[int]
+    out: list[int]
+    turn: int | None
+    move: tuple[int, int] | None
+    """The source and target of the action that led here."""
+
+
+def frames(game: Game) -> list[Frame]:
+    return list(map(_frame, positions(game), [FORFEIT, *game.replay.actions]))
+
+
+def snapshot(game: Game) -> Frame:
+    """A running game as it stands, or a finished one while the ice was still breaking."""
+    actions = [FORFEIT, *game.replay.actions]
+    ply = len(actions) // 2 if game.results else -1
+    return _frame(positions(game)[ply], actions[ply])
+
+
+def _frame(position: Position, action: int) -> Frame:
+    owners = ["-"] * len(CELLS)
+    for region in regions(position):
+        if region.owner is not None:
+            for cell in region.cells:
+                owners[cell] = str(region.owner)
+    players = position.players
+    return Frame(
+        floes="".join(map(str, position.floes)),
+        owners="".join(owners),
+        penguins=[player.penguins for player in players],
+        fish=[player.fish for player in players],
+        out=[seat for seat, player in enumerate(players) if player.forfeited],
+        turn=None if position.is_over else position.seat,
+        move=None if action == FORFEIT else divmod(action, 100),
+    )

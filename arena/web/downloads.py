@@ -1,0 +1,73 @@
+"""Exports as files, sent while they are made."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+
+from starlette.responses import Response, StreamingResponse
+
+from arena.client import exports, reports
+from arena.client.calls import Client
+from arena.errors import NotFound
+from arena.records import record_of
+from arena.rules import record
+from arena.v1.games_pb2 import GetGameRequest
+from arena.v1.tournaments_pb2 import GetTournamentRequest
+from arena.web.source import Source
+
+Maker = Callable[[Client, str, str], tuple[str, Iterable[str]]]
+"""From an id and the file's name in the address, a name to save it under and its lines."""
+
+_TYPES = {"csv": "text/csv", "json": "application/json", "jsonl": "application/jsonl"}
+_TABLES = {f"{table}.csv": table for table in exports.Table}
+_LINES = 100
+
+
+def of_tournament(client: Client, id: str, file: str) -> tuple[str, Iterable[str]]:
+    request = GetTournamentRequest(id=id)
+    tournament = client.call(client.tournaments.GetTournament, request).tournament
+    name = f"tournament-{tournament.id}-{file}"
+    match file:
+        case "standings.json":
+            return name, [json.dumps(reports.as_json(tournament), indent=2)]
+        case "games.jsonl":
+            return name, exports.json_lines(exports.records(client, id))
+        case "full.jsonl":
+            return name, exports.json_lines(exports.full(client, tournament))
+        case _ if file in _TABLES:
+            return name, exports.table(client, tournament, _TABLES[file])
+    raise NotFound("A tournament has no such file. Its page lists those that it has.")
+
+
+def of_game(client: Client, id: str, file: str) -> tuple[str, Iterable[str]]:
+    if file != "record.json":
+        raise NotFound("A game's only file is `record.json`.")
+    game = client.call(client.games.GetGame, GetGameRequest(id=id)).game
+    return f"game-{game.id}.json", exports.json_lines([record.to_json(record_of(game))])
+
+
+class Downloads:
+    """They take turns on one thread, so that many cost the server no more than one."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self._thread = source, ThreadPoolExecutor(1)
+
+    async def response(self, make: Maker, token: str | None, id: str, file: str) -> Response:
+        def parts() -> Generator[str, None, None]:
+            with self._source.client(token) as client:
+                name, lines = make(client, id, file)
+                yield name
+                rest = iter(lines)
+                while chunk := "".join(islice(rest, _LINES)):
+                    yield chunk
+
+        async def chunks(coming: Generator[str, None, None]) -> AsyncIterator[str]:
+            loop = asyncio.get_running_loop()
+            while chunk := await loop.run_in_executor(self._thread, next, coming, ""):
+                yield chunk
+
+        name = await anext(body := chunks(parts()))
+        headers = {"content-disposition": f'attachment; filename="{name}"'}
+        return StreamingResponse(body, headers=headers, media_type=_TYPES[name.rpartition(".")[2]])

@@ -1,0 +1,103 @@
+"""All bots, and one bot."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from arena.errors import NotFound
+from arena.records import forfeit_name
+from arena.text import duration
+from arena.v1 import ratings_pb2 as pb
+from arena.v1.bots_pb2 import GetBotRequest
+from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
+from arena.web.charts import Chart, Scale
+from arena.web.visit import Page, Visit
+
+_RECENT = 100  # games that move times and forfeits are taken from
+_BOUNDS_MS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
+
+
+@dataclass(frozen=True, slots=True)
+class MoveTimes:
+    median: int
+    p95: int
+    longest: int
+    shares: list[tuple[str, float]]
+    """Ranges of time, each with its share of the moves."""
+
+
+def bots(visit: Visit) -> Page:
+    everyone = sorted(visit.bots().values(), key=lambda bot: (bot.retired, not bot.online))
+    online = sum(bot.online for bot in everyone)
+    values = {"rows": visit.slice(everyone, 50), "total": len(everyone), "online": online}
+    return Page("bots", values)
+
+
+def bot(visit: Visit) -> Page:
+    client = visit.client
+    bot = client.call(client.bots.GetBot, GetBotRequest(name=visit.id)).bot
+    recent = ListGamesRequest(bot=bot.name, page_size=_RECENT, with_replays=True)
+    games = client.call(client.games.ListGames, recent).games
+    running = ListRunningGamesRequest(bot=bot.name, page_size=1)
+    players = visit.number("players") or (len(games[0].bots) if games else 2)
+    values = {
+        "bot": bot,
+        "players": players,
+        "games": games,
+        "playing": client.call(client.games.ListRunningGames, running).total_size,
+        "times": _move_times(bot.name, games),
+        "forfeits": [
+            (game, result)
+            for game in games
+            for name, result in zip(game.bots, game.results, strict=True)
+            if name == bot.name and forfeit_name(result)
+        ],
+    }
+    return Page("bot", values | _rated(visit, bot.name, players), 3)
+
+
+def _rated(visit: Visit, bot: str, players: int) -> dict[str, object]:
+    client, version = visit.client, visit.query.get("version")
+    try:
+        request = pb.GetRatingRequest(bot=bot, players=players, version=version)
+        found = client.call(client.ratings.GetRating, request)
+    except NotFound:
+        if version is not None:
+            raise
+        return {"rating": None}
+    if not found.rating.games:
+        return {"rating": None}
+    every = pb.ListRatingsRequest(bot=bot, players=players, all_versions=True)
+    versions = [r for page in client.pages(client.ratings.ListRatings, every) for r in page.ratings]
+    versions.sort(key=lambda rating: -rating.update_time.seconds)
+    met = pb.ListRecordsRequest(bot=bot, players=players, version=found.rating.version)
+    records = [r for page in client.pages(client.ratings.ListRecords, met) for r in page.records]
+    records.sort(key=lambda record: -(record.wins + record.draws + record.losses))
+    line = [(0, 1500.0), *((point.games, point.running_elo) for point in found.history)]
+    scale = Scale.over((elo for _, elo in line), 100)
+    return {
+        "rating": found.rating,
+        "history": Chart.of([line], (0, line[-1][0]), scale),
+        "versions": visit.slice(versions, 8, "versions"),
+        "records": visit.slice(records, 10),
+        "totals": [sum(getattr(r, key) for r in records) for key in ("wins", "draws", "losses")],
+    }
+
+
+def _move_times(bot: str, games: Sequence[Game]) -> MoveTimes | None:
+    times = sorted(
+        ms
+        for game in games
+        for own in [list(game.bots).index(bot)]
+        for seat, ms in zip(game.replay.seats, game.replay.times_ms, strict=True)
+        if seat == own
+    )
+    if not times:
+        return None
+    labels = [f"≤{duration(ms)}" for ms in _BOUNDS_MS] + ["more"]
+    counts = [0] * len(labels)
+    for ms in times:
+        counts[bisect_left(_BOUNDS_MS, ms)] += 1
+    shown = max(7, 1 + bisect_left(_BOUNDS_MS, times[-1]))
+    shares = [(label, n / len(times)) for label, n in zip(labels, counts, strict=True)][:shown]
+    return MoveTimes(times[len(times) // 2], times[len(times) * 95 // 100], times[-1], shares)

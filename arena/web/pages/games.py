@@ -1,0 +1,63 @@
+"""Lists of games, and the choice of one for a screen that nobody attends."""
+
+import random
+from itertools import islice
+
+from arena.v1.bots_pb2 import GetBotRequest
+from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
+from arena.web.board import snapshot
+from arena.web.visit import Page, Redirect, Visit
+
+_ROWS, _BOARDS = 30, 4
+_SEARCHED = 15  # of the arena's pages, for one of ours
+
+
+def games(visit: Visit) -> Page:
+    client, query = visit.client, visit.query
+    tournament, bot, opponent = (query.get(key, "") for key in ("tournament", "bot", "opponent"))
+    if opponent:
+        opponent = client.call(client.bots.GetBot, GetBotRequest(name=opponent)).bot.name
+    request = ListGamesRequest(
+        tournament_id=tournament,
+        bot=bot,
+        page_size=200 if opponent else _ROWS,
+        page_token=query.get("from", ""),
+    )
+    found: list[Game] = []
+    for page in islice(client.pages(client.games.ListGames, request), _SEARCHED):
+        found += [game for game in page.games if not opponent or opponent in game.bots]
+        if len(found) >= _ROWS:
+            break
+    playing = ListRunningGamesRequest(
+        tournament_id=tournament,
+        bot=bot,
+        with_replays=True,
+        page_size=_BOARDS,
+        page_token=query.get("live", ""),
+    )
+    running = client.call(client.games.ListRunningGames, playing)
+    boards = [(game, snapshot(game)) for game in running.games]
+    values = {
+        "tournament": tournament,
+        "bot": bot.lower(),
+        "opponent": opponent,
+        "finished": visit.onward(found, page.next_page_token),
+        "running": visit.onward(boards, running.next_page_token, "live"),
+        "playing": running.total_size,
+    }
+    return Page("games", values, 1 if boards else 2)
+
+
+def tv(visit: Visit) -> Page | Redirect:
+    """Leads to a running game, or else to a recent one."""
+    client, tournament = visit.client, visit.query.get("tournament", "")
+    running = ListRunningGamesRequest(tournament_id=tournament)
+    recent = ListGamesRequest(tournament_id=tournament, with_replays=True)
+    choice = list(client.call(client.games.ListRunningGames, running).games) or [
+        game
+        for game in client.call(client.games.ListGames, recent).games
+        if game.HasField("replay") and not game.HasField("void_reason")
+    ]
+    if not choice:
+        return games(visit)
+    return Redirect(f"/games/{random.choice(choice).id}?tv={tournament}")

@@ -1,0 +1,51 @@
+"""The front page: the leaderboard, and beside it what is going on."""
+
+from itertools import islice
+
+from arena.client.calls import Client
+from arena.rules.position import PENGUINS
+from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
+from arena.v1.ratings_pb2 import ListRatingsRequest, Rating
+from arena.v1.tournaments_pb2 import ListTournamentsRequest
+from arena.web.board import snapshot
+from arena.web.charts import Scale
+from arena.web.visit import Page, Visit
+
+_ROWS = 50
+
+
+def ratings(visit: Visit) -> Page:
+    client, asked = visit.client, visit.number("players")
+    wanted = _ROWS * (visit.number("page") or 1) + 1
+    for players in [asked] if asked else PENGUINS:
+        if found := _best(client, players, wanted):
+            break
+    rows = visit.slice(found, _ROWS)
+    ends = [r.elo + side * r.error for r in rows.items if r.games for side in (-1, 1)]
+    game, newest = _featured(client), ListTournamentsRequest(page_size=3)
+    values = {
+        "players": players if found else asked or 2,
+        "rows": rows,
+        "scale": Scale.over(ends, 100, 5),
+        "bots": visit.bots(),
+        "tournaments": client.call(client.tournaments.ListTournaments, newest).tournaments,
+        "game": game,
+        "frame": game and snapshot(game),
+    }
+    return Page("ratings", values)
+
+
+def _best(client: Client, players: int, most: int) -> list[Rating]:
+    request = ListRatingsRequest(players=players, page_size=min(most, 200))
+    pages = client.pages(client.ratings.ListRatings, request)
+    return list(islice((rating for page in pages for rating in page.ratings), most))
+
+
+def _featured(client: Client) -> Game | None:
+    running = ListRunningGamesRequest(page_size=1, with_replays=True)
+    finished = ListGamesRequest(page_size=5, with_replays=True)
+    games = (
+        client.call(client.games.ListRunningGames, running).games
+        or client.call(client.games.ListGames, finished).games
+    )
+    return next((game for game in games if game.HasField("replay")), None)

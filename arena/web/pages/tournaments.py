@@ -1,0 +1,90 @@
+"""All tournaments, and one tournament."""
+
+from collections.abc import Sequence
+
+from arena.client.calls import Client
+from arena.client.reports import round_name
+from arena.terms import ENDED
+from arena.v1 import tournaments_pb2 as pb
+from arena.v1.games_pb2 import ListRunningGamesRequest
+from arena.v1.schedules_pb2 import ListSchedulesRequest
+from arena.web.board import snapshot
+from arena.web.visit import Page, Visit
+
+_WHOLE, _PART = 40, 20  # entrants that fit on one page, and on each of several
+_GROUPS = 8
+
+Cell = tuple[float, int]  # points taken, and games
+
+
+def tournaments(visit: Visit) -> Page:
+    client = visit.client
+    request = pb.ListTournamentsRequest(page_token=visit.query.get("from", ""))
+    found = client.call(client.tournaments.ListTournaments, request)
+    pages = client.pages(client.schedules.ListSchedules, ListSchedulesRequest())
+    planned = [s for page in pages for s in page.schedules if s.paused or s.next_run_time.seconds]
+    planned.sort(key=lambda schedule: (schedule.paused, schedule.next_run_time.seconds))
+    ended = [each for each in found.tournaments if each.state in ENDED]
+    values = {
+        "running": [each for each in found.tournaments if each.state not in ENDED],
+        "ended": visit.onward(ended, found.next_page_token),
+        "planned": visit.slice(planned, 10),
+    }
+    return Page("tournaments", values)
+
+
+def tournament(visit: Visit) -> Page:
+    client = visit.client
+    request = pb.GetTournamentRequest(id=visit.id)
+    shown = client.call(client.tournaments.GetTournament, request).tournament
+    size = _WHOLE if len(shown.bots) <= _WHOLE else _PART
+    standings = list(shown.standings)
+    rows, columns = visit.slice(standings, size), visit.slice(standings, size, "columns")
+    playing = ListRunningGamesRequest(tournament_id=shown.id, page_size=4, with_replays=True)
+    running = client.call(client.games.ListRunningGames, playing)
+    groups = list(enumerate(shown.groups)) if len(shown.groups) > 1 else []
+    values = {
+        "tournament": shown,
+        "ended": shown.state in ENDED,
+        "rows": rows,
+        "columns": columns,
+        "cells": _cells(client, shown, rows.items, columns.items),
+        "groups": visit.slice(groups, _GROUPS, "groups"),
+        "rounds": _rounds(shown.matches),
+        "running": [(game, snapshot(game)) for game in running.games],
+        "playing": running.total_size,
+    }
+    return Page("tournament", values, 10 if shown.state in ENDED else 1.5)
+
+
+def _cells(
+    client: Client,
+    tournament: pb.Tournament,
+    rows: Sequence[pb.Standing],
+    columns: Sequence[pb.Standing],
+) -> list[list[Cell]]:
+    place = {bot: number for number, bot in enumerate(tournament.bots)}
+    requests = [pb.GetCrossTableRequest(id=tournament.id, page_size=_WHOLE)]
+    if len(place) > _WHOLE:
+        # The whole table could have millions of cells. A row's token is its place among the bots.
+        requests = [
+            pb.GetCrossTableRequest(id=tournament.id, page_size=1, page_token=str(place[line.bot]))
+            for line in rows
+        ]
+    pages = (client.call(client.tournaments.GetCrossTable, request) for request in requests)
+    found = {row.bot: row for page in pages for row in page.rows}
+    wanted = [place[line.bot] for line in columns]
+    return [[(found[r.bot].scores[n], found[r.bot].games[n]) for n in wanted] for r in rows]
+
+
+def _rounds(matches: Sequence[pb.Match]) -> list[tuple[str, list[pb.Match]]]:
+    """Each round's name and matches. Those that are not known yet have no bots."""
+    opening = sum(match.round == 1 for match in matches)
+    rounds = opening.bit_length()
+    return [
+        (
+            round_name(number, rounds),
+            [m for m in matches if m.round == number] or [pb.Match()] * (opening >> number - 1),
+        )
+        for number in range(1, rounds + 1)
+    ]

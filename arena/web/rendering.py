@@ -1,0 +1,56 @@
+"""Pages as HTML. Whatever a template prints is escaped, and its control characters spelled out."""
+
+import gzip
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from arena.rules.drawing import SEAT_LETTERS
+from arena.text import inert
+from arena.web import board, wording
+from arena.web.visit import Page
+
+
+def _harmless(value: Any) -> Any:
+    suspect = isinstance(value, str) and not isinstance(value, Markup) and not value.isprintable()
+    return inert(value) if suspect else value
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("arena.web"),
+    autoescape=True,
+    finalize=_harmless,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters.update(wording.FILTERS)
+_TEMPLATES.globals.update(LETTERS=SEAT_LETTERS, CELLS=board.CELLS, zip=zip)
+
+
+@dataclass(frozen=True, slots=True)
+class Rendered:
+    """Compressed once, however many view it."""
+
+    zipped: bytes
+    tag: str
+
+    def response(self, request: Request, status: int = 200) -> Response:
+        headers = {"etag": self.tag, "vary": "accept-encoding"}
+        if status == 200 and request.headers.get("if-none-match") == self.tag:
+            return Response(None, 304, headers)
+        if "gzip" in request.headers.get("accept-encoding", ""):
+            return HTMLResponse(self.zipped, status, headers | {"content-encoding": "gzip"})
+        return HTMLResponse(gzip.decompress(self.zipped), status, headers)
+
+
+def render(page: Page, **more: Any) -> Rendered:
+    template = _TEMPLATES.get_template(f"{page.template}.html")
+    html = template.render(page.values, kind=page.template, refresh=page.refresh, **more).encode()
+    return Rendered(gzip.compress(html, 3), f'W/"{hashlib.sha256(html).hexdigest()[:20]}"')

@@ -1,0 +1,51 @@
+"""Reviews of games, worked out one at a time in another process. No page waits for one."""
+
+import asyncio
+import logging
+import os
+import sys
+import threading
+from concurrent.futures import Future
+
+from arena.host.offload import offload
+from arena.rules.record import Record
+from arena.rules.review import Review, review
+
+log = logging.getLogger(__name__)
+
+_KEPT, _WAITING = 200, 4
+_PATIENCE = 60  # seconds
+
+
+class Reviews:
+    def __init__(self) -> None:
+        self.loop: asyncio.AbstractEventLoop
+        """The main thread's, which alone may start processes. Set it before the first `of`."""
+        self._found: dict[str, Future[Review | None]] = {}
+        self._lock, self._turn = threading.Lock(), asyncio.Lock()
+
+    def of(self, record: Record) -> Future[Review | None]:
+        """Its result is None if the review failed. Ask again until it is done."""
+        with self._lock:
+            found = self._found
+            if record.id not in found:
+                if sum(not each.done() for each in found.values()) >= _WAITING:
+                    return Future()
+                found[record.id] = asyncio.run_coroutine_threadsafe(self._run(record), self.loop)
+                if len(found) > _KEPT:
+                    del found[next(iter(found))]
+            return found[record.id]
+
+    async def _run(self, record: Record) -> Review | None:
+        async with self._turn:
+            try:
+                return await asyncio.wait_for(offload(_politely, record), _PATIENCE)
+            except OSError as error:
+                log.warning("Game %s could not be reviewed: %r", record.id, error)
+                return None
+
+
+def _politely(record: Record) -> Review:
+    if sys.platform != "win32":
+        os.nice(10)  # bots on this machine are thinking against the clock
+    return review(record)

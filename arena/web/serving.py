@@ -1,0 +1,62 @@
+"""Running the pages in a web server."""
+
+import asyncio
+import socket
+import sys
+from collections.abc import Callable
+from types import FrameType
+
+import uvicorn
+
+from arena.client.connection import Connection
+from arena.web.site import Site
+
+_HEADERS = {
+    "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    # Browsers ask before they use a copy, and proxies keep none of a private arena.
+    "cache-control": "private, no-cache",
+}
+
+
+def serve(
+    connection: Connection, listener: socket.socket, on_ready: Callable[[], None] = lambda: None
+) -> None:
+    """Run until SIGINT or SIGTERM."""
+    if sys.platform != "win32":
+        from arena.host.limits import allow_many_files
+
+        allow_many_files()
+    config = uvicorn.Config(
+        Site(connection).app,
+        headers=list(_HEADERS.items()),
+        server_header=False,
+        date_header=False,
+        lifespan="off",
+        ws="none",
+        log_level="error",
+        access_log=False,
+        limit_concurrency=4096,
+        timeout_graceful_shutdown=1,
+    )
+    _Server(config, on_ready).run([listener])
+
+
+class _Server(uvicorn.Server):
+    """Sleeps until a signal comes, where uvicorn's own wakes ten times a second to look."""
+
+    def __init__(self, config: uvicorn.Config, on_ready: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._on_ready, self._stop = on_ready, asyncio.Event()
+
+    async def main_loop(self) -> None:
+        self._on_ready()
+        if not await self.on_tick(0):  # which also sets the headers up
+            await self._stop.wait()
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        self.should_exit = True
+        asyncio.get_running_loop().call_soon_threadsafe(self._stop.set)

@@ -1,0 +1,138 @@
+"""The addresses, and the way from a request to a page that all its viewers share."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import parse_qs, quote
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from arena.client.connection import Connection
+from arena.errors import Denied, TimedOut, Unauthenticated
+from arena.web import downloads, trouble
+from arena.web.memo import Memo
+from arena.web.pages import bots, games, ratings, replay, throughput, tournaments
+from arena.web.rendering import Rendered, render
+from arena.web.reviews import Reviews
+from arena.web.source import Source
+from arena.web.visit import PARAMETERS, Page, Redirect, Visit
+
+T = TypeVar("T")
+Maker = Callable[[Visit], Page | Redirect]
+
+# Each with the seconds for which its viewers share it.
+_PAGES: dict[str, tuple[Maker, float]] = {
+    "/": (ratings.ratings, 1),
+    "/bots": (bots.bots, 1),
+    "/bots/{id}": (bots.bot, 1),
+    "/tournaments": (tournaments.tournaments, 1),
+    "/tournaments/{id}": (tournaments.tournament, 1),
+    "/games": (games.games, 0.7),
+    "/games/{id}": (replay.replay, 0.4),
+    "/tv": (games.tv, 1),
+    "/throughput": (throughput.throughput, 1),
+}
+_COOKIE = "arena_token"
+_PATIENCE = 8  # seconds
+
+
+class Site:
+    def __init__(self, connection: Connection) -> None:
+        self._source, self._reviews = Source(connection), Reviews()
+        self._pages, self._shared, self._tokens = Memo(3), Memo(1), Memo(2)
+        self._downloads = downloads.Downloads(self._source)
+        routes = [
+            Route("/healthz", _health),
+            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+            Route("/tournaments/{id}/{file}", self._download(downloads.of_tournament)),
+            Route("/games/{id}/{file}", self._download(downloads.of_game)),
+            *(Route(path, self._page(*page)) for path, page in _PAGES.items()),
+            Route("/{path:path}", self._sign_in, methods=["POST"]),
+        ]
+        self.app = Starlette(routes=routes, exception_handlers=trouble.HANDLERS)
+
+    def _page(self, make: Maker, seconds: float) -> Callable[[Request], Awaitable[Response]]:
+        def build(
+            token: str | None, path: str, id: str, query: dict[str, str]
+        ) -> Rendered | Redirect:
+            with self._source.client(token) as client:
+                visit = Visit(client, path, id, query, self._shared, self._reviews)
+                page = make(visit)
+            if isinstance(page, Redirect):
+                return page
+            return render(page, visit=visit, path=path, signed_in=bool(token))
+
+        async def endpoint(request: Request) -> Response:
+            self._reviews.loop = asyncio.get_running_loop()
+            token, path = await self._admit(request), quote(request.scope["path"])
+            query = {k: request.query_params[k] for k in PARAMETERS if k in request.query_params}
+            work = partial(build, token, path, request.path_params.get("id", ""), query)
+            # Every token may read the same, so those who are let in share their pages too.
+            page = await _awaited(self._pages.get((path, *query.items()), work, seconds))
+            if isinstance(page, Redirect):
+                return RedirectResponse(page.url, 303)
+            return page.response(request)
+
+        return endpoint
+
+    def _download(self, make: downloads.Maker) -> Callable[[Request], Awaitable[Response]]:
+        async def endpoint(request: Request) -> Response:
+            token = await self._admit(request)
+            return await self._downloads.response(make, token, **request.path_params)
+
+        return endpoint
+
+    async def _admit(self, request: Request) -> str | None:
+        """The token to ask with: none, unless the arena is private."""
+        if not await self._is_private(None):
+            return None
+        if not (token := request.cookies.get(_COOKIE)):
+            raise Unauthenticated("")
+        await self._is_private(token)
+        return token
+
+    async def _is_private(self, token: str | None) -> bool:
+        """Asking also checks the token."""
+        arena = await _awaited(self._tokens.get(token, partial(self._source.arena, token), 1))
+        return arena.private
+
+    async def _sign_in(self, request: Request) -> Response:
+        """A form posts a token to the page that it stands in for. An empty one signs out."""
+        if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
+            raise Denied("Sign in on the arena's own pages.")
+        body = b""
+        async for chunk in request.stream():
+            if len(body := body + chunk) > 1000:
+                raise Unauthenticated("That is too long to be a token.")
+        token = parse_qs(body.decode(errors="replace")).get("token", [""])[0].strip()
+        here = "/" + quote(request.scope["path"].lstrip("/"))
+        query = request.scope["query_string"].decode(errors="replace")
+        response = RedirectResponse(f"{here}?{query}" if query else here, 303)
+        if token:
+            await self._is_private(token)
+            secure = request.url.scheme == "https"
+            response.set_cookie(_COOKIE, token, httponly=True, secure=secure, samesite="lax")
+        else:
+            response.delete_cookie(_COOKIE)
+        return response
+
+
+async def _health(request: Request) -> Response:
+    return PlainTextResponse("ok\n")
+
+
+async def _awaited(future: Future[T]) -> T:
+    """Giving up on shared work leaves it running for the others."""
+    if not future.done():
+        waiting = asyncio.wrap_future(future)
+        waiting.add_done_callback(lambda done: done.cancelled() or done.exception())
+        if not (await asyncio.wait([waiting], timeout=_PATIENCE))[0]:
+            raise TimedOut("The arena is slow to answer.")
+    return future.result()

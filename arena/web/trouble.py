@@ -1,0 +1,57 @@
+"""Errors as pages that say what to do."""
+
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from arena import errors
+from arena.web.rendering import render
+from arena.web.visit import Page
+
+_KINDS = {
+    errors.Invalid.status: (400, "That address is not right"),
+    errors.Denied.status: (403, "That is not allowed"),
+    errors.NotFound.status: (404, "Nothing on this floe"),
+    errors.WrongState.status: (409, "That is not there yet"),
+    errors.OverLimit.status: (429, "The arena is busy"),
+}
+# The error's own words would tell visitors the addresses of the server and of Redis.
+_AWAY = (
+    "The server may be starting, or stopped. This page comes back by itself when it answers. "
+    "If you run this arena, start it with `arena serve`, and check the `--addr` of `arena web`."
+)
+
+
+async def _refused(request: Request, error: errors.ArenaError) -> Response:
+    if isinstance(error, errors.Unauthenticated):
+        return _respond(request, 401, Page("sign_in", {"wrong": bool(str(error))}, 0))
+    if error.status not in _KINDS:
+        return _explain(request, 503, "The arena is out of reach", _AWAY)
+    return _explain(request, *_KINDS[error.status], str(error))
+
+
+async def _unrouted(request: Request, error: HTTPException) -> Response:
+    return _explain(request, *_KINDS[errors.NotFound.status], "There is no page at this address.")
+
+
+async def _failed(request: Request, error: Exception) -> Response:
+    return _explain(request, 500, "This page failed", "The log of `arena web` has the details.")
+
+
+def _explain(request: Request, status: int, heading: str, text: str) -> Response:
+    passing = status in (429, 503)
+    page = Page("trouble", {"heading": heading, "text": text, "passing": passing}, 2 * passing)
+    return _respond(request, status, page)
+
+
+def _respond(request: Request, status: int, page: Page) -> Response:
+    return render(page, path=request.scope["path"], signed_in=False).response(request, status)
+
+
+HANDLERS: dict[Any, Any] = {
+    errors.ArenaError: _refused,
+    HTTPException: _unrouted,
+    Exception: _failed,
+}

@@ -1,0 +1,88 @@
+"""What a page is made from, and what it is."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+from urllib.parse import urlencode
+
+from arena.client.calls import Client
+from arena.errors import Invalid, NotFound
+from arena.v1.bots_pb2 import Bot
+from arena.web.memo import Memo
+from arena.web.reviews import Reviews
+
+T = TypeVar("T")
+
+# Any other parameter is dropped, so that it cannot make a new page of an old one.
+PARAMETERS = (
+    *("players", "version", "tournament", "bot", "opponent", "ply", "tv"),
+    *("page", "columns", "versions", "groups", "from", "live"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    template: str
+    values: dict[str, Any]
+    refresh: float = 2
+    """Seconds until a browser asks for it again, or 0 for never."""
+
+
+@dataclass(frozen=True, slots=True)
+class Redirect:
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Slice(Generic[T]):
+    """One page of a list, with links to its neighbours."""
+
+    items: Sequence[T]
+    start: int
+    previous: str
+    next: str
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    client: Client
+    path: str
+    id: str
+    """The part of the path that says which bot, tournament or game."""
+    query: Mapping[str, str]
+    shared: Memo
+    reviews: Reviews
+
+    def number(self, name: str, default: int = 0) -> int:
+        text = self.query.get(name) or str(default)
+        if not (text.isascii() and text.isdigit() and len(text) < 8):
+            raise Invalid(f"In the address, `{name}` must be a whole number.")
+        return int(text)
+
+    def link(self, **changes: object) -> str:
+        """This page with other parameters. None drops one."""
+        query = {k: v for k, v in {**self.query, **changes}.items() if v is not None}
+        return f"{self.path}?{urlencode(query)}" if query else self.path
+
+    def slice(self, items: Sequence[T], size: int, name: str = "page") -> Slice[T]:
+        page = self.number(name) or 1
+        start = (page - 1) * size
+        if page > 1 and start >= len(items):
+            raise NotFound(f"This list has no page {page}.")
+        return Slice(
+            items[start : start + size],
+            start,
+            self.link(**{name: page - 1}) if page > 1 else "",
+            self.link(**{name: page + 1}) if start + size < len(items) else "",
+        )
+
+    def onward(self, items: Sequence[T], token: str, name: str = "from") -> Slice[T]:
+        """A page of a list that the arena pages, which leads on and back to the start."""
+        first = self.link(**{name: None}) if self.query.get(name) else ""
+        return Slice(items, 0, first, self.link(**{name: token}) if token else "")
+
+    def bots(self) -> dict[str, Bot]:
+        def by_name() -> dict[str, Bot]:
+            return {bot.name: bot for bot in self.client.all_bots()}
+
+        return self.shared.get("bots", by_name, 1).result()

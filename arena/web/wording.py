@@ -1,0 +1,88 @@
+"""Numbers, times and results in words, as filters for the templates."""
+
+import re
+import time
+from collections.abc import Callable
+from typing import Any
+
+from google.protobuf.timestamp_pb2 import Timestamp
+from markupsafe import Markup, escape
+
+from arena.client.reports import group_name, moment
+from arena.records import forfeit_name
+from arena.text import duration, inert, roughly
+from arena.v1.game_pb2 import TimeControl
+from arena.v1.games_pb2 import Game
+from arena.v1.tournaments_pb2 import Tournament, TournamentState
+
+_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+
+
+def number(value: float, places: int = 2) -> str:
+    return f"{value:,.{places}f}".rstrip("0").rstrip(".") if places else f"{value:,.0f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def when(stamp: Timestamp) -> Markup:
+    ahead = stamp.seconds - time.time()
+    text = "in a moment" if ahead > 0 else "just now"
+    for unit, seconds in _UNITS:
+        if abs(ahead) >= seconds:
+            span = counted(round(abs(ahead) / seconds), unit)
+            text = f"in {span}" if ahead > 0 else f"{span} ago"
+            break
+    return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(moment(stamp), text)
+
+
+def with_code(text: str) -> Markup:
+    """A message whose commands stand between backticks."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(inert(text))))
+
+
+def state(tournament: Tournament) -> str:
+    return TournamentState.Name(tournament.state).removeprefix("TOURNAMENT_STATE_").lower()
+
+
+def clock(control: TimeControl) -> str:
+    bank = f" and a bank of {duration(control.bank_ms)}" if control.bank_ms else ""
+    return f"{duration(control.move_time_ms)} a move{bank}" if control.move_time_ms else ""
+
+
+def terms(tournament: Tournament) -> str:
+    parts = (
+        (tournament.WhichOneof("format") or "round_robin").replace("_", " ").capitalize(),
+        counted(len(tournament.bots), "bot") if tournament.bots else "",
+        f"tables of {tournament.players}",
+        counted(tournament.boards, "board"),
+        clock(tournament.time_control),
+        "unrated" if tournament.unrated else "",
+    )
+    return " · ".join(filter(None, parts))
+
+
+def verdict(game: Game) -> str:
+    seats = zip(game.bots, game.results, strict=True)
+    best = [bot for bot, result in seats if result.rank == 1 and not forfeit_name(result)]
+    if len(best) != 1:
+        return f"{' and '.join(best)} draw" if best else "Nobody came"
+    if sum(not forfeit_name(result) for result in game.results) == 1:
+        return f"{best[0]} wins by {'walkover' if game.walkover else 'forfeit'}"
+    first, second = sorted(game.results, key=lambda result: result.rank)[:2]
+    lead = first.fish - second.fish
+    return f"{best[0]} wins by {lead} fish" if lead else f"{best[0]} wins on floes"
+
+
+def forfeit(result: Any) -> str:
+    return (forfeit_name(result) or "").replace("_", "-")
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    each.__name__: each
+    for each in (
+        *(number, counted, when, with_code, state, clock, terms, verdict, forfeit),
+        *(duration, roughly, group_name),
+    )
+}
