@@ -1,4 +1,4 @@
-"""The bots that every arena has. Each file is also an example of a bot on the SDK."""
+"""The bots that every arena has. Weakest first."""
 
 from pathlib import Path
 
@@ -8,4 +8,5 @@ BOTS = {
     "house-random": _HERE / "random_play.py",
     "house-greedy": _HERE / "greedy.py",
     "house-territory": _HERE / "territory.py",
+    "house-deep": _HERE / "deep.py",
 }

@@ -9,7 +9,7 @@ from arena.house import BOTS
 from fishbot.loading import load
 
 logging.basicConfig(level=logging.WARNING)
-choose, version = load(BOTS[sys.argv[1]])
+choose, version = load(BOTS[name := sys.argv[1]])
 thinking = threading.Lock()
 
 
@@ -20,5 +20,6 @@ def choose_in_turn(turn: fishbot.Turn) -> fishbot.Action:
 
 
 # Enough games that slow opponents do not keep it from others, and few enough that it can think.
-capacity = 8 if sys.argv[1] == "house-territory" else 128
-fishbot.run(choose_in_turn, version=version, capacity=capacity)
+capacity = {"house-territory": 8, "house-deep": 4}.get(name, 128)
+# house-deep has a queue of its own, in which it sees who is waiting.
+fishbot.run(choose if name == "house-deep" else choose_in_turn, version=version, capacity=capacity)

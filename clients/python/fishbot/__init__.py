@@ -7,6 +7,8 @@ from arena.rules.board import cell_name, neighbours
 from arena.rules.drawing import draw
 from arena.rules.notation import Action
 from arena.rules.position import IllegalAction, Player, Position
+from arena.rules.regions import Region, regions
+from arena.rules.solver import Solution, solve
 from fishbot.running import play, run
 from fishbot.streams import Refused
 from fishbot.turn import Turn
@@ -17,10 +19,14 @@ __all__ = [
     "Player",
     "Position",
     "Refused",
+    "Region",
+    "Solution",
     "Turn",
     "cell_name",
     "draw",
     "neighbours",
     "play",
+    "regions",
     "run",
+    "solve",
 ]
