@@ -1,0 +1,67 @@
+"""Which of two bots is stronger: a pentanomial GSPRT on logistic Elo, one pair of games at a time.
+
+A pair is one board in both seat orders, and the first bot takes 0 to 4 half points from it.
+"""
+
+import math
+from collections.abc import Sequence
+from enum import StrEnum
+
+from arena.competition.likelihood import UNSEEN, interval, log_likelihood, mean
+
+
+class Verdict(StrEnum):
+    STRONGER = "stronger"
+    WEAKER = "weaker"
+    LEVEL = "level"
+    """Any difference is smaller than the margin."""
+    UNDECIDED = "undecided"
+
+
+def llr(counts: Sequence[int], elo0: float, elo1: float) -> float:
+    """How much likelier these counts of pairs are at `elo1` than at `elo0`, as a logarithm."""
+    scores = {half_points / 4: count or UNSEEN for half_points, count in enumerate(counts)}
+    return log_likelihood(scores, score_at(elo1)) - log_likelihood(scores, score_at(elo0))
+
+
+def score_at(elo: float) -> float:
+    return 1 / (1 + 10 ** (-elo / 400))
+
+
+def elo_at(score: float) -> float:
+    return 400 * math.log10(score / (1 - score))
+
+
+class Comparison:
+    """Two tests side by side, of no difference against `margin` Elo more and against as much less.
+
+    A single test could say "not stronger", but never "weaker". `risk` is the chance of calling one
+    of two equal bots stronger, and also that of missing a difference as large as the margin.
+    """
+
+    def __init__(self, margin: float, risk: float) -> None:
+        self.counts = [0] * 5
+        self.verdict = Verdict.UNDECIDED
+        self._open = {Verdict.STRONGER: margin, Verdict.WEAKER: -margin}
+        alpha, beta = risk / 2, risk
+        self._reject, self._accept = math.log(beta / (1 - alpha)), math.log((1 - beta) / alpha)
+
+    def add(self, half_points: int) -> None:
+        """Count a pair. They must come in an order that does not depend on how they went."""
+        self.counts[half_points] += 1
+        for verdict, elo in list(self._open.items()):
+            if (evidence := llr(self.counts, 0, elo)) >= self._accept:
+                self.verdict, self._open = verdict, {}
+                return
+            if evidence <= self._reject:
+                del self._open[verdict]
+                self.verdict = self.verdict if self._open else Verdict.LEVEL
+
+    def estimate(self) -> tuple[float, float]:
+        """The first bot's lead in Elo, and half its 95% interval.
+
+        One pair won and one lost are added, or a clean sweep would be an infinite lead.
+        """
+        scores = {n / 4: count + (n in (0, 4)) for n, count in enumerate(self.counts)}
+        low, high = map(elo_at, interval(scores))
+        return elo_at(mean(scores)), (high - low) / 2
