@@ -23,12 +23,8 @@ from arena.text import fold_name
 from arena.workshop.starters import Language, write_project
 from fishbot.running import log_to_terminal, run_until_stopped
 
-Bot = Annotated[
-    str,
-    typer.Argument(
-        metavar="BOT", help="A .py file, a folder with a bot.toml, 'stdio:COMMAND' or house-NAME."
-    ),
-]
+KINDS_OF_BOT = "A .py file, a folder with a bot.toml, 'stdio:COMMAND' or house-NAME."
+Bot = Annotated[str, typer.Argument(metavar="BOT", help=KINDS_OF_BOT)]
 
 _LOAD_TIME = 60.0
 
@@ -61,7 +57,7 @@ def check(bot: Bot, times: _Times, json: Json = False) -> None:
     program = found if isinstance(found := find(bot), Program) else python_program(found)
     logging.getLogger("fishbot").setLevel(logging.ERROR)  # the bridge's remarks on the trials
     try:
-        _build(program)
+        build(program)
     except ArenaError as error:
         report = Report(failed="building", problems=[str(error)])
     else:
@@ -101,7 +97,7 @@ def run(
     if isinstance(found, Program):
         if (copies := capacity * processes) > 64:
             raise ArenaError("A program plays one game in each process, and 64 at most.")
-        _build(found)
+        build(found)
         program, code = found, found.version
     else:
         choose, code = python.load(found)
@@ -123,7 +119,7 @@ def run(
         raise ArenaError(str(refusal)) from None
 
 
-def _build(program: Program) -> None:
+def build(program: Program) -> None:
     if program.build:
         warn(f"Building {program.folder}")
         program.make(warn)

@@ -11,8 +11,11 @@ from arena.cli import (
     games,
     options,
     ratings,
+    reproducing,
+    reviewing,
     schedules,
     serving,
+    sparring,
     tournaments,
     upkeep,
     verify,
@@ -22,11 +25,13 @@ from arena.cli.output import warn
 from arena.errors import ArenaError
 
 app = options.group("A tournament server and bot arena for Hey, That's My Fish!")
-for commands in (serving.app, web.app, ratings.app, verify.app, upkeep.app):
+for commands in (serving.app, web.app, sparring.app, ratings.app, verify.app, upkeep.app):
     app.add_typer(commands)
 app.add_typer(bots.app, name="bot")
 app.add_typer(tournaments.app, name="tournament")
 app.add_typer(schedules.app, name="schedule")
+games.app.command()(reviewing.review)
+games.app.command()(reproducing.repro)
 app.add_typer(games.app, name="game")
 
 

@@ -93,7 +93,7 @@ def to_json(record: Record) -> dict[str, Any]:
 
 
 def from_json(value: object) -> Record:
-    """Read what the rules need of a record, and ignore its other keys. Raises BadRecord."""
+    """Raises BadRecord, but only for what the rules need. The rest is left out if it is odd."""
     if not isinstance(value, dict):
         raise BadRecord("a record must be a JSON object")
     for key in ("players", "board", "plies", "fish", "floes", "ranks"):
@@ -110,7 +110,18 @@ def from_json(value: object) -> Record:
         fish=_numbers(value["fish"], players, '"fish"'),
         floes=_numbers(value["floes"], players, '"floes"'),
         ranks=_numbers(value["ranks"], players, '"ranks"'),
+        id=_text(value.get("id")),
+        bots=_names(value.get("bots"), players),
+        versions=_names(value.get("versions"), players),
     )
+
+
+def _text(value: object) -> str:
+    return str(value).encode(errors="replace").decode() if isinstance(value, str | int) else ""
+
+
+def _names(value: object, count: int) -> tuple[str, ...]:
+    return tuple(map(_text, value)) if isinstance(value, list) and len(value) == count else ()
 
 
 def _numbers(value: object, count: int, name: str) -> tuple[int, ...]:
@@ -136,12 +147,13 @@ def _ply(value: object, number: int) -> Ply:
     if not isinstance(value, dict) or type(value.get("seat")) is not int:
         raise BadRecord(f'ply {number}: it must be an object with a whole number for "seat"')
     action, forfeit = value.get("action"), value.get("forfeit")
+    ms = value["ms"] if type(value.get("ms")) is int and 0 <= value["ms"] < 2**32 else 0
     if action is None and forfeit in FORFEITS:
-        return Ply(value["seat"], forfeit=forfeit)
+        return Ply(value["seat"], forfeit=forfeit, ms=ms)
     if not isinstance(action, str) or forfeit is not None:
         kinds = ", ".join(FORFEITS)
         raise BadRecord(f'ply {number}: it needs either "action" as text or "forfeit" ({kinds})')
     try:
-        return Ply(value["seat"], Action.parse(action))
+        return Ply(value["seat"], Action.parse(action), ms=ms)
     except ValueError as error:
         raise BadRecord(f"ply {number}: {error}") from None

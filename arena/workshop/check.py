@@ -20,10 +20,11 @@ from arena.rules.drawing import draw
 from arena.v1 import referee_pb2
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_ILLEGAL, TimeControl
 from arena.v1.games_pb2 import Game
-from arena.workshop.local import BOT, LocalReferee, ScriptedSeat
+from arena.workshop.local import LocalReferee, ScriptedSeat
 from fishbot import Refused, Turn
 from fishbot.channel import Target
 
+BOT = "your-bot"
 _RECONNECT_MS = 5000
 
 
@@ -70,7 +71,8 @@ class Check:
 
     async def run(self, on_pass: Callable[[str], None]) -> Report:
         async with LocalReferee() as self._referee:
-            ticket = Ticket(Target(self._referee.address), self._referee.token, "check")
+            self._id, token = self._referee.admit()
+            ticket = Ticket(Target(self._referee.address), token, "check")
             author, never = Author(self._output.append, self._faults.append), asyncio.Event()
             bot = playing.play(self._program, ticket, 1, self._load_time, author, never)
             tasks = asyncio.create_task(bot), asyncio.create_task(self._trials(on_pass))
@@ -108,7 +110,7 @@ class Check:
         with suppress(TimeoutError):
             async with asyncio.timeout(self._load_time + 5 * (self._program.protocol == "stdio")):
                 while True:
-                    for session in self._referee.lobby.sessions(BOT):
+                    for session in self._referee.lobby.sessions(self._id):
                         if session.player_counts:
                             return session
                     await asyncio.sleep(0.01)
@@ -165,7 +167,7 @@ class Check:
         result, played = game.results[trial.seat], record_of(game)
         lines = [f"The bot forfeited. {result.explanation}"]
         if trial.reconnect and not session.is_connected:
-            again = any(other is not session for other in self._referee.lobby.sessions(BOT))
+            again = any(other is not session for other in self._referee.lobby.sessions(self._id))
             lines.append(
                 "It came back as a stranger: send the same instance_id and version in every Hello."
                 if again

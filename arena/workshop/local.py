@@ -1,4 +1,4 @@
-"""The arena's own referee on a loopback port, for one bot and with no store behind it."""
+"""The arena's own referee on a loopback port, with no store behind it."""
 
 import asyncio
 import secrets
@@ -10,7 +10,7 @@ import grpc
 
 from arena.errors import ArenaError, Invalid, Unauthenticated
 from arena.referee.clock import Clock
-from arena.referee.game import play
+from arena.referee.game import Dialogue, play
 from arena.referee.lobby import Lobby
 from arena.referee.outbox import Outbox
 from arena.referee.session import Session
@@ -20,7 +20,7 @@ from arena.v1.games_pb2 import Game
 from arena.v1.referee_pb2 import GameEnd, GameStart, PlayRequest, Turn
 from fishbot.channel import authorization
 
-BOT = "your-bot"
+_FOR_EVER_MS = 10**12
 
 
 class ScriptedSeat:
@@ -42,11 +42,11 @@ class ScriptedSeat:
 
 class LocalReferee:
     def __init__(self) -> None:
-        self.token = secrets.token_hex(16)
         self.clock = Clock()
         self.slips: list[str] = []
-        """What the bot has done wrong on its streams."""
+        """What bots have done wrong on their streams."""
         self.streams = 0
+        self._admitted: dict[tuple[str, ...], str] = {}
         self._settings, self._ids = Settings(), count(10**15)  # as large as an arena's
         self.lobby = Lobby(self.clock, self._ids, self._settings)
 
@@ -65,6 +65,12 @@ class LocalReferee:
     async def __aexit__(self, *_: object) -> None:
         await self._server.stop(grace=0.2)
 
+    def admit(self) -> tuple[str, str]:
+        """A new name in the lobby, and the token with which a bot gets it."""
+        name, token = f"local-bot-{len(self._admitted) + 1}", secrets.token_hex(16)
+        self._admitted[authorization(token)[0]] = name
+        return name, token
+
     async def play(self, game: Game, board: bytes, seats: Sequence[Seat]) -> None:
         grace, control = self._settings.grace, game.time_control
         sessions = {n: seat for n, seat in enumerate(seats) if isinstance(seat, Session)}
@@ -74,15 +80,32 @@ class LocalReferee:
         for session in sessions.values():
             session.end(GameEnd(game_id=game.id, results=game.results))
 
+    async def ask(
+        self, session: Session, game: Game, seat: int, turns: Sequence[Turn]
+    ) -> list[tuple[int | None, str]]:
+        """The action and note with which a bot answers each of these turns, however late."""
+        answers = []
+
+        def dialogue() -> Dialogue:
+            for turn in turns:
+                action, note, *_ = yield 0, turn.SerializeToString(), turn.time_left_ms
+                answers.append((action, note))
+
+        control = game.time_control
+        session.begin(GameStart(game_id=game.id, seat=seat, bots=game.bots, time_control=control))
+        await Table(dialogue(), [session], self.clock, self._ids, _FOR_EVER_MS).play()
+        return answers
+
     async def _serve(self, _: object, context: Any) -> None:
         self.streams += 1
         try:
-            if authorization(self.token)[0] not in map(tuple, context.invocation_metadata()):
+            bots = map(self._admitted.get, map(tuple, context.invocation_metadata()))
+            if not (bot := next(filter(None, bots), None)):
                 raise Unauthenticated('Send ARENA_TOKEN as the metadata "authorization: Bearer …".')
             first = await context.read()
             if not (isinstance(first, PlayRequest) and first.HasField("hello")):
                 raise Invalid("The first frame on a stream must hold a Hello.")
-            session, outbox = self.lobby.connect(BOT, first.hello, first.drain)
+            session, outbox = self.lobby.connect(bot, first.hello, first.drain)
             reader = asyncio.create_task(self._read(context, session, outbox))
             try:
                 while frame := await outbox.take():

@@ -18,10 +18,14 @@ Decide = Callable[[Turn], tuple[int | None, str]]
 _LONGEST_NOTE = 200
 
 
-def decide(choose: Choose, turn: Turn) -> tuple[int | None, str]:
+def decide(
+    choose: Choose, turn: Turn, let_through: tuple[type[BaseException], ...] = ()
+) -> tuple[int | None, str]:
     """The action and note to send. A failure sends no action, which forfeits at once."""
     try:
         chosen: object = choose(turn)
+    except let_through:
+        raise
     except BaseException as error:
         own_frames = error.__traceback__ and error.__traceback__.tb_next
         trace = "".join(traceback.format_exception(type(error), error, own_frames))

@@ -1,0 +1,101 @@
+"""The options of local games, and playing them with a terminal looking on."""
+
+import asyncio
+import json
+import logging
+import secrets
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from arena.cli.authoring import build
+from arena.cli.output import warn
+from arena.errors import Invalid
+from arena.programs.playing import python_program
+from arena.programs.program import Program, find
+from arena.records import record_of
+from arena.rules import record
+from arena.settings import Millis, setting
+from arena.v1.game_pb2 import TimeControl
+from arena.v1.games_pb2 import Game
+from arena.workshop.cores import cores
+
+if TYPE_CHECKING:
+    from arena.workshop.match import Match
+
+T = TypeVar("T")
+
+
+def _option(default: T, meaning: str, **checks: Any) -> T:
+    return setting(default, meaning, envvar=None, **checks)
+
+
+@dataclass(frozen=True, slots=True)
+class LocalGames:
+    move_time: Millis = _option(Millis(1000), "Time for each move.")
+    bank: Millis = _option(Millis(0), "A reserve for each game, spent by longer moves.")
+    seed: int | None = _option(None, "The same gives the same boards.", min=0, max=2**64 - 1)
+    jobs: int | None = _option(None, "Games at once. Default: one a core.", min=1, max=256)
+    export: Path | None = _option(None, "Write the games' records here.", metavar="FILE")
+    verbose: bool = _option(False, "Show what the bots print, on standard error.")
+
+    def __post_init__(self) -> None:
+        if not 0 < self.move_time < 2**32 - self.bank:
+            raise Invalid("--move-time must be at least 1ms, and with --bank at most 1193h.")
+        if self.export and self.export.suffix in (".py", ".toml"):
+            raise Invalid(f"--export would overwrite {self.export}. Name a file like games.jsonl.")
+
+    def match(self, bots: Sequence[str], boards: int) -> "Match":
+        """Find and build the bots."""
+        from arena.workshop.guest import Entrant  # the other commands start quicker without them
+        from arena.workshop.match import Match
+
+        found = [find(bot) for bot in bots]
+        programs = [bot if isinstance(bot, Program) else python_program(bot) for bot in found]
+        for program in dict.fromkeys(programs):
+            build(program)
+        entrants = [
+            Entrant(name, program, partial(self._log, name))
+            for name, program in zip(distinct(bots), programs, strict=True)
+        ]
+        seed = secrets.randbelow(10**9) if self.seed is None else self.seed
+        control = TimeControl(move_time_ms=self.move_time, bank_ms=self.bank)
+        return Match(entrants, boards, seed, control, self.jobs or cores(), partial(_tell, set()))
+
+    def play(self, match: "Match", on_board: Callable[[list[Game]], bool | None]) -> bool:
+        """Returns False if Ctrl-C cut it short."""
+        logging.getLogger("fishbot").setLevel(logging.ERROR)  # the bridge's remarks on each game
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+
+        def export_and_count(board: list[Game]) -> bool | None:
+            for game in board if file else ():
+                print(json.dumps(record.to_json(record_of(game))), file=file, flush=True)
+            return on_board(board)
+
+        with ExitStack() as stack:
+            file = stack.enter_context(self.export.open("w")) if self.export else None
+            try:
+                asyncio.run(match.play(export_and_count))
+            except KeyboardInterrupt:
+                return False
+        return True
+
+    def _log(self, name: str, line: str) -> None:
+        if self.verbose:
+            warn(f"{name}: {line}")
+
+
+def distinct(bots: Sequence[str]) -> list[str]:
+    """The bots as typed, with a number for those that are named twice."""
+    return [f"{bot}#{n}" if bots.count(bot) > 1 else bot for n, bot in enumerate(bots, 1)]
+
+
+def _tell(told: set[str], game: Game, seat: int, cause: str) -> None:
+    """Of each bot's first forfeit. The rest would mostly repeat it."""
+    if (bot := game.bots[seat]) not in told:
+        told.add(bot)
+        warn(f"{bot} forfeited game {game.id}. {game.results[seat].explanation}\n{cause}".strip())

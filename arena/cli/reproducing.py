@@ -1,0 +1,139 @@
+"""`arena game repro`."""
+
+import logging
+import os
+import sys
+from bdb import BdbQuit
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, TextIO
+
+import typer
+
+from arena.cli.authoring import Bot, build
+from arena.cli.options import Json, expand
+from arena.cli.output import print_json, print_table, say, warn
+from arena.cli.past_game import Pick, Source, fetch
+from arena.client.connection import Connection
+from arena.errors import Invalid
+from arena.profiles import is_house
+from arena.programs import python
+from arena.programs.program import Program, find
+from arena.programs.stdio import Decision
+from arena.rules.drawing import draw
+from arena.rules.notation import Action
+from arena.rules.position import Position
+from arena.rules.record import Record, positions
+from arena.settings import Millis, setting
+from arena.v1.game_pb2 import TimeControl
+
+
+@dataclass(frozen=True, slots=True)
+class _Time:
+    move_time: Millis | None = setting(
+        None, "The time that the bot is told it has. Default: the game's, or 1s.", envvar=None
+    )
+
+
+@expand
+def repro(
+    source: Source,
+    bot: Bot,
+    time: _Time,
+    connection: Connection,
+    pick: Pick = None,
+    ply: Annotated[
+        int | None, typer.Option(min=1, help="Give it only this turn.", metavar="N")
+    ] = None,
+    seat: Annotated[
+        str | None,
+        typer.Option("--seat", help="A number from 0, or the name of the bot that sat there."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Give a local bot the turns of a past game, and show where it now chooses differently.
+
+    The clock is off. A .py file runs in this process, so breakpoint() works in it.
+    """
+    from arena.workshop.guest import Entrant  # the other commands start quicker without them
+    from arena.workshop.repro import Rerun, ask_function, ask_program
+
+    (played, control), found = fetch(source, pick, connection), find(bot)
+    if time.move_time or not control:
+        control = TimeControl(move_time_ms=time.move_time or 1000)
+    report = _set_output_aside()
+    if isinstance(found, Program):
+        build(found)
+        ask, version = partial(ask_program, Entrant(bot, found, warn)), found.version
+    else:
+        choose, version = python.load(found)
+        ask = partial(ask_function, choose)
+    logging.getLogger("fishbot").setLevel(logging.ERROR)
+    history, rows = list(positions(played)), []
+    for number in _seats(played, seat, ply, bot, version):
+        plies = [n for n, p in enumerate(played.plies, 1) if p.seat == number and ply in (None, n)]
+        try:
+            answers = ask(Rerun.of(played, control, number, plies))
+        except BdbQuit:
+            raise typer.Exit(1) from None
+        rows += [_row(played, n, history[n - 1], a) for n, a in zip(plies, answers, strict=True)]
+    rows.sort(key=lambda row: row["ply"])
+    changed = [row for row in rows if row["differs"]]
+    with report, redirect_stdout(report):
+        if json:
+            print_json({"id": played.id, "differences": len(changed), "turns": rows})
+            return
+        if ply:
+            print(draw(history[ply - 1]), end="\n\n")
+        if shown := rows if ply else changed:
+            notes = ["note"] if any(row["note"] for row in shown) else []
+            print_table(shown, ["ply", "seat", "then", "now", *notes])
+        names = " and ".join(dict.fromkeys(played.bots[row["seat"]] for row in rows)) or "that seat"
+        say(f"{bot} chooses differently in {len(changed)} of {len(rows)} turns that {names} had.")
+
+
+def _set_output_aside() -> TextIO:
+    """Standard output, for the report alone. Whatever else is printed goes to standard error."""
+    report = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
+    os.dup2(2, 1)
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    return report
+
+
+def _seats(played: Record, seat: str | None, ply: int | None, bot: str, version: str) -> list[int]:
+    """The seat that was asked for, or else those that the bot is likeliest to have had."""
+    everyone = list(enumerate(played.bots))
+    if ply and ply > len(played.plies):
+        raise Invalid(f"The game has only {len(played.plies)} plies.")
+    named = [n for n, _ in everyone if seat == str(n)] or [n for n, b in everyone if seat == b]
+    if seat is not None and not named:
+        known = ", ".join(f"{n} ({name})" for n, name in everyone)
+        raise Invalid(f"The game has no seat {seat!r}. Its seats are {known}.")
+    if ply:
+        mover = played.plies[ply - 1].seat
+        if named and mover not in named:
+            raise Invalid(f"Ply {ply} was seat {mover}'s turn, not seat {named[0]}'s.")
+        return [mover]
+    return (
+        named
+        or [n for n, name in everyone if name in (bot, Path(bot).stem)]
+        or [n for n, label in enumerate(played.versions) if label == version]
+        or [n for n, name in everyone if not is_house(name)]
+        or [n for n, _ in everyone]
+    )
+
+
+def _row(played: Record, number: int, position: Position, answer: Decision) -> dict[str, Any]:
+    ply, (action, note) = played.plies[number - 1], answer
+    now = "no action" if action is None else str(Action(action))
+    legal = action in position.legal_actions
+    return {
+        "ply": number,
+        "seat": ply.seat,
+        "then": f"forfeit ({ply.forfeit})" if ply.action is None else str(ply.action),
+        "now": now if legal or action is None else f"{now} (illegal)",
+        "differs": action != ply.action if legal else ply.forfeit != "illegal",
+        "note": note,
+    }

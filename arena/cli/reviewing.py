@@ -1,0 +1,97 @@
+"""`arena game review`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from arena.cli.options import Json, expand
+from arena.cli.output import print_json, print_table, progress_bar, say
+from arena.cli.past_game import Pick, Source, fetch
+from arena.client.connection import Connection
+from arena.rules import review as reviews
+from arena.rules.board import cell_name
+from arena.rules.record import Record
+from arena.rules.review import Mistake, Review, Unsolved
+
+
+@expand
+def review(
+    source: Source,
+    connection: Connection,
+    pick: Pick = None,
+    budget: Annotated[
+        int, typer.Option(min=1, help="Positions that the solver may try for a move.", metavar="N")
+    ] = reviews.BUDGET,
+    json: Json = False,
+) -> None:
+    """Find the moves that gave up fish on ice that a player had to itself."""
+    played, _ = fetch(source, pick, connection)
+    with progress_bar() as show:
+        show(None, None, "Solving")
+        found = reviews.review(played, budget)
+    shown = _as_json(played, found)
+    if json:
+        print_json(shown)
+        return
+    remarks: list[Mistake | Unsolved] = [*found.mistakes, *found.unsolved]
+    for seat in shown["seats"]:
+        say(f"{seat['bot']}: {seat['fish']} fish, rank {seat['rank']}, gave up {seat['gave_up']}")
+        for remark in sorted(remarks, key=lambda remark: remark.ply):
+            if remark.seat == seat["seat"]:
+                say(f"  {remark.sentence}")
+    say()
+    rows = [
+        {
+            **region,
+            "alone_after_ply": region["ply"],
+            "bot": played.bots[region["seat"]],
+            "at": region["cells"][0],
+            "floes": len(region["cells"]),
+            "possible": "too large" if region["possible"] is None else region["possible"],
+        }
+        for region in shown["regions"]
+    ]
+    columns = "alone_after_ply", "bot", "at", "floes", "fish", "possible", "taken"
+    print_table(rows, columns, "No ice was ever one player's alone.")
+
+
+def _as_json(played: Record, found: Review) -> dict[str, Any]:
+    return {
+        "id": played.id,
+        "seats": [
+            {
+                "seat": seat,
+                "bot": played.bots[seat],
+                "fish": played.fish[seat],
+                "rank": played.ranks[seat],
+                "gave_up": sum(mistake.lost for mistake in found.mistakes if mistake.seat == seat),
+            }
+            for seat in range(played.players)
+        ],
+        "regions": [
+            {
+                "ply": claim.ply,
+                "seat": claim.seat,
+                "cells": list(map(cell_name, claim.cells)),
+                "fish": claim.fish,
+                "possible": claim.possible,
+                "taken": claim.taken,
+            }
+            for claim in found.claims
+        ],
+        "mistakes": [
+            {
+                "ply": mistake.ply,
+                "seat": mistake.seat,
+                "action": str(mistake.action),
+                "lost": mistake.lost,
+                "better": str(mistake.better),
+                "sentence": mistake.sentence,
+            }
+            for mistake in found.mistakes
+        ],
+        "unsolved": [
+            {"ply": m.ply, "seat": m.seat, "action": str(m.action), "sentence": m.sentence}
+            for m in found.unsolved
+        ],
+    }

@@ -1,0 +1,119 @@
+"""Giving a bot the turns that a seat once had, and waiting as long as it takes for each answer."""
+
+import asyncio
+import queue
+import re
+import time
+from bdb import BdbQuit
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from arena.errors import ArenaError
+from arena.programs.process import Process
+from arena.programs.stdio import Decision, read_answer, turn_line
+from arena.referee import game as refereeing
+from arena.rules.record import Record
+from arena.v1 import referee_pb2
+from arena.v1.game_pb2 import TimeControl
+from arena.v1.games_pb2 import Game
+from arena.workshop.guest import LOAD_TIME, Entrant, Guest
+from arena.workshop.local import LocalReferee
+from fishbot.thinking import decide
+from fishbot.turn import Choose, Turn
+
+_PAUSE = 0.01  # seconds: the most that a wait counts for
+
+
+@dataclass(frozen=True, slots=True)
+class Rerun:
+    """Some turns of one seat."""
+
+    game: Game
+    seat: int
+    turns: Sequence[referee_pb2.Turn]
+
+    @staticmethod
+    def of(record: Record, control: TimeControl, seat: int, plies: Sequence[int]) -> "Rerun":
+        """The referee writes them again, as it did in the game. Plies are numbered from 1."""
+        game = Game(id=record.id or "record", bots=record.bots, time_control=control)
+        dialogue, turns = refereeing.play(game, record.board, 0), []
+        with suppress(StopIteration):
+            question = next(dialogue)
+            for ply in record.plies:
+                turns.append(referee_pb2.Turn.FromString(question[1]))
+                question = dialogue.send((ply.action, "", ply.ms, 0, None))
+        return Rerun(game, seat, [turns[ply - 1] for ply in plies])
+
+    def sdk_turns(self) -> Iterator[Turn]:
+        return (_UnhurriedTurn(message, tuple(self.game.bots)) for message in self.turns)
+
+
+class _UnhurriedTurn(Turn):
+    """Its time runs while the bot works, and hardly at all while it stands in a debugger.
+
+    If it never ran, a bot that thinks until its time is nearly up would never answer.
+    """
+
+    def __init__(self, message: referee_pb2.Turn, bots: tuple[str, ...]) -> None:
+        super().__init__(message, bots, 0)
+        self._left = message.time_left_ms / 1000
+        self._read = time.monotonic(), time.process_time()
+
+    @property
+    def time_left_ms(self) -> float:
+        (wall, work), self._read = self._read, (time.monotonic(), time.process_time())
+        passed = self._read[0] - wall
+        self._left -= min(passed, self._read[1] - work + _PAUSE)
+        return max(0.0, 1000 * self._left)
+
+
+def ask_function(choose: Choose, rerun: Rerun) -> list[Decision]:
+    """On this thread, which has the terminal."""
+    return [decide(choose, turn, (KeyboardInterrupt, BdbQuit)) for turn in rerun.sdk_turns()]
+
+
+def ask_program(entrant: Entrant, rerun: Rerun) -> list[Decision]:
+    if entrant.program.protocol == "grpc":
+        return asyncio.run(_ask_by_grpc(entrant, rerun))
+    return _ask_by_lines(entrant, rerun)
+
+
+async def _ask_by_grpc(entrant: Entrant, rerun: Rerun) -> list[Decision]:
+    async with LocalReferee() as referee, Guest(entrant, referee, len(rerun.game.bots)) as guest:
+        session = await guest.session()
+        asking = asyncio.create_task(referee.ask(session, rerun.game, rerun.seat, rerun.turns))
+        await asyncio.wait([asking, guest.running], return_when=asyncio.FIRST_COMPLETED)
+        if asking.cancel():
+            raise guest.failure()
+        return asking.result()
+
+
+def _ask_by_lines(entrant: Entrant, rerun: Rerun) -> list[Decision]:
+    """Without the bridge, whose job is to give up on a bot that is late."""
+    lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+
+    def listen(line: str) -> bool:
+        lines.put(line)
+        return bool(re.match(r"ready\s*$|play\s+\d+\s", line))
+
+    def exchange(line: str, answer: str, seconds: float | None) -> str:
+        process.send(line)
+        with suppress(queue.Empty):
+            while (heard := lines.get(timeout=seconds)) is not None:
+                if found := re.search(answer, heard):
+                    return found[1]
+        raise ArenaError(process.failure(f"{entrant.name} did not answer `{line.split()[0]}`."))
+
+    process = Process(entrant.program.run, entrant.program.folder, {}, entrant.log, listen)
+    process.ended.add_done_callback(lambda _: lines.put(None))
+    try:
+        exchange("hello", r"(ready)\s*$", LOAD_TIME)
+        decisions = []
+        for id, turn in enumerate(rerun.sdk_turns(), 1):
+            answer = exchange(turn_line(id, turn), rf"play\s+{id}\b(.*)", None)
+            decisions.append(read_answer(answer, turn.legal_actions))
+        return decisions
+    finally:
+        process.kill()
+        process.ended.result()

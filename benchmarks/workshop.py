@@ -1,0 +1,73 @@
+"""The workshop's goals: a quick start, and house bots that each beat the one below."""
+
+import argparse
+import json
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from arena.host.children import python
+from arena.house import BOTS
+from arena.rules import record
+from arena.rules.review import review
+from benchmarks.rig.figure import Figure
+
+
+def play(*words: str) -> Any:
+    return json.loads(
+        subprocess.check_output(python("arena", "play", "--json", "--seed=1", *words))
+    )
+
+
+def start(rounds: int = 5) -> Figure:
+    times = []
+    for _ in range(rounds):
+        started = time.monotonic()
+        play("house-random", "house-greedy", "--boards=1")
+        times.append(time.monotonic() - started)
+    seconds = median(times)
+    return Figure("One board, from start to exit", f"{seconds:.1f} s", "2 s", seconds < 2)
+
+
+def ladder(file: Path, *flags: str) -> Iterator[Figure]:
+    for lower, upper in pairwise(BOTS):
+        row = play(upper, lower, "--move-time=100ms", f"--export={file}", *flags)["bots"][0]
+        measured = (
+            f"{row['score']:.1%} ({row['low']:.1%} to {row['high']:.1%}) of {row['games']} games, "
+            f"{row['forfeits']} forfeits, slowest move {row['slowest_ms']} ms"
+        )
+        yield Figure(f"{upper} v {lower}", measured, "70%", row["score"] >= 0.7)
+
+
+def reviews(file: Path) -> str:
+    times, unsolved = [], 0
+    for line in file.read_text().splitlines():
+        started = time.process_time()
+        unsolved += bool(review(record.from_json(json.loads(line))).unsolved)
+        times.append(time.process_time() - started)
+    return (
+        f"Reviews of the last {len(times)} games: median {median(times):.2f} s of one core, "
+        f"slowest {max(times):.2f} s, {unsolved} with a move too large to judge"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--boards", type=int, default=100, help="for each rung of the ladder")
+    parser.add_argument("--jobs", type=int, default=1, help="games at once")
+    options = parser.parse_args()
+    print(start(), flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "games.jsonl"
+        for figure in ladder(file, f"--boards={options.boards}", f"--jobs={options.jobs}"):
+            print(figure, flush=True)
+        print(reviews(file))
+
+
+if __name__ == "__main__":
+    main()
