@@ -1,20 +1,25 @@
-"""The workshop's goals: a quick start, and house bots that each beat the one below."""
+"""The workshop's goals: a quick start, and house bots that are punctual and each beat the last."""
 
 import argparse
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from arena.host.children import python
+from arena.host.children import python, spawn
 from arena.house import BOTS
 from arena.rules import record
 from arena.rules.review import review
+from arena.v1.game_pb2 import ENDING_FINISHED
+from arena.workshop.cores import cores
+from benchmarks.rig.arena import Arena
 from benchmarks.rig.figure import Figure
 
 
@@ -44,6 +49,21 @@ def ladder(file: Path, *flags: str) -> Iterator[Figure]:
         yield Figure(f"{upper} v {lower}", measured, "70%", row["score"] >= 0.7)
 
 
+def crowded(folder: Path) -> Figure:
+    """house-deep in an arena, in short and long games at once, with every core kept busy."""
+    with ExitStack() as stack:
+        arena = stack.enter_context(Arena(folder))
+        for _ in range(cores()):
+            stack.callback(stack.enter_context(spawn([sys.executable, "-c", "while 1: 0"])).kill)
+        bots = ["house-deep", "house-random"]
+        for id in [arena.create(bots, ms, boards=n) for ms, n in ((20, 20), (100, 10), (9000, 2))]:
+            arena.finish(id, seconds=600)
+        results = [game.results[list(game.bots).index("house-deep")] for game in arena.games()]
+    forfeits = sum(result.ending != ENDING_FINISHED for result in results)
+    measured = f"{forfeits} forfeits in {len(results)} games"
+    return Figure("house-deep on a busy machine", measured, "none", not forfeits)
+
+
 def reviews(file: Path) -> str:
     times, unsolved = [], 0
     for line in file.read_text().splitlines():
@@ -63,6 +83,7 @@ def main() -> None:
     options = parser.parse_args()
     print(start(), flush=True)
     with tempfile.TemporaryDirectory() as folder:
+        print(crowded(Path(folder)), flush=True)
         file = Path(folder) / "games.jsonl"
         for figure in ladder(file, f"--boards={options.boards}", f"--jobs={options.jobs}"):
             print(figure, flush=True)

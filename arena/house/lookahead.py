@@ -7,7 +7,6 @@ of two that is the game itself. Sets of cells are bit masks.
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import count
 
 from arena.rules.ice import around, cells_of, fish_masks, landings, pastures, spread
 from arena.rules.notation import Action
@@ -53,7 +52,7 @@ class Search:
 
     def improve(self, actions: list[Action]) -> Iterator[Action]:
         """The best action so far, from ever deeper searches. Raises OutOfTime."""
-        for depth in count(1):
+        for depth in range(1, 2 * self.disputed.bit_count() + 2):  # or both could wait for ever
             values, best, self._cut_short = {}, -math.inf, False
             for action in actions:
                 source, target = (not action.is_placement) << action.source, 1 << action.target

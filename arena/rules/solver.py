@@ -35,11 +35,13 @@ class Solution:
     fish: int
     """On the floes that they land on."""
     exact: bool
-    """Whether no other way gets more. If not, time ran out, and this is a fair guess."""
+    """Whether no other way gets more. If not, time ran out or penguins are still to be placed."""
 
 
 def solve(position: Position, seat: int, ms: float = 100) -> Solution:
     """The best way for a seat to eat its own regions, after thinking for about `ms` at most."""
+    if position.players[seat].unplaced:
+        return Solution((), 0, exact=False)
     solver = Solver(position.floes, deadline=time.monotonic() + ms / 1000)
     actions: Moves = ()
     exact = True

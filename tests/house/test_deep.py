@@ -12,6 +12,7 @@ from arena.rules.board import deal
 from arena.rules.position import Position
 from arena.rules.review import review
 from arena.v1.game_pb2 import ENDING_FINISHED
+from fishbot import Action, regions
 from tests.commands import endings
 from tests.rules.test_solver import set_up
 from tests.samples import lines
@@ -67,3 +68,11 @@ def test_a_pressed_turn_cuts_short_the_thinking_for_another_game(monkeypatch):
 def test_in_an_arena_it_plays_several_games_at_once_and_forfeits_none(arena):
     id = arena.create(["house-deep", "house-random"], boards=4, move_ms=3_600_000)
     assert endings(arena, id, "house-deep") == [ENDING_FINISHED] * 8
+
+
+def test_it_places_its_last_penguin_though_it_already_owns_some_ice():
+    position = Position.start([1] * 60, 2)
+    for cell in ("a8", "b1", "b8", "a2", "c8", "e4", "d8"):
+        position = position.play(Action.parse(cell))
+    assert any(region.owner == 1 for region in regions(position))
+    assert deep.think(position, looks(0)).is_placement
