@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from arena.host.limits import allow_many_files
-from benchmarks import history, ratings, scale, throughput
+from benchmarks import history, pages, ratings, scale, throughput
 from benchmarks.rig.figure import Figure
 
 CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
@@ -16,6 +16,7 @@ CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
     "idle": scale.idle,
     "large": scale.large,
     "history": history.history,
+    "pages": pages.pages,
     "fit": ratings.refit,
 }
 

@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
 
 from arena.errors import OverLimit
@@ -35,15 +36,26 @@ def safe_plies(plies: Sequence[Ply], others: Iterable[Sequence[Ply]]) -> int:
     return safe
 
 
+@dataclass(slots=True)
+class _View:
+    """Plies wait only for the games that were running when they fell due. To a later game they
+    are no more than a finished game's record, and on a busy board they would never be shown."""
+
+    shown: int = 0
+    due: int = 0
+    newest: str = ""
+    """The id of the last of those games to start."""
+
+
 class Gallery:
     def __init__(self, floor: Floor) -> None:
         self._floor = floor
         self._watchers: Counter[str] = Counter()
         self._looked = 0.0
         self._on_board: dict[bytes, list[LiveGame]] = {}
-        self._shown: dict[str, int] = {}
-        """How many plies of a game are out. What has been seen cannot be taken back."""
-        self._judged: set[str] = set()
+        self._played: dict[str, int] = {}
+        """How many plies each game had at the last look, until they are judged."""
+        self._views: dict[str, _View] = {}
 
     def running(self, tournament: str, bot: str) -> dict[str, LiveGame]:
         """By id, in order."""
@@ -77,13 +89,12 @@ class Gallery:
     def visible(self, live: LiveGame) -> int:
         """How many of its plies to show. The last waits until the result is stored."""
         self._look()
-        id = live.game.id
-        shown = self._shown.get(id, 0)
-        if shown < len(live.plies) and id not in self._judged and not live.game.results:
-            self._judged.add(id)
-            others = (o.plies for o in self._on_board.get(live.board, ()) if o is not live)
-            self._shown[id] = shown = max(shown, safe_plies(live.plies, others))
-        return shown
+        view = self._views.setdefault(live.game.id, _View())
+        played = self._played.pop(live.game.id, 0)
+        if view.shown < played and not live.game.results and self._release(live, view):
+            view.due, view.newest = played, self._on_board[live.board][-1].game.id
+            self._release(live, view)
+        return view.shown
 
     @contextmanager
     def admit(self, caller: str) -> Iterator[None]:
@@ -98,15 +109,21 @@ class Gallery:
         finally:
             self._watchers -= Counter([caller])
 
+    def _release(self, live: LiveGame, view: _View) -> bool:
+        """Show what is safe of the plies that are due. True if that is all of them."""
+        if view.shown < view.due:
+            neighbours = self._on_board[live.board]
+            others = (o.plies for o in neighbours if o is not live and o.game.id <= view.newest)
+            view.shown = max(view.shown, safe_plies(live.plies[: view.due], others))
+        return view.shown >= view.due
+
     def _look(self) -> None:
-        if time.monotonic() - self._looked < _FRESH:
-            return
-        self._looked, self._on_board, self._judged = time.monotonic(), defaultdict(list), set()
-        before, self._shown = self._shown, {}
-        for live in self._floor.games.values():
-            self._on_board[live.board].append(live)
-            if (id := live.game.id) in before:
-                self._shown[id] = before[id]
+        if time.monotonic() - self._looked >= _FRESH:
+            self._looked, self._on_board, self._played = time.monotonic(), defaultdict(list), {}
+            for live in self._floor.games.values():
+                self._on_board[live.board].append(live)
+                self._played[live.game.id] = len(live.plies)
+            self._views = {id: view for id, view in self._views.items() if id in self._played}
 
 
 @lru_cache(1)

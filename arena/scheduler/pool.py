@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from arena.competition import elo
+from arena.competition import elo, form
 from arena.competition.fit import PRIOR, Z_95, fit, groups
 from arena.store import books
 from arena.store.books import Point, Version
@@ -16,7 +16,6 @@ from arena.v1.ratings_pb2 import Rating
 
 _PROVISIONAL = 30  # games
 _MOST_POINTS = 128
-_FORM = 10  # games
 _MOST_FITTED = 2000  # versions, the latest to have played; the fit's time grows with their cube
 
 
@@ -66,9 +65,8 @@ class Pool:
             rating, history = self._ratings[number], self._histories[number]
             rating.running_elo = running_elo
             rating.games += 1
-            halves = sum(elo.half_points(rank, other) for other in ranks) - 1  # less its own
-            rating.form.append(halves / (2 * (len(ranks) - 1)))
-            del rating.form[:-_FORM]
+            rating.form.append(form.game_points(rank, ranks))
+            del rating.form[: -form.GAMES]
             rating.update_time.seconds = game.end_time.seconds
             # The first point's number of games is also the step between points.
             if not history or rating.games % history[0][0] == 0:

@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class GameServiceStub(object):
     """Gives out games. One that is still running has no results, end time or notes, and its replay
-    stops before the first position that another running game on its board could still reach.
+    holds a ply back while a game that was running beside it on its board could still copy it.
     """
 
     def __init__(self, channel):
@@ -65,7 +65,7 @@ class GameServiceStub(object):
 
 class GameServiceServicer(object):
     """Gives out games. One that is still running has no results, end time or notes, and its replay
-    stops before the first position that another running game on its board could still reach.
+    holds a ply back while a game that was running beside it on its board could still copy it.
     """
 
     def GetGame(self, request, context):
@@ -143,7 +143,7 @@ def add_GameServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class GameService(object):
     """Gives out games. One that is still running has no results, end time or notes, and its replay
-    stops before the first position that another running game on its board could still reach.
+    holds a ply back while a game that was running beside it on its board could still copy it.
     """
 
     @staticmethod

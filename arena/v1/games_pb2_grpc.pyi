@@ -19,7 +19,7 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
 
 class GameServiceStub:
     """Gives out games. One that is still running has no results, end time or notes, and its replay
-    stops before the first position that another running game on its board could still reach.
+    holds a ply back while a game that was running beside it on its board could still copy it.
     """
 
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
@@ -59,7 +59,7 @@ class GameServiceStub:
 
 class GameServiceAsyncStub:
     """Gives out games. One that is still running has no results, end time or notes, and its replay
-    stops before the first position that another running game on its board could still reach.
+    holds a ply back while a game that was running beside it on its board could still copy it.
     """
 
     GetGame: grpc.aio.UnaryUnaryMultiCallable[
@@ -98,7 +98,7 @@ class GameServiceAsyncStub:
 
 class GameServiceServicer(metaclass=abc.ABCMeta):
     """Gives out games. One that is still running has no results, end time or notes, and its replay
-    stops before the first position that another running game on its board could still reach.
+    holds a ply back while a game that was running beside it on its board could still copy it.
     """
 
     @abc.abstractmethod

@@ -32,6 +32,8 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters.update(wording.FILTERS)
 _TEMPLATES.globals.update(LETTERS=SEAT_LETTERS, CELLS=board.CELLS, zip=zip)
+for _name in _TEMPLATES.list_templates():  # compiled now, and not while a visitor waits
+    _TEMPLATES.get_template(_name)
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 # Any other parameter is dropped, so that it cannot make a new page of an old one.
 PARAMETERS = (
-    *("players", "version", "tournament", "bot", "opponent", "ply", "tv"),
+    *("players", "version", "tournament", "bot", "opponent", "ply"),
     *("page", "columns", "versions", "groups", "from", "live"),
 )
 

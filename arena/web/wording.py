@@ -9,9 +9,10 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from markupsafe import Markup, escape
 
 from arena.client.reports import group_name, moment
+from arena.competition.form import game_points
 from arena.records import forfeit_name
 from arena.text import duration, inert, roughly
-from arena.v1.game_pb2 import TimeControl
+from arena.v1.game_pb2 import SeatResult, TimeControl
 from arena.v1.games_pb2 import Game
 from arena.v1.tournaments_pb2 import Tournament, TournamentState
 
@@ -39,7 +40,7 @@ def when(stamp: Timestamp) -> Markup:
 
 def with_code(text: str) -> Markup:
     """A message whose commands stand between backticks."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(inert(text))))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(inert(text)))))
 
 
 def state(tournament: Tournament) -> str:
@@ -60,7 +61,7 @@ def terms(tournament: Tournament) -> str:
         clock(tournament.time_control),
         "unrated" if tournament.unrated else "",
     )
-    return " · ".join(filter(None, parts))
+    return " · ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in parts if part)
 
 
 def verdict(game: Game) -> str:
@@ -75,14 +76,19 @@ def verdict(game: Game) -> str:
     return f"{best[0]} wins by {lead} fish" if lead else f"{best[0]} wins on floes"
 
 
-def forfeit(result: Any) -> str:
+def points(game: Game, bot: str) -> float:
+    ranks = [result.rank for result in game.results]
+    return game_points(ranks[list(game.bots).index(bot)], ranks)
+
+
+def forfeit(result: SeatResult) -> str:
     return (forfeit_name(result) or "").replace("_", "-")
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
     for each in (
-        *(number, counted, when, with_code, state, clock, terms, verdict, forfeit),
+        *(number, counted, when, with_code, state, clock, terms, verdict, points, forfeit),
         *(duration, roughly, group_name),
     )
 }

@@ -1,11 +1,13 @@
 """How much the arena is doing, charted over the last minutes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arena.v1.arena_pb2 import GetThroughputRequest, ThroughputSample
 from arena.web.charts import Chart, Scale
 from arena.web.visit import Page, Visit
+
+_STEADY = 5  # samples that a rate's figure is taken over, since slow games end in only some
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +36,12 @@ def throughput(visit: Visit) -> Page:
         return Panel(title, values[-1], f"{remark}at most {peak}", chart(values))
 
     def rate(title: str, read: Callable[[ThroughputSample], int]) -> Panel:
-        total = sum(map(read, samples))
-        return level(title, lambda s: 1000 * read(s) / s.duration_ms, f"{total:,} in all, ")
+        def per_second(some: Sequence[ThroughputSample]) -> float:
+            return 1000 * sum(map(read, some)) / sum(sample.duration_ms for sample in some)
+
+        remark = f"{sum(map(read, samples)):,} in all, "
+        panel = level(title, lambda sample: per_second([sample]), remark)
+        return replace(panel, figure=per_second(samples[-_STEADY:]))
 
     forfeits = [sample.forfeits for sample in samples]
     panels = [

@@ -3,7 +3,7 @@
 import { draw, revealMove } from "./drawing.js";
 
 const PACE = 650; // milliseconds a ply
-const CATCHING_UP = 150;
+const [LIVE_PACE, CATCHING_UP] = [350, 80];
 const INTERVAL = 6000; // between two games on TV
 
 const parameters = new URLSearchParams(location.search);
@@ -29,7 +29,8 @@ function play(on) {
   playing = on;
   button.setAttribute("aria-pressed", on);
   clearTimeout(timer);
-  if (on) timer = setTimeout(advance, watchingLive ? CATCHING_UP : PACE);
+  const livePace = last() - ply > 2 ? CATCHING_UP : LIVE_PACE;
+  if (on) timer = setTimeout(advance, watchingLive ? livePace : PACE);
 }
 
 function advance() {

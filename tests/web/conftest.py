@@ -1,0 +1,51 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from benchmarks.web import Web
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+
+
+@pytest.fixture
+def page(browser):
+    """A tab whose console must stay empty, but for what the test takes from `page.errors`."""
+    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
+        context.set_default_timeout(60_000)
+        page = context.new_page()
+        page.errors = []
+        page.on("console", lambda message: page.errors.append(message.text))
+        page.on("pageerror", lambda error: page.errors.append(error.message))
+        yield page
+        assert page.errors == []
+
+
+@pytest.fixture(scope="session")
+def web(shared_arena):
+    with Web(shared_arena) as web:
+        yield web
+    assert web.log_file.read_text() == ""
+
+
+@pytest.fixture
+def new_web(stack):
+    """Starts pages for this test alone."""
+    made = []
+
+    def start(arena, *flags):
+        made.append(stack.enter_context(Web(arena, *flags)))
+        return made[-1]
+
+    yield start
+    for web in made:
+        assert web.log_file.read_text() == ""
