@@ -5,7 +5,7 @@ GENERATED ?= .
 .PHONY: demo install test test-long lint proto proto-check bench chaos
 
 demo: install
-	$(BIN)/arena demo --exit
+	$(BIN)/arena demo
 
 install: .venv/.installed
 

@@ -6,6 +6,8 @@ from arena.errors import Invalid
 from arena.text import fold_name, limited
 from arena.v1.bots_pb2 import Bot
 
+SUBMITTED = "sub-"  # how the label of a submitted version starts, and no other
+
 _MOST_TAGS = 16
 
 

@@ -4,15 +4,18 @@ import asyncio
 import gc
 import hashlib
 import logging
+import shutil
 import signal
 import socket
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from urllib.parse import quote
 
 import prometheus_client
 import uvloop
 
-from arena import house, logs, metrics
+from arena import hosting_metrics, house, logs, metrics
 from arena.api.gate import Gate
 from arena.api.listener import Listener
 from arena.errors import ArenaError, Unavailable
@@ -23,32 +26,50 @@ from arena.host.own_redis import own_redis
 from arena.scheduler.roster import new_token
 from arena.scheduler.term import Term
 from arena.settings import Settings
-from arena.store.bots import ADMIN
+from arena.store.bots import ADMIN, RUNNER
 from arena.store.database import Database
 from arena.store.lease import Lease, risks
+from arena.web.listening import listen, url
 
 log = logging.getLogger(__name__)
 
 _POLL = 0.1
+# The exporter's thread reads these, so each copies what it walks through.
+_GAUGES: dict[prometheus_client.Gauge, Callable[[Term], float]] = {
+    metrics.ACTIVE: lambda term: 1,
+    metrics.RUNNING: lambda term: len(term.director.floor.games),
+    metrics.PENDING: lambda term: term.director.pending,
+    metrics.CONNECTED: lambda term: len(term.lobby.online),
+    hosting_metrics.HOSTED: lambda term: term.catalogue.count_hosted(),
+    hosting_metrics.TRIALS_PENDING: lambda term: len(term.catalogue.pending),
+    hosting_metrics.RUNNERS: lambda term: sum(bool(r.about.cores) for r in term.fleet.runners),
+    hosting_metrics.RUNNER_CORES: lambda term: term.fleet.cores,
+    hosting_metrics.RUNNER_JOBS: lambda term: sum(len(r.jobs) for r in term.fleet.runners),
+}
 
 
-def serve(settings: Settings) -> None:
+def serve(settings: Settings, runner_env: Mapping[str, str]) -> None:
     """Run until SIGINT or SIGTERM. A second signal does not wait for running games."""
     logs.configure(settings.log_format, settings.log_level)
     allow_many_files()
     # Turns make many short-lived objects and few cycles, and a full collection stalls the loop.
     gc.freeze()
     gc.set_threshold(20_000, 20, 20)
-    uvloop.run(_Server(settings).run())
+    uvloop.run(_Server(settings, runner_env).run())
+
+
+def _measured(gate: Gate, measure: Callable[[Term], float]) -> float:
+    return measure(term) if (term := gate.term) else 0
 
 
 class _Server:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, runner_env: Mapping[str, str]) -> None:
+        self._settings, self._runner_env = settings, runner_env
         self._folder = DataFolder(settings.data.expanduser().resolve())
-        self._gate = Gate(settings)
-        names = house.BOTS if settings.house_bots else {}
-        self._house_tokens = {name: new_token() for name in names}
+        self._gate = Gate(settings, self._folder.path / "uploads")
+        given = {settings.admin_token: ADMIN, settings.runner_token: RUNNER}
+        self._tokens = {token: owner for token, owner in given.items() if token}
+        """Those that this server takes besides the stored ones, each with its owner."""
         self._signals: asyncio.Queue[int] = asyncio.Queue()
         self._stack = AsyncExitStack()
 
@@ -82,9 +103,15 @@ class _Server:
 
     async def _serve(self) -> None:
         self._stack.enter_context(self._folder.claim())
+        shutil.rmtree(self._gate.spool, ignore_errors=True)
+        self._gate.spool.mkdir(mode=0o700, exist_ok=True)
         self._sockets = self._folder.sockets()
         self._listener = Listener(self._gate, self._sockets / "arena.sock")
         self._metrics_address = self._serve_metrics()
+        self._pages = None
+        if self._settings.web:
+            pages = listen(self._settings.http_host, self._settings.http_port)
+            self._pages = self._stack.enter_context(pages)
         await self._listener.start()
         self._stack.push_async_callback(self._listener.stop)
         endpoint = Endpoint(
@@ -92,10 +119,8 @@ class _Server:
         )
         self._folder.announce(endpoint)
         db = await self._open_database()
-        for name, token in self._house_tokens.items():
-            command = python("arena.house", name)
-            env = {"ARENA_ADDR": f"unix:{endpoint.socket}", "ARENA_TOKEN": token}
-            await self._stack.enter_async_context(Child(name, command, env))
+        for child in self._clients(f"unix:{endpoint.socket}"):
+            await self._stack.enter_async_context(child)
 
         home = hashlib.sha256(f"{socket.gethostname()} {self._folder.path}".encode()).hexdigest()
         lease = Lease(db, home)
@@ -103,13 +128,31 @@ class _Server:
             try:
                 if not await lease.acquire():
                     self._excuse("Another server is active on this Redis, so this one stands by.")
-                elif await self._serve_term(Term(db, lease, self._house_tokens, self._settings)):
+                elif await self._serve_term(Term(db, lease, self._tokens, self._settings)):
                     break
             except Unavailable as error:
                 self._excuse(str(error))
             await asyncio.sleep(3 * _POLL)
         with suppress(Unavailable, TimeoutError):
             await asyncio.wait_for(lease.release(), 1)
+
+    def _clients(self, address: str) -> Iterator[Child]:
+        """The server's own, each with a new token."""
+
+        def env(owner: str) -> dict[str, str]:
+            self._tokens[token := new_token()] = owner
+            return {"ARENA_ADDR": address, "ARENA_TOKEN": token}
+
+        for name in house.BOTS if self._settings.house_bots else ():
+            yield Child(name, python("arena.house", name), env(name))
+        if self._pages:
+            fd = self._pages.fileno()
+            yield Child(
+                "The web process", python("arena.web", str(fd)), {"ARENA_ADDR": address}, [fd]
+            )
+        if self._settings.runner:
+            command = python("arena", "runner", f"--data={self._folder.path}")
+            yield Child("The runner", command, {**self._runner_env, **env(RUNNER)})
 
     async def _serve_term(self, term: Term) -> bool:
         """True if it ended because the server is to stop."""
@@ -140,9 +183,10 @@ class _Server:
         self._gate.term = term
         self._listener.health.report(serving=term.is_healthy)
         tls = " with TLS" if self._settings.tls_cert else ""
+        pages = f"Pages: {url(self._pages)}  " if self._pages else ""
         print(
             f"Fish Arena is ready on {self._listener.host}:{self._listener.port}{tls}. "
-            f"Metrics: http://{self._metrics_address}/metrics",
+            f"{pages}Metrics: http://{self._metrics_address}/metrics",
             flush=True,
         )
 
@@ -153,10 +197,8 @@ class _Server:
 
     def _serve_metrics(self) -> str:
         gate, host, port = self._gate, self._settings.metrics_host, self._settings.metrics_port
-        metrics.ACTIVE.set_function(lambda: bool(gate.term))
-        metrics.RUNNING.set_function(lambda: len(t.director.floor.games) if (t := gate.term) else 0)
-        metrics.PENDING.set_function(lambda: t.director.pending if (t := gate.term) else 0)
-        metrics.CONNECTED.set_function(lambda: len(t.lobby.online) if (t := gate.term) else 0)
+        for gauge, measure in _GAUGES.items():
+            gauge.set_function(partial(_measured, gate, measure))
         try:
             server, _ = prometheus_client.start_http_server(port, host)
         except OSError as error:

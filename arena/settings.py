@@ -1,5 +1,7 @@
-"""A server's settings. Each field is also a flag of `arena serve` and an ARENA_* variable."""
+"""A server's and a runner's settings. Each field is also a flag and an ARENA_* variable."""
 
+import os
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -47,6 +49,8 @@ class Settings:
     data: Path = setting(DEFAULT_DATA, "The folder for the arena's data.", show_default=False)
     redis: str | None = setting(None, "The URL of a Redis to use instead of starting one.")
     house_bots: bool = setting(True, "Run the house bots.")
+    runner: bool = setting(True, "Run a runner, which plays submitted bots.")
+    web: bool = setting(True, "Serve the web pages.")
     grace: Millis = setting(Millis(50), "Time that a bot gets beyond its limit, for the network.")
     drain_time: Millis = setting(Millis(20_000), "How long running games get to end on a stop.")
     keep_replays: int = setting(1_000_000, "Keep the replays of this many latest games.", min=1)
@@ -55,7 +59,8 @@ class Settings:
 
     host: str = setting("127.0.0.1", "The address to listen on.")
     port: int = setting(50051, "The gRPC port; 0 picks a free one.", **_PORT)
-    http_port: int = setting(8080, "Reserved for web pages.", hidden=True, **_PORT)
+    http_host: str = setting("127.0.0.1", "The address to serve pages on.")
+    http_port: int = setting(8080, "The pages' port; 0 picks a free one.", **_PORT)
     metrics_host: str = setting("127.0.0.1", "The address to serve metrics on.")
     metrics_port: int = setting(9464, "The metrics port; 0 picks a free one.", **_PORT)
     tls_cert: Path | None = setting(None, "The server's certificate chain, as PEM.")
@@ -67,12 +72,19 @@ class Settings:
     )
     invitation_code: str | None = setting(None, "Let those who know this code register.")
     private: bool = setting(False, "Ask for a token even to read results.")
+    admin_token: str | None = setting(
+        None, "Take this as an admin token too. Set it as a variable."
+    )
+    runner_token: str | None = setting(None, "Take this from runners too. Set it as a variable.")
 
     max_bots: int = setting(10_000, "Registered bots.", min=1)
     max_streams: int = setting(64, "Streams a bot.", min=1)
     max_capacity: int = setting(1024, "Games at once a bot.", min=1, max=4096)
     max_running_games: int = setting(4096, "Games at once in all.", min=1)
     max_tournament_games: int = setting(2_000_000, "Games a tournament.", min=1)
+    max_upload_mb: int = setting(64, "Megabytes an upload.", min=1, max=512)
+    bot_quota_mb: int = setting(256, "Megabytes of stored code a bot.", min=1)
+    code_quota_mb: int = setting(2048, "Megabytes of stored code in all.", min=1)
     calls_per_second: int = setting(100, "Calls a caller, other than the admin.", min=1)
     registrations_per_hour: int = setting(600, "Attempts an address.", min=1)
     hello_time: Millis = setting(Millis(30_000), "Time for a stream to say hello.")
@@ -87,6 +99,12 @@ class Settings:
             )
         if self.registration is Registration.INVITATION and not self.invitation_code:
             raise Invalid("Registration by invitation needs --invitation-code.")
+        given = [token for token in (self.admin_token, self.runner_token) if token]
+        if len(set(given)) < len(given) or not all(re.fullmatch("[!-~]{20,}", t) for t in given):
+            raise Invalid(
+                "--admin-token and --runner-token must differ, and each have at least 20 letters "
+                "and digits. `openssl rand -hex 24` makes one."
+            )
 
     @property
     def who_registers(self) -> Registration:
@@ -95,3 +113,34 @@ class Settings:
         if self.invitation_code:
             return Registration.INVITATION
         return Registration.OPEN if is_loopback(self.host) else Registration.CLOSED
+
+
+@dataclass(frozen=True, slots=True)
+class Hosting:
+    """How a runner runs submitted bots."""
+
+    cores: int | None = setting(
+        None, "Games that a runner plays at once. Default: one a core.", min=1
+    )
+    warm_bots: int = setting(16, "Bots to keep loaded between games.", min=0)
+    bot_memory_mb: int = setting(512, "Megabytes of memory a hosted bot.", min=128)
+    bot_scratch_mb: int = setting(64, "Megabytes of scratch files a hosted bot.", min=1)
+    bot_processes: int = setting(128, "Processes and threads a hosted bot.", min=48)
+    start_time: Millis = setting(Millis(30_000), "Time for a hosted bot to start.")
+    build_time: Millis = setting(Millis(120_000), "Time for a hosted bot's build.")
+    cache_mb: int = setting(4096, "Megabytes of built versions that a runner keeps.", min=1)
+    toolchains: str | None = setting(
+        None, "More folders for bots to use, each with a bin, as in PATH."
+    )
+    cgroups: bool = setting(True, "Limit bots by cgroups, if the runner may make them.")
+    unsafe_no_sandbox: bool = setting(False, "Run submitted code with all of this user's rights.")
+
+    def __post_init__(self) -> None:
+        for folder in self.toolchain_folders:
+            if not (folder / "bin").is_dir():
+                raise Invalid(f"--toolchains names {folder}, which has no folder bin.")
+
+    @property
+    def toolchain_folders(self) -> list[Path]:
+        names = filter(None, (self.toolchains or "").split(os.pathsep))
+        return [Path(name).expanduser().absolute() for name in names]

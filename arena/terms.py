@@ -25,7 +25,13 @@ def checked_terms(wish: Tournament) -> Tournament:
         unrated=wish.unrated,
         games_at_once=wish.games_at_once,
         finish_within_ms=wish.finish_within_ms,
+        hosted_only=wish.hosted_only or wish.HasField("versions_as_of"),
     )
+    if wish.HasField("versions_as_of"):
+        as_of = wish.versions_as_of
+        if not (0 < as_of.seconds < 2**37 and 0 <= as_of.nanos < 10**9):
+            raise Invalid("versions_as_of is not a time since 1970.")
+        tournament.versions_as_of.CopyFrom(as_of)
     if tournament.players not in SEAT_ORDERS:
         raise Invalid(f"A table seats 2, 3 or 4 players, not {tournament.players}.")
     control = tournament.time_control

@@ -104,5 +104,7 @@ def _own_bot(call: Call, name: str) -> str:
 def _shown(call: Call, name: str) -> pb.Bot:
     bot = pb.Bot()
     bot.CopyFrom(call.term.roster.get(name))
-    bot.online = bot.name in call.term.lobby.online
+    bot.hosted_version = call.term.catalogue.current(bot.name)
+    hosted = bool(bot.hosted_version and call.term.fleet.cores)
+    bot.online = hosted or bot.name in call.term.lobby.online
     return bot

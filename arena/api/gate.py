@@ -1,8 +1,10 @@
 """What every call passes through: who is calling, whether they may, and how often."""
 
+import asyncio
 from collections import Counter
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -13,13 +15,14 @@ from arena.api.allowance import Allowance
 from arena.errors import Denied, Invalid, NotReady, TooFast, Unauthenticated
 from arena.scheduler.term import Term
 from arena.settings import Settings
-from arena.store.bots import ADMIN
+from arena.store.bots import ADMIN, RUNNER
 
 M = TypeVar("M", bound=Message)
 Context = grpc.aio.ServicerContext[bytes, Any]
 
 STRAYS_A_SECOND = 1000
 MATCHES_AN_HOUR = 30
+SUBMISSIONS_AN_HOUR = 60
 
 
 class Access(Enum):
@@ -28,11 +31,17 @@ class Access(Enum):
     BOT = auto()
     OWNER = auto()  # the admin, or a bot for what is its own, which the handler checks
     ADMIN = auto()
+    RUNNER = auto()
 
 
 class Gate:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, spool: Path) -> None:
         self.settings = settings
+        self.spool = spool
+        """The folder for uploads on their way to the store."""
+        self.uploading: set[str] = set()
+        self.unpackers = asyncio.Semaphore(2)
+        self.submissions = Allowance(SUBMISSIONS_AN_HOUR / 3600, SUBMISSIONS_AN_HOUR)
         self.term: Term | None = None
         self.excuse = "The server is starting."
         """Why there is no term."""
@@ -49,6 +58,8 @@ class Gate:
         if self.term.restoring:
             raise NotReady("The arena is being restored from a backup. Try again in a moment.")
         token = _token(context)
+        if access is Access.BOT and token in self.term.fleet.seats:
+            return Call(self, self.term, context, RUNNER, token)
         caller = self.term.roster.owner(token) if token else None
         call = Call(self, self.term, context, caller, token)
         # A bot's reads never use up what it needs to reconnect.
@@ -58,18 +69,24 @@ class Gate:
         return call
 
     def _authorise(self, caller: str | None, access: Access) -> None:
-        if access is Access.ANYONE or (access is Access.READER and not self.settings.private):
+        is_open = access is Access.ANYONE or (access is Access.READER and not self.settings.private)
+        if is_open and caller != RUNNER:
             return
         if not caller:
             whose = {
                 Access.ADMIN: "the admin token",
                 Access.OWNER: "the admin token or the bot's own",
                 Access.BOT: "a bot's token",
+                Access.RUNNER: "the runners' token",
             }
             raise Unauthenticated(
                 f"This needs {whose.get(access, 'a token')}. Set ARENA_TOKEN, or send the "
                 'metadata "authorization: Bearer TOKEN".'
             )
+        if access is Access.RUNNER and caller != RUNNER:
+            raise Denied("This needs the runners' token, from `arena rotate-runner-token`.")
+        if access is not Access.RUNNER and caller == RUNNER:
+            raise Denied("The runners' token is only for `arena runner`.")
         if access is Access.ADMIN and caller != ADMIN:
             raise Denied(f"This needs the admin token, not {caller}'s.")
         if access is Access.BOT and caller == ADMIN:
@@ -82,7 +99,7 @@ class Call:
     term: Term
     context: Context
     caller: str | None
-    """A bot's name, ADMIN, or None for a caller with no token."""
+    """A bot's name, ADMIN, RUNNER, or None for a caller with no token."""
     token: str | None
 
     @property
@@ -92,7 +109,7 @@ class Call:
     def charge(self, calls: int, account: str = "") -> None:
         key = f"{self.caller or self.address} {account}"
         # The private socket's only callers without a token are the server's own pages.
-        exempt = self.caller == ADMIN or (not self.caller and self.address == "unix")
+        exempt = self.caller in (ADMIN, RUNNER) or (not self.caller and self.address == "unix")
         if not exempt and not self.gate.calls.take(key, calls):
             limit = self.gate.settings.calls_per_second
             raise TooFast(f"A caller may make {limit} calls a second. Slow down.")

@@ -8,12 +8,34 @@ import grpc
 from grpc_health.v1 import health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from arena.api import bots, games, health, ratings, referee, schedules, tournaments, upkeep
+from arena.api import (
+    bots,
+    games,
+    health,
+    ratings,
+    referee,
+    runners,
+    schedules,
+    submissions,
+    tournaments,
+    upkeep,
+)
 from arena.api.gate import Gate
 from arena.errors import ArenaError, Invalid
 
 _SERVICES = [
-    module.service for module in (referee, bots, tournaments, schedules, games, ratings, upkeep)
+    module.service
+    for module in (
+        referee,
+        bots,
+        submissions,
+        runners,
+        tournaments,
+        schedules,
+        games,
+        ratings,
+        upkeep,
+    )
 ]
 _NAMES = [service.descriptor.full_name for service in _SERVICES]
 _OPTIONS = {

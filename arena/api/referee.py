@@ -6,26 +6,28 @@ arena: grpc.aio loses messages and memory when they are.
 
 import asyncio
 import logging
-from contextlib import suppress
 
 import grpc
 
 from arena.api.gate import STRAYS_A_SECOND, Access, Call
-from arena.api.service import Service
+from arena.api.service import Service, keep
 from arena.errors import ArenaError, Invalid, OverLimit, TimedOut, Unavailable
 from arena.referee.outbox import Outbox
 from arena.referee.session import Session
+from arena.store.bots import RUNNER
 from arena.text import duration
 from arena.v1.referee_pb2 import DESCRIPTOR, PlayRequest
 
 log = logging.getLogger(__name__)
 service = Service(DESCRIPTOR.services_by_name["RefereeService"])
 
-_readers: set[asyncio.Task[object]] = set()  # the loop itself holds tasks only weakly
-
 
 @service.rpc("Play", Access.BOT)
 async def play(call: Call) -> None:
+    if call.caller == RUNNER:
+        await _first_frame(call)
+        await _carry(call, *call.term.fleet.attach(str(call.token)))
+        return
     bot, streams, most = str(call.caller), call.gate.streams, call.gate.settings.max_streams
     if streams[bot] >= 2 * most:  # each may be about to replace one that has died unnoticed
         raise OverLimit(f"A bot may have {most} streams. Use one with a higher capacity.")
@@ -44,21 +46,27 @@ async def _converse(call: Call, bot: str, first: PlayRequest) -> None:
     call.term.roster.seen(bot, session.version)
     log.info("Bot connected", extra={"bot": bot, "version": session.version})
     session.receive(first.replies[: session.capacity])
-    _keep(asyncio.create_task(_read(call, session, outbox)))
+    try:
+        await _carry(call, session, outbox)
+    finally:
+        call.term.roster.seen(bot)
+        log.info("Bot disconnected", extra={"bot": bot, "games": len(session.games)})
+
+
+async def _carry(call: Call, session: Session, outbox: Outbox) -> None:
+    keep(asyncio.create_task(_read(call, session, outbox)))
     try:
         while frame := await outbox.take():
             await call.context.write(frame)
     finally:
         if session.outbox is outbox:
             session.detach()
-        call.term.roster.seen(bot)
-        log.info("Bot disconnected", extra={"bot": bot, "games": len(session.games)})
 
 
 async def _first_frame(call: Call) -> PlayRequest:
     limit = call.gate.settings.hello_time
     reading = asyncio.create_task(call.read(PlayRequest))
-    _keep(reading)
+    keep(reading)
     await asyncio.wait([reading], timeout=limit / 1000)
     if not reading.done():
         raise TimedOut(f"No Hello came within {duration(limit)}. Load first, then connect.")
@@ -91,20 +99,10 @@ def _receive(call: Call, session: Session, frame: PlayRequest) -> None:
     too_many = sent > 4 * call.gate.settings.max_capacity + STRAYS_A_SECOND
     # The referee sets the pace of real replies, so only the others need a limit.
     strays = sent if too_many else sent - session.receive(replies)
-    if strays and not call.gate.strays.take(session.bot, strays):
+    if strays and not call.gate.strays.take(str(call.caller), strays):
         raise OverLimit(
             f"More than {STRAYS_A_SECOND} frames or replies a second answered no open turn. "
             "Answer each turn once."
         )
     if frame.drain:
         session.drain()
-
-
-def _keep(task: asyncio.Task[object]) -> None:
-    def forget(_: object) -> None:
-        _readers.discard(task)
-        with suppress(asyncio.CancelledError, ArenaError, grpc.aio.BaseError):
-            task.result()
-
-    _readers.add(task)
-    task.add_done_callback(forget)

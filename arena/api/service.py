@@ -5,6 +5,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import grpc
@@ -28,6 +29,8 @@ _HANDLERS: dict[tuple[bool, bool], Callable[..., Any]] = {
     (True, False): grpc.stream_unary_rpc_method_handler,
     (True, True): grpc.stream_stream_rpc_method_handler,
 }
+
+_readers: set[asyncio.Task[object]] = set()  # the loop itself holds tasks only weakly
 
 
 class Service:
@@ -53,6 +56,18 @@ class Service:
             for method in self.descriptor.methods
         }
         return grpc.method_handlers_generic_handler(self.descriptor.full_name, handlers)
+
+
+def keep(task: asyncio.Task[object]) -> None:
+    """Hold on to a stream's reader until it ends."""
+
+    def forget(_: object) -> None:
+        _readers.discard(task)
+        with suppress(asyncio.CancelledError, ArenaError, grpc.aio.BaseError):
+            task.result()
+
+    _readers.add(task)
+    task.add_done_callback(forget)
 
 
 def _serialised(response: Message | bytes) -> bytes:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from arena.cli import authoring, following, options, ratings, rosters, tokens
+from arena.cli import authoring, following, hosting, options, ratings, rosters, tokens
 from arena.cli.options import BotName, DryRun, Json, Wait, expand
 from arena.cli.output import moment, print_json, print_list, print_table, say
 from arena.cli.terms import Games, names
@@ -12,9 +12,9 @@ from arena.client.connection import Connection
 from arena.text import fold_name
 from arena.v1 import bots_pb2 as pb
 
-app = options.group("Write, run, register and look up bots.")
+app = options.group("Write, run, submit, register and look up bots.")
 
-for _command in (authoring.new, authoring.check, authoring.run, tokens.register):
+for _command in (authoring.new, authoring.check, authoring.run, hosting.submit, tokens.register):
     app.command()(_command)
 
 
@@ -28,7 +28,11 @@ def list_(
     """List the registered bots."""
     with connection.reader() as client:
         rows = [_as_json(bot) for bot in client.all_bots() if not tag or tag.lower() in bot.tags]
-    extras = [key for key in ("title", "author", "tags", "retired") if any(r[key] for r in rows)]
+    extras = [
+        key
+        for key in ("hosted_version", "title", "author", "tags", "retired")
+        if any(r[key] for r in rows)
+    ]
     columns = ("name", "online", "version", *extras)
     print_list(rows, json, columns, "No bots yet. Add one: `arena bot run NAME bot.py`.")
 
@@ -46,7 +50,7 @@ def show(name: BotName, connection: Connection, json: Json = False) -> None:
     retired = " and retired" * shown["retired"]
     say(f"{shown['name']} is {'online' if shown['online'] else 'offline'}{retired}")
     shown["tags"] = ", ".join(shown["tags"])
-    for key in ("title", "author", "tags", "version", "created", "last_seen"):
+    for key in ("title", "author", "tags", "version", "hosted_version", "created", "last_seen"):
         if shown[key]:
             say(f"{key.replace('_', ' ').capitalize()}: {shown[key]}")
     say()
@@ -55,6 +59,14 @@ def show(name: BotName, connection: Connection, json: Json = False) -> None:
 
 app.command()(ratings.history)
 app.command()(ratings.head_to_head)
+for _hosted in (
+    hosting.versions,
+    hosting.use,
+    hosting.logs,
+    hosting.download,
+    hosting.delete_version,
+):
+    app.command()(_hosted)
 
 
 @app.command()
@@ -68,7 +80,7 @@ def match(
     wait: Wait = False,
     json: Json = False,
 ) -> None:
-    """Start a small unrated match. Your bot must be running."""
+    """Start a small unrated match. Your bot must be running or submitted."""
     wish = games.tournament(bots=[name, *names(against)], gauntlet={"bot": name}, unrated=True)
     with connection.acting_for(fold_name(name)) as client:
         tournament = following.start(client, wish, dry_run)
@@ -131,6 +143,7 @@ def _as_json(bot: pb.Bot) -> dict[str, Any]:
         "house": bot.house,
         "online": bot.online,
         "version": bot.version,
+        "hosted_version": bot.hosted_version or None,
         "created": moment(bot.create_time),
         "last_seen": moment(bot.last_seen_time),
     }

@@ -1,10 +1,6 @@
 """`arena schedule`."""
 
-import os
 import uuid
-from contextlib import suppress
-from datetime import UTC, datetime
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -13,6 +9,7 @@ from arena.cli import following, options, standings
 from arena.cli.options import DryRun, Json, UsageError, Wait, expand
 from arena.cli.output import moment, print_json, print_list, print_table, say
 from arena.cli.terms import Games, Terms
+from arena.cli.times import local_zone, parse_time
 from arena.client.connection import Connection
 from arena.competition.calendar import zone
 from arena.errors import ArenaError
@@ -41,14 +38,15 @@ def create(
     """Plan a tournament, once or again and again."""
     if bool(cron) == bool(at):
         raise UsageError("Say when it runs, with either --cron or --at.")
+    time_zone = timezone or local_zone()
     wish = pb.Schedule(
         name=name,
         cron=cron,
-        time_zone=timezone or _local_zone(),
-        tournament=terms.tournament(games),
+        time_zone=time_zone,
+        tournament=terms.tournament(games, time_zone),
     )
     if at:
-        wish.run_time.FromDatetime(_time(at, wish.time_zone))
+        wish.run_time.FromDatetime(parse_time(at, wish.time_zone))
     request = pb.CreateScheduleRequest(
         schedule=wish, request_id=uuid.uuid4().hex, validate_only=dry_run
     )
@@ -183,23 +181,3 @@ def _row(schedule: pb.Schedule) -> dict[str, str]:
         "next_run": next_run,
         "last_run": last[0] if last else "",
     }
-
-
-def _local_zone() -> str:
-    linked = str(Path("/etc/localtime").resolve()).partition("zoneinfo/")[2]
-    for name in filter(None, (os.environ.get("TZ", "").lstrip(":"), linked)):
-        with suppress(ValueError):
-            return zone(name).key
-    return "UTC"
-
-
-def _time(text: str, time_zone: str) -> datetime:
-    try:
-        local = zone(time_zone)
-    except ValueError as error:
-        raise UsageError(str(error)) from None
-    try:
-        time = datetime.fromisoformat(text.strip())
-        return (time if time.tzinfo else time.replace(tzinfo=local)).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise UsageError(f'{text!r} is not a time. Write it like "2030-06-01 14:00".') from None

@@ -1,6 +1,7 @@
 """`arena serve` and `arena demo`."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -11,14 +12,14 @@ from typing import Annotated
 
 import typer
 
-from arena.cli import following, options, ratings, standings
+from arena.cli import following, options, ratings, runners, standings
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, say, warn
 from arena.cli.terms import Games
 from arena.client.connection import Connection
 from arena.errors import ArenaError
 from arena.host.children import python, spawn
-from arena.settings import LogLevel, Settings
+from arena.settings import Hosting, LogLevel, Settings
 from arena.v1.tournaments_pb2 import CancelTournamentRequest
 
 app = typer.Typer()
@@ -28,19 +29,20 @@ _QUICK_BOTS = ("house-random", "house-greedy", "house-territory")
 
 @app.command()
 @expand
-def serve(settings: Settings) -> None:
+def serve(settings: Settings, hosting: Hosting) -> None:
     """Run an arena until Ctrl-C. Each flag can also be a variable: --port is ARENA_PORT."""
     if sys.platform == "win32":
         raise ArenaError("The server runs on Linux and macOS. On Windows, run it under WSL.")
     from arena import server  # the other commands start quicker without it
 
-    server.serve(settings)
+    server.serve(settings, options.environment(hosting))
 
 
 @app.command()
 @expand
 def demo(
     settings: Settings,
+    hosting: Hosting,
     exit: Annotated[bool, typer.Option("--exit", help="Stop the arena afterwards.")] = False,
     json: Json = False,
 ) -> None:
@@ -49,7 +51,7 @@ def demo(
         raise options.UsageError("The demo is played by the house bots. Drop --no-house-bots.")
     if settings.log_level is LogLevel.INFO:
         settings = replace(settings, log_level=LogLevel.WARNING)
-    with _arena(settings) as server:
+    with _arena(settings, hosting) as (server, ready):
         connection = Connection(data=settings.data)
         with connection.client() as client:
             tournament = following.start(client, Games(boards=15).tournament(bots=_QUICK_BOTS))
@@ -71,22 +73,27 @@ def demo(
             ratings.print_ratings(rows)
         if not exit:
             sys.stdout.flush()
-            warn("\nIt stays up until Ctrl-C. Join with `arena bot run NAME bot.py`.")
+            warn("\nIt stays up until Ctrl-C. Join with `arena bot submit NAME bot.py`.")
+            if pages := re.search(r"Pages: (\S+)", ready):
+                warn(f"Ratings and replays: {pages[1]}")
             raise typer.Exit(server.wait())
 
 
+app.add_typer(runners.app)
+
+
 @contextmanager
-def _arena(settings: Settings) -> Iterator[subprocess.Popen[bytes]]:
+def _arena(settings: Settings, hosting: Hosting) -> Iterator[tuple[subprocess.Popen[bytes], str]]:
     for number in (signal.SIGINT, signal.SIGTERM):  # a background job starts with SIGINT ignored
         signal.signal(number, signal.default_int_handler)
-    env = os.environ | options.environment(settings)
+    env = os.environ | options.environment(settings) | options.environment(hosting)
     with spawn(python("arena", "serve"), env=env, stdout=subprocess.PIPE) as server:
         try:
             ready = server.stdout and server.stdout.readline()
             if not ready:
                 raise typer.Exit(server.wait() or 1)  # it has said why
             warn(ready.decode().strip())
-            yield server
+            yield server, ready.decode()
         finally:
             while server.poll() is None:
                 server.terminate()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from arena.cli.times import local_zone, parse_time
 from arena.errors import Invalid
 from arena.settings import Millis, setting
 from arena.v1 import tournaments_pb2 as pb
@@ -51,13 +52,17 @@ class Games:
 class Terms:
     """Everything else about a tournament."""
 
-    bots: str | None = _term(None, "Names with commas between. Default: all seen in the last week.")
+    bots: str | None = _term(None, "Names with commas between. Default: all that are active.")
     tag: str | None = _term(None, "Enter the bots that have this tag.")
     groups: int = _term(0, "Play in this many groups, seeded by rating.", min=0, max=1000)
     playoff: int = _term(0, "Send this many on to a knockout.", min=0, max=256)
     extra_boards: int = _term(3, "The most that a level match gets.", min=0, max=20)
     gauntlet: str | None = _term(None, "Play only this bot against the others.")
     unrated: bool = _term(False, "Change no rating.")
+    hosted_only: bool = _term(False, "Play only submitted versions and house bots.")
+    versions_as_of: str | None = _term(
+        None, "Play what had been submitted by then. Implies --hosted-only.", metavar="TIME"
+    )
     title: str = _term("", "A name for people to read.", show_default=False)
     finish_within: Millis | None = _term(None, "Pick the move time to end this soon.")
     games_at_once: int = _term(0, "For bots that share a machine.", min=0, max=_MOST)
@@ -70,7 +75,8 @@ class Terms:
         if self.finish_within == 0:
             raise Invalid("--finish-within must be more than 0.")
 
-    def tournament(self, games: Games) -> pb.Tournament:
+    def tournament(self, games: Games, time_zone: str = "") -> pb.Tournament:
+        as_of = self.versions_as_of
         bracket = pb.Bracket(
             groups=self.groups, playoff=self.playoff, extra_boards=self.extra_boards
         )
@@ -81,6 +87,8 @@ class Terms:
             bracket=bracket if self.groups or self.playoff else None,
             gauntlet=pb.Gauntlet(bot=self.gauntlet) if self.gauntlet else None,
             unrated=self.unrated,
+            hosted_only=self.hosted_only,
+            versions_as_of=None if as_of is None else parse_time(as_of, time_zone or local_zone()),
             finish_within_ms=self.finish_within,
             games_at_once=self.games_at_once,
         )

@@ -85,6 +85,16 @@ def token_for(name: str, connection: Connection, client: Client, invitation: str
     return token
 
 
+def owner_token(name: str, connection: Connection, client: Client, invitation: str) -> str:
+    """Like `token_for`, but the admin's will do for a bot that exists."""
+    try:
+        return token_for(name, connection, client, invitation)
+    except AlreadyExists:
+        if not client.token:
+            raise
+        return client.token
+
+
 def _register(client: Client, keyring: Keyring, request: pb.RegisterBotRequest) -> str:
     request.request_id = uuid.uuid4().hex
     token = client.call(client.bots.RegisterBot, request).token

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from arena.cli import exporting, options, standings
+from arena.cli import exporting, hosting, options, standings
 from arena.cli.following import get, report, start
 from arena.cli.options import BotName, DryRun, Json, Limit, TournamentId, Wait, expand
 from arena.cli.output import print_json, print_list, print_table
@@ -70,6 +70,7 @@ def cross_table(id: TournamentId, connection: Connection, json: Json = False) ->
 
 
 app.command()(exporting.export)
+app.command("download")(hosting.download_tournament)
 
 
 @app.command()

@@ -13,7 +13,9 @@ from arena.v1.bots_pb2 import Bot, ListBotsRequest
 from arena.v1.bots_pb2_grpc import BotServiceStub
 from arena.v1.games_pb2_grpc import GameServiceStub
 from arena.v1.ratings_pb2_grpc import RatingServiceStub
+from arena.v1.runners_pb2_grpc import RunnerServiceStub
 from arena.v1.schedules_pb2_grpc import ScheduleServiceStub
+from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 from fishbot.channel import Target, authorization
 
@@ -41,12 +43,14 @@ _PUSHBACK = "grpc-retry-pushback-ms"
 class Client:
     def __init__(self, target: Target, token: str | None) -> None:
         try:
-            self.target, self.metadata = target, authorization(token)
+            self.target, self.token, self.metadata = target, token, authorization(token)
         except ValueError as error:
             raise Invalid(str(error)) from None
         self._channel = channel = target.channel()
         self.arena = ArenaServiceStub(channel)
         self.bots = BotServiceStub(channel)
+        self.submissions = SubmissionServiceStub(channel)
+        self.runners = RunnerServiceStub(channel)
         self.tournaments = TournamentServiceStub(channel)
         self.schedules = ScheduleServiceStub(channel)
         self.games = GameServiceStub(channel)

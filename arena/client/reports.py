@@ -64,6 +64,8 @@ def terms_json(tournament: pb.Tournament) -> dict[str, Any]:
         "bank_ms": tournament.time_control.bank_ms,
         "patience_ms": tournament.patience_ms,
         "unrated": tournament.unrated,
+        "hosted_only": tournament.hosted_only,
+        "versions_as_of": moment(tournament.versions_as_of),
         "games_at_once": tournament.games_at_once,
         "finish_within_ms": tournament.finish_within_ms,
     }

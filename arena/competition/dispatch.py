@@ -6,7 +6,7 @@ up only its own games, however large the tournament.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from itertools import count, takewhile
 
@@ -72,6 +72,10 @@ class Dispatcher:
             for agenda in self._agendas:
                 if bot in agenda.entrant and self._has_room(agenda, bot):
                     agenda.idle.add(agenda.entrant[bot])
+
+    def wake_among(self, bots: Container[str]) -> None:
+        """Wake the entrants that share something which has come free, in the agendas' turn."""
+        self.wake([bot for agenda in self._agendas for bot in agenda.bots if bot in bots])
 
     def release(self, pairing: Pairing) -> None:
         """Say that a game is over and that its slots are free again."""

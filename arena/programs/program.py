@@ -1,13 +1,14 @@
 """What a BOT argument names, and the version of its code."""
 
 import hashlib
+import json
 import os
 import re
 import shlex
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -47,12 +48,14 @@ def find(argument: str) -> Program | Path:
     if argument.startswith("stdio:"):
         if not (command := argument.removeprefix("stdio:").strip()):
             raise Invalid("Put the bot's command after stdio:, like 'stdio:./mybot'.")
-        return Program(command, "stdio", Path.cwd(), version=_version(command, _named(command)))
+        return Program(
+            command, "stdio", Path.cwd(), version=_version(command, named_files(command))
+        )
     path = house.BOTS.get(argument) or Path(argument).expanduser()
     if path.name == "bot.toml" and path.is_file():
-        return _read_manifest(path)
+        return _versioned(path)
     if (path / "bot.toml").is_file():
-        return _read_manifest(path / "bot.toml")
+        return _versioned(path / "bot.toml")
     if path.is_dir():
         if not (path / "bot.py").is_file():
             raise NotFound(f"{path} has no bot.toml or bot.py. `arena bot new` writes a project.")
@@ -88,30 +91,42 @@ def _is_pattern(line: str) -> bool:
     return False
 
 
-def _read_manifest(file: Path) -> Program:
+def read_manifest(file: Path, name: object) -> Program:
+    """`name` is what errors call the file."""
     try:
         fields = tomllib.loads(read_text(file))
-    except tomllib.TOMLDecodeError as error:
-        raise Invalid(f'{file} is not TOML: {error}. Its lines look like: run = "./bot"') from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise Invalid(f'{name} is not TOML: {error}. Its lines look like: run = "./bot"') from None
     if unknown := set(fields) - set(_KEYS):
-        raise Invalid(f"{file} has {min(unknown)!r}. Its keys are build, run and protocol.")
+        raise Invalid(f"{name} has {min(unknown)!r}. Its keys are build, run and protocol.")
     build, run, protocol = (fields.get(key, "") for key in _KEYS)
-    if not (isinstance(build, str) and isinstance(run, str) and run.strip()):
-        raise Invalid(f'{file} needs a command in quotes for `run` and any `build`: run = "./bot"')
+    texts = isinstance(build, str) and isinstance(run, str) and "\0" not in build + run
+    if not (texts and run.strip()):
+        raise Invalid(f'{name} needs a command in quotes for `run` and any `build`: run = "./bot"')
     if (protocol := str(protocol).strip().lower() or "stdio") not in ("stdio", "grpc"):
-        raise Invalid(f'{file} has the protocol {protocol!r}. It must be "stdio" or "grpc".')
-    folder = file.parent.resolve()
-    files = [folder / path for path in source_files(folder, _NEVER_CODE)]
-    # What the build makes follows from the rest, and is not there before the first one.
-    made = set(_named(run, folder)) if build and " " not in run.strip() else set()
-    return Program(run, protocol, folder, build, _version(run, [f for f in files if f not in made]))
+        raise Invalid(f'{name} has the protocol {protocol!r}. It must be "stdio" or "grpc".')
+    return Program(run, protocol, file.parent.resolve(), build)
 
 
-def _named(command: str, folder: Path = Path()) -> list[Path]:
+def manifest_text(run: str, protocol: str, build: str = "") -> str:
+    fields = zip(_KEYS, (build, run, protocol), strict=True)
+    return "".join(f"{k} = {json.dumps(text, ensure_ascii=False)}\n" for k, text in fields if text)
+
+
+def named_files(command: str, folder: Path = Path()) -> list[Path]:
     """The files that a command mentions."""
     with suppress(ValueError, OSError):
         return [folder / word for word in shlex.split(command) if (folder / word).is_file()]
     return []
+
+
+def _versioned(manifest: Path) -> Program:
+    program = read_manifest(manifest, manifest)
+    run, folder = program.run, program.folder
+    files = [folder / path for path in source_files(folder, _NEVER_CODE)]
+    # What the build makes follows from the rest, and is not there before the first one.
+    made = set(named_files(run, folder)) if program.build and " " not in run.strip() else set()
+    return replace(program, version=_version(run, [file for file in files if file not in made]))
 
 
 def _version(command: str, files: list[Path]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from arena import __version__
 from arena.errors import ArenaError, Invalid, OverLimit
+from arena.profiles import SUBMITTED
 from arena.referee.clock import Clock
 from arena.referee.outbox import Outbox
 from arena.referee.session import Session
@@ -15,8 +16,8 @@ from arena.v1.referee_pb2 import Hello, Welcome
 
 class Lobby:
     def __init__(self, clock: Clock, ids: Iterator[int], settings: Settings) -> None:
-        self.listeners: list[Callable[[str], None]] = []
-        """Each is told a bot's name when one of its streams opens or closes."""
+        self.on_change: Callable[[str], None] = lambda bot: None
+        """It is told a bot's name when one of its streams opens or closes."""
         self.online: set[str] = set()
         self._clock, self._ids, self._settings = clock, ids, settings
         self._sessions: dict[str, list[Session]] = {}
@@ -70,13 +71,14 @@ class Lobby:
             self.online.add(bot)
         else:
             self.online.discard(bot)
-        for listener in self.listeners:
-            listener(bot)
+        self.on_change(bot)
 
 
 def _check(hello: Hello) -> None:
     limited(hello.instance_id, "instance_id", 200)
     if not limited(hello.version, "version", 64).isprintable():
         raise Invalid("A version must be printable text on one line.")
+    if hello.version.lower().startswith(SUBMITTED):
+        raise Invalid(f"Only the arena's runners play versions that start with {SUBMITTED}")
     if len(hello.player_counts) > 16 or not set(hello.player_counts) <= set(PENGUINS):
         raise Invalid("player_counts may hold only 2, 3 and 4.")

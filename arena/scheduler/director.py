@@ -10,7 +10,9 @@ from arena.host.offload import offload
 from arena.profiles import is_house
 from arena.referee.clock import Clock
 from arena.referee.lobby import Lobby
+from arena.scheduler.catalogue import Catalogue
 from arena.scheduler.commits import Commits
+from arena.scheduler.fleet import Fleet
 from arena.scheduler.floor import Floor
 from arena.scheduler.running import Running
 from arena.settings import Settings
@@ -31,6 +33,8 @@ class Director:
         self,
         db: Database,
         lobby: Lobby,
+        catalogue: Catalogue,
+        fleet: Fleet,
         clock: Clock,
         ids: Iterator[int],
         settings: Settings,
@@ -38,13 +42,15 @@ class Director:
     ) -> None:
         self.tournaments: dict[str, Running] = {}
         self.commits = Commits(db, clock)
-        self.floor = Floor(self.commits, clock, ids, settings.grace, self._game_ended)
+        self.floor = Floor(self.commits, fleet, clock, ids, settings.grace, self._game_ended)
         self._db, self._lobby, self._clock = db, lobby, clock
+        self._catalogue, self._fleet = catalogue, fleet
         self._most_games, self._may_start = settings.max_running_games, may_start
         self._dispatcher = Dispatcher()
         self._woken = asyncio.Event()
         self._syncing = asyncio.Lock()
-        lobby.listeners.append(self._bot_changed)
+        lobby.on_change = catalogue.on_change = self._bot_changed
+        fleet.on_room = self._cores_changed
         clock.on_long_stall = self._stalled
 
     @property
@@ -67,7 +73,8 @@ class Director:
                     index, entrants = saved.stage.tables_by_entrant, len(tournament.bots)
                     quick = entrants <= QUICK_ENTRANTS
                     tables = index(entrants) if quick else await offload(index, entrants)
-                    self._take_up(Running(tournament, saved, tables, self._lobby, self._is_wanted))
+                    players = self._lobby, self._catalogue, self._fleet
+                    self._take_up(Running(tournament, saved, tables, *players, self._is_wanted))
 
     async def note_attempts(self) -> None:
         """Store that the long games were started, so that their interruptions can be counted."""
@@ -102,6 +109,7 @@ class Director:
         """Patience runs in ticks, so that time during which the arena was away never counts."""
         while True:
             await asyncio.sleep(_TICK)
+            self._fleet.tick(_TICK)
             for running in self._all():
                 if self._may_start() and running.tick(_TICK):
                     self._wake(*running.agenda.bots)
@@ -138,7 +146,12 @@ class Director:
             self.floor.interrupt(lambda live: not gone.isdisjoint(live.sessions))
         for running in self.tournaments.values():
             running.greet(bot)
+        self._fleet.start_trials()
         self._wake(bot)
+
+    def _cores_changed(self) -> None:
+        self._dispatcher.wake_among(self._catalogue.of)
+        self._woken.set()
 
     def _game_ended(self, pairing: Pairing) -> None:
         self._dispatcher.release(pairing)

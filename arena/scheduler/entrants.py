@@ -32,7 +32,9 @@ def check_named(tournament: Tournament, roster: Roster) -> None:
         _check_enough(tournament, len(bots), "")
 
 
-def choose(tournament: Tournament, roster: Roster, online: Collection[str]) -> list[str]:
+def choose(
+    tournament: Tournament, roster: Roster, online: Collection[str], hosted: Collection[str]
+) -> list[str]:
     """The entrants as things stand now. A gauntlet's own bot comes first."""
     able = [roster.bots[name] for name in sorted(roster.bots) if roster.can_enter(name)]
     if tournament.bots:
@@ -41,11 +43,16 @@ def choose(tournament: Tournament, roster: Roster, online: Collection[str]) -> l
     elif tournament.tag:
         bots = [bot.name for bot in able if tournament.tag in bot.tags]
         who = f" The entrants are the bots with the tag {tournament.tag}."
+    elif tournament.hosted_only:
+        bots = [bot.name for bot in able if bot.name in hosted]
+        who = " Without --bots or --tag, the entrants are the bots with a submitted version."
     else:
         recent = {bot.name for bot in able if bot.last_seen_time.seconds > time.time() - _WEEK}
-        bots = [b.name for b in able if not b.house and (b.name in recent or b.name in online)]
+        active = {*recent, *online, *hosted}
+        bots = [bot.name for bot in able if not bot.house and bot.name in active]
         who = (
-            " Without --bots or --tag, the entrants are the bots that were online in the last week."
+            " Without --bots or --tag, the entrants are the bots that are hosted or were online "
+            "in the last week."
         )
     if challenger := tournament.gauntlet.bot:
         if not roster.can_enter(challenger):

@@ -14,10 +14,13 @@ from arena.referee.session import Session
 from arena.referee.table import Table
 from arena.rules.board import deal
 from arena.scheduler.commits import Commits
+from arena.scheduler.fleet import Fleet
+from arena.scheduler.jobs import Job
 from arena.scheduler.running import Running
 from arena.v1.game_pb2 import ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game
 from arena.v1.referee_pb2 import GameEnd, GameStart
+from arena.v1.submissions_pb2 import Submission
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +31,7 @@ class LiveGame:
     running: Running
     pairing: Pairing
     sessions: list[Session | None]
+    job: Job | None
     board: bytes = b""
     plies: list[Ply] = field(default_factory=list)
     checks: int = 0
@@ -38,6 +42,7 @@ class Floor:
     def __init__(
         self,
         commits: Commits,
+        fleet: Fleet,
         clock: Clock,
         ids: Iterator[int],
         grace_ms: int,
@@ -45,10 +50,10 @@ class Floor:
     ) -> None:
         self.games: dict[asyncio.Task[bool], LiveGame] = {}
         self._commits, self._ids, self._grace_ms = commits, ids, grace_ms
-        self._clock, self._on_end = clock, on_end
+        self._fleet, self._clock, self._on_end = fleet, clock, on_end
 
     def start(self, running: Running, pairing: Pairing) -> None:
-        sessions = [running.seat(bot) for bot in pairing.bots]
+        places = [running.seat(bot) for bot in pairing.bots]
         game = Game(
             id=_base32(next(self._ids)),
             tournament_id=running.tournament.id,
@@ -56,14 +61,10 @@ class Floor:
             unrated=running.tournament.unrated,
             board_number=pairing.board,
             bots=pairing.bots,
-            versions=[session.version if session else "" for session in sessions],
+            versions=[place.version if place else "" for place in places],
             time_control=running.tournament.time_control,
         )
-        came = [session is not None for session in sessions]
-        if sum(came) < 2:
-            game.walkover = True
-            game.results.extend(walkover_results(came))
-            sessions = []
+        sessions, job = self._seat(game, places)
         for seat, session in enumerate(sessions):
             if session:
                 control = game.time_control
@@ -71,8 +72,10 @@ class Floor:
                     GameStart(game_id=game.id, seat=seat, bots=game.bots, time_control=control)
                 )
         running.attempts[pairing.number] = running.attempts.get(pairing.number, 0) + 1
-        live = LiveGame(game, running, pairing, sessions)
+        live = LiveGame(game, running, pairing, sessions, job)
         task = asyncio.create_task(self._play(live))
+        if job:
+            job.on_lost = lambda: game.results or task.cancel()
         self.games[task] = live
         task.add_done_callback(self._clear_table)
 
@@ -82,8 +85,25 @@ class Floor:
             if which(live) and not live.game.results:
                 task.cancel()
 
+    def _seat(
+        self, game: Game, places: list[Session | Submission | None]
+    ) -> tuple[list[Session | None], Job | None]:
+        came = [place is not None for place in places]
+        if sum(came) < 2:
+            game.walkover = True
+            game.results.extend(walkover_results(came))
+            return [], None
+        sessions = [place if isinstance(place, Session) else None for place in places]
+        hosted = {n: place for n, place in enumerate(places) if isinstance(place, Submission)}
+        if not hosted:
+            return sessions, None
+        job = self._fleet.assign(hosted, game.id)
+        return [job.sessions.get(n, session) for n, session in enumerate(sessions)], job
+
     async def _play(self, live: LiveGame) -> bool:
         game = live.game
+        if live.job:
+            await live.job.seated.wait()
         if not game.walkover:
             live.board = deal(live.running.agenda.seed, game.board_number)
             dialogue = play(game, live.board, self._grace_ms, live.plies)
@@ -91,6 +111,11 @@ class Floor:
             for session, result in zip(live.sessions, game.results, strict=True):
                 if not session:  # even if the others forfeited before its turn came
                     result.MergeFrom(no_show())
+        if live.job and not await live.job.stands(game):
+            log.warning(
+                "A runner held a bot up, so a game is played again", extra={"game": game.id}
+            )
+            return False
         game.end_time.GetCurrentTime()
         return await self._commits.store(game)
 
@@ -110,6 +135,8 @@ class Floor:
             metrics.INTERRUPTED.inc()
         for session in filter(None, live.sessions):
             session.end(end)
+        if live.job:
+            self._fleet.release(live.job, end.aborted)
         self._on_end(live.pairing)
 
 

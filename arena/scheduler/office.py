@@ -9,7 +9,9 @@ from arena.host.offload import offload
 from arena.profiles import is_house
 from arena.referee.lobby import Lobby
 from arena.scheduler import entrants, planning
+from arena.scheduler.catalogue import Catalogue
 from arena.scheduler.director import QUICK_ENTRANTS, Director
+from arena.scheduler.fleet import Fleet
 from arena.scheduler.planning import Plan
 from arena.scheduler.roster import Roster
 from arena.settings import Settings
@@ -22,14 +24,24 @@ from arena.v1.games_pb2 import Game
 
 log = logging.getLogger(__name__)
 
+_START_MS = 35  # in each of 60 plies: a forecast allows a hosted game 2 s to start its bots
+
 
 class Office:
     def __init__(
-        self, db: Database, roster: Roster, lobby: Lobby, director: Director, settings: Settings
+        self,
+        db: Database,
+        roster: Roster,
+        lobby: Lobby,
+        catalogue: Catalogue,
+        fleet: Fleet,
+        director: Director,
+        settings: Settings,
     ) -> None:
         self.lock = asyncio.Lock()
         """Held from reading what is stored to writing what depends on it."""
         self._db, self._roster, self._lobby = db, roster, lobby
+        self._catalogue, self._fleet = catalogue, fleet
         self._director, self._settings = director, settings
 
     def terms(self, wish: pb.Tournament) -> pb.Tournament:
@@ -40,19 +52,25 @@ class Office:
     async def plan(self, terms: pb.Tournament, most_games: int | None = None) -> Plan:
         """The tournament that these terms give now."""
         tournament, settings = planning.with_secrets(terms), self._settings
-        bots = entrants.choose(tournament, self._roster, self._lobby.online)
+        hosted = {bot for bot in self._catalogue.of if self._catalogue.entry(bot, tournament)}
+        bots = entrants.choose(tournament, self._roster, self._lobby.online, hosted)
         if tournament.HasField("bracket"):
             ratings = {r.bot: r.elo for r in await books.leaderboard(self._db, tournament.players)}
             bots = entrants.seeded(bots, ratings, tournament.seed_salt)
         tournament.bots[:] = bots
+        cores, players = self._fleet.cores or 1, tournament.players
         capacities = [
-            sum(session.capacity for session in self._lobby.able(bot, tournament.players, None))
-            or 1
+            cores
+            if bot in hosted
+            else sum(session.capacity for session in self._lobby.able(bot, players, None)) or 1
             for bot in bots
         ]
         at_once = min(tournament.games_at_once or 2**32, settings.max_running_games)
+        overhead_ms: int = settings.grace
+        if not hosted.isdisjoint(bots):
+            at_once, overhead_ms = min(at_once, cores), overhead_ms + _START_MS
         most_games = most_games or settings.max_tournament_games
-        args = tournament, capacities, at_once, settings.grace, most_games
+        args = tournament, capacities, at_once, overhead_ms, most_games
         quick = len(bots) <= QUICK_ENTRANTS
         plan = planning.plan(*args) if quick else await offload(planning.plan, *args)
         if isinstance(plan, ArenaError):
@@ -110,7 +128,8 @@ class Office:
     def _check_replay(self, game: Game, tournament: pb.Tournament) -> None:
         for bot, version, result in zip(game.bots, game.versions, game.results, strict=True):
             exempt = result.ending == ENDING_NO_SHOW or bot in tournament.withdrawn_bots
-            if not (exempt or is_house(bot) or self._lobby.able(bot, len(game.bots), version)):
+            ours = is_house(bot) or self._catalogue.find(bot, version)
+            if not (exempt or ours or self._lobby.able(bot, len(game.bots), version)):
                 raise WrongState(
                     f"{bot} is not online as version {version!r}, so it would lose the replay as a "
                     "no-show. Start that version first, or use --force."

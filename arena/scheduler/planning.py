@@ -31,6 +31,13 @@ def with_secrets(terms: Tournament) -> Tournament:
     tournament.seed_salt = secrets.token_hex(16)
     tournament.seed_hash = seed_hash(tournament.seed, tournament.seed_salt)
     tournament.create_time.GetCurrentTime()
+    if tournament.versions_as_of.ToNanoseconds() > tournament.create_time.ToNanoseconds():
+        raise Invalid(
+            f"--versions-as-of is {tournament.versions_as_of.ToJsonString()}, which has not come. "
+            "`arena schedule create --at` starts a tournament later."
+        )
+    if tournament.hosted_only and not tournament.HasField("versions_as_of"):
+        tournament.versions_as_of.CopyFrom(tournament.create_time)
     return tournament
 
 

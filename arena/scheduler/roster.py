@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from arena.errors import AlreadyExists, Invalid, NotFound, OverLimit
-from arena.profiles import checked_bot, tags
+from arena.profiles import checked_bot, is_house, tags
 from arena.store import bots as stored
 from arena.store.bots import ADMIN, Credentials
 from arena.store.database import Database
@@ -34,10 +34,11 @@ def _hash(secret: str) -> str:
 
 
 class Roster:
-    def __init__(self, db: Database, house_tokens: Mapping[str, str], max_bots: int) -> None:
-        """The house bots' tokens, by name, last as long as the server and are never stored."""
+    def __init__(self, db: Database, own_tokens: Mapping[str, str], max_bots: int) -> None:
+        """The server's own tokens, each with its owner, last as long as it and are never stored."""
         self.bots: dict[str, Bot] = {}
-        self.house = {_hash(token): name for name, token in house_tokens.items()}
+        self._own = {_hash(token): owner for token, owner in own_tokens.items()}
+        self._house = set(filter(is_house, own_tokens.values()))
         self._db, self._max_bots = db, max_bots
         self._credentials: dict[str, Credentials] = {}
         self._owners: dict[str, str] = {}
@@ -49,13 +50,13 @@ class Roster:
             bots, self._credentials = await stored.load(self._db)
             self.bots = bots | {name: self.bots[name] for name in self._unsaved}
             self._owners = {t: who for who, c in self._credentials.items() for t in c.tokens}
-            for name in set(self.house.values()) - set(self.bots):
+            for name in self._house - set(self.bots):
                 await self._save(name, Credentials(), _created(Bot(name=name, house=True)))
 
     def owner(self, token: str) -> str | None:
-        """A bot's name, or ADMIN."""
+        """A bot's name, ADMIN or RUNNER."""
         digest = _hash(token)
-        return self._owners.get(digest) or self.house.get(digest)
+        return self._owners.get(digest) or self._own.get(digest)
 
     def get(self, name: str) -> Bot:
         name = fold_name(name)
@@ -65,7 +66,7 @@ class Roster:
 
     def can_enter(self, name: str) -> bool:
         bot = self.bots[name]
-        return not bot.retired and (not bot.house or name in self.house.values())
+        return not bot.retired and (not bot.house or name in self._house)
 
     async def register(self, name: str, title: str, author: str, request_id: str) -> str:
         """Add a bot and return its token."""

@@ -7,7 +7,10 @@ from arena.competition.agenda import DEFERRED, PENDING, Agenda
 from arena.profiles import is_house
 from arena.referee.lobby import Lobby
 from arena.referee.session import Session
+from arena.scheduler.catalogue import Catalogue
+from arena.scheduler.fleet import Fleet
 from arena.store.tournaments import Resumable
+from arena.v1.submissions_pb2 import SUBMISSION_STATE_PENDING, Submission
 from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_PAUSED, Tournament
 
 _MOST_ATTEMPTS = 3  # a game that was interrupted this often goes to the back
@@ -20,6 +23,8 @@ class Running:
         saved: Resumable,
         tables_of: Sequence[Sequence[int]],
         lobby: Lobby,
+        catalogue: Catalogue,
+        fleet: Fleet,
         is_wanted: Callable[[str], bool],
     ) -> None:
         """`is_wanted` says whether an organiser's tournament is waiting to play a bot."""
@@ -31,6 +36,8 @@ class Running:
         """For games that are running or were interrupted: how often each has been started."""
         self._playing = [bot for bot, tables in zip(bots, tables_of, strict=True) if tables]
         self._versions, self._lobby = saved.versions, lobby
+        self._catalogue, self._fleet = catalogue, fleet
+        self._entries: dict[str, Submission | None] = {}
         self._away: dict[str, float] = {}
         self._withdrawn: set[str] = set()
         for game in self.attempts:
@@ -47,28 +54,43 @@ class Running:
         return before != (self.agenda.most_running, self._withdrawn)
 
     def absent(self) -> list[str]:
-        return [bot for bot in self._playing if not (self._able(bot) or bot in self._withdrawn)]
+        return [bot for bot in self._playing if not (self._is_here(bot) or bot in self._withdrawn)]
 
     def wants(self, bot: str) -> bool:
         """House bots have room for all."""
         ours = bot in self.agenda.entrant and not (self.tournament.owner or is_house(bot))
         return ours and bool(self.agenda.most_running)
 
-    def seat(self, bot: str) -> Session | None:
-        """The session to play the bot's next game, or None for a no-show."""
+    def hosted(self, bot: str) -> Submission | None:
+        """The submission that plays for the bot, unless it plays from outside."""
+        if bot not in self._catalogue.of:
+            return None
+        if bot not in self._entries:
+            pin, catalogue = self._versions.get(bot), self._catalogue
+            entry = (
+                catalogue.entry(bot, self.tournament) if pin is None else catalogue.find(bot, pin)
+            )
+            self._entries[bot] = entry
+        return self._entries[bot]
+
+    def seat(self, bot: str) -> Session | Submission | None:
+        """What plays the bot's next game, or None for a no-show."""
         if bot in self.agenda.no_shows:
             return None
-        session = max(reversed(self._able(bot)), key=lambda s: s.capacity - len(s.games))
+        place = self.hosted(bot) or max(
+            reversed(self._able(bot)), key=lambda s: s.capacity - len(s.games)
+        )
         self._away.pop(bot, None)
-        self._versions.setdefault(bot, session.version)
-        return session
+        self._versions.setdefault(bot, place.version)
+        return place
 
     def put_back(self, game: int) -> None:
         self.agenda.mark(game, DEFERRED if self.attempts[game] >= _MOST_ATTEMPTS else PENDING)
 
     def greet(self, bot: str) -> None:
         """A bot that has come may have games to play, so nobody forfeits until those are over."""
-        if bot in self.agenda.entrant and self._able(bot):
+        self._entries.pop(bot, None)
+        if bot in self.agenda.entrant and (self.hosted(bot) or self._able(bot)):
             self.agenda.no_shows = set(self._withdrawn)
 
     def tick(self, seconds: float) -> bool:
@@ -76,10 +98,11 @@ class Running:
         agenda = self.agenda
         absent = self.absent() if agenda.most_running else []  # a pause is nobody's absence
         self._away = {bot: self._away.get(bot, -seconds) + seconds for bot in absent}
-        for bot in absent:
+        for bot in {*absent, *self._lobby.online.intersection(self._catalogue.of)}:
             self._explain(bot)
         patience = self.tournament.patience_ms / 1000
-        overdue = {bot for bot in absent if self._away[bot] >= patience and not is_house(bot)}
+        own_fault = (bot for bot in absent if not (is_house(bot) or self.hosted(bot)))
+        overdue = {bot for bot in own_fault if self._away[bot] >= patience}
         deferred = agenda.has_deferred
         if agenda.running or (overdue <= agenda.no_shows and not deferred):
             return False
@@ -91,22 +114,38 @@ class Running:
             agenda.no_shows = overdue | self._withdrawn
         return True
 
+    def _is_here(self, bot: str) -> bool:
+        if entry := self.hosted(bot):
+            return entry.state != SUBMISSION_STATE_PENDING and bool(self._fleet.cores)
+        return bool(self._able(bot))
+
     def _able(self, bot: str) -> list[Session]:
-        # A house bot's version changes with an upgrade, which must not strand a tournament.
-        version = None if is_house(bot) else self._versions.get(bot)
-        return self._lobby.able(bot, self.agenda.stage.players, version)
+        if is_house(bot):  # its version changes with an upgrade, which must not strand anything
+            return self._lobby.able(bot, self.agenda.stage.players, None)
+        if self.tournament.hosted_only:
+            return []
+        return self._lobby.able(bot, self.agenda.stage.players, self._versions.get(bot))
 
     def _free_slots(self, bot: str) -> int | None:
-        sessions = self._able(bot)
-        if sessions and self._gives_way and self._gives_way(bot):
-            return 0
-        return sum([max(0, s.capacity - len(s.games)) for s in sessions]) if sessions else None
+        if self.hosted(bot):
+            free = self._fleet.free if self._is_here(bot) else None
+        else:
+            sessions = self._able(bot)
+            free = sum([max(0, s.capacity - len(s.games)) for s in sessions]) if sessions else None
+        return 0 if free and self._gives_way and self._gives_way(bot) else free
 
     def _explain(self, bot: str) -> None:
         """Tell an entrant's streams why none of them gets games."""
         id, players = self.tournament.id, self.agenda.stage.players
+        if bot not in self.agenda.entrant or (self._able(bot) and not self.hosted(bot)):
+            return
         for session in self._lobby.sessions(bot):
-            if players in session.player_counts:
+            if self.hosted(bot) or (self.tournament.hosted_only and not is_house(bot)):
+                session.notify(
+                    f"Tournament {id} plays {bot} only as a submitted version, so this stream gets "
+                    "none of its games."
+                )
+            elif players in session.player_counts:
                 session.notify(
                     f"Tournament {id} has {bot} pinned to version {self._versions[bot]!r}, so this "
                     f"stream (version {session.version!r}) gets none of its games."

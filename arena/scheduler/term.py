@@ -15,7 +15,9 @@ from arena.errors import LeaseLost, Unavailable, WrongState
 from arena.host.children import Child, python
 from arena.referee.clock import Clock
 from arena.referee.lobby import Lobby
+from arena.scheduler.catalogue import Catalogue
 from arena.scheduler.director import Director
+from arena.scheduler.fleet import Fleet
 from arena.scheduler.office import Office
 from arena.scheduler.roster import Roster
 from arena.scheduler.timetable import Timetable
@@ -32,17 +34,20 @@ _RETRY = 0.1
 
 class Term:
     def __init__(
-        self, db: Database, lease: Lease, house_tokens: Mapping[str, str], settings: Settings
+        self, db: Database, lease: Lease, own_tokens: Mapping[str, str], settings: Settings
     ) -> None:
         self.db, self._lease, self._settings = db, lease, settings
         self.arena_id = ""
         self.restoring = self.draining = self.closed = False
         # Epochs rise by at least one a second, so a million ids a second never meet the next's.
         ids, clock = count(db.epoch * 10**6), Clock()
-        self.roster = Roster(db, house_tokens, settings.max_bots)
+        self.roster = Roster(db, own_tokens, settings.max_bots)
         self.lobby = Lobby(clock, ids, settings)
-        self.director = Director(db, self.lobby, clock, ids, settings, lambda: self.is_healthy)
-        self.office = Office(db, self.roster, self.lobby, self.director, settings)
+        self.catalogue = Catalogue(db, settings)
+        self.fleet = Fleet(db, self.catalogue, clock, ids, settings.grace)
+        players = self.lobby, self.catalogue, self.fleet
+        self.director = Director(db, *players, clock, ids, settings, lambda: self.is_healthy)
+        self.office = Office(db, self.roster, *players, self.director, settings)
         self.timetable = Timetable(db, self.office)
         self.opened = asyncio.Event()
         self._ended = asyncio.Event()
@@ -62,7 +67,8 @@ class Term:
                 await self._load()
                 async with self._ledger():
                     work = director.commits.run, director.dispatch, director.count_absences
-                    jobs += [group.create_task(job()) for job in (*work, self._keep_house)]
+                    chores = self.fleet.record, self._keep_house
+                    jobs += [group.create_task(job()) for job in (*work, *chores)]
                     self.opened.set()
                     try:
                         await self._ended.wait()
@@ -127,6 +133,7 @@ class Term:
     async def _load(self) -> None:
         self.arena_id = await arena_id(self.db)
         await self.roster.load()
+        await self.catalogue.load()
         await self.director.sync()
 
     async def _hold_lease(self) -> None:
@@ -138,6 +145,7 @@ class Term:
                 if self.db.problem:
                     self.db.problem = None
                     await self.roster.load()  # a write may have landed though its reply was lost
+                    await self.catalogue.load()
             except LeaseLost:
                 raise
             except Unavailable:
@@ -159,6 +167,7 @@ class Term:
                     await self.director.note_attempts()
                     await self.director.sync()
                 if self.is_healthy:
+                    await self.fleet.fail_hopeless_trials()
                     await self.timetable.run_due()
 
     async def _close(self) -> None:
@@ -171,8 +180,11 @@ class Term:
             for task in unstored:
                 task.cancel()
             await asyncio.gather(*unstored, return_exceptions=True)
+        farewell = Unavailable("The server is stopping. Connect again.")
+        for runner in list(self.fleet.runners):
+            self.fleet.drop(runner, farewell)
         for bot in list(self.lobby.online):
-            self.lobby.disconnect(bot, Unavailable("The server is stopping. Connect again."))
+            self.lobby.disconnect(bot, farewell)
             self.roster.seen(bot)
         with suppress(Unavailable, TimeoutError):
             await asyncio.wait_for(self.roster.flush(), 1)

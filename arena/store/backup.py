@@ -8,16 +8,18 @@ derived: a restore commits the games again, in their order.
 import struct
 from collections import Counter
 from collections.abc import AsyncIterable, AsyncIterator
+from itertools import count
 
 from google.protobuf.message import DecodeError
 
-from arena.errors import Invalid, WrongState
-from arena.store import bots, games, keys, schedules
+from arena.errors import Invalid, NotFound, Unavailable, WrongState
+from arena.store import bots, games, keys, schedules, submissions
 from arena.store.database import Database
 from arena.store.lease import arena_id
 from arena.v1.bots_pb2 import Bot
 from arena.v1.games_pb2 import Game
 from arena.v1.schedules_pb2 import Schedule
+from arena.v1.submissions_pb2 import Submission
 from arena.v1.tournaments_pb2 import Standing, Tournament
 
 _MAGIC = b"fish-arena backup\n"
@@ -44,10 +46,13 @@ async def dump(db: Database) -> AsyncIterator[bytes]:
         _SNAPSHOT, names, (keys.tournament(""), *_KEPT)
     )
     yield _MAGIC + _row(b"arena", b"%d" % keys.FORMAT, (await arena_id(db)).encode())
+    submitted = await submissions.load(db)  # before the bots, so that each has its bot
     everyone, credentials = await bots.load(db)
     for name, bot in everyone.items():
         secrets = bots.encode(credentials.get(name, bots.Credentials()))
         yield _row(b"bot", bot.SerializeToString(), secrets)
+    async for row in _dump_code(db, submitted):
+        yield row
     cancellations, running = [], {int(id): values for id, *values in live}
     for id in range(1, int(last or 0) + 1):
         values = running.get(id) or await db.read("HMGET", keys.tournament(str(id)), *_KEPT)
@@ -63,6 +68,19 @@ async def dump(db: Database) -> AsyncIterator[bytes]:
                 game.ClearField("void_reason")
         yield _row(b"games", *(game.SerializeToString() for game in found))
     yield b"".join([*cancellations, *(_row(b"schedule", data) for data in timetable), _row(b"end")])
+
+
+async def _dump_code(db: Database, submitted: list[Submission]) -> AsyncIterator[bytes]:
+    for digest in {each.digest for each in submitted if each.digest and not each.deleted}:
+        pieces = count()
+        try:
+            async for piece in submissions.read_archive(db, digest):
+                yield _row(b"code", digest.encode(), b"%d" % next(pieces), piece)
+        except NotFound:
+            raise Unavailable("A version was deleted during the backup. Start it again.") from None
+    for each in submitted:
+        report = await submissions.report(db, each)
+        yield _row(b"submission", each.SerializeToString(), report.encode())
 
 
 async def restore(db: Database, chunks: AsyncIterable[bytes]) -> Counter[str]:
@@ -104,7 +122,7 @@ async def undo_restore(db: Database) -> None:
     owners = await db.read("HKEYS", keys.CREDENTIALS)
     await db.write_all(
         [
-            *(("HDEL", keys.CREDENTIALS, who) for who in owners if who.decode() != bots.ADMIN),
+            *(("HDEL", keys.CREDENTIALS, who) for who in owners if not who.startswith(b"@")),
             (
                 "HDEL",
                 keys.META,
@@ -125,6 +143,12 @@ async def _restore_row(db: Database, row: list[bytes]) -> Counter[str]:
             bot = Bot.FromString(data)
             await bots.save(db, [bot], {bot.name: bots.decode(secrets)})
             return Counter(bots=1)
+        case [b"code", digest, number, piece]:
+            await db.write_all(*submissions.appending(digest.decode(), int(number), piece))
+            return Counter()
+        case [b"submission", data, report]:
+            await db.write_all(submissions.saving(Submission.FromString(data), report.decode()))
+            return Counter()
         case [b"tournament", spec, tables, stages, control]:
             tournament = Tournament.FromString(spec)
             lines = [Standing(bot=bot, place=1) for bot in tournament.bots]
@@ -171,7 +195,7 @@ async def _rows(chunks: AsyncIterable[bytes]) -> AsyncIterator[list[bytes]]:
         if await take(len(_MAGIC)) != _MAGIC:
             raise Invalid("This is not a backup. Make one with `arena backup FILE`.")
         while True:
-            [count] = await take(1)
-            yield [await take(*struct.unpack(">I", await take(4))) for _ in range(count)]
+            [fields] = await take(1)
+            yield [await take(*struct.unpack(">I", await take(4))) for _ in range(fields)]
     except StopAsyncIteration:
         return

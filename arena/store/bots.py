@@ -8,7 +8,7 @@ from arena.store import keys
 from arena.store.database import Database, Value, pairs
 from arena.v1.bots_pb2 import Bot
 
-ADMIN = "@admin"  # no bot can have this name
+ADMIN, RUNNER = "@admin", "@runner"  # no bot can have these names
 
 
 @dataclass(frozen=True, slots=True)

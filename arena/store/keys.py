@@ -15,8 +15,12 @@ LEASE = PREFIX + "lease"
 
 # Hash of name to Bot. Bounded by --max-bots.
 BOTS = PREFIX + "bots"
-# Hash of owner to Credentials as JSON, for each bot and the admin.
+# Hash of owner to Credentials as JSON, for each bot, the admin and the runners.
 CREDENTIALS = PREFIX + "credentials"
+
+# Hashes of "bot number" to Submission, and to the report of its trial. At most 2,000 a bot.
+SUBMISSIONS = PREFIX + "submissions"
+REPORTS = PREFIX + "reports"
 
 # Hash of name to Schedule, and sorted set of names by next time. At most 1,000.
 SCHEDULES = PREFIX + "schedules"
@@ -80,6 +84,21 @@ def request(digest: str) -> str:
 def bot_games(name: str) -> str:
     """List of its games' numbers in RESULTS. Derived."""
     return f"{PREFIX}bot:{name}:games"
+
+
+def bot_logs(name: str) -> str:
+    """Hash of game id to GameLog, for its latest 200 hosted games."""
+    return f"{PREFIX}bot:{name}:logs"
+
+
+def bot_logged(name: str) -> str:
+    """List of those ids, oldest first."""
+    return f"{PREFIX}bot:{name}:logged"
+
+
+def archive(digest: str) -> str:
+    """List of the pieces of a version's tar.gz. Bounded by --code-quota-mb."""
+    return f"{PREFIX}archive:{digest}"
 
 
 def ratings(players: int) -> str:

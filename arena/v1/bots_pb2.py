@@ -26,7 +26,7 @@ from google.protobuf import field_mask_pb2 as google_dot_protobuf_dot_field__mas
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13\x61rena/v1/bots.proto\x12\x08\x61rena.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe6\x01\n\x03\x42ot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\r\n\x05house\x18\x04 \x01(\x08\x12\x0e\n\x06online\x18\x05 \x01(\x08\x12\x0f\n\x07version\x18\x06 \x01(\t\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0elast_seen_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04tags\x18\t \x03(\t\x12\x0f\n\x07retired\x18\n \x01(\x08\"n\n\x12RegisterBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\x17\n\x0finvitation_code\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"@\n\x13RegisterBotResponse\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\x12\r\n\x05token\x18\x02 \x01(\t\"\x1d\n\rGetBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\",\n\x0eGetBotResponse\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\"8\n\x0fListBotsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"H\n\x10ListBotsResponse\x12\x1b\n\x04\x62ots\x18\x01 \x03(\x0b\x32\r.arena.v1.Bot\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"_\n\x10UpdateBotRequest\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\x12/\n\x0bupdate_mask\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\"/\n\x11UpdateBotResponse\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\"8\n\x11ImportBotsRequest\x12#\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x15.arena.v1.ImportedBot\"9\n\x12ImportBotsResponse\x12#\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x15.arena.v1.ImportedBot\"I\n\x0bImportedBot\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\x12\r\n\x05token\x18\x02 \x01(\t\x12\x0f\n\x07\x63reated\x18\x03 \x01(\x08\"%\n\x15RotateBotTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\'\n\x16RotateBotTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"%\n\x15RevokeBotTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x18\n\x16RevokeBotTokenResponse2\x91\x04\n\nBotService\x12J\n\x0bRegisterBot\x12\x1c.arena.v1.RegisterBotRequest\x1a\x1d.arena.v1.RegisterBotResponse\x12;\n\x06GetBot\x12\x17.arena.v1.GetBotRequest\x1a\x18.arena.v1.GetBotResponse\x12\x41\n\x08ListBots\x12\x19.arena.v1.ListBotsRequest\x1a\x1a.arena.v1.ListBotsResponse\x12\x44\n\tUpdateBot\x12\x1a.arena.v1.UpdateBotRequest\x1a\x1b.arena.v1.UpdateBotResponse\x12G\n\nImportBots\x12\x1b.arena.v1.ImportBotsRequest\x1a\x1c.arena.v1.ImportBotsResponse\x12S\n\x0eRotateBotToken\x12\x1f.arena.v1.RotateBotTokenRequest\x1a .arena.v1.RotateBotTokenResponse\x12S\n\x0eRevokeBotToken\x12\x1f.arena.v1.RevokeBotTokenRequest\x1a .arena.v1.RevokeBotTokenResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13\x61rena/v1/bots.proto\x12\x08\x61rena.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfe\x01\n\x03\x42ot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\r\n\x05house\x18\x04 \x01(\x08\x12\x0e\n\x06online\x18\x05 \x01(\x08\x12\x0f\n\x07version\x18\x06 \x01(\t\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0elast_seen_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04tags\x18\t \x03(\t\x12\x0f\n\x07retired\x18\n \x01(\x08\x12\x16\n\x0ehosted_version\x18\x0b \x01(\t\"n\n\x12RegisterBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\x17\n\x0finvitation_code\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"@\n\x13RegisterBotResponse\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\x12\r\n\x05token\x18\x02 \x01(\t\"\x1d\n\rGetBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\",\n\x0eGetBotResponse\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\"8\n\x0fListBotsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"H\n\x10ListBotsResponse\x12\x1b\n\x04\x62ots\x18\x01 \x03(\x0b\x32\r.arena.v1.Bot\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"_\n\x10UpdateBotRequest\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\x12/\n\x0bupdate_mask\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\"/\n\x11UpdateBotResponse\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\"8\n\x11ImportBotsRequest\x12#\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x15.arena.v1.ImportedBot\"9\n\x12ImportBotsResponse\x12#\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x15.arena.v1.ImportedBot\"I\n\x0bImportedBot\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\x12\r\n\x05token\x18\x02 \x01(\t\x12\x0f\n\x07\x63reated\x18\x03 \x01(\x08\"%\n\x15RotateBotTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\'\n\x16RotateBotTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"%\n\x15RevokeBotTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x18\n\x16RevokeBotTokenResponse2\x91\x04\n\nBotService\x12J\n\x0bRegisterBot\x12\x1c.arena.v1.RegisterBotRequest\x1a\x1d.arena.v1.RegisterBotResponse\x12;\n\x06GetBot\x12\x17.arena.v1.GetBotRequest\x1a\x18.arena.v1.GetBotResponse\x12\x41\n\x08ListBots\x12\x19.arena.v1.ListBotsRequest\x1a\x1a.arena.v1.ListBotsResponse\x12\x44\n\tUpdateBot\x12\x1a.arena.v1.UpdateBotRequest\x1a\x1b.arena.v1.UpdateBotResponse\x12G\n\nImportBots\x12\x1b.arena.v1.ImportBotsRequest\x1a\x1c.arena.v1.ImportBotsResponse\x12S\n\x0eRotateBotToken\x12\x1f.arena.v1.RotateBotTokenRequest\x1a .arena.v1.RotateBotTokenResponse\x12S\n\x0eRevokeBotToken\x12\x1f.arena.v1.RevokeBotTokenRequest\x1a .arena.v1.RevokeBotTokenResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,37 +34,37 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arena.v1.bots_pb2', _global
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_BOT']._serialized_start=101
-  _globals['_BOT']._serialized_end=331
-  _globals['_REGISTERBOTREQUEST']._serialized_start=333
-  _globals['_REGISTERBOTREQUEST']._serialized_end=443
-  _globals['_REGISTERBOTRESPONSE']._serialized_start=445
-  _globals['_REGISTERBOTRESPONSE']._serialized_end=509
-  _globals['_GETBOTREQUEST']._serialized_start=511
-  _globals['_GETBOTREQUEST']._serialized_end=540
-  _globals['_GETBOTRESPONSE']._serialized_start=542
-  _globals['_GETBOTRESPONSE']._serialized_end=586
-  _globals['_LISTBOTSREQUEST']._serialized_start=588
-  _globals['_LISTBOTSREQUEST']._serialized_end=644
-  _globals['_LISTBOTSRESPONSE']._serialized_start=646
-  _globals['_LISTBOTSRESPONSE']._serialized_end=718
-  _globals['_UPDATEBOTREQUEST']._serialized_start=720
-  _globals['_UPDATEBOTREQUEST']._serialized_end=815
-  _globals['_UPDATEBOTRESPONSE']._serialized_start=817
-  _globals['_UPDATEBOTRESPONSE']._serialized_end=864
-  _globals['_IMPORTBOTSREQUEST']._serialized_start=866
-  _globals['_IMPORTBOTSREQUEST']._serialized_end=922
-  _globals['_IMPORTBOTSRESPONSE']._serialized_start=924
-  _globals['_IMPORTBOTSRESPONSE']._serialized_end=981
-  _globals['_IMPORTEDBOT']._serialized_start=983
-  _globals['_IMPORTEDBOT']._serialized_end=1056
-  _globals['_ROTATEBOTTOKENREQUEST']._serialized_start=1058
-  _globals['_ROTATEBOTTOKENREQUEST']._serialized_end=1095
-  _globals['_ROTATEBOTTOKENRESPONSE']._serialized_start=1097
-  _globals['_ROTATEBOTTOKENRESPONSE']._serialized_end=1136
-  _globals['_REVOKEBOTTOKENREQUEST']._serialized_start=1138
-  _globals['_REVOKEBOTTOKENREQUEST']._serialized_end=1175
-  _globals['_REVOKEBOTTOKENRESPONSE']._serialized_start=1177
-  _globals['_REVOKEBOTTOKENRESPONSE']._serialized_end=1201
-  _globals['_BOTSERVICE']._serialized_start=1204
-  _globals['_BOTSERVICE']._serialized_end=1733
+  _globals['_BOT']._serialized_end=355
+  _globals['_REGISTERBOTREQUEST']._serialized_start=357
+  _globals['_REGISTERBOTREQUEST']._serialized_end=467
+  _globals['_REGISTERBOTRESPONSE']._serialized_start=469
+  _globals['_REGISTERBOTRESPONSE']._serialized_end=533
+  _globals['_GETBOTREQUEST']._serialized_start=535
+  _globals['_GETBOTREQUEST']._serialized_end=564
+  _globals['_GETBOTRESPONSE']._serialized_start=566
+  _globals['_GETBOTRESPONSE']._serialized_end=610
+  _globals['_LISTBOTSREQUEST']._serialized_start=612
+  _globals['_LISTBOTSREQUEST']._serialized_end=668
+  _globals['_LISTBOTSRESPONSE']._serialized_start=670
+  _globals['_LISTBOTSRESPONSE']._serialized_end=742
+  _globals['_UPDATEBOTREQUEST']._serialized_start=744
+  _globals['_UPDATEBOTREQUEST']._serialized_end=839
+  _globals['_UPDATEBOTRESPONSE']._serialized_start=841
+  _globals['_UPDATEBOTRESPONSE']._serialized_end=888
+  _globals['_IMPORTBOTSREQUEST']._serialized_start=890
+  _globals['_IMPORTBOTSREQUEST']._serialized_end=946
+  _globals['_IMPORTBOTSRESPONSE']._serialized_start=948
+  _globals['_IMPORTBOTSRESPONSE']._serialized_end=1005
+  _globals['_IMPORTEDBOT']._serialized_start=1007
+  _globals['_IMPORTEDBOT']._serialized_end=1080
+  _globals['_ROTATEBOTTOKENREQUEST']._serialized_start=1082
+  _globals['_ROTATEBOTTOKENREQUEST']._serialized_end=1119
+  _globals['_ROTATEBOTTOKENRESPONSE']._serialized_start=1121
+  _globals['_ROTATEBOTTOKENRESPONSE']._serialized_end=1160
+  _globals['_REVOKEBOTTOKENREQUEST']._serialized_start=1162
+  _globals['_REVOKEBOTTOKENREQUEST']._serialized_end=1199
+  _globals['_REVOKEBOTTOKENRESPONSE']._serialized_start=1201
+  _globals['_REVOKEBOTTOKENRESPONSE']._serialized_end=1225
+  _globals['_BOTSERVICE']._serialized_start=1228
+  _globals['_BOTSERVICE']._serialized_end=1757
 # @@protoc_insertion_point(module_scope)

@@ -30,6 +30,7 @@ class Bot(google.protobuf.message.Message):
     LAST_SEEN_TIME_FIELD_NUMBER: builtins.int
     TAGS_FIELD_NUMBER: builtins.int
     RETIRED_FIELD_NUMBER: builtins.int
+    HOSTED_VERSION_FIELD_NUMBER: builtins.int
     name: builtins.str
     """1 to 32 of a-z, 0-9, "-" and "_", starting with a letter or digit."""
     title: builtins.str
@@ -39,11 +40,13 @@ class Bot(google.protobuf.message.Message):
     house: builtins.bool
     """The arena itself runs this bot."""
     online: builtins.bool
-    """It has a Play stream now."""
+    """It has a Play stream now, or is hosted while the arena has a runner."""
     version: builtins.str
     """The label in its latest Hello."""
     retired: builtins.bool
     """It enters no more tournaments and is off the leaderboard. Its games stay."""
+    hosted_version: builtins.str
+    """The submitted version that the arena's runners play for it. Empty if it plays from outside."""
     @property
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
@@ -67,9 +70,10 @@ class Bot(google.protobuf.message.Message):
         last_seen_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         tags: collections.abc.Iterable[builtins.str] | None = ...,
         retired: builtins.bool = ...,
+        hosted_version: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["create_time", b"create_time", "last_seen_time", b"last_seen_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["author", b"author", "create_time", b"create_time", "house", b"house", "last_seen_time", b"last_seen_time", "name", b"name", "online", b"online", "retired", b"retired", "tags", b"tags", "title", b"title", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["author", b"author", "create_time", b"create_time", "hosted_version", b"hosted_version", "house", b"house", "last_seen_time", b"last_seen_time", "name", b"name", "online", b"online", "retired", b"retired", "tags", b"tags", "title", b"title", "version", b"version"]) -> None: ...
 
 global___Bot = Bot
 

@@ -63,6 +63,8 @@ class Tournament(google.protobuf.message.Message):
     UNRATED_FIELD_NUMBER: builtins.int
     GAMES_AT_ONCE_FIELD_NUMBER: builtins.int
     FINISH_WITHIN_MS_FIELD_NUMBER: builtins.int
+    HOSTED_ONLY_FIELD_NUMBER: builtins.int
+    VERSIONS_AS_OF_FIELD_NUMBER: builtins.int
     ID_FIELD_NUMBER: builtins.int
     STATE_FIELD_NUMBER: builtins.int
     GAMES_TOTAL_FIELD_NUMBER: builtins.int
@@ -102,6 +104,8 @@ class Tournament(google.protobuf.message.Message):
     """Pick the longest move time with which it is sure to end this soon. A move time that is
     given as well is then the most that is picked.
     """
+    hosted_only: builtins.bool
+    """Only submitted versions and house bots play. An entrant without one is a no-show."""
     id: builtins.str
     state: global___TournamentState.ValueType
     games_total: builtins.int
@@ -123,8 +127,8 @@ class Tournament(google.protobuf.message.Message):
     """The bot that started it, if any."""
     @property
     def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """The entrants' names. Empty means the bots with `tag`, or without one, every bot that was
-        online in the last week and is neither retired nor a house bot.
+        """The entrants' names. Empty means the bots with `tag`, or without one, every bot that is
+        hosted or was online in the last week, and is neither retired nor a house bot.
         """
 
     @property
@@ -137,6 +141,12 @@ class Tournament(google.protobuf.message.Message):
     def bracket(self) -> global___Bracket: ...
     @property
     def gauntlet(self) -> global___Gauntlet: ...
+    @property
+    def versions_as_of(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Each entrant plays the version that was its choice at this time, which must have passed.
+        It implies `hosted_only`, which without it takes the time of the tournament's start.
+        """
+
     @property
     def standings(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Standing]:
         """Best first."""
@@ -176,6 +186,8 @@ class Tournament(google.protobuf.message.Message):
         unrated: builtins.bool = ...,
         games_at_once: builtins.int = ...,
         finish_within_ms: builtins.int = ...,
+        hosted_only: builtins.bool = ...,
+        versions_as_of: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         id: builtins.str = ...,
         state: global___TournamentState.ValueType = ...,
         games_total: builtins.int = ...,
@@ -193,8 +205,8 @@ class Tournament(google.protobuf.message.Message):
         schedule: builtins.str = ...,
         owner: builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "format", b"format", "gauntlet", b"gauntlet", "patience_ms", b"patience_ms", "round_robin", b"round_robin", "seed", b"seed", "time_control", b"time_control"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "boards", b"boards", "bots", b"bots", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "groups", b"groups", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "schedule", b"schedule", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "format", b"format", "gauntlet", b"gauntlet", "patience_ms", b"patience_ms", "round_robin", b"round_robin", "seed", b"seed", "time_control", b"time_control", "versions_as_of", b"versions_as_of"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "boards", b"boards", "bots", b"bots", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "groups", b"groups", "hosted_only", b"hosted_only", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "schedule", b"schedule", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "versions_as_of", b"versions_as_of", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_patience_ms", b"_patience_ms"]) -> typing.Literal["patience_ms"] | None: ...
     @typing.overload

@@ -23,12 +23,12 @@ from fishbot.channel import Target
 
 
 class Arena:
-    """It keeps its ports and its data over restarts."""
+    """It keeps its ports and its data over restarts. It has a runner and pages only if asked."""
 
     def __init__(self, folder: Path, *flags: str, env: Mapping[str, str] | None = None) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.data, self.log_file = folder / "data", folder / "log"
-        self.port, self.metrics_port = free_port(), free_port()
+        self.port, self.metrics_port, self.http_port = free_port(), free_port(), free_port()
         self.address = f"127.0.0.1:{self.port}"
         self.flags, self._env = list(flags), clean_environment() | dict(env or {})
 
@@ -40,7 +40,8 @@ class Arena:
 
     def launch(self) -> None:
         ports = f"--port={self.port}", f"--metrics-port={self.metrics_port}"
-        command = python("arena", "serve", f"--data={self.data}", *ports, *self.flags)
+        bare = f"--http-port={self.http_port}", "--no-runner", "--no-web"
+        command = python("arena", "serve", f"--data={self.data}", *ports, *bare, *self.flags)
         with self.log_file.open("ab") as log:
             self.process = spawn(command, env=self._env, stdout=subprocess.PIPE, stderr=log)
 

@@ -11,6 +11,7 @@ from arena.rules.regions import Region, regions
 from arena.rules.solver import Solution, solve
 from fishbot.running import play, run
 from fishbot.streams import Refused
+from fishbot.submitting import Verdict, submit
 from fishbot.turn import Turn
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "Region",
     "Solution",
     "Turn",
+    "Verdict",
     "cell_name",
     "draw",
     "neighbours",
@@ -29,4 +31,5 @@ __all__ = [
     "regions",
     "run",
     "solve",
+    "submit",
 ]

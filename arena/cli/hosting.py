@@ -1,0 +1,264 @@
+"""The `arena bot` commands for bots that the arena runs, and `arena tournament download`."""
+
+import tempfile
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import fishbot
+from arena.cli import following, tokens
+from arena.cli.options import BotName, Json, Limit, TournamentId, UsageError, expand
+from arena.cli.output import print_json, print_list, say, warn
+from arena.client.calls import Client
+from arena.client.connection import Connection
+from arena.client.reports import moment
+from arena.errors import AlreadyExists, ArenaError, NotFound
+from arena.profiles import SUBMITTED
+from arena.programs import archives
+from arena.programs.program import Program, find, manifest_text, named_files
+from arena.text import fold_name
+from arena.v1 import submissions_pb2 as pb
+from arena.v1.bots_pb2 import GetBotRequest
+from fishbot import submitting
+
+Version = Annotated[str, typer.Argument(metavar="VERSION", help="From `arena bot versions`.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A new folder to put it in.")]
+
+
+@expand
+def submit(
+    name: BotName,
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A file, folder, zip or tar.gz.")],
+    connection: Connection,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for its trial's verdict.")] = False,
+    build: Annotated[
+        bool, typer.Option("--build", help="Build it on this machine, and send the result.")
+    ] = False,
+    invitation_code: tokens.Invitation = "",
+    json: Json = False,
+) -> None:
+    """Upload a bot for the arena to run. Its name is registered if it is new."""
+    name, path = fold_name(name), path.expanduser()
+    if not path.exists():
+        raise NotFound(f"There is no file or folder {path}.")
+    path = path.parent if path.name == "bot.toml" else path
+    with tempfile.TemporaryDirectory() as folder, connection.client() as client:
+        token = tokens.owner_token(name, connection, client, invitation_code)
+        try:
+            code = _built(path, Path(folder)) if build else path
+            with client.translating():
+                made = submitting.upload(client.target, token, name, code)
+                if wait:
+                    made = submitting.await_trial(client.target, token, made, _Narrator())
+        except fishbot.Refused as refusal:
+            raise ArenaError(str(refusal)) from None
+    if json:
+        print_json(_as_json(made) | {"report": made.report})
+    else:
+        _print_verdict(made)
+    raise typer.Exit(made.state == pb.SUBMISSION_STATE_FAILED)
+
+
+@expand
+def versions(
+    name: BotName,
+    connection: Connection,
+    report: Annotated[
+        int | None, typer.Option(min=1, metavar="NUMBER", help="Show that one's trial.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """List a bot's submissions, newest first."""
+    with connection.acting_for(name := fold_name(name)) as client:
+        if report:
+            asked = pb.GetSubmissionRequest(bot=name, number=report)
+            one = client.call(client.submissions.GetSubmission, asked).submission
+            return (
+                print_json(_as_json(one) | {"report": one.report}) if json else _print_verdict(one)
+            )
+        pages = client.pages(
+            client.submissions.ListSubmissions, pb.ListSubmissionsRequest(bot=name)
+        )
+        rows = [_as_json(each) for page in pages for each in page.submissions]
+    current = next((row for row in rows if row["state"] == "passed"), None)
+    rows = [row | {"current": row is current} for row in rows]
+    columns = ["number", "version", "state", "current", "created", "bytes"]
+    columns += [key for key in ("reused", "deleted") if any(row[key] for row in rows)]
+    return print_list(rows, json, columns, f"No submissions yet: `arena bot submit {name} PATH`.")
+
+
+@expand
+def use(name: BotName, version: Version, connection: Connection, json: Json = False) -> None:
+    """Go back to a submitted version. With `none`, the bot plays from your machine again."""
+    request = pb.UseVersionRequest(
+        bot=fold_name(name), version="" if version == "none" else version
+    )
+    with connection.acting_for(request.bot) as client:
+        made = client.call(client.submissions.UseVersion, request).submission
+    if json:
+        print_json(_as_json(made))
+    else:
+        how = f"as {made.version}" if made.version else "from its author's machine"
+        say(f"{made.bot} enters new tournaments {how}.")
+
+
+@expand
+def delete_version(
+    name: BotName, version: Version, connection: Connection, json: Json = False
+) -> None:
+    """Delete a version's code, to make room. Its games and ratings stay."""
+    request = pb.DeleteVersionRequest(bot=fold_name(name), version=version)
+    with connection.acting_for(request.bot) as client:
+        client.call(client.submissions.DeleteVersion, request)
+    if json:
+        print_json({"bot": request.bot, "version": version, "deleted": True})
+    else:
+        say(f"Deleted the code of {version}.")
+
+
+@expand
+def logs(
+    name: BotName,
+    connection: Connection,
+    game: Annotated[str, typer.Option(metavar="ID", help="Only this game's.")] = "",
+    limit: Limit = 5,
+    json: Json = False,
+) -> None:
+    """Show what a hosted bot printed in its latest games, newest first."""
+    request = pb.ListLogsRequest(bot=fold_name(name), game_id=game, page_size=20)
+    with connection.acting_for(request.bot) as client:
+        pages = client.pages(client.submissions.ListLogs, request)
+        found = list(islice((log for page in pages for log in page.logs), limit or None))
+    rows = [
+        {
+            "game": log.game_id,
+            "version": log.version,
+            "ended": moment(log.end_time),
+            "text": log.text,
+        }
+        for log in found
+    ]
+    if json:
+        print_json(rows)
+        return
+    for row in rows:
+        _print_lines("Game {game}, version {version}, ended {ended}\n{text}\n".format_map(row))
+    if not rows:
+        say("No log. One is kept for each of the latest 200 hosted games in which it printed.")
+
+
+@expand
+def download(
+    name: BotName,
+    folder: Folder,
+    connection: Connection,
+    version: Annotated[str, typer.Option(help="Default: the current one.")] = "",
+    json: Json = False,
+) -> None:
+    """Get a submitted version's code back."""
+    with connection.acting_for(name := fold_name(name)) as client:
+        version = (
+            version or client.call(client.bots.GetBot, GetBotRequest(name=name)).bot.hosted_version
+        )
+        if not version:
+            raise NotFound(f"{name} has no current version. Name one with --version.")
+        _fetch(client, name, version, _unused(folder))
+    if json:
+        print_json({"bot": name, "version": version, "folder": str(folder)})
+    else:
+        say(f"Version {version} of {name} is in {folder}.")
+
+
+@expand
+def download_tournament(
+    id: TournamentId, folder: Folder, connection: Connection, json: Json = False
+) -> None:
+    """Get the code that played in a tournament: a folder for each hosted bot."""
+    rows, folder = [], _unused(folder)
+    with connection.client() as client:
+        for line in following.get(client, id).standings:
+            row = {"bot": line.bot, "version": line.version, "folder": None, "missing": None}
+            try:
+                if not line.version.startswith(SUBMITTED):
+                    raise NotFound("It has played no game as a submitted version.")
+                _fetch(client, line.bot, line.version, folder / line.bot)
+                rows.append(row | {"folder": str(folder / line.bot)})
+            except NotFound as error:
+                rows.append(row | {"missing": str(error)})
+    missing = ["missing"] if any(row["missing"] for row in rows) else []
+    print_list(rows, json, ["bot", "version", "folder", *missing], "")
+
+
+class _Narrator:
+    """Says what the trial is waiting for, once for each thing."""
+
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
+    def __call__(self, news: str) -> None:
+        if news not in self._said:
+            self._said.add(news)
+            warn(news)
+
+
+def _built(path: Path, scratch: Path) -> dict[Path, Path]:
+    """The folder after its build, with a bot.toml that has none."""
+    program = find(str(path)) if path.is_dir() else None
+    if not isinstance(program, Program):
+        raise UsageError("--build takes a folder with a bot.toml.")
+    warn(f"Building {program.folder}")
+    program.make(warn)
+    (scratch / "bot.toml").write_text(manifest_text(program.run, program.protocol), "utf-8")
+    # What `run` names can lie in a cache, as Cargo's programs do.
+    named = [file for file in named_files(program.run, path) if file.is_relative_to(path)]
+    made = {file.relative_to(path): file for file in named}
+    return submitting.folder_files(path) | made | {Path("bot.toml"): scratch / "bot.toml"}
+
+
+def _unused(folder: Path) -> Path:
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise AlreadyExists(f"{folder} exists. Name a new folder.")
+    return folder
+
+
+def _fetch(client: Client, bot: str, version: str, folder: Path) -> None:
+    request = pb.DownloadVersionRequest(bot=bot, version=version)
+    with tempfile.TemporaryDirectory() as scratch:
+        with client.translating(), (archive := Path(scratch, "code")).open("wb") as file:
+            pieces = client.submissions.DownloadVersion(request, metadata=client.metadata)
+            file.writelines(piece.data for piece in pieces)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        archives.unpack(archive, folder)
+
+
+def _print_verdict(made: pb.Submission) -> None:
+    which = f"Version {made.version or 'none'} of {made.bot}"
+    if made.state == pb.SUBMISSION_STATE_PENDING:
+        say(f"{which} is stored, and plays once it has passed its trial. {made.report}")
+        say(f"See the verdict with `arena bot versions {made.bot} --report {made.number}`.")
+    elif made.state == pb.SUBMISSION_STATE_PASSED:
+        _print_lines(f"{which} passed its trial.\n{made.report}".strip())
+    else:
+        _print_lines(f"{which} failed its trial, so it will not play.\n{made.report}")
+
+
+def _print_lines(text: str) -> None:
+    for line in text.expandtabs().split("\n"):
+        say(line)
+
+
+def _as_json(submission: pb.Submission) -> dict[str, Any]:
+    state = pb.SubmissionState.Name(submission.state).removeprefix("SUBMISSION_STATE_")
+    return {
+        "bot": submission.bot,
+        "number": submission.number,
+        "version": submission.version or None,
+        "digest": submission.digest or None,
+        "bytes": submission.size,
+        "state": state.lower(),
+        "reused": submission.reused,
+        "deleted": submission.deleted,
+        "created": moment(submission.create_time),
+    }

@@ -1,0 +1,59 @@
+"""`arena runner`, `arena runners` and `arena rotate-runner-token`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from arena import logs
+from arena.cli.options import Json, expand
+from arena.cli.output import print_json, print_list, say
+from arena.client.connection import Connection
+from arena.client.reports import fields
+from arena.errors import ArenaError
+from arena.settings import Hosting, LogFormat, LogLevel
+from arena.v1 import runners_pb2 as pb
+
+app = typer.Typer()
+
+
+@app.command()
+@expand
+def runner(
+    connection: Connection,
+    hosting: Hosting,
+    log_format: Annotated[
+        LogFormat, typer.Option(envvar="ARENA_LOG_FORMAT", help="How to write the log.")
+    ] = LogFormat.TEXT,
+) -> None:
+    """Run submitted bots for an arena, from any machine, until Ctrl-C."""
+    if sys.platform == "win32":
+        raise ArenaError("A runner needs Linux. On Windows, run it under WSL.")
+    from arena.runner import process  # the other commands start quicker without it
+
+    logs.configure(log_format, LogLevel.INFO)
+    process.run(connection, hosting)
+
+
+@app.command()
+@expand
+def runners(connection: Connection, json: Json = False) -> None:
+    """List the connected runners."""
+    with connection.client() as client:
+        pages = client.pages(client.runners.ListRunners, pb.ListRunnersRequest())
+        rows = [fields(each) for page in pages for each in page.runners]
+    columns = ["name", "cores", "jobs", "sandbox", *["problem"] * any(r["problem"] for r in rows)]
+    print_list(rows, json, columns, "No runner is connected. Start one: `arena runner`.")
+
+
+@app.command("rotate-runner-token")
+@expand
+def rotate_runner_token(connection: Connection, json: Json = False) -> None:
+    """Make the token with which other machines' runners join. An earlier one stops working."""
+    with connection.client() as client:
+        token = client.call(client.runners.RotateRunnerToken, pb.RotateRunnerTokenRequest()).token
+    if json:
+        print_json({"token": token})
+    else:
+        say(f"The runners' token is now {token}")
+        say("Join with: ARENA_TOKEN=… arena runner --addr HOST:PORT")

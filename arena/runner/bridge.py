@@ -1,0 +1,36 @@
+"""Runs inside a sandbox, and plays a stdio bot through the sandbox's socket."""
+
+import asyncio
+import os
+import sys
+from functools import partial
+from pathlib import Path
+
+from arena.errors import ArenaError
+from arena.programs.program import Program
+from arena.programs.stdio import StdioBot
+from arena.v1.referee_pb2 import Hello
+from fishbot.channel import Target
+from fishbot.running import converse, run_until_stopped
+
+
+def _print(line: str) -> None:
+    print(line, flush=True)
+
+
+async def _play(command: str, stop: asyncio.Event) -> None:
+    """The runner replaces the whole sandbox once its bot has ended or has missed a deadline."""
+    bot = StdioBot(Program(command, "stdio", Path.cwd()), _print)
+    try:
+        await asyncio.to_thread(bot.greet, float(os.environ["ARENA_LOAD_SECONDS"]))
+    except ArenaError as error:
+        if not bot.process.ended.done():
+            _print(str(error).rpartition("\n")[2])
+            os._exit(1)
+    bot.process.ended.add_done_callback(lambda ended: os._exit(ended.result()))
+    decide = partial(bot.decide, in_trouble=lambda: None)
+    await converse(decide, Target.of(None, None, None), "hosted", Hello(), stop)
+
+
+if __name__ == "__main__":
+    run_until_stopped(partial(_play, sys.argv[1]))

@@ -1,0 +1,122 @@
+"""The runner's process: its folder, its cores, and one connection after another."""
+
+import asyncio
+import logging
+import math
+import os
+import random
+import shutil
+import signal
+import socket
+from contextlib import ExitStack, suppress
+from itertools import count
+from pathlib import Path
+
+import grpc
+import uvloop
+
+from arena.client.connection import Connection
+from arena.errors import ArenaError, Invalid, Unavailable
+from arena.host.folder import DataFolder, try_lock
+from arena.host.limits import allow_many_files
+from arena.runner.code import Code
+from arena.runner.guests import Guests
+from arena.runner.sandbox.maker import Maker
+from arena.runner.shift import Shift
+from arena.settings import Hosting
+from arena.v1.runners_pb2 import Runner
+
+log = logging.getLogger(__name__)
+
+_FINAL = ("UNAUTHENTICATED", "PERMISSION_DENIED", "INVALID_ARGUMENT", "UNIMPLEMENTED")
+
+
+def run(connection: Connection, hosting: Hosting) -> None:
+    """Until SIGINT or SIGTERM. The arena plays the games that were running again."""
+    if not connection.token:
+        raise Invalid(
+            "A runner needs its --token. The organiser gets one from `arena rotate-runner-token`."
+        )
+    allow_many_files()
+
+    async def main() -> None:
+        working = asyncio.create_task(_work(connection, hosting))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, working.cancel)
+        with suppress(asyncio.CancelledError):
+            await working
+
+    uvloop.run(main())
+
+
+async def _work(connection: Connection, hosting: Hosting) -> None:
+    with ExitStack() as stack:
+        data = connection.folder.path.resolve()
+        home = _claim(data / "runner", stack)
+        sockets, cores = _emptied(DataFolder(home).sockets()), _cores(hosting.cores)
+        maker = Maker(hosting, [data], _emptied(home / "scratch"))
+        about = Runner(name=f"{socket.gethostname()}:{os.getpid()}", sandbox=maker.mode)
+        try:
+            await maker.prepare(_emptied(home / "empty"), cores[0])
+            about.cores = len(cores)
+        except Unavailable as error:
+            about.problem = str(error)
+            log.error("%s", error)
+        guests = Guests(Code(home / "versions", maker, hosting), maker, hosting, sockets)
+        try:
+            await _stay_connected(connection, about, guests, cores)
+        finally:
+            await guests.close()
+
+
+async def _stay_connected(
+    connection: Connection, about: Runner, guests: Guests, cores: list[int]
+) -> None:
+    failures = 0
+    while True:
+        target, why = await asyncio.to_thread(connection.target), "the arena closed the stream"
+        async with target.async_channel() as channel:
+            shift = Shift(channel, str(connection.token), guests, cores)
+            try:
+                await shift.work(about)
+            except TimeoutError:
+                why = "it does not answer"
+            except grpc.aio.AioRpcError as error:
+                why = error.details() or error.code().name
+                if error.code().name in _FINAL:
+                    raise ArenaError(why) from None
+        failures = 1 if shift.welcomed else failures + 1
+        if failures == 1:
+            log.warning("No arena at %s (%s). Trying again.", target.address, why)
+        await asyncio.sleep(min(1, failures / 20))
+
+
+def _claim(folder: Path, stack: ExitStack) -> Path:
+    """The first numbered folder that no other runner is using."""
+    homes = (folder / str(number) for number in count(1))
+    return next(home for home in homes if (lock := try_lock(home / "lock")) and stack.push(lock))
+
+
+def _emptied(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def _cores(wanted: int | None) -> list[int]:
+    """Drawn by lot, so that containers which share a large machine seldom draw the same."""
+    has_affinity = hasattr(os, "sched_getaffinity")
+    allowed = sorted(os.sched_getaffinity(0) if has_affinity else range(os.cpu_count() or 1))
+    if wanted and wanted > len(allowed):
+        raise Invalid(f"--cores is {wanted}, but this process may use only {len(allowed)}.")
+    return random.sample(allowed, wanted or int(max(1, min(len(allowed), _quota()))))
+
+
+def _quota() -> float:
+    """The cores' worth of time that a container is allowed."""
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):
+            words = " ".join(Path("/sys/fs/cgroup", file).read_text() for file in files).split()
+            if (share := int(words[0]) / int(words[1])) > 0:
+                return share
+    return math.inf

@@ -1,0 +1,74 @@
+"""One hosted seat in a game: it carries turns between the arena's stream and the sandbox."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+import grpc
+
+from arena.errors import Unavailable
+from arena.runner.guest import Guest
+from arena.v1.referee_pb2 import GameEnd, GameStart, Hello, PlayRequest, PlayResponse, Reply, Turn
+
+_SETTLE = 0.004  # seconds for a bot to take in a game's end
+
+
+class Relay:
+    def __init__(self, guest: Guest | str, grace_ms: int) -> None:
+        """In place of a guest it can be given why there is none, and the seat then forfeits."""
+        self._guest, self._grace_ms = guest, grace_ms
+        self._turns, self._players = 0, 0
+        self._late = False
+        self._between_turns = asyncio.Event()
+
+    async def was_late(self, turn: int) -> bool:
+        """Whether the bot had that turn for all of its time. Turns count from 1."""
+        if turn == self._turns:
+            await self._between_turns.wait()
+        return turn == self._turns and self._late
+
+    async def play(self, stream: Any, version: str) -> str:
+        """Returns the bot's log."""
+        await stream.write(PlayRequest(hello=Hello(version=version)))
+        end = None
+        while isinstance(frame := await stream.read(), PlayResponse):
+            for start in frame.starts:
+                self._begin(start)
+            for turn in frame.turns:
+                if reply := await self._decide(turn):
+                    await _send(stream, reply)
+            if frame.ends:
+                end = frame.ends[0]
+                break
+        if not end:
+            raise Unavailable("The arena closed a seat's stream in the middle of its game.")
+        return await self._finish(end)
+
+    def _begin(self, start: GameStart) -> None:
+        self._players = len(start.bots)
+        if isinstance(self._guest, Guest):
+            self._guest.door.begin(start)
+
+    async def _decide(self, turn: Turn) -> Reply | None:
+        guest = self._guest
+        if not isinstance(guest, Guest):
+            return Reply(turn_id=turn.id, note="It did not start. `arena bot logs` says why.")
+        if self._players not in (guest.door.hello.result().player_counts or [self._players]):
+            return Reply(turn_id=turn.id, note=f"It does not play tables of {self._players}.")
+        self._turns += 1
+        self._between_turns.clear()
+        answer = await guest.ask(turn, turn.time_left_ms + self._grace_ms)
+        self._late = answer.ms > turn.time_left_ms
+        self._between_turns.set()
+        return answer.reply
+
+    async def _finish(self, end: GameEnd) -> str:
+        guest = self._guest
+        return await guest.finish(end, _SETTLE) if isinstance(guest, Guest) else guest
+
+
+async def _send(stream: Any, reply: Reply) -> None:
+    """If the stream has ended meanwhile, reading on shows how."""
+    reply.note = reply.note[:200]
+    with suppress(asyncio.InvalidStateError, grpc.RpcError):
+        await stream.write(PlayRequest(replies=[reply]))

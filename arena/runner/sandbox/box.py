@@ -1,0 +1,153 @@
+"""One running sandbox. All its processes are in one process group, which they cannot leave."""
+
+import asyncio
+import os
+import re
+import signal
+import subprocess
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from arena.runner.sandbox.cgroups import Cgroup
+from arena.runner.sandbox.output import Output
+
+_WATCH = 0.05  # seconds between looks at its memory, where no cgroup does that
+_MOST_OUTPUT_MB = 128  # between two takes of it
+
+
+class Box:
+    def __init__(
+        self, process: subprocess.Popen[bytes], megabytes: int, cgroup: Cgroup | None
+    ) -> None:
+        self.output, self.pid, self.megabytes = Output(), process.pid, megabytes
+        self._loop = asyncio.get_running_loop()
+        self.ended: asyncio.Future[int] = self._loop.create_future()
+        """Its exit status. Wait for it with `asyncio.wait`, which never cancels it."""
+        self._frozen = self._watched = self._look_due = False
+        self._process, self._cgroup = process, cgroup
+        self._core: int | None = None
+        self._breach = ""
+        assert process.stderr
+        self._pipe = process.stderr.fileno()
+        os.set_blocking(self._pipe, False)
+        self._loop.add_reader(self._pipe, self._read)
+        threading.Thread(target=self._wait, daemon=True).start()
+
+    @property
+    def breach(self) -> str:
+        """The limit that it has broken, if any, as a sentence."""
+        if not self._breach and self._cgroup and self._cgroup.ran_out_of_memory():
+            self._breach = self._too_large()
+        return self._breach
+
+    def ending(self) -> str:
+        code = self.ended.result()
+        code = 128 - code if code < 0 else code
+        cause = f" ({signal.strsignal(code - 128)})" if 128 < code < 160 else ""
+        return self.breach or f"It ended with exit code {code}{cause}."
+
+    def freeze(self) -> None:
+        self._frozen = True
+        self._signal(signal.SIGSTOP)
+
+    def thaw(self) -> None:
+        self._frozen = False
+        self._signal(signal.SIGCONT)
+        self._plan_look()
+
+    def kill(self) -> None:
+        self._signal(signal.SIGKILL)
+
+    def stop_for(self, breach: str) -> None:
+        self._breach = self._breach or breach
+        self.kill()
+
+    def pin(self, core: int) -> None:
+        """Move all its threads to one core. It must be frozen, or not yet have any."""
+        if core != self._core and hasattr(os, "sched_setaffinity"):
+            self._core = core
+            for pid in self._members():
+                with suppress(OSError):
+                    for thread in Path(f"/proc/{pid}/task").iterdir():
+                        with suppress(OSError):
+                            os.sched_setaffinity(int(thread.name), {core})
+
+    def take_output(self) -> str:
+        for _ in range(16):  # a pipe holds no more
+            if self.ended.done() or not self._read():
+                break
+        return self.output.take()
+
+    def watch_memory(self) -> None:
+        """From now on, whenever it has run. It is for a box with no cgroup."""
+        self._watched = True
+        self._plan_look()
+
+    def _plan_look(self) -> None:
+        if self._watched and not (self._look_due or self._frozen or self.ended.done()):
+            self._look_due = True
+            self._loop.call_later(_WATCH, self._look)
+
+    def _look(self) -> None:
+        self._look_due = False
+        self._plan_look()
+        kilobytes = 0
+        for pid in self._members():
+            with suppress(OSError):
+                # Any live thread shows the process's memory, which a main one that has ended hides.
+                for thread in Path(f"/proc/{pid}/task").iterdir():
+                    status = (thread / "status").read_bytes()
+                    if sizes := re.findall(rb"\n(?:RssAnon|RssShmem|VmSwap):\s+(\d+)", status):
+                        kilobytes += sum(map(int, sizes))
+                        break
+        if kilobytes > self.megabytes * 1024:
+            self.stop_for(self._too_large())
+
+    def _too_large(self) -> str:
+        return f"It was stopped for using more than {self.megabytes} MB of memory."
+
+    def _members(self) -> list[int]:
+        members = []
+        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
+            with suppress(OSError):
+                if os.getpgid(pid) == self.pid:
+                    members.append(pid)
+        return members
+
+    def _signal(self, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            if not self.ended.done():
+                os.killpg(self.pid, number)
+
+    def _read(self) -> bool:
+        try:
+            data = os.read(self._pipe, 2**16)
+        except BlockingIOError:
+            return False
+        if not data:
+            self._loop.remove_reader(self._pipe)
+        self.output.add(data)
+        if self.output.size > _MOST_OUTPUT_MB * 2**20:
+            self.stop_for(f"It was stopped for printing more than {_MOST_OUTPUT_MB} MB.")
+        return bool(data)
+
+    def _wait(self) -> None:
+        status = self._process.wait()
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(self._end, status)
+
+    def _end(self, status: int) -> None:
+        self.kill()
+        for _ in range(16):
+            self._read()
+        self._loop.remove_reader(self._pipe)
+        assert self._process.stderr
+        self._process.stderr.close()
+        self._breach = self.breach
+        self.ended.set_result(status)
+        self._remove_cgroup()
+
+    def _remove_cgroup(self, tries: int = 100) -> None:
+        if self._cgroup and not self._cgroup.remove() and tries:
+            self._loop.call_later(0.05, self._remove_cgroup, tries - 1)

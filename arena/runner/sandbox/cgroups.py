@@ -1,0 +1,101 @@
+"""Limits on a sandbox's memory and processes, kept by the kernel in groups below the runner's."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+_LEAF = "fish-arena"
+_numbers = count()
+
+
+@dataclass(frozen=True, slots=True)
+class Cgroup:
+    """One folder for each controller, which is the same one in version 2."""
+
+    memory: Path
+    pids: Path
+
+    @staticmethod
+    def own(root: Path = Path("/sys/fs/cgroup")) -> "Cgroup | None":
+        """This process's, if it may make others below it."""
+        with suppress(OSError, KeyError):
+            lines = Path("/proc/self/cgroup").read_text().splitlines()
+            paths = {name: path[1:] for _, name, path in (line.split(":", 2) for line in lines)}
+            if "memory" in paths:
+                own = Cgroup(root / "memory" / paths["memory"], root / "pids" / paths["pids"])
+            else:
+                own = Cgroup(*[_delegated(root / paths[""], root)] * 2)
+            own._sweep()
+            own.child(64, 8).remove()
+            return own
+        return None
+
+    def child(self, megabytes: int, processes: int) -> "Cgroup":
+        name = f"{_LEAF}-{os.getpid()}-{next(_numbers)}"
+        group, size = Cgroup(self.memory / name, self.pids / name), megabytes * 2**20
+        if self.memory == self.pids:
+            limit, extras = "memory.max", {"memory.swap.max": 0}
+        else:
+            limit, extras = "memory.limit_in_bytes", {"memory.memsw.limit_in_bytes": size}
+        try:
+            for folder in group._folders():
+                folder.mkdir()
+            (group.pids / "pids.max").write_text(str(processes))
+            (group.memory / limit).write_text(str(size))
+            for file, value in extras.items():
+                if (group.memory / file).exists():  # only where the kernel counts swap
+                    (group.memory / file).write_text(str(value))
+        except OSError:
+            group.remove()
+            raise
+        return group
+
+    def admit(self, pid: int) -> None:
+        for folder in self._folders():
+            (folder / "cgroup.procs").write_text(str(pid))
+
+    def ran_out_of_memory(self) -> bool:
+        file = "memory.events" if self.memory == self.pids else "memory.oom_control"
+        with suppress(OSError):
+            return bool(re.search(r"^oom_kill [1-9]", (self.memory / file).read_text(), re.M))
+        return False
+
+    def remove(self) -> bool:
+        """False while a process is still in it."""
+        for folder in self._folders():
+            with suppress(OSError):
+                folder.rmdir()
+        return not any(folder.exists() for folder in self._folders())
+
+    def _folders(self) -> set[Path]:
+        return {self.memory, self.pids}
+
+    def _sweep(self) -> None:
+        """Remove what killed runners have left."""
+        for folder in self._folders():
+            for group in folder.glob(f"{_LEAF}-*-*"):
+                if not Path("/proc", group.name.split("-")[-2]).exists():
+                    with suppress(OSError):
+                        group.rmdir()
+
+
+def _delegated(folder: Path, root: Path) -> Path:
+    """In version 2 a group with limited children holds no processes, so they move to a leaf."""
+    folder = folder.parent if folder.name == _LEAF else folder
+    marked = {"user.delegate", "trusted.delegate"} & set(os.listxattr(folder))
+    if not (folder == root or marked or os.geteuid()):
+        raise PermissionError("Root could write to it, but it is the service manager's.")
+    control = folder / "cgroup.subtree_control"
+    if not {"memory", "pids"} <= set(control.read_text().split()):
+        if not {"memory", "pids"} <= set((folder / "cgroup.controllers").read_text().split()):
+            raise PermissionError("It lacks the controllers.")
+        if (folder / "cgroup.type").exists():  # the machine's own root is exempt, and lacks this
+            (folder / _LEAF).mkdir(exist_ok=True)
+            for pid in (folder / "cgroup.procs").read_text().split():
+                with suppress(ProcessLookupError):
+                    (folder / _LEAF / "cgroup.procs").write_text(pid)
+        control.write_text("+memory +pids")
+    return folder

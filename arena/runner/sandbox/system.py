@@ -1,0 +1,73 @@
+"""What a sandbox sees of the machine: its programs and libraries, to read, and nothing else."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import arena
+import fishbot
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+_BINS = ("/usr/local/bin", "/usr/bin", "/bin")
+_SETTINGS = ("alternatives", "ld.so.*", "java*", "mono", "localtime", "ssl/openssl.cnf")
+_PACKAGES = [Path(str(package.__file__)).parent for package in (arena, fishbot)]
+
+
+class System:
+    def __init__(self, toolchains: Sequence[Path], hidden: Iterable[Path]) -> None:
+        """`hidden` folders are covered up even if they lie inside one that is shown."""
+        found = [Path(tool).resolve() for tool in map(shutil.which, ("node", "java")) if tool]
+        # A JDK is its whole folder. Node is one file, in a folder that may hold anything.
+        tools = [t.parents[1] if (t.parents[1] / "release").is_file() else t for t in found]
+        settings = [path for pattern in _SETTINGS for path in Path("/etc").glob(pattern)]
+        self._shown = _outermost([*settings, *_python(), *tools, *toolchains])
+        self._hidden = [folder.resolve() for folder in hidden]
+        bins = [*(folder / "bin" for folder in toolchains), Path(sys.executable).parent]
+        bins += [*(tool.parent for tool in found), *map(Path, _BINS)]
+        homes = [package.parent for package in _PACKAGES]
+        self.environment = {
+            "PATH": os.pathsep.join(dict.fromkeys(map(str, bins))),
+            "PYTHONPATH": os.pathsep.join(dict.fromkeys(map(str, [*_libraries(), *homes]))),
+            "ARENA_PYTHON": sys.executable,
+            "LANG": "C.UTF-8",
+            "PYTHONUNBUFFERED": "1",
+        }
+
+    def arguments(self) -> Iterator[str]:
+        """For bubblewrap."""
+        roots = [Path(name) for name in _SYSTEM if Path(name).exists()]
+        for root in roots:
+            link = ("--symlink", str(root.readlink())) if root.is_symlink() else None
+            yield from (*(link or ("--ro-bind", str(root))), str(root))
+        for path in self._shown:
+            if path.exists() and not any(map(path.is_relative_to, roots)):
+                yield from bind(path, path)
+        for folder in self._hidden:
+            for shown in (*roots, *self._shown):
+                if folder.is_dir() and folder.is_relative_to(real := shown.resolve()):
+                    seen = str(shown / folder.relative_to(real))
+                    yield from ("--tmpfs", seen, "--remount-ro", seen)
+
+
+def bind(source: Path, target: Path) -> Iterator[str]:
+    """Left to itself, bubblewrap would make the folders above it for root alone."""
+    for parent in reversed(target.parents[:-1]):
+        yield from ("--perms", "0755", "--dir", str(parent))
+    yield from ("--ro-bind", str(source), str(target))
+
+
+def _python() -> Iterator[Path]:
+    """The parts of its prefixes that are Python's, since a prefix can be a project or a home."""
+    for prefix in map(Path, {sys.prefix, sys.base_prefix, os.path.realpath(sys.base_prefix)}):
+        yield from (prefix / part for part in ("bin", "lib", "lib64", "include", "pyvenv.cfg"))
+    yield from (*_libraries(), *_PACKAGES)
+
+
+def _libraries() -> list[Path]:
+    return [path for path in map(Path, sys.path) if path.name in ("site-packages", "dist-packages")]
+
+
+def _outermost(paths: Sequence[Path]) -> list[Path]:
+    return sorted({path for path in paths if not set(path.parents).intersection(paths)})

@@ -1,0 +1,92 @@
+"""A new version's trial: unrated games against a house bot, by the arena's own referee."""
+
+import time
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from itertools import count
+
+import fishbot
+from arena.house import greedy
+from arena.records import record_of
+from arena.referee.game import play
+from arena.referee.verdict import Answer
+from arena.rules import record
+from arena.rules.board import deal
+from arena.rules.drawing import draw
+from arena.runner.faults import BotFault, shown
+from arena.runner.guest import Guest
+from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_TIMEOUT, TimeControl
+from arena.v1.games_pb2 import Game
+from arena.v1.referee_pb2 import GameEnd, GameStart, Turn
+
+OPPONENT = "house-greedy"
+
+# A bot that uses its time gets a quick verdict, and one that ignores the clock still gets through.
+_MOVE_MS, _GRACE_MS = 100, 1900
+_TIME_FOR_ANOTHER = 3.5  # seconds
+
+_turn_ids = count(10**15)  # as large as an arena's
+
+
+async def hold(bot: str, borrow: Callable[[], AbstractAsyncContextManager[Guest]]) -> str:
+    """Returns how it went. Raises BotFault."""
+    lines, slowest, spent = [], 0, 0.0
+    for seat in (0, 1):
+        async with borrow() as guest:
+            started = time.monotonic()
+            game = await _play(bot, guest, seat)
+            spent += time.monotonic() - started
+        plies = [ply for ply in record_of(game).plies if ply.seat == seat]
+        slowest = max(slowest, *(ply.ms for ply in plies))
+        catches = zip(game.bots, game.results, strict=True)
+        lines.append("Fish: " + ", ".join(f"{name} {result.fish}" for name, result in catches))
+        if spent > _TIME_FOR_ANOTHER:
+            break
+    return "\n".join([*lines, f"Its slowest move took {slowest} ms, when it was given {_MOVE_MS}."])
+
+
+async def _play(bot: str, guest: Guest, seat: int) -> Game:
+    sizes = set(guest.door.hello.result().player_counts) & {2, 3, 4}
+    names = [bot if each == seat else OPPONENT for each in range(min(sizes, default=2))]
+    control = TimeControl(move_time_ms=_MOVE_MS)
+    game = Game(id=f"trial-{seat + 1}", bots=names, time_control=control)
+    guest.door.begin(GameStart(game_id=game.id, seat=seat, bots=names, time_control=control))
+    dialogue = play(game, deal(0, seat), _GRACE_MS)
+    try:
+        asked, data, _ = next(dialogue)
+        while True:
+            turn = Turn.FromString(data)
+            turn.id = next(_turn_ids)
+            asked, data, _ = dialogue.send(
+                await _ask(guest, turn) if asked == seat else _house(turn)
+            )
+    except StopIteration:
+        pass
+    guest.failed |= game.results[seat].ending != ENDING_FINISHED
+    output = await guest.finish(GameEnd(game_id=game.id, results=game.results), 0.01)
+    if guest.failed:
+        raise BotFault(_explain(game, seat, output))
+    return game
+
+
+async def _ask(guest: Guest, turn: Turn) -> Answer:
+    answer = await guest.ask(turn, _MOVE_MS + _GRACE_MS)
+    if not (reply := answer.reply):
+        return None, "", round(answer.ms), 0, ENDING_TIMEOUT
+    action = reply.action if reply.HasField("action") else None
+    return action, reply.note[:200], round(answer.ms), 0, None
+
+
+def _house(turn: Turn) -> Answer:
+    return greedy.choose(fishbot.Turn(turn, (), time.monotonic())), "", 0, 0, None
+
+
+def _explain(game: Game, seat: int, output: str) -> str:
+    played, result = record_of(game), game.results[seat]
+    lines = [f"It forfeited a game against {OPPONENT}. {result.explanation}"]
+    if "[A] seat 0" not in output:  # the SDK draws the position itself
+        ply = next(number for number, ply in enumerate(played.plies) if ply.forfeit)
+        lines.append(draw(list(record.positions(played))[ply]))
+    if result.ending == ENDING_TIMEOUT:
+        lines.append("`arena bot check` looks further into why a bot does not answer.")
+    return "\n".join([*lines, *shown(output)])

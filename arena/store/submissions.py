@@ -1,0 +1,75 @@
+"""Stored submissions, and the archives of their code."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from typing import IO
+
+from arena.errors import NotFound
+from arena.store import keys
+from arena.store.database import Command, Database
+from arena.v1.submissions_pb2 import Submission
+
+_PIECE = 256 * 1024
+_UNCLAIMED_SECONDS = 3600
+
+
+async def load(db: Database) -> list[Submission]:
+    """In order of number, without their reports."""
+    found = map(Submission.FromString, await db.read("HVALS", keys.SUBMISSIONS))
+    return sorted(found, key=lambda submission: submission.number)
+
+
+async def report(db: Database, submission: Submission) -> str:
+    return str((await db.read("HGET", keys.REPORTS, _field(submission)) or b"").decode())
+
+
+def saving(submission: Submission, report: str = "") -> list[Command]:
+    """The writes that store a submission and keep its archive."""
+    field = _field(submission)
+    commands: list[Command] = [("HSET", keys.SUBMISSIONS, field, submission.SerializeToString())]
+    if report:
+        commands.append(("HSET", keys.REPORTS, field, report))
+    if submission.digest and not submission.deleted:
+        commands.append(("PERSIST", keys.archive(submission.digest)))
+    return commands
+
+
+def dropping(digest: str) -> list[Command]:
+    return [("UNLINK", keys.archive(digest))]
+
+
+def appending(digest: str, pieces_before: int, piece: bytes) -> tuple[list[Command], list[Command]]:
+    """The writes that add a piece to an archive, and the condition that makes a repeat safe.
+
+    An archive expires unless a submission comes to name it.
+    """
+    key = keys.archive(digest)
+    writes: list[Command] = [("RPUSH", key, piece), ("EXPIRE", key, _UNCLAIMED_SECONDS)]
+    return writes, [("LLEN", key, pieces_before)]
+
+
+async def write_archive(db: Database, digest: str, file: IO[bytes]) -> None:
+    """In small steps, so that no result waits long behind it."""
+    await db.write_all(dropping(digest))
+    written = 0
+    while piece := await asyncio.to_thread(file.read, _PIECE):
+        await db.write_all(*appending(digest, written, piece))
+        written += 1
+
+
+async def read_archive(db: Database, digest: str) -> AsyncIterator[bytes]:
+    key = keys.archive(digest)
+    for number in range(await db.read("LLEN", key) or 1):
+        if not (piece := await db.read("LINDEX", key, number)):
+            raise NotFound("That version's code has been deleted.")
+        yield piece
+
+
+async def pinned_in(db: Database, bot: str, version: str, ids: Sequence[int]) -> list[int]:
+    """Those of the tournaments in which the bot has played as this version."""
+    pins = await db.read_all([("HGET", keys.tournament_versions(str(id)), bot) for id in ids])
+    return [id for id, pin in zip(ids, pins, strict=True) if pin == version.encode()]
+
+
+def _field(submission: Submission) -> str:
+    return f"{submission.bot} {submission.number}"

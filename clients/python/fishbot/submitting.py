@@ -1,0 +1,133 @@
+"""Handing a bot's code to the arena, which then runs it."""
+
+import os
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import grpc
+
+from arena.v1 import submissions_pb2 as pb
+from arena.v1.arena_pb2 import GetArenaRequest
+from arena.v1.arena_pb2_grpc import ArenaServiceStub
+from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
+from fishbot.channel import Target, authorization
+from fishbot.packing import pack, wanted_files
+from fishbot.streams import Refused
+
+_PIECE = 256 * 1024
+_MOST_FILES = 10_000
+_OUTAGE = 120  # seconds for which a wait outlasts the server
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What came of a submission."""
+
+    version: str
+    passed: bool | None
+    """None while its trial has not ended."""
+    report: str
+
+
+def submit(
+    path: str | os.PathLike[str],
+    *,
+    address: str | None = None,
+    token: str | None = None,
+    wait: bool = True,
+    tls: bool | None = None,
+    tls_ca: str | os.PathLike[str] | None = None,
+) -> Verdict:
+    """Upload a file, folder, zip or tar.gz as a new version of the bot whose token it is.
+
+    The other arguments have the defaults of `play`. Raises `Refused`.
+    """
+    target = Target.of(address, tls, tls_ca)
+    if not (token := token or os.environ.get("ARENA_TOKEN")):
+        raise ValueError("Pass token= or set ARENA_TOKEN. `arena bot register NAME` gives one.")
+    try:
+        with target.channel() as channel:
+            arena = ArenaServiceStub(channel)
+            bot = arena.GetArena(GetArenaRequest(), 60, authorization(token)).caller_bot
+        if not bot:
+            raise Refused("Submitting takes a bot's own token.")
+        made = upload(target, token, bot, Path(path))
+        made = await_trial(target, token, made) if wait else made
+    except grpc.RpcError as error:
+        raise Refused(_details(error)) from None
+    pending = made.state == pb.SUBMISSION_STATE_PENDING
+    passed = None if pending else made.state == pb.SUBMISSION_STATE_PASSED
+    return Verdict(made.version, passed, made.report)
+
+
+def upload(target: Target, token: str, bot: str, code: Path | dict[Path, Path]) -> pb.Submission:
+    """`code` is a file, a folder, or files by their names in the bot. Raises RpcError."""
+    with ExitStack() as stack:
+        file: IO[bytes]
+        if isinstance(code, Path) and not code.is_dir():
+            name, file = code.name, stack.enter_context(code.open("rb"))
+        else:
+            name, file = "bot.tar.gz", stack.enter_context(tempfile.TemporaryFile())
+            pack(folder_files(code) if isinstance(code, Path) else code, file)
+        first = pb.SubmitRequest(
+            bot=bot,
+            file_name=name.encode(errors="replace").decode(),
+            size=file.seek(0, os.SEEK_END),
+            request_id=uuid.uuid4().hex,
+        )
+        stub = SubmissionServiceStub(stack.enter_context(target.channel()))
+        return stub.Submit(_requests(first, file), metadata=authorization(token)).submission
+
+
+def folder_files(folder: Path) -> dict[Path, Path]:
+    files = {}
+    for path in wanted_files(folder):
+        files[path] = folder / path
+        if len(files) > _MOST_FILES:
+            raise Refused(f"{folder} has more than {_MOST_FILES:,} files. Name the bot's own.")
+    return files
+
+
+def await_trial(
+    target: Target,
+    token: str,
+    submission: pb.Submission,
+    on_news: Callable[[str], None] = lambda news: None,
+) -> pb.Submission:
+    """Raises RpcError."""
+    request = pb.GetSubmissionRequest(bot=submission.bot, number=submission.number)
+    heard = time.monotonic()
+    while submission.state == pb.SUBMISSION_STATE_PENDING:
+        on_news(submission.report)
+        time.sleep(0.15)
+        try:
+            with target.channel() as channel:
+                get = SubmissionServiceStub(channel).GetSubmission
+                submission = get(request, 10, authorization(token)).submission
+            heard = time.monotonic()
+        except grpc.RpcError as error:
+            passing = error.code().name in (
+                "UNAVAILABLE",
+                "DEADLINE_EXCEEDED",
+                "RESOURCE_EXHAUSTED",
+            )
+            if not passing or time.monotonic() - heard > _OUTAGE:
+                raise
+    return submission
+
+
+def _requests(first: pb.SubmitRequest, file: IO[bytes]) -> Iterator[pb.SubmitRequest]:
+    yield first
+    file.seek(0)
+    while not file.closed and (data := file.read(_PIECE)):
+        yield pb.SubmitRequest(data=data)
+
+
+def _details(error: Any) -> str:
+    return str(error.details())
