@@ -31,7 +31,7 @@ def fetch(
     source: str, pick: str | None, connection: Connection
 ) -> tuple[Record, TimeControl | None]:
     """The game, in which every seat has a name, and its times if they are known."""
-    if source == "-" or Path(source).is_file() or not re.fullmatch(r"[\w-]+", source):
+    if source == "-" or Path(source).exists() or not re.fullmatch(r"[\w-]+", source):
         played = _read(Path(source), pick)
         seats = tuple(f"seat {seat}" for seat in range(played.players))
         return replace(played, bots=played.bots or seats), None

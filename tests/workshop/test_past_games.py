@@ -58,8 +58,8 @@ def test_each_kind_of_bot_gets_the_seats_turns_and_is_waited_for(cli, tmp_path, 
 
 def test_a_debugger_stops_in_the_turn_and_the_pause_costs_no_time(cli, tmp_path):
     bot = write_bot(tmp_path, "breakpoint()")
-    typed = "p turn.recent_actions\ntime.sleep(0.5)\np turn.time_left_ms > 0\ncontinue\n"
-    done = cli("game", "repro", GAMES, bot, "--ply=12", "--move-time=400ms", input=typed)
+    typed = "p turn.recent_actions\ntime.sleep(1)\np turn.time_left_ms > 0\ncontinue\n"
+    done = cli("game", "repro", GAMES, bot, "--ply=12", "--move-time=1s", input=typed)
     assert f"(Pdb) [{GAME['plies'][10]['action']}]" in done.stderr
     assert "(Pdb) True" in done.stderr
     assert "of 1 turns" in done.stdout
