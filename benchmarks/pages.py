@@ -23,7 +23,7 @@ from benchmarks.rig.arena import Arena
 from benchmarks.rig.crowd import crowd
 from benchmarks.rig.figure import Figure
 from benchmarks.rig.outside_redis import OutsideRedis
-from benchmarks.web import Web
+from benchmarks.rig.web import Web
 
 BOTS = [f"bot{n}" for n in range(500)]
 GAMES, VIEWERS, SECONDS = 200_000, 200, 20
@@ -48,7 +48,7 @@ def pages(folder: Path, rounds: int) -> Iterator[Figure]:
         ]
         for path in paths:
             ms = median(_fresh_ms(web, path) for _ in range(rounds))
-            yield Figure(path.replace(game.id, "ID")[:35], f"{ms:.0f} ms", "200 ms", ms < 200)
+            yield Figure(f"Page {path.replace(game.id, 'ID')}", f"{ms:.0f} ms", "200 ms", ms < 200)
 
         stack.enter_context(crowd(arena.address, dict(list(tokens.items())[:200]), think_ms=500))
         wait_for(lambda: arena.metrics()["arena_bots_connected"] == 200)

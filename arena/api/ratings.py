@@ -16,16 +16,17 @@ service = Service(pb.DESCRIPTOR.services_by_name["RatingService"])
 @service.rpc("ListRatings", Access.READER)
 async def list_ratings(call: Call, request: pb.ListRatingsRequest) -> pb.ListRatingsResponse:
     db, roster, players = call.term.db, call.term.roster, _table_size(request.players)
-    ratings = await books.leaderboard(db, players)
+    if bot := request.bot and roster.get(request.bot).name:
+        leader = await books.rating(db, players, bot, None)
+        ratings = [leader] if leader else []
+    else:
+        ratings = await books.leaderboard(db, players)
     if request.all_versions:
         no_shows = {rating.bot: rating.no_shows for rating in ratings}
-        ratings = await books.ratings(db, players)
+        ratings = await (books.versions(db, players, bot) if bot else books.ratings(db, players))
         for rating in ratings:
             rating.no_shows = no_shows.get(rating.bot, 0)
-    if request.bot:
-        name = roster.get(request.bot).name
-        ratings = [rating for rating in ratings if rating.bot == name]
-    else:
+    if not bot:
         ratings = [rating for rating in ratings if not roster.bots[rating.bot].retired]
     ratings.sort(key=lambda rating: (not rating.games, -rating.elo, rating.bot, rating.version))
     page = paging.page(request, len(ratings))

@@ -59,6 +59,15 @@ async def ratings(db: Database, players: int) -> list[Rating]:
     return [Rating.FromString(data) for data in await db.read("HVALS", keys.ratings(players))]
 
 
+async def versions(db: Database, players: int, bot: str) -> list[Rating]:
+    """The rating of each version of one bot."""
+    found, place, pattern = {}, None, ("MATCH", _field((bot, "*")), "COUNT", 2000)
+    while place != b"0":
+        place, some = await db.read("HSCAN", keys.ratings(players), place or 0, *pattern)
+        found.update(pairs(some))
+    return [Rating.FromString(data) for data in found.values()]
+
+
 async def rating(db: Database, players: int, bot: str, version: str | None) -> Rating | None:
     """Of that version, or else of the one on the leaderboard."""
     if version is None:

@@ -46,7 +46,8 @@ _PATIENCE = 8  # seconds
 class Site:
     def __init__(self, connection: Connection) -> None:
         self._source, self._reviews = Source(connection), Reviews()
-        self._pages, self._shared, self._tokens = Memo(3), Memo(1), Memo(2)
+        self._pages, self._shared = Memo(3), Memo(1)
+        self._privacy, self._tokens = Memo(1), Memo(2)  # apart, so that wrong tokens stop no page
         self._downloads = downloads.Downloads(self._source)
         routes = [
             Route("/healthz", _health),
@@ -91,17 +92,16 @@ class Site:
 
     async def _admit(self, request: Request) -> str | None:
         """The token to ask with: none, unless the arena is private."""
-        if not await self._is_private(None):
+        arena = await _awaited(self._privacy.get(None, partial(self._source.arena, None), 1))
+        if not arena.private:
             return None
         if not (token := request.cookies.get(_COOKIE)):
             raise Unauthenticated("")
-        await self._is_private(token)
+        await self._check(token)
         return token
 
-    async def _is_private(self, token: str | None) -> bool:
-        """Asking also checks the token."""
-        arena = await _awaited(self._tokens.get(token, partial(self._source.arena, token), 1))
-        return arena.private
+    async def _check(self, token: str) -> None:
+        await _awaited(self._tokens.get(token, partial(self._source.arena, token), 1))
 
     async def _sign_in(self, request: Request) -> Response:
         """A form posts a token to the page that it stands in for. An empty one signs out."""
@@ -116,7 +116,7 @@ class Site:
         query = request.scope["query_string"].decode(errors="replace")
         response = RedirectResponse(f"{here}?{query}" if query else here, 303)
         if token:
-            await self._is_private(token)
+            await self._check(token)
             secure = request.url.scheme == "https"
             response.set_cookie(_COOKIE, token, httponly=True, secure=secure, samesite="lax")
         else:

@@ -2,6 +2,7 @@
 
 import copy
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,26 +17,41 @@ class Source:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._client: Client | None = None
-        self._lock = threading.Lock()
+        self._users: Counter[Client] = Counter()
+        self._lock = threading.RLock()  # the collector may end an abandoned download at any time
 
     @contextmanager
     def client(self, token: str | None) -> Iterator[Client]:
-        """All share one channel, which is dropped once the arena has been out of reach."""
-        with self._lock:
-            self._client = shared = self._client or Client(self._connection.target(), None)
-        client = copy.copy(shared)
         try:
-            client.metadata = authorization(token)
+            metadata = authorization(token)
         except ValueError as error:
             raise Unauthenticated(str(error)) from None
-        try:
+        with self._shared() as shared:
+            client = copy.copy(shared)
+            client.metadata = metadata
             yield client
-        except Unavailable:
-            if self._client is shared:
-                self._client = None
-            raise
 
     def arena(self, token: str | None) -> Arena:
         """Raises Unauthenticated for a token that it does not know."""
         with self.client(token) as client:
             return client.call(client.arena.GetArena, GetArenaRequest()).arena
+
+    @contextmanager
+    def _shared(self) -> Iterator[Client]:
+        """One channel for all, until the arena is out of reach. Its last user then closes it."""
+        with self._lock:
+            self._client = client = self._client or Client(self._connection.target(), None)
+            self._users[client] += 1
+        try:
+            yield client
+        except Unavailable:
+            with self._lock:
+                if self._client is client:
+                    self._client = None
+            raise
+        finally:
+            with self._lock:
+                self._users[client] -= 1
+                if not self._users[client] and self._client is not client:
+                    del self._users[client]
+                    client.__exit__()

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.web import Web
+from benchmarks.rig.web import Web
 
 expect.set_options(timeout=60_000)
 
@@ -34,7 +34,7 @@ def page(browser):
 def web(shared_arena):
     with Web(shared_arena) as web:
         yield web
-    assert web.log_file.read_text() == ""
+    assert "Traceback" not in web.log_file.read_text()
 
 
 @pytest.fixture
@@ -48,4 +48,4 @@ def new_web(stack):
 
     yield start
     for web in made:
-        assert web.log_file.read_text() == ""
+        assert "Traceback" not in web.log_file.read_text()

@@ -7,6 +7,7 @@ import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from arena.host.children import clean_environment, python, spawn
@@ -131,7 +132,13 @@ def test_a_private_arena_shows_nothing_without_a_visitors_own_token(new_arena, n
 
     arena.stop()
     wait_for(lambda: web.get("/").status == 503)
-    assert "out of reach" in web.get("/").text
+    files = psutil.Process(web.process.pid).num_fds
+    before = files()
+    assert all("<h2>The arena is out of reach" in web.get("/").text for _ in range(30))
+    assert files() < before + 10
+    arena.start()
+    wait_for(lambda: web.get("/").status == 401)
+    arena.kill()
     assert web.get("/healthz").status == 200
     web.process.terminate()
     assert web.process.wait(60) in (0, -signal.SIGTERM)

@@ -4,7 +4,8 @@ from itertools import islice
 
 from arena.client.calls import Client
 from arena.rules.position import PENGUINS
-from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
+from arena.terms import ENDED
+from arena.v1.games_pb2 import ListGamesRequest, ListRunningGamesRequest
 from arena.v1.ratings_pb2 import ListRatingsRequest, Rating
 from arena.v1.tournaments_pb2 import ListTournamentsRequest
 from arena.web.board import snapshot
@@ -22,13 +23,18 @@ def ratings(visit: Visit) -> Page:
             break
     rows = visit.slice(found, _ROWS)
     ends = [r.elo + side * r.error for r in rows.items if r.games for side in (-1, 1)]
-    game, newest = _featured(client), ListTournamentsRequest(page_size=3)
+    running = ListRunningGamesRequest(page_size=1, with_replays=True)
+    live = client.call(client.games.ListRunningGames, running).games
+    recent = client.call(client.games.ListGames, ListGamesRequest(page_size=6, with_replays=True))
+    game = next((game for game in (*live, *recent.games) if game.HasField("replay")), None)
+    newest = client.call(client.tournaments.ListTournaments, ListTournamentsRequest()).tournaments
     values = {
         "players": players if found else asked or 2,
         "rows": rows,
-        "scale": Scale.over(ends, 100, 5),
+        "scale": Scale.over(ends, 100, 6),
         "bots": visit.bots(),
-        "tournaments": client.call(client.tournaments.ListTournaments, newest).tournaments,
+        "tournaments": sorted(newest, key=lambda each: each.state in ENDED)[:3],
+        "recent": recent.games,
         "game": game,
         "frame": game and snapshot(game),
     }
@@ -39,13 +45,3 @@ def _best(client: Client, players: int, most: int) -> list[Rating]:
     request = ListRatingsRequest(players=players, page_size=min(most, 200))
     pages = client.pages(client.ratings.ListRatings, request)
     return list(islice((rating for page in pages for rating in page.ratings), most))
-
-
-def _featured(client: Client) -> Game | None:
-    running = ListRunningGamesRequest(page_size=1, with_replays=True)
-    finished = ListGamesRequest(page_size=5, with_replays=True)
-    games = (
-        client.call(client.games.ListRunningGames, running).games
-        or client.call(client.games.ListGames, finished).games
-    )
-    return next((game for game in games if game.HasField("replay")), None)

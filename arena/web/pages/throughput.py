@@ -1,13 +1,14 @@
 """How much the arena is doing, charted over the last minutes."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from arena.v1.arena_pb2 import GetThroughputRequest, ThroughputSample
+from arena.v1.arena_pb2 import GetThroughputRequest
 from arena.web.charts import Chart, Scale
 from arena.web.visit import Page, Visit
+from arena.web.wording import number
 
-_STEADY = 5  # samples that a rate's figure is taken over, since slow games end in only some
+_STEADY = 5  # samples that a rate is taken over, since slow games end in only some of them
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,32 +26,28 @@ def throughput(visit: Visit) -> Page:
     end = samples[-1].end_time.ToMilliseconds()
     ages = [(sample.end_time.ToMilliseconds() - end) / 60_000 for sample in samples]
     minutes = next((n for n in (2, 4, 6) if n >= -ages[0]), 10)
+    seconds = [sample.duration_ms / 1000 for sample in samples]
 
     def chart(values: Sequence[float]) -> Chart:
         line = [(age, value) for age, value in zip(ages, values, strict=True) if age >= -minutes]
         return Chart.of([line], (-minutes, 0), Scale.over([0, *values], 4))
 
-    def level(title: str, read: Callable[[ThroughputSample], float], remark: str = "") -> Panel:
-        values = [read(sample) for sample in samples]
-        peak = f"{max(values):,.1f}".removesuffix(".0")
-        return Panel(title, values[-1], f"{remark}at most {peak}", chart(values))
+    def level(title: str, values: Sequence[float], remark: str = "") -> Panel:
+        return Panel(title, values[-1], f"{remark}at most {number(max(values), 1)}", chart(values))
 
-    def rate(title: str, read: Callable[[ThroughputSample], int]) -> Panel:
-        def per_second(some: Sequence[ThroughputSample]) -> float:
-            return 1000 * sum(map(read, some)) / sum(sample.duration_ms for sample in some)
-
-        remark = f"{sum(map(read, samples)):,} in all, "
-        panel = level(title, lambda sample: per_second([sample]), remark)
-        return replace(panel, figure=per_second(samples[-_STEADY:]))
+    def rate(title: str, counts: Sequence[int]) -> Panel:
+        spans = (slice(max(0, n + 1 - _STEADY), n + 1) for n in range(len(counts)))
+        rates = [sum(counts[span]) / sum(seconds[span]) for span in spans]
+        return level(title, rates, f"{sum(counts):,} in all, ")
 
     forfeits = [sample.forfeits for sample in samples]
     panels = [
-        rate("Games a second", lambda sample: sample.games),
-        rate("Moves a second", lambda sample: sample.moves),
-        level("Games running", lambda sample: sample.games_running),
-        level("Games pending", lambda sample: sample.games_pending),
-        level("Bots connected", lambda sample: sample.bots_connected),
-        level("Referee lag in ms", lambda sample: sample.lag_ms, "99th percentile, "),
+        rate("Games a second", [sample.games for sample in samples]),
+        rate("Moves a second", [sample.moves for sample in samples]),
+        level("Games running", [sample.games_running for sample in samples]),
+        level("Games pending", [sample.games_pending for sample in samples]),
+        level("Bots connected", [sample.bots_connected for sample in samples]),
+        level("Referee lag in ms", [sample.lag_ms for sample in samples], "99th percentile, "),
         Panel("Forfeits", sum(forfeits), "in all, no-shows included", chart(forfeits)),
     ]
     return Page("throughput", {"panels": panels, "minutes": minutes})
