@@ -67,12 +67,12 @@ async def list_running_games(
 async def watch_game(call: Call, request: pb.WatchGameRequest) -> None:
     gallery = gallery_of(call.term.director.floor)
     if found := gallery.find(request.id):
-        (playing, live), sent = found, -1
+        (playing, live), sent = found, None
         with gallery.admit(call.caller or call.address):
             while not playing.done():
                 call.check_token()
-                if sent != (visible := gallery.visible(live)):
-                    sent = visible
+                if sent != (progress := (live.board, gallery.visible(live))):
+                    sent = progress
                     await call.context.write(pb.WatchGameResponse(game=gallery.show(live)))
                 await asyncio.wait([playing], timeout=_GLANCE)
     try:

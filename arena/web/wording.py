@@ -59,6 +59,7 @@ def terms(tournament: Tournament) -> str:
         f"tables of {tournament.players}",
         counted(tournament.boards, "board"),
         clock(tournament.time_control),
+        "hosted only" if tournament.hosted_only else "",
         "unrated" if tournament.unrated else "",
     )
     return " · ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in parts if part)

@@ -20,7 +20,8 @@ def browser():
 @pytest.fixture
 def page(browser):
     """A tab whose console must stay empty, but for what the test takes from `page.errors`."""
-    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
+    size = {"width": 1280, "height": 720}
+    with browser.new_context(viewport=size, reduced_motion="reduce") as context:
         context.set_default_timeout(60_000)
         page = context.new_page()
         page.errors = []

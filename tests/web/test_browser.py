@@ -41,9 +41,8 @@ def expect_position(page, position):
 
 
 def penguin_cells(page):
-    """The cell that each penguin is drawn on, once it has arrived."""
-    return page.evaluate("""async () => {
-        await Promise.allSettled(document.getAnimations().map(each => each.finished));
+    """The cell that each penguin is drawn on."""
+    return page.evaluate("""() => {
         const place = shape => `${shape.getCTM().e.toFixed()} ${shape.getCTM().f.toFixed()}`;
         const cells = [...document.querySelectorAll('.cell')].map(place);
         return [...document.querySelectorAll('.board .penguin:not(.gone)')]
@@ -57,6 +56,7 @@ def test_from_the_ratings_to_a_replay_and_through_it_to_the_recorded_score(page,
     row = page.locator(".ratings tr", has_text="house-greedy")
     expect(row.locator(".elo")).to_have_text(str(elo))
     row.get_by_role("link").click()
+    expect(page.locator("h1")).to_have_text("house-greedy")
     page.get_by_role("link", name="Replay").first.click()
     page.wait_for_url(re.compile(r"/games/\w+$"))
     [game] = [game for game in arena.games() if page.url.endswith(game.id)]

@@ -86,7 +86,7 @@ def test_an_empty_arena_says_what_to_do_and_a_full_one_is_paged(new_arena, new_w
     names = [f"entrant{n}" for n in range(55)]
     request = ImportBotsRequest(bots=[ImportedBot(bot={"name": name}) for name in names])
     arena.call("bots", "ImportBots", request)
-    schedule = Schedule(name="nightly", cron="0 22 * * *")
+    schedule = Schedule(name="nightly", cron="0 22 29 2 *", tournament={"hosted_only": True})
     arena.call("schedules", "CreateSchedule", CreateScheduleRequest(schedule=schedule))
     arena.finish(arena.create(names, patience_ms=0, gauntlet={"bot": names[0]}))
     games = arena.games()
@@ -106,7 +106,7 @@ def test_an_empty_arena_says_what_to_do_and_a_full_one_is_paged(new_arena, new_w
         ),
     )
     assert sorted(met) == sorted(names[1:])
-    assert "0 22 * * *" in web.get("/tournaments").text
+    assert re.search(r"hosted\sonly.*0 22 29 2 \*", web.get("/tournaments").text, re.DOTALL)
     assert web.get("/bots/entrant1").text.count("It did not come") == 2
     arena.call("games", "VoidGame", VoidGameRequest(id=games[0].id, reason="<Oops>", force=True))
     text = web.get(f"/games/{games[0].id}").text
