@@ -48,7 +48,9 @@ async def played(db: Database, tournament: Tournament) -> list[Played]:
 
 async def tallies(db: Database, tournament: Tournament, entrants: range) -> list[list[Tally]]:
     """For each of these entrants, its tallies of the stages that it has played in."""
-    stages = range(len(await tournaments.stages(db, tournament)))
+    # Only their number, since the opening stage's tables can take megabytes.
+    later = await db.read("HGET", keys.tournament(tournament.id), "stages")
+    stages = range(1 + len(json.loads(later or "[]")))
     key = keys.tournament_tallies(tournament.id)
     found = await db.read_all([("HMGET", key, *(f"{s} {e}" for s in stages)) for e in entrants])
     return [[_tally(data) for data in theirs if data] for theirs in found]
