@@ -1,0 +1,35 @@
+# From the repository's root:
+#   docker build -f deploy/Dockerfile -t fish-arena .
+#   docker build -f deploy/Dockerfile -t fish-arena-runner --target runner .
+
+FROM python:3.13-slim-trixie AS base
+# tini reaps the processes that a killed sandbox leaves behind.
+RUN apt-get update && apt-get install -y --no-install-recommends tini \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --user-group --no-create-home --home-dir /data arena \
+    && install -d -o arena -g arena -m 700 /data
+ENV PATH=/opt/arena/bin:$PATH HOME=/data ARENA_DATA=/data
+ENTRYPOINT ["tini", "--", "arena"]
+
+FROM base AS build
+WORKDIR /source
+COPY pyproject.toml README.md .gitignore ./
+COPY arena arena
+COPY clients clients
+COPY proto proto
+RUN python3 -m venv /opt/arena && /opt/arena/bin/pip install --no-cache-dir .
+
+# What is installed here is what submitted bots can use.
+FROM base AS runner
+RUN apt-get update && apt-get install -y --no-install-recommends \
+        bubblewrap default-jdk-headless g++ gcc make nodejs \
+    && rm -rf /var/lib/apt/lists/*
+COPY --from=build /opt/arena /opt/arena
+USER 10001:10001
+CMD ["runner"]
+
+# The server and the web pages. It has no Redis of its own, so it needs ARENA_REDIS.
+FROM base AS server
+COPY --from=build /opt/arena /opt/arena
+USER 10001:10001
+CMD ["--help"]
