@@ -11,11 +11,6 @@ from contextlib import suppress
 
 import pytest
 import yaml
-from grafana_foundation_sdk.cog.encoder import JSONEncoder
-from grafana_foundation_sdk.cog.plugins import register_default_plugins
-from grafana_foundation_sdk.cog.runtime import panelcfg_config
-from grafana_foundation_sdk.models import units
-from grafana_foundation_sdk.models.dashboard import Dashboard
 from prometheus_client.parser import text_string_to_metric_families
 
 from arena.host.children import spawn
@@ -89,19 +84,21 @@ def leaves(value, path=()):
     return {leaf for key, item in items for leaf in leaves(item, (*path, key))}
 
 
-def lost_by_grafanas_model(dashboard):
-    register_default_plugins()
-    kept = json.loads(json.dumps(Dashboard.from_json(dashboard), cls=JSONEncoder))
-    return {path for path, _ in leaves(dashboard) - leaves(kept)}
-
-
-@pytest.mark.filterwarnings("ignore:Prefer using dashboardv2")
+@pytest.mark.filterwarnings("ignore:Prefer using dashboardv2")  # which importing the model raises
 def test_grafanas_own_model_knows_all_that_the_dashboard_says():
-    assert not lost_by_grafanas_model(DASHBOARD)
+    from grafana_foundation_sdk.cog import encoder, plugins, runtime
+    from grafana_foundation_sdk.models import dashboard, units
+
+    def lost(said):
+        kept = json.dumps(dashboard.Dashboard.from_json(said), cls=encoder.JSONEncoder)
+        return {path for path, _ in leaves(said) - leaves(json.loads(kept))}
+
+    plugins.register_default_plugins()
+    assert not lost(DASHBOARD)
     misspelt = json.loads(json.dumps(DASHBOARD).replace('"expr"', '"exp"', 1))
-    assert lost_by_grafanas_model(misspelt) == {("panels", 0, "targets", 0, "exp")}
+    assert lost(misspelt) == {("panels", 0, "targets", 0, "exp")}
     for panel in CHARTS:
-        assert panelcfg_config(panel["type"])
+        assert runtime.panelcfg_config(panel["type"])
         assert panel["fieldConfig"]["defaults"]["unit"] in vars(units).values()
 
 
