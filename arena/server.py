@@ -34,6 +34,10 @@ from arena.web.listening import listen, url
 log = logging.getLogger(__name__)
 
 _POLL = 0.1
+_STANDING_BY = (
+    "Another server is active on this Redis, so this one stands by. "
+    "Clients find the active one with --addr HOST:PORT,HOST:PORT."
+)
 # The exporter's thread reads these, so each copies what it walks through.
 _GAUGES: dict[prometheus_client.Gauge, Callable[[Term], float]] = {
     metrics.ACTIVE: lambda term: 1,
@@ -127,11 +131,12 @@ class _Server:
         while True:
             try:
                 if not await lease.acquire():
-                    self._excuse("Another server is active on this Redis, so this one stands by.")
-                elif await self._serve_term(Term(db, lease, self._tokens, self._settings)):
+                    self._excuse(_STANDING_BY)
+                elif await self._serve_term(Term(lease.db, lease, self._tokens, self._settings)):
                     break
             except Unavailable as error:
                 self._excuse(str(error))
+            lease.start_over()
             await asyncio.sleep(3 * _POLL)
         with suppress(Unavailable, TimeoutError):
             await asyncio.wait_for(lease.release(), 1)

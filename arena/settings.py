@@ -47,7 +47,9 @@ _PORT = {"min": 0, "max": 65535}
 @dataclass(frozen=True, slots=True)
 class Settings:
     data: Path = setting(DEFAULT_DATA, "The folder for the arena's data.", show_default=False)
-    redis: str | None = setting(None, "The URL of a Redis to use instead of starting one.")
+    redis: str | None = setting(
+        None, "The URL of a Redis, or of its Sentinels, to use instead of starting one."
+    )
     house_bots: bool = setting(True, "Run the house bots.")
     runner: bool = setting(True, "Run a runner, which plays submitted bots.")
     web: bool = setting(True, "Serve the web pages.")

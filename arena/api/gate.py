@@ -55,6 +55,8 @@ class Gate:
     def admit(self, context: Context, access: Access) -> "Call":
         if not self.term:
             raise NotReady(f"{self.excuse} Try again in a moment.")
+        if self.term.is_over:
+            raise NotReady("This server is no longer the active one. Try again in a moment.")
         if self.term.restoring:
             raise NotReady("The arena is being restored from a backup. Try again in a moment.")
         token = _token(context)

@@ -53,8 +53,13 @@ class Term:
         self._ended = asyncio.Event()
 
     @property
+    def is_over(self) -> bool:
+        """True from the moment at which a frozen server wakes, before it has heard from Redis."""
+        return self.closed or self._lease.has_lapsed
+
+    @property
     def is_healthy(self) -> bool:
-        busy = self.restoring or self.draining or self.closed
+        busy = self.restoring or self.draining or self.is_over
         return self.opened.is_set() and not (busy or self.db.problem)
 
     async def run(self) -> None:
@@ -62,7 +67,7 @@ class Term:
         director = self.director
         try:
             async with asyncio.TaskGroup() as group:
-                jobs = [group.create_task(self._hold_lease())]
+                jobs = [group.create_task(job()) for job in (self._hold_lease, self._step_down)]
                 await backup.undo_restore(self.db)
                 await self._load()
                 async with self._ledger():
@@ -156,6 +161,12 @@ class Term:
                 log.info("Redis is back")
             reported = self.db.problem
             await asyncio.sleep(_RETRY if reported else _HEARTBEAT)
+
+    async def _step_down(self) -> None:
+        """A server that is cut off from Redis must not keep the bots from its successor."""
+        while not self._lease.has_lapsed:  # noqa: ASYNC110
+            await asyncio.sleep(_HEARTBEAT / 2)
+        raise LeaseLost("This server could not renew its lease, and makes way for its standby.")
 
     async def _keep_house(self) -> None:
         while True:

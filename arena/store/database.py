@@ -1,26 +1,33 @@
 """The connection to Redis: fenced scripts, and its failures as errors that say what to do."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any
 
 from redis import exceptions
-from redis.asyncio import BlockingConnectionPool, Redis
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
 
 from arena import metrics
-from arena.errors import Invalid, LeaseLost, Unavailable
+from arena.errors import LeaseLost, Unavailable
 from arena.store import keys
+from arena.store.link import Command as Command
+from arena.store.link import Link
+from arena.store.link import Value as Value
+from arena.store.location import Location
 
-Value = bytes | str | int
-Command = Sequence[Value]
+_REPLICA_MS = 1000
+
+# Whose data this Redis took over when it was promoted. Every failover changes it.
+LINEAGE = "(redis.call('INFO', 'replication'):match('master_replid2:(%x+)') or '')"
 
 # With "#!lua", a full Redis refuses a script before its first write, never halfway.
+# A promoted replica may lack the latest writes, even the epoch, so the epoch alone is no fence.
+# The HSET gives WAIT something to wait for when a script that is run again finds its work done.
 _FENCE = f"""#!lua
 local META = '{keys.META}'
-if redis.call('HGET', META, 'epoch') ~= table.remove(ARGV) then
-  return redis.error_reply('FENCED the lease is lost')
+do
+  local lineage, epoch = table.remove(ARGV), table.remove(ARGV)
+  if {LINEAGE} ~= lineage then return redis.error_reply('FAILOVER since the lease') end
+  if redis.call('HGET', META, 'epoch') ~= epoch then return redis.error_reply('FENCED off') end
+  redis.call('HSET', META, 'epoch', epoch)
 end
 """
 _BATCH = """
@@ -42,29 +49,26 @@ class Database:
     """Every write is a script that checks the epoch and is safe to run twice."""
 
     def __init__(self, url: str, epoch: int = 0) -> None:
-        try:
-            pool = BlockingConnectionPool.from_url(
-                url,
-                max_connections=16,
-                protocol=2,
-                socket_timeout=10,
-                socket_connect_timeout=3,
-                retry=Retry(NoBackoff(), 1),
-            )
-        except ValueError:
-            raise Invalid(
-                "--redis takes a URL such as redis://localhost:6379/0 or unix:///path/to/socket."
-            ) from None
-        self.url, self.epoch = url, epoch
+        self.epoch = epoch
+        self.lineage: bytes | None = None
+        """That of the Redis which gave the epoch, or else of the first that was spoken to."""
         self.problem: str | None = None
         """The latest failure. Whoever has seen Redis take a write again clears it."""
         self.diagnose: Callable[[], str | None] = lambda: None
         """Knows why Redis is away, if that can be seen from this machine."""
-        self._redis = Redis.from_pool(pool)
-        self._script = cache(self._redis.register_script)
+        self._link = Link(Location.parse(url))
+
+    @property
+    def url(self) -> str:
+        """Leads straight to the Redis in use, also if Sentinels named it. It is a secret."""
+        return self._link.location.url
+
+    @property
+    def replicas(self) -> int:
+        return self._link.location.replicas
 
     async def close(self) -> None:
-        await self._redis.aclose()
+        await self._link.close()
 
     async def read(self, *command: Value) -> Any:
         """The reply as Redis gives it, without redis-py's conversions."""
@@ -72,25 +76,28 @@ class Database:
 
     async def read_all(self, commands: Sequence[Command]) -> list[Any]:
         """Several reads in one round trip."""
-        pipeline = self._redis.pipeline(transaction=False)
-        pipeline.response_callbacks = {}
-        for command in commands:
-            pipeline.execute_command(*command)
-        try:
-            return await pipeline.execute()
-        except (exceptions.RedisError, OSError) as error:
-            raise self._explain(error) from None
+        await self._note_lineage()
+        return await self._send(commands)
 
     async def run(self, lua: str, names: Sequence[str] = (), args: Sequence[Value] = ()) -> Any:
-        """Run a script as it is."""
-        try:
-            return await self._script(lua)(names, args)
-        except (exceptions.RedisError, OSError) as error:
-            raise self._explain(error) from None
+        """Run a script that only reads."""
+        return await self.read("EVAL", lua, len(names), *names, *args)
 
     async def write(self, lua: str, names: Sequence[str] = (), args: Sequence[Value] = ()) -> Any:
         """Run a script, unless this server has lost the lease."""
-        return await self.run(_FENCE + lua, names, [*args, self.epoch])
+        fence = self.epoch, await self._note_lineage()
+        return await self.write_unfenced(_FENCE + lua, names, [*args, *fence])
+
+    async def write_unfenced(self, lua: str, names: Sequence[str], args: Sequence[Value]) -> Any:
+        """Run a script, and return once enough replicas have what it wrote."""
+        wait = [("WAIT", self.replicas, _REPLICA_MS)] if self.replicas else []
+        reply, *copies = await self._send([("EVAL", lua, len(names), *names, *args), *wait])
+        if copies and copies[0] < self.replicas:
+            raise self._trouble(
+                f"{copies[0]} replicas of Redis take its writes, and --redis asks for "
+                f"{self.replicas}. Bring one back; the arena then carries on."
+            )
+        return reply
 
     async def write_all(self, commands: Sequence[Command], only_if: Sequence[Command] = ()) -> bool:
         """Run commands as one step. Each of `only_if` is a read and then the reply that it must
@@ -98,19 +105,39 @@ class Database:
         args = [word for each in (*only_if, *commands) for word in (len(each), *each)]
         return bool(await self.write(_BATCH, args=[len(only_if), *args]))
 
+    async def _note_lineage(self) -> bytes:
+        if self.lineage is None:
+            [self.lineage] = await self._send([("EVAL", f"return {LINEAGE}", 0)])
+        return self.lineage
+
+    async def _send(self, commands: Sequence[Command]) -> list[Any]:
+        try:
+            return await self._link.send(commands)
+        except (exceptions.RedisError, OSError) as error:
+            raise self._explain(error) from None
+
     def _explain(self, error: Exception) -> Unavailable:
-        if "FENCED" in str(error):
-            return LeaseLost("This server is no longer the active one. Try again.")
-        metrics.REDIS_ERRORS.inc()
+        text = str(error).partition(", with args")[0]  # those of AUTH are the password
+        if text.startswith("FENCED"):
+            return LeaseLost("This server is no longer the active one.")
+        if text.startswith("FAILOVER"):
+            return LeaseLost("Redis has failed over, so the arena is loaded from it again.")
         if isinstance(error, exceptions.OutOfMemoryError):
-            self.problem = "Redis is full. Raise its maxmemory; the arena then carries on."
-        elif "MISCONF" in str(error):
-            self.problem = f"Redis cannot write to its disk, which may be full: {error}"
-        elif isinstance(error, exceptions.BusyLoadingError):
-            self.problem = "Redis is still loading its data."
-        else:
-            self.problem = self.diagnose() or f"Redis cannot be used: {error}"
-        return Unavailable(self.problem)
+            return self._trouble("Redis is full. Raise its maxmemory; the arena then carries on.")
+        if "MISCONF" in text:
+            return self._trouble(f"Redis cannot write to its disk, which may be full: {text}")
+        if isinstance(error, exceptions.BusyLoadingError):
+            return self._trouble("Redis is still loading its data.")
+        if isinstance(error, exceptions.AuthenticationError):
+            return self._trouble("Redis refuses the login. Check the password in its URL.")
+        if isinstance(error, exceptions.ReadOnlyError):
+            return self._trouble("This Redis is a replica, and the arena needs the master.")
+        return self._trouble(self.diagnose() or f"Redis cannot be used: {text.rstrip('.')}.")
+
+    def _trouble(self, problem: str) -> Unavailable:
+        metrics.REDIS_ERRORS.inc()
+        self.problem = problem
+        return Unavailable(problem)
 
 
 def pairs(flat: Sequence[Any]) -> dict[str, bytes]:

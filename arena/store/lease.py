@@ -1,53 +1,78 @@
 """The lease that makes one server the active one, and the checks before taking it."""
 
+import copy
 import secrets
+import time
 
 from arena.errors import Unavailable, WrongState
 from arena.store import keys
-from arena.store.database import Database, pairs
+from arena.store.database import LINEAGE, Database, pairs
 
 LEASE_MS = 5000
 
 # An epoch is at least the time in seconds, so it rises even over a Redis that lost its data.
-_ACQUIRE = """#!lua
+# A server that is refused notes the epoch as `contested`, so that the holder knows of it.
+_ACQUIRE = f"""#!lua
 local meta, lease = KEYS[1], KEYS[2]
 local holder, mine, ms, format, id = unpack(ARGV)
-if tonumber(redis.call('HGET', meta, 'format') or 0) > tonumber(format) then return 0 end
+local found, last, contested = unpack(redis.call('HMGET', meta, 'format', 'epoch', 'contested'))
+if tonumber(found or 0) > tonumber(format) then return nil end
 local current = redis.call('GET', lease)
-if current and current:sub(1, #mine) ~= mine then return 0 end
-local now = tonumber(redis.call('TIME')[1])
-local epoch = math.max((redis.call('HGET', meta, 'epoch') or 0) + 1, now)
+if current and current:sub(1, #mine) ~= mine then
+  if last and last ~= contested then redis.call('HSET', meta, 'contested', last) end
+  return nil
+end
+local epoch = math.max((last or 0) + 1, tonumber(redis.call('TIME')[1]))
 redis.call('SET', lease, holder, 'PX', ms)
 redis.call('HSET', meta, 'epoch', epoch, 'format', format)
 redis.call('HSETNX', meta, 'id', id)
-return epoch
+return {{epoch, {LINEAGE}}}
+"""
+_RENEW = """
+redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+return redis.call('HGET', META, 'contested') == redis.call('HGET', META, 'epoch')
 """
 
 
 class Lease:
     def __init__(self, database: Database, home: str) -> None:
         """`home` stands for a data folder that this server has locked."""
-        self._db = database
+        self.db = database
         self._holder = f"{home} {secrets.token_hex(8)}"
         # Whoever held the lease from this folder before is dead, so there is no need to wait.
         self._mine = f"{home} "
+        self._contested, self._renewed = False, 0.0
+
+    @property
+    def has_lapsed(self) -> bool:
+        """Whether a standby may have taken it by now. That can be told without Redis."""
+        return self._contested and time.monotonic() - self._renewed > LEASE_MS / 1000
 
     async def acquire(self) -> bool:
         await self._check_format()
         args = (self._holder, self._mine, LEASE_MS, keys.FORMAT, secrets.token_hex(8))
-        self._db.epoch = await self._db.run(_ACQUIRE, (keys.META, keys.LEASE), args)
+        self._contested, self._renewed = False, time.monotonic()
+        granted = await self.db.write_unfenced(_ACQUIRE, (keys.META, keys.LEASE), args)
         self._mine = self._holder
-        return bool(self._db.epoch)
+        if granted:
+            self.db.epoch, self.db.lineage = granted
+        return bool(granted)
 
     async def renew(self) -> None:
         """Raises LeaseLost. A lease that ran out while nobody took it is still this server's."""
-        await self._db.write_all([("SET", keys.LEASE, self._holder, "PX", LEASE_MS)])
+        asked = time.monotonic()
+        contested = await self.db.write(_RENEW, [keys.LEASE], (self._holder, LEASE_MS))
+        self._contested, self._renewed = bool(contested), asked
 
     async def release(self) -> None:
-        await self._db.write_all([("DEL", keys.LEASE)])
+        await self.db.write_all([("DEL", keys.LEASE)])
+
+    def start_over(self) -> None:
+        """Leave `db` as it is to whoever still holds it, so that they never get a later epoch."""
+        self.db = copy.copy(self.db)
 
     async def _check_format(self) -> None:
-        found = int(await self._db.read("HGET", keys.META, "format") or 0)
+        found = int(await self.db.read("HGET", keys.META, "format") or 0)
         if found > keys.FORMAT:
             raise WrongState(
                 f"The stored data has format {found}, and this version reads up to {keys.FORMAT}. "
@@ -61,16 +86,18 @@ async def arena_id(database: Database) -> str:
 
 async def risks(database: Database) -> list[str]:
     """What could be lost with this Redis as it is set up. Refuses one that is too old."""
-    info = (await database.read("INFO", "server")).decode()
+    info = (await database.read("INFO")).decode()
     version = info.partition("redis_version:")[2].split()[0]
     if int(version.split(".")[0]) < 7:
         raise WrongState(f"This Redis is version {version}. The arena needs 7 or later.")
+    found = []
+    if "slave0:" in info and not database.replicas:
+        found.append("A failover of Redis can lose the latest results. Add ?replicas=1 to --redis.")
     try:
         names = ("appendonly", "appendfsync", "maxmemory-policy")
         config = pairs(await database.read("CONFIG", "GET", *names))
     except Unavailable:
-        return ["Redis does not show its settings, so it is unknown what a crash of it would lose."]
-    found = []
+        return [*found, "Redis hides its settings, so it is unknown what a crash of it would lose."]
     if config.get("appendonly") != b"yes":
         found.append("Redis has appendonly off: if it stops, all since its last snapshot is lost.")
     elif config.get("appendfsync") != b"always":

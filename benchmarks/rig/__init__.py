@@ -4,14 +4,29 @@ import random
 import socket
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from arena.host.children import clean_environment, python, spawn
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Host:
+    """Where a process runs, as far as the network goes."""
+
+    ip: str
+    enter: tuple[str, ...] = ()
+
+    def command(self, words: Sequence[str]) -> list[str]:
+        return [*self.enter, *words]
+
+
+LOOPBACK = Host("127.0.0.1")
 
 
 def wait_for(condition: Callable[[], T | None], seconds: float = 60, every: float = 0.02) -> T:
@@ -32,7 +47,7 @@ def free_port() -> int:
             return port
 
 
-def module(name: str, *args: str, **options: Any) -> subprocess.Popen[bytes]:
+def module(name: str, *args: str, host: Host = LOOPBACK, **options: Any) -> subprocess.Popen[bytes]:
     """Start one of the benchmarks' own modules."""
     env = clean_environment() | {"PYTHONPATH": str(Path(__file__).parents[2])}
-    return spawn(python(name, *args), env=env | options.pop("env", {}), **options)
+    return spawn(host.command(python(name, *args)), env=env | options.pop("env", {}), **options)

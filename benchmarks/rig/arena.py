@@ -18,18 +18,20 @@ from arena.host.folder import DataFolder
 from arena.v1 import bots_pb2, games_pb2, ratings_pb2
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.game_pb2 import TimeControl
-from benchmarks.rig import free_port, wait_for
+from benchmarks.rig import LOOPBACK, Host, free_port, wait_for
 from fishbot.channel import Target
 
 
 class Arena:
     """It keeps its ports and its data over restarts. It has a runner and pages only if asked."""
 
-    def __init__(self, folder: Path, *flags: str, env: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, folder: Path, *flags: str, env: Mapping[str, str] | None = None, host: Host = LOOPBACK
+    ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.data, self.log_file = folder / "data", folder / "log"
         self.port, self.metrics_port, self.http_port = free_port(), free_port(), free_port()
-        self.address = f"127.0.0.1:{self.port}"
+        self.host, self.address = host, f"{host.ip}:{self.port}"
         self.flags, self._env = list(flags), clean_environment() | dict(env or {})
 
     def __enter__(self) -> Self:
@@ -42,12 +44,21 @@ class Arena:
         ports = f"--port={self.port}", f"--metrics-port={self.metrics_port}"
         bare = f"--http-port={self.http_port}", "--no-runner", "--no-web"
         command = python("arena", "serve", f"--data={self.data}", *ports, *bare, *self.flags)
+        command = self.host.command(command)
         with self.log_file.open("ab") as log:
             self.process = spawn(command, env=self._env, stdout=subprocess.PIPE, stderr=log)
 
     def start(self) -> Self:
         self.launch()
         self.await_ready()
+        return self
+
+    def stand_by(self) -> Self:
+        """Start it beside an active server."""
+        self.log_file.touch()
+        before = self.log().count("stands by")
+        self.launch()
+        wait_for(lambda: self.log().count("stands by") > before)
         return self
 
     def await_ready(self) -> None:

@@ -9,19 +9,26 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 import fishbot
-from benchmarks.rig import module
+from benchmarks.rig import LOOPBACK, Host, module
 from fishbot.running import run_until_stopped
 
 
 @contextmanager
 def crowd(
-    address: str, tokens: Mapping[str, str], capacity: int = 1, think_ms: int = 0
+    address: str,
+    tokens: Mapping[str, str],
+    capacity: int = 1,
+    think_ms: int = 0,
+    host: Host = LOOPBACK,
+    tls_ca: Path | None = None,
 ) -> Iterator[int]:
     """Random bots that sleep `think_ms` before each reply. Yields their process id."""
     order = json.dumps([address, list(tokens.values()), capacity, think_ms])
-    with module("benchmarks.rig.crowd", env={"CROWD": order}) as process:
+    env = {"CROWD": order, "ARENA_TLS_CA": str(tls_ca or "")}
+    with module("benchmarks.rig.crowd", host=host, env=env) as process:
         try:
             yield process.pid
         finally:

@@ -10,7 +10,10 @@ class Wire:
     def __init__(self, port: int) -> None:
         self.refusing = False
         """Whether new connections are closed at once."""
-        self._port = port
+        self.cut_at: bytes | None = None
+        """A connection is closed when these bytes come along it."""
+        self.port = port
+        """Where new connections lead."""
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
         self._sockets: set[socket.socket] = set()
@@ -40,7 +43,7 @@ class Wire:
                 try:
                     if self.refusing:
                         raise ConnectionRefusedError
-                    far = socket.create_connection(("127.0.0.1", self._port))
+                    far = socket.create_connection(("127.0.0.1", self.port))
                 except OSError:
                     near.close()
                     continue
@@ -53,6 +56,8 @@ class Wire:
     def _relay(self, source: socket.socket, sink: socket.socket) -> None:
         with suppress(OSError):
             while data := source.recv(65536):
+                if self.cut_at and self.cut_at in data:
+                    break
                 if source not in self._silent:
                     sink.sendall(data)
         if source not in self._silent:

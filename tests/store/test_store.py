@@ -125,3 +125,16 @@ def test_a_fold_that_has_not_seen_a_void_is_refused(db, run):
     assert not run(Ledger(db, books.Cursor(0, 0)).fold(found))
     run(games.commit(db, [result("x", 0)]))  # a late retry must not bring it back
     assert run(games.Listing(db).count()) == 1
+
+
+def test_a_command_never_swallows_its_tasks_cancellation(db, run):
+    async def cancelled_after(steps):
+        task = asyncio.create_task(db.read("PING"))
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        in_time = task.cancel()
+        await asyncio.wait([task])
+        await db.read("PING")  # so that the next has a connection again
+        return task.cancelled() == in_time
+
+    assert [steps for steps in range(20) if not run(cancelled_after(steps))] == []
