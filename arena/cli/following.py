@@ -7,7 +7,7 @@ from arena.cli import standings
 from arena.cli.output import print_json, progress_bar, say, warn
 from arena.client.calls import Client
 from arena.client.connection import Connection
-from arena.errors import ArenaError, Unavailable
+from arena.errors import ArenaError, TimedOut, Unavailable
 from arena.terms import ENDED
 from arena.v1 import tournaments_pb2 as pb
 
@@ -39,7 +39,7 @@ def follow(connection: Connection, id: str) -> pb.Tournament:
                         seen = time.monotonic()
                         time.sleep(0.2)
                     return now
-            except Unavailable:
+            except (Unavailable, TimedOut):
                 if time.monotonic() - seen > _OUTAGE:
                     raise
                 show(None, None, "Waiting for the arena.")

@@ -1,8 +1,8 @@
 """Calls to an arena, with its refusals raised as the errors that it meant."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Protocol, Self, TypeVar
 
 import grpc
@@ -18,6 +18,7 @@ from arena.v1.schedules_pb2_grpc import ScheduleServiceStub
 from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 from fishbot.channel import Target, authorization
+from fishbot.line import Line, is_unreached
 
 
 class _Paged(Protocol):
@@ -35,18 +36,18 @@ PagedQ = TypeVar("PagedQ", bound=_Paged)
 PageR = TypeVar("PageR", bound=_Page)
 
 _DEADLINE = 60
-_PATIENCE = 5  # seconds of retrying while the server says that a moment will help
 _ERRORS = {kind.status: kind for kind in ArenaError.__subclasses__()}
-_PUSHBACK = "grpc-retry-pushback-ms"
+_BROKEN = ("Socket closed", "ping timeout", "keepalive", "Connection reset")
 
 
 class Client:
     def __init__(self, target: Target, token: str | None) -> None:
         try:
-            self.target, self.token, self.metadata = target, token, authorization(token)
+            self.token, self.metadata = token, authorization(token)
         except ValueError as error:
             raise Invalid(str(error)) from None
-        self._channel = channel = target.channel()
+        self._line = Line(target)
+        channel = self._line.channel
         self.arena = ArenaServiceStub(channel)
         self.bots = BotServiceStub(channel)
         self.submissions = SubmissionServiceStub(channel)
@@ -60,19 +61,16 @@ class Client:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._channel.close()
+        self._line.close()
+
+    @property
+    def target(self) -> Target:
+        return self._line.target
 
     def call(self, method: "grpc.UnaryUnaryMultiCallable[Q, R]", request: Q) -> R:
-        until = time.monotonic() + _PATIENCE
+        attempt = partial(method, request, metadata=self.metadata, timeout=_DEADLINE)
         with self.translating():
-            while True:
-                try:
-                    return method(request, metadata=self.metadata, timeout=_DEADLINE)
-                except grpc.RpcError as error:
-                    wait = _pushback(error)
-                    if not wait or time.monotonic() > until:
-                        raise
-                    time.sleep(wait)
+            return self._line.insist(attempt, _is_repeatable(request))
 
     def pages(
         self, method: "grpc.UnaryUnaryMultiCallable[PagedQ, PageR]", request: PagedQ
@@ -97,11 +95,14 @@ class Client:
             raise self._translate(error) from None
 
     def _translate(self, error: Any) -> ArenaError:
-        details = str(error.details())
-        unreached = ("failed to connect", "DNS resolution", "errors resolving", "Socket closed")
-        if not any(sign in details for sign in unreached):
+        details, address = str(error.details()), self.target.address
+        if not is_unreached(error):
+            if error.code() is grpc.StatusCode.UNAVAILABLE and any(s in details for s in _BROKEN):
+                return Unavailable(
+                    f"The connection to {self.target.first} broke during the call. "
+                    "If it was to change something, look whether it did."
+                )
             return _ERRORS.get(error.code().name, ArenaError)(details)
-        address = self.target.address
         if "handshake" in details.lower():
             return Unavailable(
                 f"TLS with {address} failed: {details.partition('last error: ')[2]}\n"
@@ -114,6 +115,7 @@ class Client:
         )
 
 
-def _pushback(error: Any) -> float:
-    """How many seconds the server asks its caller to wait before trying again, if any."""
-    return int(dict(error.trailing_metadata() or ()).get(_PUSHBACK, 0)) / 1000
+def _is_repeatable(request: object) -> bool:
+    """Whether doing it twice is the same as doing it once."""
+    reads = type(request).__name__.startswith(("Get", "List"))
+    return reads or bool(getattr(request, "request_id", ""))

@@ -2,6 +2,7 @@
 
 import hashlib
 import socket
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +13,15 @@ from arena.host.folder import DataFolder, read_secret, write_secret
 from arena.settings import DEFAULT_DATA, setting
 from arena.v1.arena_pb2 import GetArenaRequest
 from fishbot.channel import Target
+from fishbot.finding import active_first
 
 
 @dataclass(frozen=True, slots=True)
 class Connection:
     addr: str | None = setting(
-        None, "The arena's host:port. Default: the data folder's, else localhost:50051."
+        None,
+        "The arena's host:port, or its servers' with commas between. "
+        "Default: the data folder's, else localhost:50051.",
     )
     token: str | None = setting(
         None, "A token. On the server's machine the admin's is found by itself."
@@ -31,18 +35,19 @@ class Connection:
         return DataFolder(self.data.expanduser())
 
     def target(self) -> Target:
+        """Among several servers, this takes a moment to find the active one."""
         endpoint = self.folder.endpoint()
         if not self.addr and endpoint and _answers(endpoint.socket):
             return Target(f"unix:{endpoint.socket}")
         try:
-            return Target.of(self.addr, self.tls, self.tls_ca)
+            return active_first(Target.of(self.addr, self.tls, self.tls_ca))
         except ValueError as error:
             raise Invalid(str(error)) from None
 
     def is_own(self, target: Target) -> bool:
         """Whether that is the data folder's server. No other ever sees its admin token."""
         endpoint = self.folder.endpoint()
-        if not (endpoint and _answers(endpoint.socket)):
+        if target.has_standby or not (endpoint and _answers(endpoint.socket)):
             return False
         here = target.is_local or target.host == endpoint.host.strip("[]")
         same_port = target.address.endswith(f":{endpoint.port}")
@@ -75,29 +80,39 @@ class Connection:
     def keyring(self, client: Client) -> "Keyring":
         # The host is part of the name, so that no server gets tokens by claiming another's id.
         arena = client.call(client.arena.GetArena, GetArenaRequest()).arena
-        host = "local" if client.target.is_local else client.target.host
-        name = hashlib.sha256(f"{host} {arena.id}".encode()).hexdigest()[:16]
-        return Keyring(self.folder.path / "tokens" / name)
+        hosts = {"local" if each.is_local else each.host for each in client.target.servers}
+        names = (hashlib.sha256(f"{h} {arena.id}".encode()).hexdigest()[:16] for h in sorted(hosts))
+        return Keyring([self.folder.path / "tokens" / name for name in names])
 
 
 @dataclass(frozen=True, slots=True)
 class Keyring:
-    """This user's saved tokens for one arena: a file for each bot."""
+    """This user's saved tokens for one arena: a folder for each host, and a file for each bot."""
 
-    folder: Path
+    folders: list[Path]
+
+    @property
+    def folder(self) -> Path:
+        return self.folders[0]
 
     def get(self, bot: str) -> str | None:
-        return read_secret(self.folder / bot)
+        return _newest(folder / bot for folder in self.folders)
 
     def newest(self) -> str | None:
-        files = sorted(self.folder.glob("[!.]*"), key=lambda file: file.stat().st_mtime)
-        return read_secret(files[-1]) if files else None
+        return _newest(file for folder in self.folders for file in folder.glob("[!.]*"))
 
     def save(self, bot: str, token: str) -> None:
-        write_secret(self.folder / bot, token)
+        for folder in self.folders:
+            write_secret(folder / bot, token)
 
     def forget(self, bot: str) -> None:
-        (self.folder / bot).unlink(missing_ok=True)
+        for folder in self.folders:
+            (folder / bot).unlink(missing_ok=True)
+
+
+def _newest(files: Iterable[Path]) -> str | None:
+    saved = [(file.stat().st_mtime, token) for file in files if (token := read_secret(file))]
+    return max(saved)[1] if saved else None
 
 
 def _answers(path: str) -> bool:

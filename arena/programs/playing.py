@@ -5,9 +5,10 @@ import shlex
 import sys
 import time
 from collections.abc import Coroutine, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from arena.errors import ArenaError
 from arena.programs.process import Log, Process
@@ -15,7 +16,10 @@ from arena.programs.program import Program
 from arena.programs.stdio import StdioBot
 from arena.v1.referee_pb2 import Hello
 from fishbot.channel import Target
+from fishbot.finding import active, active_first
 from fishbot.running import converse
+
+_LOOK_EVERY = 2.0
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -29,7 +33,7 @@ class Ticket:
     def environment(self) -> dict[str, str]:
         target = self.target
         env = {
-            "ARENA_ADDR": target.address,
+            "ARENA_ADDR": target.first,
             "ARENA_TOKEN": self.token,
             "ARENA_VERSION": self.version,
         }
@@ -63,18 +67,43 @@ async def play(
     stop: asyncio.Event,
 ) -> None:
     """Until `stop` is set and the running games have ended. Raises ArenaError or Refused."""
-    job = _run if program.protocol == "grpc" else partial(_bridge, load_time=load_time)
-    await _all((job(program, ticket, author, stop) for _ in range(copies)), stop)
+    if program.protocol != "grpc":
+        await _all((_bridge(program, ticket, author, stop, load_time) for _ in range(copies)), stop)
+        return
+    # A program is given one address, so it is started again when another server takes over.
+    while not stop.is_set():
+        ticket = replace(ticket, target=await asyncio.to_thread(active_first, ticket.target))
+        takeover = asyncio.create_task(_takeover(ticket.target, author))
+        try:
+            await _all((_run(program, ticket, author, stop, takeover) for _ in range(copies)), stop)
+        finally:
+            takeover.cancel()
 
 
-async def _run(program: Program, ticket: Ticket, author: Author, stop: asyncio.Event) -> None:
+async def _takeover(target: Target, author: Author) -> None:
+    """Return once a server other than the first is active. The first one's games are void then."""
+    if not target.has_standby:
+        await asyncio.Future()
+    while (found := await asyncio.to_thread(active, target)) in (None, target.first):  # noqa: ASYNC110
+        await asyncio.sleep(_LOOK_EVERY)
+    author.log(f"{found} has taken over, so the bot is started again.")
+
+
+async def _run(
+    program: Program,
+    ticket: Ticket,
+    author: Author,
+    stop: asyncio.Event,
+    takeover: asyncio.Future[None],
+) -> None:
     process = Process(program.run, program.folder, ticket.environment(), author.log)
     process.close_input()
     stopping = asyncio.create_task(stop.wait())
     stopping.add_done_callback(lambda _: process.ask_to_stop())
     try:
-        await asyncio.shield(asyncio.wrap_future(process.ended))
-        if not stop.is_set():
+        ends: list[asyncio.Future[Any]] = [asyncio.wrap_future(process.ended), takeover]
+        await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+        if not (stop.is_set() or takeover.done()):
             raise ArenaError(process.failure("The bot ended by itself."))
     finally:
         stopping.cancel()
@@ -124,8 +153,9 @@ async def _all(jobs: Iterable[Coroutine[None, None, None]], stop: asyncio.Event)
     async def stopping(job: Coroutine[None, None, None]) -> None:
         try:
             await job
-        finally:
+        except BaseException:
             stop.set()
+            raise
 
     for outcome in await asyncio.gather(*map(stopping, jobs), return_exceptions=True):
         if outcome:

@@ -3,19 +3,21 @@
 import ipaddress
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import grpc
 
 DEFAULT_ADDRESS = "localhost:50051"
 
-_OPTIONS = {
-    # Notice a silently dead connection within ten seconds.
-    "grpc.keepalive_time_ms": 5000,
+# Notice a silently dead connection within nine seconds.
+_KEEPALIVE = {
+    "grpc.keepalive_time_ms": 4000,
     "grpc.keepalive_timeout_ms": 5000,
     "grpc.http2.ping_timeout_ms": 5000,
     "grpc.http2.max_pings_without_data": 0,
+}
+_OPTIONS = {
     "grpc.enable_retries": 0,
     "grpc.enable_channelz": 0,
     # A new channel then really dials, instead of sharing an old one's back-off.
@@ -26,6 +28,7 @@ _OPTIONS = {
 @dataclass(frozen=True, slots=True)
 class Target:
     address: str
+    """Those of an arena's servers, with commas between. Channels lead to the first."""
     tls: bool = False
     tls_ca: Path | None = None
 
@@ -36,9 +39,7 @@ class Target:
         """Fill what is not given from the environment. Raises ValueError."""
         address = (address or os.environ.get("ARENA_ADDR") or DEFAULT_ADDRESS).strip()
         if not address.startswith("unix:"):
-            if not re.fullmatch(r"(\[[\w:.%]+\]|[\w.-]+)(:\d{1,5})?", address):
-                raise ValueError(f"{address!r} is not an address. Write it like {DEFAULT_ADDRESS}.")
-            address += "" if re.search(r":\d+$", address) else ":50051"
+            address = ",".join(dict.fromkeys(map(_with_port, address.split(","))))
         authority = tls_ca or os.environ.get("ARENA_TLS_CA")
         if authority and not _holds_certificate(Path(authority)):
             raise ValueError(f"{authority} is not a readable file of PEM certificates.")
@@ -47,29 +48,62 @@ class Target:
         return Target(address, tls or bool(authority), Path(authority) if authority else None)
 
     @property
+    def servers(self) -> list["Target"]:
+        """A target for each address."""
+        addresses = [self.address] if self._is_socket else self.address.split(",")
+        return [replace(self, address=address) for address in addresses]
+
+    @property
+    def has_standby(self) -> bool:
+        return len(self.servers) > 1
+
+    @property
+    def first(self) -> str:
+        return self.servers[0].address
+
+    @property
     def host(self) -> str:
-        return self.address.rpartition(":")[0].strip("[]").lower()
+        return self.first.rpartition(":")[0].strip("[]").lower()
 
     @property
     def is_local(self) -> bool:
-        return self.address.startswith("unix:") or is_loopback(self.host)
+        return self._is_socket or is_loopback(self.host)
+
+    @property
+    def _is_socket(self) -> bool:
+        return self.address.startswith("unix:")
 
     def channel(self) -> grpc.Channel:
         if self.tls:
-            return grpc.secure_channel(self.address, self._credentials(), self._options())
-        return grpc.insecure_channel(self.address, self._options())
+            return grpc.secure_channel(self.first, self._credentials(), self._options())
+        return grpc.insecure_channel(self.first, self._options())
 
     def async_channel(self) -> grpc.aio.Channel:
         if self.tls:
-            return grpc.aio.secure_channel(self.address, self._credentials(), self._options())
-        return grpc.aio.insecure_channel(self.address, self._options())
+            return grpc.aio.secure_channel(self.first, self._credentials(), self._options())
+        return grpc.aio.insecure_channel(self.first, self._options())
 
     def _credentials(self) -> grpc.ChannelCredentials:
         return grpc.ssl_channel_credentials(self.tls_ca.read_bytes() if self.tls_ca else None)
 
     def _options(self) -> list[tuple[str, int]]:
         # gRPC would send even localhost through http_proxy.
-        return [*_OPTIONS.items(), ("grpc.enable_http_proxy", int(not self.is_local))]
+        options = _OPTIONS | {"grpc.enable_http_proxy": int(not self.is_local)}
+        # A hosted bot is frozen between its turns, and would wake to find its ping unanswered.
+        if not self._is_socket:
+            options |= _KEEPALIVE
+        if self.has_standby:
+            options["grpc.min_reconnect_backoff_ms"] = 5000  # this is gRPC's time to connect
+        return list(options.items())
+
+
+def _with_port(address: str) -> str:
+    if not re.fullmatch(r"(\[[\w:.%]+\]|[\w.-]+)(:\d{1,5})?", address := address.strip()):
+        raise ValueError(
+            f"{address!r} is not an address. Write it like {DEFAULT_ADDRESS}, "
+            "with commas between several."
+        )
+    return address if re.search(r":\d+$", address) else f"{address}:50051"
 
 
 def is_loopback(host: str) -> bool:

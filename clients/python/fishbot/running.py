@@ -39,7 +39,7 @@ async def play(
     `address`, `token`, `tls` and `tls_ca` default to ARENA_ADDR, ARENA_TOKEN, ARENA_TLS and
     ARENA_TLS_CA, and `version` to ARENA_VERSION or a hash of the function's file. `capacity` is
     how many games to play at once, each in a thread, and `players` the table sizes to play.
-    Raises `Refused`.
+    `address` can name several servers of one arena, with commas between. Raises `Refused`.
     """
     token = token or os.environ.get("ARENA_TOKEN")
     if not token:

@@ -12,6 +12,7 @@ import grpc
 from arena.v1 import referee_pb2 as pb
 from arena.v1.referee_pb2_grpc import RefereeServiceStub
 from fishbot.channel import Target, authorization
+from fishbot.finding import active_first
 from fishbot.games import Games
 
 if TYPE_CHECKING:
@@ -48,6 +49,8 @@ class Streams:
     async def run(self) -> None:
         """Return when `stop` has been set and the running games have ended."""
         while True:
+            if self._target.has_standby:
+                self._target = await asyncio.to_thread(active_first, self._target)
             try:
                 async with self._target.async_channel() as channel:
                     stub = cast("RefereeServiceAsyncStub", RefereeServiceStub(channel))

@@ -5,8 +5,9 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +18,8 @@ from arena.v1.arena_pb2 import GetArenaRequest
 from arena.v1.arena_pb2_grpc import ArenaServiceStub
 from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
 from fishbot.channel import Target, authorization
+from fishbot.finding import active_first
+from fishbot.line import Line
 from fishbot.packing import pack, wanted_files
 from fishbot.streams import Refused
 
@@ -52,9 +55,10 @@ def submit(
     if not (token := token or os.environ.get("ARENA_TOKEN")):
         raise ValueError("Pass token= or set ARENA_TOKEN. `arena bot register NAME` gives one.")
     try:
-        with target.channel() as channel:
-            arena = ArenaServiceStub(channel)
-            bot = arena.GetArena(GetArenaRequest(), 60, authorization(token)).caller_bot
+        line, metadata = Line(active_first(target)), authorization(token)
+        with closing(line):
+            get = partial(ArenaServiceStub(line.channel).GetArena, GetArenaRequest(), 60, metadata)
+            bot, target = line.insist(get, repeatable=True).caller_bot, line.target
         if not bot:
             raise Refused("Submitting takes a bot's own token.")
         made = upload(target, token, bot, Path(path))
@@ -69,20 +73,23 @@ def submit(
 def upload(target: Target, token: str, bot: str, code: Path | dict[Path, Path]) -> pb.Submission:
     """`code` is a file, a folder, or files by their names in the bot. Raises RpcError."""
     with ExitStack() as stack:
-        file: IO[bytes]
         if isinstance(code, Path) and not code.is_dir():
-            name, file = code.name, stack.enter_context(code.open("rb"))
+            path = code
         else:
-            name, file = "bot.tar.gz", stack.enter_context(tempfile.TemporaryFile())
-            pack(folder_files(code) if isinstance(code, Path) else code, file)
-        first = pb.SubmitRequest(
-            bot=bot,
-            file_name=name.encode(errors="replace").decode(),
-            size=file.seek(0, os.SEEK_END),
-            request_id=uuid.uuid4().hex,
-        )
-        stub = SubmissionServiceStub(stack.enter_context(target.channel()))
-        return stub.Submit(_requests(first, file), metadata=authorization(token)).submission
+            path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "bot.tar.gz")
+            with path.open("wb") as file:
+                pack(folder_files(code) if isinstance(code, Path) else code, file)
+        name, request_id = path.name.encode(errors="replace").decode(), uuid.uuid4().hex
+        line = stack.enter_context(closing(Line(target)))
+        stub = SubmissionServiceStub(line.channel)
+
+        def send() -> pb.Submission:
+            with path.open("rb") as file:
+                size = file.seek(0, os.SEEK_END)
+                first = pb.SubmitRequest(bot=bot, file_name=name, size=size, request_id=request_id)
+                return stub.Submit(_requests(first, file), metadata=authorization(token)).submission
+
+        return line.insist(send, repeatable=True) if target.has_standby else send()
 
 
 def folder_files(folder: Path) -> dict[Path, Path]:
@@ -119,6 +126,7 @@ def await_trial(
             )
             if not passing or time.monotonic() - heard > _OUTAGE:
                 raise
+            target = active_first(target)
     return submission
 
 
