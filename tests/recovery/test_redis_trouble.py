@@ -37,7 +37,8 @@ def test_results_wait_for_redis_and_the_arena_carries_on(
     outside_redis.start() if trouble == "away" else outside_redis.client.config_set("maxmemory", 0)
     arena.finish(id)
     assert arena.games(id)[0].id == turn.game_id
-    assert serving(arena) and audit(arena, [id]).is_clean
+    wait_for(lambda: serving(arena))
+    assert audit(arena, [id]).is_clean
     assert "Redis is back" in arena.log()
 
 
