@@ -88,7 +88,8 @@ class Maker:
             try:
                 async with asyncio.timeout(_SETUP_SECONDS):
                     box.pin(core)
-                    await asyncio.to_thread(setup)
+                    with suppress(ProcessLookupError, FileNotFoundError, BrokenPipeError):
+                        await asyncio.to_thread(setup)  # if it has ended, its output says why
                     if await asyncio.to_thread(entered.read, 1):
                         if self.mode == "rlimits":
                             box.watch_memory()
@@ -149,7 +150,7 @@ class Maker:
         def setup() -> None:
             if cgroup:
                 cgroup.admit(process.pid)
-            with suppress(BrokenPipeError), args:
+            with args:
                 args.write(b"".join(os.fsencode(word) + b"\0" for word in words))
             if as_root and (said := _read_info(info)):
                 for kind in ("uid_map", "gid_map"):

@@ -33,6 +33,8 @@ class System:
             "ARENA_PYTHON": sys.executable,
             "LANG": "C.UTF-8",
             "PYTHONUNBUFFERED": "1",
+            "GRPC_ENABLE_FORK_SUPPORT": "0",  # with it, a bot's forked helper can crash
+            "GRPC_VERBOSITY": "NONE",
         }
 
     def arguments(self) -> Iterator[str]:
