@@ -44,7 +44,7 @@ GAMES = Counter("arena_games_total", "Games stored, walkovers included.")
 INTERRUPTED = Counter("arena_games_interrupted_total", "Games that the arena stopped.")
 FORFEITED = Counter("arena_forfeits_total", "Seats that forfeited.", ["reason"])
 RUNNING = Gauge("arena_games_running", "Games being played or stored.")
-PENDING = Gauge("arena_games_pending", "Games waiting to start.")
+PENDING = Gauge("arena_games_pending", "Games waiting to start, unless their tournament is paused.")
 CONNECTED = Gauge("arena_bots_connected", "Bots with at least one stream.")
 ACTIVE = Gauge("arena_active", "1 while this server holds the lease.")
 LAG_SECONDS = Histogram(
@@ -56,6 +56,15 @@ COMMIT_SECONDS = Histogram(
 REDIS_ERRORS = Counter("arena_redis_errors_total", "Redis commands that failed.")
 RPCS = Counter("arena_rpcs_total", "Calls that have ended.", ["method", "code"])
 RPC_SECONDS = Histogram("arena_rpc_seconds", "Duration of calls.", ["method"], buckets=_QUICK)
+RUNNERS = Gauge("arena_runners_connected", "Runners that can run bots.")
+RUNNER_CORES = Gauge("arena_runner_cores", "Jobs that the runners can do at once.")
+RUNNER_JOBS = Gauge("arena_runner_jobs", "Games and trials on runners now.")
+RUNNER_FAILURES = Counter("arena_runner_failures_total", "Jobs that a runner could not do.")
+HOSTED = Gauge("arena_bots_hosted", "Bots with a current submitted version.")
+TRIALS_PENDING = Gauge("arena_trials_pending", "Submissions without a verdict.")
+TRIALS = Counter("arena_trials_total", "Trials that have ended.", ["verdict"])
 
+for _verdict in ("passed", "failed"):
+    TRIALS.labels(_verdict)
 for _reason in FORFEITS:
     FORFEITED.labels(_reason)

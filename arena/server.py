@@ -15,7 +15,7 @@ from urllib.parse import quote
 import prometheus_client
 import uvloop
 
-from arena import hosting_metrics, house, logs, metrics
+from arena import house, logs, metrics
 from arena.api.gate import Gate
 from arena.api.listener import Listener
 from arena.errors import ArenaError, Unavailable
@@ -44,11 +44,11 @@ _GAUGES: dict[prometheus_client.Gauge, Callable[[Term], float]] = {
     metrics.RUNNING: lambda term: len(term.director.floor.games),
     metrics.PENDING: lambda term: term.director.pending,
     metrics.CONNECTED: lambda term: len(term.lobby.online),
-    hosting_metrics.HOSTED: lambda term: term.catalogue.count_hosted(),
-    hosting_metrics.TRIALS_PENDING: lambda term: len(term.catalogue.pending),
-    hosting_metrics.RUNNERS: lambda term: sum(bool(r.about.cores) for r in term.fleet.runners),
-    hosting_metrics.RUNNER_CORES: lambda term: term.fleet.cores,
-    hosting_metrics.RUNNER_JOBS: lambda term: sum(len(r.jobs) for r in term.fleet.runners),
+    metrics.HOSTED: lambda term: term.catalogue.count_hosted(),
+    metrics.TRIALS_PENDING: lambda term: len(term.catalogue.pending),
+    metrics.RUNNERS: lambda term: sum(bool(r.about.cores) for r in term.fleet.runners),
+    metrics.RUNNER_CORES: lambda term: term.fleet.cores,
+    metrics.RUNNER_JOBS: lambda term: sum(len(r.jobs) for r in term.fleet.runners),
 }
 
 
@@ -59,7 +59,11 @@ def serve(settings: Settings, runner_env: Mapping[str, str]) -> None:
     # Turns make many short-lived objects and few cycles, and a full collection stalls the loop.
     gc.freeze()
     gc.set_threshold(20_000, 20, 20)
-    uvloop.run(_Server(settings, runner_env).run())
+
+    async def main() -> None:
+        await _Server(settings, runner_env).run()
+
+    uvloop.run(main())
 
 
 def _measured(gate: Gate, measure: Callable[[Term], float]) -> float:

@@ -15,7 +15,10 @@ from fishbot.channel import is_loopback
 T = TypeVar("T")
 Millis = NewType("Millis", int)  # written as a duration, such as 200ms
 
-DEFAULT_DATA = platformdirs.user_data_path("fish-arena", appauthor=False)
+try:
+    DEFAULT_DATA = platformdirs.user_data_path("fish-arena", appauthor=False)
+except RuntimeError:  # a user with no home, as in some containers
+    DEFAULT_DATA = Path("fish-arena")
 
 
 def setting(default: T, meaning: str, **checks: Any) -> T:

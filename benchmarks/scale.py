@@ -65,9 +65,9 @@ def large(folder: Path, rounds: int) -> Iterator[Figure]:
 
 
 def idle(folder: Path, rounds: int) -> Iterator[Figure]:
-    with Arena(folder) as arena:
+    with Arena(folder, "--runner", "--web") as arena:
         arena.finish(arena.create(["house-random", "house-greedy", "house-territory"]))
-        time.sleep(2)
+        time.sleep(6)  # the web process loads a while after the rest
         pids, shares = [arena.process.pid, *(child.pid for child in arena.children())], []
         for _ in range(rounds):
             cpu = _cpu(pids)

@@ -7,11 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from arena.host.limits import allow_many_files
-from benchmarks import history, pages, ratings, scale, throughput
+from benchmarks import history, hosted, pages, ratings, scale, throughput
 from benchmarks.rig.figure import Figure
 
 CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
     **{name: partial(throughput.measure, load) for name, load in throughput.LOADS.items()},
+    "hosted": hosted.hosted,
     "thinkers": scale.thinkers,
     "idle": scale.idle,
     "large": scale.large,

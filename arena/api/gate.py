@@ -12,6 +12,7 @@ import grpc
 from google.protobuf.message import DecodeError, Message
 
 from arena.api.allowance import Allowance
+from arena.api.throughput import Throughput
 from arena.errors import Denied, Invalid, NotReady, TooFast, Unauthenticated
 from arena.scheduler.term import Term
 from arena.settings import Settings
@@ -45,6 +46,7 @@ class Gate:
         self.term: Term | None = None
         self.excuse = "The server is starting."
         """Why there is no term."""
+        self.throughput = Throughput()
         self.streams: Counter[str] = Counter()
         self.calls = Allowance(settings.calls_per_second, 5 * settings.calls_per_second)
         self.strays = Allowance(STRAYS_A_SECOND, 2 * settings.max_capacity + STRAYS_A_SECOND)

@@ -46,8 +46,11 @@ async def get(call: Call, request: pb.GetTournamentRequest) -> pb.GetTournamentR
 
 @service.rpc("ListTournaments", Access.READER)
 async def list_(call: Call, request: pb.ListTournamentsRequest) -> pb.ListTournamentsResponse:
-    page = paging.page(request, await tournaments.count(call.term.db), backwards=True)
-    found = await tournaments.several(call.term.db, range(page.stop, page.start, -1))
+    db = call.term.db
+    everyone = range(1, await tournaments.count(db) + 1)
+    ids = await tournaments.running_ids(db) if request.unfinished else everyone
+    page = paging.page(request, len(ids), backwards=True)
+    found = await tournaments.several(db, reversed(ids[page.start : page.stop]))
     return pb.ListTournamentsResponse(
         tournaments=[_shown(call, tournament) for tournament in found],
         next_page_token=page.next_token,

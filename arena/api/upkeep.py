@@ -2,26 +2,14 @@
 
 from collections.abc import AsyncIterator
 
-import grpc
-
 from arena import __version__
-from arena.api.gate import Access, Call, Gate
+from arena.api.gate import Access, Call
 from arena.api.service import Service
-from arena.api.throughput import Throughput
 from arena.store import backup
 from arena.store.bots import ADMIN
 from arena.v1 import arena_pb2 as pb
 
-
-class _Service(Service):
-    """It takes samples from the start, so that the first to ask finds a history."""
-
-    def bind(self, gate: Gate) -> grpc.GenericRpcHandler:
-        self.throughput = Throughput()
-        return super().bind(gate)
-
-
-service = _Service(pb.DESCRIPTOR.services_by_name["ArenaService"])
+service = Service(pb.DESCRIPTOR.services_by_name["ArenaService"])
 
 _CHUNK = 256 * 1024
 
@@ -42,7 +30,7 @@ async def get_arena(call: Call, request: pb.GetArenaRequest) -> pb.GetArenaRespo
 
 @service.rpc("GetThroughput", Access.READER)
 async def get_throughput(call: Call, request: pb.GetThroughputRequest) -> pb.GetThroughputResponse:
-    return pb.GetThroughputResponse(samples=service.throughput.samples)
+    return pb.GetThroughputResponse(samples=call.gate.throughput.samples)
 
 
 @service.rpc("RotateAdminToken", Access.ADMIN)

@@ -6,9 +6,10 @@ import typer
 
 from arena.cli import authoring, following, hosting, options, ratings, rosters, tokens
 from arena.cli.options import BotName, DryRun, Json, Wait, expand
-from arena.cli.output import moment, print_json, print_list, print_table, say
+from arena.cli.output import print_json, print_list, print_table, say
 from arena.cli.terms import Games, names
 from arena.client.connection import Connection
+from arena.client.reports import moment
 from arena.text import fold_name
 from arena.v1 import bots_pb2 as pb
 

@@ -5,6 +5,7 @@ import uuid
 
 from arena.cli import standings
 from arena.cli.output import print_json, progress_bar, say, warn
+from arena.client import reports
 from arena.client.calls import Client
 from arena.client.connection import Connection
 from arena.errors import ArenaError, TimedOut, Unavailable
@@ -55,7 +56,7 @@ def report(connection: Connection, tournament: pb.Tournament, wait: bool, json: 
             warn(f"Tournament {id} plays on. See `arena tournament show {id}`.")
             raise
     if json:
-        print_json(standings.as_json(tournament))
+        print_json(reports.as_json(tournament))
     elif id:
         standings.print_tournament(tournament)
     else:

@@ -8,11 +8,11 @@ import typer
 
 from arena.cli import options
 from arena.cli.options import Json, Limit, expand
-from arena.cli.output import moment, print_json, print_list, print_table, say
+from arena.cli.output import print_json, print_list, print_table, say
 from arena.cli.watching import Screen
 from arena.client.calls import Client
 from arena.client.connection import Connection
-from arena.client.reports import seat_rows
+from arena.client.reports import moment, seat_rows
 from arena.errors import Invalid, NotFound
 from arena.records import forfeit_name, record_of
 from arena.rules import record
@@ -26,7 +26,7 @@ from arena.v1.games_pb2 import (
     WatchGameRequest,
 )
 
-app = options.group("Look at games, watch one as it is played, or void one.")
+app = options.group("Look at, watch, review or rerun games, or void one.")
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="From `arena game list`.")]
 

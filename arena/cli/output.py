@@ -12,7 +12,6 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 
 from arena.client.exports import csv_lines
-from arena.client.reports import moment as moment
 from arena.text import inert
 
 Row = Mapping[str, Any]

@@ -7,10 +7,12 @@ import typer
 
 from arena.cli import following, options, standings
 from arena.cli.options import DryRun, Json, UsageError, Wait, expand
-from arena.cli.output import moment, print_json, print_list, print_table, say
+from arena.cli.output import print_json, print_list, print_table, say
 from arena.cli.terms import Games, Terms
 from arena.cli.times import local_zone, parse_time
+from arena.client import reports
 from arena.client.connection import Connection
+from arena.client.reports import moment
 from arena.competition.calendar import zone
 from arena.errors import ArenaError
 from arena.v1 import schedules_pb2 as pb
@@ -53,7 +55,7 @@ def create(
     with connection.client() as client:
         made = client.call(client.schedules.CreateSchedule, request)
     if json:
-        preview = None if made.skip_reason else standings.as_json(made.tournament)
+        preview = None if made.skip_reason else reports.as_json(made.tournament)
         print_json(
             _as_json(made.schedule) | {"preview": preview, "skipped": made.skip_reason or None}
         )
@@ -152,7 +154,7 @@ def _as_json(schedule: pb.Schedule) -> dict[str, Any]:
         "timezone": schedule.time_zone,
         "paused": schedule.paused,
         "next_run": moment(schedule.next_run_time),
-        "tournament": standings.terms_json(schedule.tournament),
+        "tournament": reports.terms_json(schedule.tournament),
         "runs": [
             {
                 "run": run.number,

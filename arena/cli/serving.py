@@ -16,6 +16,7 @@ from arena.cli import following, options, ratings, runners, standings
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, say, warn
 from arena.cli.terms import Games
+from arena.client import reports
 from arena.client.connection import Connection
 from arena.errors import ArenaError
 from arena.host.children import python, spawn
@@ -65,7 +66,7 @@ def demo(
                 raise
             rows = ratings.leaderboard(client, players=2)
         if json:
-            print_json({"tournament": standings.as_json(tournament), "ratings": rows})
+            print_json({"tournament": reports.as_json(tournament), "ratings": rows})
         else:
             standings.print_tournament(tournament)
             say()

@@ -4,10 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from arena.cli.output import print_table, say
-from arena.client.reports import as_json as as_json
-from arena.client.reports import cross_table as cross_table
-from arena.client.reports import group_name, round_name
-from arena.client.reports import terms_json as terms_json
+from arena.client.reports import as_json, group_name, round_name
 from arena.text import duration, roughly
 from arena.v1 import tournaments_pb2 as pb
 

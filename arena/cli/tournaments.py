@@ -2,11 +2,12 @@
 
 from itertools import islice
 
-from arena.cli import exporting, hosting, options, standings
+from arena.cli import exporting, hosting, options
 from arena.cli.following import get, report, start
 from arena.cli.options import BotName, DryRun, Json, Limit, TournamentId, Wait, expand
 from arena.cli.output import print_json, print_list, print_table
 from arena.cli.terms import Games, Terms
+from arena.client import reports
 from arena.client.connection import Connection
 from arena.v1 import tournaments_pb2 as pb
 
@@ -45,7 +46,7 @@ def list_(connection: Connection, limit: Limit = 0, json: Json = False) -> None:
     with connection.reader() as client:
         pages = client.pages(client.tournaments.ListTournaments, pb.ListTournamentsRequest())
         found = (tournament for page in pages for tournament in page.tournaments)
-        rows = [standings.as_json(tournament) for tournament in islice(found, limit or None)]
+        rows = [reports.as_json(tournament) for tournament in islice(found, limit or None)]
     if not json:
         rows = [row | {"games": f"{row['games_done']}/{row['games_total']}"} for row in rows]
     columns = ("id", "title", "state", "players", "games", "created")
@@ -57,7 +58,7 @@ def list_(connection: Connection, limit: Limit = 0, json: Json = False) -> None:
 def cross_table(id: TournamentId, connection: Connection, json: Json = False) -> None:
     """Show what each entrant has taken from each other one."""
     with connection.reader() as client:
-        rows = standings.cross_table(client, get(client, id))
+        rows = reports.cross_table(client, get(client, id))
     if json:
         print_json(rows)
         return

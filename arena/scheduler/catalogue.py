@@ -9,7 +9,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from arena import hosting_metrics as metrics
+from arena import metrics
 from arena.errors import Invalid, NotFound, OverLimit, WrongState
 from arena.profiles import SUBMITTED
 from arena.settings import Settings

@@ -55,7 +55,7 @@ class Director:
 
     @property
     def pending(self) -> int:
-        return sum(running.agenda.left for running in list(self.tournaments.values()))
+        return sum(running.agenda.left for running in self._all() if running.agenda.most_running)
 
     async def sync(self) -> None:
         """Follow the store. A new stage or a voided game is found once nothing else is left."""

@@ -4,8 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Iterator
 
-from arena import __version__
-from arena import hosting_metrics as metrics
+from arena import __version__, metrics
 from arena.errors import ArenaError, LeaseLost, Unauthenticated, Unavailable, WrongState
 from arena.referee.clock import Clock
 from arena.referee.outbox import Outbox

@@ -8,7 +8,8 @@ FORMAT = 1
 PREFIX = "arena:"
 
 # Hash of a few fields: format, id, epoch, restoring, notes_bytes, the number of `tournaments`, the
-# cursors `folded` and `trimmed` into RESULTS, and `struck`, how many VOIDS the books know.
+# cursors `folded` and `trimmed` into RESULTS, `struck`, how many VOIDS the books know, and
+# `contested`, the latest epoch in which a standby asked for the lease.
 META = PREFIX + "meta"
 # String: the active server. It expires in seconds.
 LEASE = PREFIX + "lease"

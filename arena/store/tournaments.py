@@ -83,8 +83,12 @@ async def several(db: Database, ids: Iterable[int]) -> list[Tournament]:
 
 
 async def running(db: Database) -> list[Tournament]:
-    """Those that have not ended, oldest first."""
-    return await several(db, sorted(map(int, await db.read("SMEMBERS", keys.RUNNING))))
+    return await several(db, await running_ids(db))
+
+
+async def running_ids(db: Database) -> list[int]:
+    """Of those that have not ended, oldest first."""
+    return sorted(map(int, await db.read("SMEMBERS", keys.RUNNING)))
 
 
 async def stages(db: Database, tournament: Tournament) -> list[Stage]:

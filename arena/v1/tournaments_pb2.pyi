@@ -463,16 +463,20 @@ class ListTournamentsRequest(google.protobuf.message.Message):
 
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    UNFINISHED_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """0 means 50. More than 200 means 200."""
     page_token: builtins.str
+    unfinished: builtins.bool
+    """Only those that are running or paused."""
     def __init__(
         self,
         *,
         page_size: builtins.int = ...,
         page_token: builtins.str = ...,
+        unfinished: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["page_size", b"page_size", "page_token", b"page_token"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["page_size", b"page_size", "page_token", b"page_token", "unfinished", b"unfinished"]) -> None: ...
 
 global___ListTournamentsRequest = ListTournamentsRequest
 

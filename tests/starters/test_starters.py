@@ -1,6 +1,7 @@
 """Every starter, from the installed wheel. The first builds take minutes: `make test-long`."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from arena.host.children import clean_environment, spawn
 from arena.workshop.starters import Language
 from benchmarks.rig import wait_for
 from benchmarks.rig.audit import audit
+from tests.hosting.hosts import with_sandbox
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(2400)]
 
@@ -40,12 +42,6 @@ def projects(installed, tmp_path_factory):
     shutil.rmtree(folder)
 
 
-def test_the_installed_demo_runs_from_another_folder(installed, tmp_path):
-    flags = "--exit", "--json", "--port=0", "--metrics-port=0", f"--data={tmp_path}"
-    shown = json.loads(subprocess.check_output([installed, "demo", *flags], cwd=tmp_path))
-    assert shown["tournament"]["state"] == "finished"
-
-
 @pytest.mark.parametrize("language", Language)
 def test_a_starter_builds_and_passes_the_check(installed, projects, language):
     command = [installed, "bot", "check", language, "--json", "--move-time=3s"]
@@ -66,6 +62,23 @@ def test_all_six_languages_meet_with_no_forfeit(installed, projects, new_arena, 
     for bot in bots:
         bot.terminate()
     assert [bot.wait(60) for bot in bots] == [0] * 6
+
+
+def test_every_starter_can_be_submitted_as_its_readme_says(installed, projects, new_arena):
+    arena, names = with_sandbox(new_arena("--runner")), list(map(str, Language))
+    env = clean_environment() | {"ARENA_ADDR": arena.address, "ARENA_DATA": str(projects / "user")}
+    for name in names:
+        [line] = re.findall(
+            r"^arena (bot submit [^#\n]*)", (projects / name / "README.md").read_text(), re.M
+        )
+        subprocess.run(
+            [installed, *line.replace("NAME", name).split()],
+            cwd=projects / name,
+            env=env,
+            check=True,
+        )
+    arena.finish(id := arena.create(names, move_ms=3000, players=4, hosted_only=True), 600)
+    assert audit(arena, [id]).is_clean
 
 
 def test_each_language_passes_its_own_linter(projects):

@@ -21,12 +21,14 @@ def tournaments(visit: Visit) -> Page:
     client = visit.client
     request = pb.ListTournamentsRequest(page_token=visit.query.get("from", ""))
     found = client.call(client.tournaments.ListTournaments, request)
+    unfinished = pb.ListTournamentsRequest(unfinished=True)
+    running = client.call(client.tournaments.ListTournaments, unfinished).tournaments
     pages = client.pages(client.schedules.ListSchedules, ListSchedulesRequest())
     planned = [s for page in pages for s in page.schedules if s.paused or s.next_run_time.seconds]
     planned.sort(key=lambda schedule: (schedule.paused, schedule.next_run_time.seconds))
     ended = [each for each in found.tournaments if each.state in ENDED]
     values = {
-        "running": [each for each in found.tournaments if each.state not in ENDED],
+        "running": list(running),
         "ended": visit.onward(ended, found.next_page_token),
         "planned": visit.slice(planned, 10),
     }
