@@ -24,7 +24,7 @@ def test_the_documented_commands_run_a_class_of_60_to_its_final(new_arena, cli, 
     commands = [shlex.split(line, comments=True) for line in blocks.splitlines()]
     output = ""
     for _, *args in commands:
-        if args[0] == "serve" or args[:2] == ["bot", "run"]:  # the test has its own of these
+        if args[0] == "serve" or args[:2] == ["bot", "submit"]:  # it has its own server and bots
             continue
         target = args[-1] if ">" in args else None
         printed = cli(*(args[:-2] if target else args), on=arena, cwd=tmp_path, timeout=1500).stdout
