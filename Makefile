@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 GENERATED ?= .
+BASELINE := tests/release/protocol.binpb
 
-.PHONY: demo install test test-long lint proto proto-check bench chaos
+.PHONY: demo install test test-long lint proto proto-check baseline bench chaos
 
 demo: install
 	$(BIN)/arena demo
@@ -22,6 +23,13 @@ lint: .venv/.lint
 	$(BIN)/lint-imports
 	$(BIN)/buf lint proto
 	$(BIN)/buf format --diff --exit-code proto
+	$(BIN)/buf breaking proto --against $(BASELINE)
+
+# Records what later releases must honour. A break has to be undone first, not recorded.
+baseline: .venv/.lint
+	test ! -e $(BASELINE) || $(BIN)/buf breaking proto --against $(BASELINE)
+	$(BIN)/buf build proto --exclude-source-info --output $(BASELINE)
+	$(BIN)/python -m tests.release.record
 
 bench: .venv/.test
 	$(BIN)/python -m benchmarks.speed $(ARGS)

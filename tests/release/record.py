@@ -1,0 +1,146 @@
+"""Fills a small arena, and stores it as the sample of this format. `make baseline` runs it."""
+
+import gzip
+import json
+import lzma
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tarfile
+import tempfile
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import fishbot
+from arena.store.keys import FORMAT
+from benchmarks.rig import wait_for
+from benchmarks.rig.arena import Arena
+from benchmarks.rig.crowd import crowd
+from tests.commands import run_arena
+from tests.hosting.hosts import RUNNER_TOKEN, host, python_bot, start_runner
+from tests.release.stored import Stored, ask
+
+PATIENCE_MS = 3_600_000
+TALKING = """\
+if turn.position.players[turn.seat].unplaced:
+    turn.note = "a note"
+    print("a line of the log")"""
+FAR_AWAY = "2999-01-01T12:00:00Z"
+
+
+def fill(arena, folder, stack):
+    """Returns the tokens."""
+    call = partial(ask, arena)
+    start_runner(stack, arena, folder / "runner")
+    tokens = {name: arena.register(name) for name in ("ada", "bob", "cy", "dee", "revoked")}
+    call("bots", "RevokeBotToken", name="revoked")
+    about = {"name": "ada", "title": "Pingüino", "author": "Ada", "tags": ["class-a"]}
+    call("bots", "UpdateBot", bot=about, update_mask="title,author,tags")
+    call("bots", "UpdateBot", bot={"name": "revoked", "retired": True}, update_mask="retired")
+
+    tokens["hosted"], _ = host(arena, "hosted", python_bot(folder / "first"))
+    for code, passes in [
+        (python_bot(folder / "second", think=TALKING), True),
+        (python_bot(folder / "broken", load="os._exit(3)"), False),
+    ]:
+        assert fishbot.submit(code, address=arena.address, token=tokens["hosted"]).passed == passes
+
+    with crowd(arena.address, {name: tokens[name] for name in ("ada", "bob", "cy")}):
+        arena.finish(first := arena.create(["ada", "bob", "hosted"], title="Round robin"))
+        call("games", "VoidGame", id=arena.games(first)[0].id, reason="A power cut")
+        wait_for(lambda: len(arena.games(first)) == 7)
+        arena.finish(first)
+        arena.finish(arena.create(["ada", "bob", "cy"], players=3))
+        arena.finish(arena.create(["ada", "bob", "cy", "dee"], players=4, patience_ms=1000))
+        arena.finish(arena.create(["ada", "bob", "cy"], gauntlet={"bot": "cy"}, unrated=True))
+        arena.finish(arena.create(["ada", "bob", "cy"], bracket={"groups": 1, "playoff": 2}))
+
+        # Neither can come due, whenever the arena is opened.
+        terms = {"bots": ["ada", "bob"], "boards": 1, "time_control": {"move_time_ms": 10_000}}
+        once = {"name": "final", "run_time": FAR_AWAY, "time_zone": "Europe/Amsterdam"}
+        for schedule in (once, {"name": "yearly", "cron": "0 22 1 6 *"}):
+            call("schedules", "CreateSchedule", schedule={**schedule, "tournament": terms})
+        call("schedules", "PauseSchedule", name="yearly")
+        arena.finish(call("schedules", "RunSchedule", name="yearly")["run"]["tournament_id"])
+
+        # dee is away, so these stop half way. The last is left so.
+        waiting = partial(arena.create, ["ada", "bob", "dee"], patience_ms=PATIENCE_MS)
+        cancelled, unfinished = waiting(), waiting(bracket={"groups": 1, "playoff": 2})
+        wait_for(lambda: all(arena.tournament(i).games_done == 2 for i in (cancelled, unfinished)))
+        arena.cancel(cancelled)
+    runner = call("runners", "RotateRunnerToken")["token"]
+    return {"admin": arena.admin_token, "runner": runner, "bots": tokens}
+
+
+def questions(arena):
+    yield "bots", "ListBots", {}
+    yield "schedules", "ListSchedules", {}
+    for schedule in ask(arena, "schedules", "ListSchedules")["schedules"]:
+        yield "schedules", "GetSchedule", {"name": schedule["name"]}
+    for tournament in ask(arena, "tournaments", "ListTournaments")["tournaments"]:
+        yield "tournaments", "GetTournament", {"id": tournament["id"]}
+        yield "tournaments", "GetCrossTable", {"id": tournament["id"]}
+    for game in arena.games():
+        yield "games", "GetGame", {"id": game.id}
+    yield "games", "ListGames", {"bot": "hosted"}
+    yield "games", "ListGames", {"tournament_id": "1"}
+    for players in (2, 3, 4):
+        yield "ratings", "ListRatings", {"players": players, "all_versions": True}
+        yield "ratings", "GetRating", {"players": players, "bot": "ada"}
+        yield "ratings", "ListRecords", {"players": players, "bot": "ada"}
+    for each in ask(arena, "submissions", "ListSubmissions", bot="hosted")["submissions"]:
+        yield "submissions", "GetSubmission", {"bot": "hosted", "number": each["number"]}
+        if each["state"] == "SUBMISSION_STATE_PASSED":
+            yield "submissions", "DownloadVersion", {"bot": "hosted", "version": each["version"]}
+    yield "submissions", "ListLogs", {"bot": "hosted"}
+
+
+def anonymous(member):
+    member.uid, member.gid, member.uname, member.gname, member.mtime = 0, 0, "", "", 0
+    return member
+
+
+def record(scratch, stored):
+    """Returns the folder of new files."""
+    (new := scratch / "new").mkdir()
+    arena = Arena(scratch / "arena", "--no-house-bots", f"--runner-token={RUNNER_TOKEN}")
+    with arena, ExitStack() as stack:
+        tokens = fill(arena, scratch, stack)
+        assert arena.stop() == 0
+    with arena:  # again, so that nobody is online
+        answers = [[*asked, ask(arena, *asked[:2], **asked[2])] for asked in questions(arena)]
+        run_arena("backup", new / stored.backup.name, data=arena.data)
+        assert arena.stop() == 0
+    with tarfile.open(new / stored.redis.name, "w:xz") as archive:
+        archive.add(arena.data / "redis", "redis", filter=anonymous)
+    lines = (json.dumps(answer, separators=(",", ":")) + "\n" for answer in answers)
+    (new / "answers.jsonl").write_text("".join(lines))
+    (new / "tokens.json").write_text(json.dumps(tokens, indent=2) + "\n")
+    return new
+
+
+def check_anonymous(folder):
+    private = [folder.parent, Path.cwd(), Path.home(), sys.base_prefix, socket.gethostname()]
+    for file in folder.iterdir():
+        unpack = {".gz": gzip.decompress, ".xz": lzma.decompress}.get(file.suffix, bytes)
+        data = unpack(file.read_bytes())
+        for word in map(str, private):
+            if len(word) > 3 and word.encode() in data:  # a shorter one turns up by chance
+                sys.exit(f"{file.name} would give away {word}. Nothing was stored.")
+
+
+def main():
+    version = shutil.which("redis-server") and subprocess.getoutput("redis-server --version")
+    if not re.search(r"v=7\.0\.", version or ""):
+        sys.exit("Put Redis 7.0 on PATH. It is the oldest supported, and reads no later files.")
+    stored = Stored(FORMAT)
+    with tempfile.TemporaryDirectory() as scratch:
+        check_anonymous(new := record(Path(scratch), stored))
+        shutil.copytree(new, stored.folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
+
+
+if __name__ == "__main__":
+    main()

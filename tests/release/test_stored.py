@@ -1,0 +1,85 @@
+"""This version opens what each format's release stored. A format without a sample fails."""
+
+import pytest
+
+from arena.host.folder import write_secret
+from arena.store.keys import FORMAT
+from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_RUNNING
+from benchmarks.rig.arena import Arena
+from benchmarks.rig.audit import audit
+from benchmarks.rig.crowd import crowd
+from tests.commands import endings
+from tests.hosting.hosts import FINISHED, start_runner
+from tests.release.stored import Stored, ask
+from tests.wire_bots import WireBot
+
+
+@pytest.fixture(params=range(1, FORMAT + 1), ids="format-{}".format)
+def stored(request):
+    return Stored(request.param)
+
+
+@pytest.fixture
+def reopened(stored, tmp_path):
+    arena = Arena(tmp_path / "reopened", "--no-house-bots")
+    stored.unpack(arena.data)
+    write_secret(arena.data / "admin-token", stored.tokens()["admin"])
+    with arena:
+        yield arena
+    assert "Traceback" not in arena.log()
+
+
+def assert_holds(found, recorded, where):
+    """A response may have gained fields since, and a fit may differ in its last digits."""
+    match recorded:
+        case dict():
+            for key, value in recorded.items():
+                assert key in found, f"{where} lacks {key}"
+                assert_holds(found[key], value, f"{where}.{key}")
+        case list():
+            assert len(found) == len(recorded), where
+            for index, pair in enumerate(zip(found, recorded, strict=True)):
+                assert_holds(*pair, f"{where}[{index}]")
+        case float():
+            assert found == pytest.approx(recorded, abs=1e-3), where
+        case _:
+            assert found == recorded, where
+
+
+def assert_answers(arena, answers):
+    for service, method, request, response in answers:
+        assert_holds(ask(arena, service, method, **request), response, f"{method}({request})")
+
+
+def assert_plays_on(arena, tokens):
+    with WireBot(arena.address, "revoked", tokens["revoked"], say_hello=False) as refused:
+        assert refused.ending()[0] == "UNAUTHENTICATED"
+    ids = [each["id"] for each in ask(arena, "tournaments", "ListTournaments")["tournaments"]]
+    [id] = [id for id in ids if arena.tournament(id).state == TOURNAMENT_STATE_RUNNING]
+    before = arena.games(id)
+    with crowd(arena.address, {bot: tokens[bot] for bot in arena.tournament(id).bots}):
+        assert arena.finish(id).matches[0].advancing_bot
+    assert before and arena.games(id)[: len(before)] == before
+    books = audit(arena, [id])
+    assert not (books.lost or books.counted_twice or any(id in line for line in books.wrong_books))
+    assert not any(line.forfeits for line in arena.tournament(id).standings)
+    assert int(arena.create(["ada", "bob"])) == len(ids) + 1
+
+
+def test_redis_files_open_and_play_on(stored, reopened):
+    assert reopened.admin_token == stored.tokens()["admin"]  # it would replace one that is no good
+    assert_answers(reopened, stored.answers())
+    assert_plays_on(reopened, stored.tokens()["bots"])
+
+
+def test_a_backup_restores_and_plays_on(stored, new_arena, cli):
+    cli("restore", stored.backup, on=(arena := new_arena()))
+    assert_answers(arena, (each for each in stored.answers() if each[1] != "ListLogs"))
+    assert_plays_on(arena, stored.tokens()["bots"])
+
+
+def test_stored_code_plays_on_a_runner_with_its_old_token(stored, reopened, stack, tmp_path):
+    tokens = stored.tokens()
+    start_runner(stack, reopened, tmp_path / "runner", env={"ARENA_TOKEN": tokens["runner"]})
+    with crowd(reopened.address, {"cy": tokens["bots"]["cy"]}):
+        assert endings(reopened, reopened.create(["hosted", "cy"]), "hosted") == FINISHED
