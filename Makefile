@@ -14,7 +14,7 @@ test: .venv/.test
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 test-long: .venv/.test
-	$(BIN)/pytest -m long
+	$(BIN)/pytest -m long $(ARGS)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
