@@ -47,6 +47,7 @@ def new(
     else:
         say(f"Wrote a bot in {folder}. Its README.md says what to edit.")
         say(f"Try it with `arena bot check {folder}`, and play with `arena bot run NAME {folder}`.")
+        say("The README also says how to submit it, for the arena to run.")
 
 
 @expand

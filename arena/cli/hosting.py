@@ -92,6 +92,8 @@ def versions(
 @expand
 def use(name: BotName, version: Version, connection: Connection, json: Json = False) -> None:
     """Go back to a submitted version. With `none`, the bot plays from your machine again."""
+    if not version:
+        raise UsageError("Name a version from `arena bot versions`, or `none`.")
     request = pb.UseVersionRequest(
         bot=fold_name(name), version="" if version == "none" else version
     )

@@ -53,7 +53,8 @@ def print_tournament(tournament: pb.Tournament) -> None:
 def absences(tournament: pb.Tournament) -> str:
     absent = tournament.absent_bots
     more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
-    return f"Not online to play: {', '.join(absent[:5])}{more}." if absent else ""
+    what = "No version or no runner" if tournament.hosted_only else "Not online"
+    return f"{what} to play: {', '.join(absent[:5])}{more}." if absent else ""
 
 
 def _print_standings(rows: Sequence[dict[str, Any]]) -> None:

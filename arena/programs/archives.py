@@ -133,7 +133,7 @@ def _unwrapped(members: list[_Member]) -> list[_Member]:
         for member in members
     ):
         depth += 1
-    return [replace(member, parts=member.parts[depth:]) for member in members]
+    return [replace(member, parts=_parts("/".join(member.parts[depth:]))) for member in members]
 
 
 def _folders(member: _Member) -> Iterator[tuple[str, ...]]:

@@ -125,6 +125,8 @@ def _no_entry(folder: Path) -> str:
                 f"The upload has {str(path.relative_to(folder))[:100]!r}, but it needs a bot.toml "
                 "or bot.py, named just so, at its top."
             )
+    if any(folder.glob("*.py")):
+        return "The upload has several Python files. Name the one with `choose` bot.py."
     return (
         "The upload has no bot.toml or bot.py, and is not one source file or Linux program. "
         'Add a bot.toml that says how to start it, like: run = "./bot"'

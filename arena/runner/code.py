@@ -11,7 +11,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import IO
 
-from arena.errors import ArenaError, Unavailable
+from arena.errors import ArenaError, Invalid, OverLimit, Unavailable
 from arena.host.offload import offload
 from arena.programs import archives, intake
 from arena.programs.program import Program, read_manifest
@@ -23,10 +23,17 @@ from arena.text import duration
 Fetch = Callable[[str], AsyncIterable[bytes]]
 
 _BUILD_MB, _BUILD_SCRATCH_MB, _BUILD_PROCESSES = 2048, 1024, 256
+# Or these tools would wait for a network until the build's time is up.
+_OFFLINE = {
+    "npm_config_offline": "true",
+    "CARGO_NET_OFFLINE": "true",
+    "GOPROXY": "off",
+    "PIP_NO_INDEX": "1",
+}
 
 
 class Code:
-    """A version's folder holds `bot`, a file with its `size`, and `started` once it has."""
+    """A version's folder holds `bot`, any `bot.toml`, and once it is whole a file with its `size`."""
 
     def __init__(self, folder: Path, maker: Maker, hosting: Hosting) -> None:
         self.in_use: Counter[str] = Counter()
@@ -46,12 +53,6 @@ class Code:
         (home / "size").touch()
         return _program(home)
 
-    def has_started(self, digest: str) -> bool:
-        return (self._folder / digest / "started").exists()
-
-    def note_start(self, digest: str) -> None:
-        (self._folder / digest / "started").touch()
-
     async def _install(self, digest: str, home: Path, fetch: Fetch, core: int) -> None:
         with (archive := home / "archive").open("wb") as file:
             async for piece in fetch(digest):
@@ -62,10 +63,7 @@ class Code:
         if command := _program(home).build:
             with archive.open("wb") as file:
                 await self._build(command, home / "source", file, core)
-            try:
-                await _unpack(archive, home / "bot", "")
-            except ArenaError as error:
-                raise BotFault(f"What its build made cannot be kept. {error}") from None
+            await _unpack(archive, home / "bot", "")
         else:
             (home / "source").rename(home / "bot")
         await asyncio.to_thread(_finish, home)
@@ -76,7 +74,9 @@ class Code:
         script = (
             f"cp -R . {copy} && cd {copy} && sh -c {shlex.quote(command)} >&2 && exec tar -cf - ."
         )
-        order = Order(script, source, _BUILD_MB, _BUILD_SCRATCH_MB, _BUILD_PROCESSES, stdout=result)
+        order = Order(
+            script, source, _BUILD_MB, _BUILD_SCRATCH_MB, _BUILD_PROCESSES, None, _OFFLINE, result
+        )
         box, limit = await self._maker.start(order, core), self._hosting.build_time
         try:
             await asyncio.wait([box.ended], timeout=limit / 1000)
@@ -117,7 +117,10 @@ def _finish(home: Path) -> None:
 
 async def _unpack(archive: Path, folder: Path, digest: str) -> None:
     """In another process, since the runner's own time is its bots'."""
-    if error := await offload(_check_and_unpack, archive, folder, digest):
+    error = await offload(_check_and_unpack, archive, folder, digest)
+    if isinstance(error, Invalid | OverLimit):
+        raise BotFault(f"{'Its code' if digest else 'What its build made'} cannot be kept. {error}")
+    if error:
         raise error
 
 

@@ -2,20 +2,39 @@
 
 import re
 
+from arena.errors import Unavailable
+
+_LACKS = "This runner has no"
 _MISSING = re.compile(
     r"^(?:/bin/)?sh: (?:(?:line )?\d+: )?(?:exec: )?([\w.+-]+): .*not found$", re.M
 )
+_HINTS = {
+    "Read-only file system": "A hosted bot can write only in the folder that $TMPDIR names.",
+    "`def choose(turn)`": "If it speaks the stdio protocol instead, give it a bot.toml.",
+}
 
 
 class BotFault(Exception):
     """Whatever else stops a job is the runner's fault."""
+
+    @property
+    def lacks_tool(self) -> bool:
+        return _LACKS in str(self) or "error while loading shared libraries" in str(self)
+
+
+class Unfit(Unavailable):
+    """A version that has passed its trial does not start on this runner."""
+
+    def __init__(self, bot: str, version: str, fault: BotFault) -> None:
+        super().__init__(f"{bot} {version} does not run on this runner. {fault}")
+        self.version = version
 
 
 def explain(what: str, command: str, output: str, advice: str = "") -> str:
     lines = [what, f"Command: {command.strip()}", *shown(output)]
     if missing := _MISSING.search(re.sub(r"(?m)^\s+", "", output)):
         advice = (
-            f"This runner has no `{missing[1]}`. Ask the organiser to install it, or build a "
+            f"{_LACKS} `{missing[1]}`. Ask the organiser to install it, or build a "
             "program that does not need it and send that with `arena bot submit --build`."
         )
     return "\n".join([*lines, advice]).rstrip()
@@ -23,4 +42,5 @@ def explain(what: str, command: str, output: str, advice: str = "") -> str:
 
 def shown(output: str) -> list[str]:
     lines = [f"  {line[:500]}" for line in output[-6000:].split("\n")[-60:]]
-    return ["Its output:", *lines] if output else ["It printed nothing."]
+    hints = [hint for sign, hint in _HINTS.items() if sign in output]
+    return ["Its output:", *lines, *hints] if output else ["It printed nothing."]

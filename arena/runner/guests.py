@@ -18,7 +18,7 @@ _WARM_SECONDS = 600
 
 class Guests:
     def __init__(self, code: Code, maker: Maker, hosting: Hosting, sockets: Path) -> None:
-        self.code, self.clock = code, Clock()
+        self._code, self.clock = code, Clock()
         self._maker, self._hosting, self._sockets = maker, hosting, sockets
         self._warm: dict[Guest, asyncio.TimerHandle] = {}
         """The one that has waited longest comes first."""
@@ -53,11 +53,10 @@ class Guests:
 
     async def _start(self, seat: JobSeat, fetch: Fetch, core: int) -> Guest:
         guest = Guest(seat, self._sockets / f"{next(self._numbers)}.sock", self.clock)
-        self.code.in_use[seat.digest] += 1
+        self._code.in_use[seat.digest] += 1
         try:
-            program = await self.code.program(seat.digest, fetch, core)
+            program = await self._code.program(seat.digest, fetch, core)
             await guest.start(program, self._maker, self._hosting, core)
-            self.code.note_start(seat.digest)
         except BaseException:
             self._dismiss(guest)
             raise
@@ -75,6 +74,6 @@ class Guests:
     def _dismiss(self, guest: Guest) -> None:
         if timer := self._warm.pop(guest, None):
             timer.cancel()
-        self.code.in_use[guest.key[1]] -= 1
+        self._code.in_use[guest.key[1]] -= 1
         self._closing.add(task := asyncio.create_task(guest.close()))
         task.add_done_callback(self._closing.discard)

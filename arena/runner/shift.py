@@ -9,9 +9,9 @@ from typing import Any
 
 import grpc
 
-from arena.errors import ArenaError, Unavailable
+from arena.errors import ArenaError
 from arena.runner import trial
-from arena.runner.faults import BotFault
+from arena.runner.faults import BotFault, Unfit
 from arena.runner.guest import Guest
 from arena.runner.guests import Guests
 from arena.runner.relay import Relay
@@ -79,6 +79,7 @@ class Shift:
             why = error.details() if isinstance(error, grpc.aio.AioRpcError) else str(error)
             log.error("A job failed: %s", why, exc_info=None if expected else error)
             report = pb.JobReport(error=(why or type(error).__name__)[:8000])
+            report.unfit_version = error.version if isinstance(error, Unfit) else ""
         else:
             report = task.result()
         report.job_id = job.id
@@ -114,10 +115,9 @@ class Shift:
             try:
                 return await stack.enter_async_context(self._guests.borrow(seat, self._fetch, core))
             except BotFault as fault:
+                if fault.lacks_tool or not seat.last_chance:
+                    raise Unfit(seat.bot, seat.version, fault) from None
                 why = str(fault)
-            if not self._guests.code.has_started(seat.digest):
-                # It passed its trial somewhere, so it is this machine that lacks something.
-                raise Unavailable(f"{seat.bot} {seat.version} does not run on this runner. {why}")
         return why
 
     async def _confirm(self, question: pb.Lateness) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import Callable, Iterator
 
 from arena import __version__, metrics
@@ -22,6 +23,8 @@ log = logging.getLogger(__name__)
 
 _SILENCE = 5.0  # seconds; a runner speaks every second
 _LONGEST_REST = 5.0
+_UNFIT = 60.0
+_HOPELESS = 60.0
 _LONGEST_TEXT = 20_000
 
 
@@ -37,6 +40,7 @@ class Fleet:
         self._ids, self._grace_ms = ids, grace_ms
         self._on_trial: set[tuple[str, int]] = set()
         self._last_error = ""
+        self._hope = _HOPELESS
         self._reports: asyncio.Queue[tuple[Job, pb.JobReport]] = asyncio.Queue()
 
     @property
@@ -54,13 +58,20 @@ class Fleet:
             return ""
         return f"This arena cannot run submitted bots. {self.runners[0].about.problem}"
 
+    def free_for(self, version: str) -> int | None:
+        """None if no runner could play it, even with a core free."""
+        able = [r.free for r in self.runners if r.about.cores and version not in r.unfit]
+        return sum(able) if able else None
+
     def delay(self, submission: Submission) -> str:
         """What a pending submission is waiting for."""
         if (submission.bot, submission.number) in self._on_trial:
             return "Its trial is running."
         if self._last_error:
             return f"Waiting for the runner, which last failed with: {self._last_error}"
-        return f"Waiting for {'a free core' if self.cores else 'a runner to connect'}."
+        return (
+            self.problem or f"Waiting for {'a free core' if self.cores else 'a runner to connect'}."
+        )
 
     def join(self, about: pb.Runner, token: str) -> Runner:
         self.runners.append(runner := Runner(about, token))
@@ -69,6 +80,8 @@ class Fleet:
         log.info("Runner connected", extra=fields)
         if about.problem:
             log.warning("Runner %s can run no bots. %s", about.name, about.problem)
+        else:
+            self._hope = math.inf
         self._make_use()
         return runner
 
@@ -95,9 +108,11 @@ class Fleet:
             runner.silence += seconds
             if runner.silence > _SILENCE:
                 self.drop(runner, Unavailable(f"The runner was silent for {_SILENCE:g} s."))
-            elif runner.rest > 0:
+            elif runner.rest > 0 or runner.unfit:
                 runner.rest -= seconds
+                runner.unfit = {v: left - seconds for v, left in runner.unfit.items() if left > 0}
                 self._make_use()
+        self._hope -= seconds * bool(self.problem)
         self.start_trials()
 
     def start_trials(self) -> None:
@@ -114,7 +129,12 @@ class Fleet:
         versions = {submission.version for submission in seats.values()}
         runner = max(
             (runner for runner in self.runners if runner.free),
-            key=lambda r: (-r.failures, len(versions.intersection(r.warm)), r.free),
+            key=lambda r: (
+                versions.isdisjoint(r.unfit),
+                -r.failures,
+                len(versions.intersection(r.warm)),
+                r.free,
+            ),
         )
         runner.warm.extend(versions.difference(runner.warm))
         job = Job(next(self._ids), runner, seats, game_id)
@@ -126,6 +146,8 @@ class Fleet:
             if game_id:
                 hello = Hello(version=code.version)
                 session = Session(code.bot, hello, self._clock, self._ids, _watching(job, seat))
+                others = (other for other in self.runners if other is not runner)
+                entry.last_chance = all(code.version in r.unfit for r in others if r.about.cores)
                 entry.token, job.sessions[seat] = new_token(), session
                 self.seats[entry.token] = job, session
         runner.jobs[job.id] = job
@@ -173,20 +195,22 @@ class Fleet:
             self._end_trial(job)
 
     async def fail_hopeless_trials(self) -> None:
-        """Those that came before it was known that no runner here has a sandbox."""
-        for submission in list(self._catalogue.pending):
+        """Those that came before it was known that this arena has no runner with a sandbox."""
+        for submission in list(self._catalogue.pending) if self._hope < 0 else ():
             if problem := self.problem:
                 await self._catalogue.judge(submission.bot, submission.number, False, problem)
 
     def _close(self, job: Job, report: pb.JobReport) -> None:
         runner = job.runner
         if report.error:
-            self._last_error = report.error[:1000]
             metrics.RUNNER_FAILURES.inc()
-            runner.failures += 1
-            runner.rest = min(runner.failures / 2, _LONGEST_REST)
+            if report.unfit_version:
+                runner.unfit[report.unfit_version] = _UNFIT
+            else:
+                self._last_error, runner.failures = report.error[:1000], runner.failures + 1
+                runner.rest = min(runner.failures / 2, _LONGEST_REST)
             bots = [code.bot for code in job.seats.values()]
-            fields = {"runner": runner.about.name, "bots": bots, "why": self._last_error}
+            fields = {"runner": runner.about.name, "bots": bots, "why": report.error[-1000:]}
             log.warning("A runner could not do a job, which will be tried again", extra=fields)
             self._give_up(job)
         else:

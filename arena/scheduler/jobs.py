@@ -27,6 +27,8 @@ class Runner:
     rest: float = 0
     """Seconds until it gets another job, after a failure."""
     silence: float = 0
+    unfit: dict[str, float] = field(default_factory=dict)
+    """The versions that did not start on it, with the seconds until it tries them again."""
 
     @property
     def free(self) -> int:

@@ -54,7 +54,8 @@ class Running:
         return before != (self.agenda.most_running, self._withdrawn)
 
     def absent(self) -> list[str]:
-        return [bot for bot in self._playing if not (self._is_here(bot) or bot in self._withdrawn)]
+        away = (bot for bot in self._playing if self._free_slots(bot) is None)
+        return [bot for bot in away if bot not in self._withdrawn]
 
     def wants(self, bot: str) -> bool:
         """House bots have room for all."""
@@ -114,11 +115,6 @@ class Running:
             agenda.no_shows = overdue | self._withdrawn
         return True
 
-    def _is_here(self, bot: str) -> bool:
-        if entry := self.hosted(bot):
-            return entry.state != SUBMISSION_STATE_PENDING and bool(self._fleet.cores)
-        return bool(self._able(bot))
-
     def _able(self, bot: str) -> list[Session]:
         if is_house(bot):  # its version changes with an upgrade, which must not strand anything
             return self._lobby.able(bot, self.agenda.stage.players, None)
@@ -127,8 +123,9 @@ class Running:
         return self._lobby.able(bot, self.agenda.stage.players, self._versions.get(bot))
 
     def _free_slots(self, bot: str) -> int | None:
-        if self.hosted(bot):
-            free = self._fleet.free if self._is_here(bot) else None
+        if entry := self.hosted(bot):
+            on_trial = entry.state == SUBMISSION_STATE_PENDING
+            free = None if on_trial else self._fleet.free_for(entry.version)
         else:
             sessions = self._able(bot)
             free = sum([max(0, s.capacity - len(s.games)) for s in sessions]) if sessions else None

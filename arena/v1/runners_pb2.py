@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61rena/v1/runners.proto\x12\x08\x61rena.v1\"U\n\x06Runner\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ores\x18\x02 \x01(\r\x12\x0f\n\x07sandbox\x18\x03 \x01(\t\x12\x0f\n\x07problem\x18\x04 \x01(\t\x12\x0c\n\x04jobs\x18\x05 \x01(\r\"\x8b\x01\n\x0bWorkRequest\x12!\n\x05hello\x18\x01 \x01(\x0b\x32\x10.arena.v1.RunnerH\x00\x12%\n\x06report\x18\x02 \x01(\x0b\x32\x13.arena.v1.JobReportH\x00\x12*\n\x0c\x63onfirmation\x18\x03 \x01(\x0b\x32\x12.arena.v1.LatenessH\x00\x42\x06\n\x04news\"v\n\x0cWorkResponse\x12\x1c\n\x03job\x18\x01 \x01(\x0b\x32\r.arena.v1.JobH\x00\x12\x17\n\rcancel_job_id\x18\x02 \x01(\x04H\x00\x12&\n\x08question\x18\x03 \x01(\x0b\x32\x12.arena.v1.LatenessH\x00\x42\x07\n\x05order\"T\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\x04\x12 \n\x05seats\x18\x02 \x03(\x0b\x32\x11.arena.v1.JobSeat\x12\r\n\x05trial\x18\x03 \x01(\x08\x12\x10\n\x08grace_ms\x18\x04 \x01(\r\"T\n\x07JobSeat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0e\n\x06\x64igest\x18\x04 \x01(\t\x12\r\n\x05token\x18\x05 \x01(\t\"v\n\x08Lateness\x12\x0e\n\x06job_id\x18\x01 \x01(\x04\x12,\n\x05turns\x18\x02 \x03(\x0b\x32\x1d.arena.v1.Lateness.TurnsEntry\x1a,\n\nTurnsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"\x94\x01\n\tJobReport\x12\x0e\n\x06job_id\x18\x01 \x01(\x04\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12+\n\x04logs\x18\x03 \x03(\x0b\x32\x1d.arena.v1.JobReport.LogsEntry\x12\x0e\n\x06passed\x18\x04 \x01(\x08\x1a+\n\tLogsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\"\n\x10\x46\x65tchCodeRequest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\"!\n\x11\x46\x65tchCodeResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\";\n\x12ListRunnersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"Q\n\x13ListRunnersResponse\x12!\n\x07runners\x18\x01 \x03(\x0b\x32\x10.arena.v1.Runner\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1a\n\x18RotateRunnerTokenRequest\"*\n\x19RotateRunnerTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t2\xbc\x02\n\rRunnerService\x12\x39\n\x04Work\x12\x15.arena.v1.WorkRequest\x1a\x16.arena.v1.WorkResponse(\x01\x30\x01\x12\x46\n\tFetchCode\x12\x1a.arena.v1.FetchCodeRequest\x1a\x1b.arena.v1.FetchCodeResponse0\x01\x12J\n\x0bListRunners\x12\x1c.arena.v1.ListRunnersRequest\x1a\x1d.arena.v1.ListRunnersResponse\x12\\\n\x11RotateRunnerToken\x12\".arena.v1.RotateRunnerTokenRequest\x1a#.arena.v1.RotateRunnerTokenResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61rena/v1/runners.proto\x12\x08\x61rena.v1\"U\n\x06Runner\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ores\x18\x02 \x01(\r\x12\x0f\n\x07sandbox\x18\x03 \x01(\t\x12\x0f\n\x07problem\x18\x04 \x01(\t\x12\x0c\n\x04jobs\x18\x05 \x01(\r\"\x8b\x01\n\x0bWorkRequest\x12!\n\x05hello\x18\x01 \x01(\x0b\x32\x10.arena.v1.RunnerH\x00\x12%\n\x06report\x18\x02 \x01(\x0b\x32\x13.arena.v1.JobReportH\x00\x12*\n\x0c\x63onfirmation\x18\x03 \x01(\x0b\x32\x12.arena.v1.LatenessH\x00\x42\x06\n\x04news\"v\n\x0cWorkResponse\x12\x1c\n\x03job\x18\x01 \x01(\x0b\x32\r.arena.v1.JobH\x00\x12\x17\n\rcancel_job_id\x18\x02 \x01(\x04H\x00\x12&\n\x08question\x18\x03 \x01(\x0b\x32\x12.arena.v1.LatenessH\x00\x42\x07\n\x05order\"T\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\x04\x12 \n\x05seats\x18\x02 \x03(\x0b\x32\x11.arena.v1.JobSeat\x12\r\n\x05trial\x18\x03 \x01(\x08\x12\x10\n\x08grace_ms\x18\x04 \x01(\r\"i\n\x07JobSeat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0e\n\x06\x64igest\x18\x04 \x01(\t\x12\r\n\x05token\x18\x05 \x01(\t\x12\x13\n\x0blast_chance\x18\x06 \x01(\x08\"v\n\x08Lateness\x12\x0e\n\x06job_id\x18\x01 \x01(\x04\x12,\n\x05turns\x18\x02 \x03(\x0b\x32\x1d.arena.v1.Lateness.TurnsEntry\x1a,\n\nTurnsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"\xab\x01\n\tJobReport\x12\x0e\n\x06job_id\x18\x01 \x01(\x04\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12+\n\x04logs\x18\x03 \x03(\x0b\x32\x1d.arena.v1.JobReport.LogsEntry\x12\x0e\n\x06passed\x18\x04 \x01(\x08\x12\x15\n\runfit_version\x18\x05 \x01(\t\x1a+\n\tLogsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\"\n\x10\x46\x65tchCodeRequest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\"!\n\x11\x46\x65tchCodeResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\";\n\x12ListRunnersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"Q\n\x13ListRunnersResponse\x12!\n\x07runners\x18\x01 \x03(\x0b\x32\x10.arena.v1.Runner\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1a\n\x18RotateRunnerTokenRequest\"*\n\x19RotateRunnerTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t2\xbc\x02\n\rRunnerService\x12\x39\n\x04Work\x12\x15.arena.v1.WorkRequest\x1a\x16.arena.v1.WorkResponse(\x01\x30\x01\x12\x46\n\tFetchCode\x12\x1a.arena.v1.FetchCodeRequest\x1a\x1b.arena.v1.FetchCodeResponse0\x01\x12J\n\x0bListRunners\x12\x1c.arena.v1.ListRunnersRequest\x1a\x1d.arena.v1.ListRunnersResponse\x12\\\n\x11RotateRunnerToken\x12\".arena.v1.RotateRunnerTokenRequest\x1a#.arena.v1.RotateRunnerTokenResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,27 +44,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_JOB']._serialized_start=385
   _globals['_JOB']._serialized_end=469
   _globals['_JOBSEAT']._serialized_start=471
-  _globals['_JOBSEAT']._serialized_end=555
-  _globals['_LATENESS']._serialized_start=557
-  _globals['_LATENESS']._serialized_end=675
-  _globals['_LATENESS_TURNSENTRY']._serialized_start=631
-  _globals['_LATENESS_TURNSENTRY']._serialized_end=675
-  _globals['_JOBREPORT']._serialized_start=678
-  _globals['_JOBREPORT']._serialized_end=826
-  _globals['_JOBREPORT_LOGSENTRY']._serialized_start=783
-  _globals['_JOBREPORT_LOGSENTRY']._serialized_end=826
-  _globals['_FETCHCODEREQUEST']._serialized_start=828
-  _globals['_FETCHCODEREQUEST']._serialized_end=862
-  _globals['_FETCHCODERESPONSE']._serialized_start=864
-  _globals['_FETCHCODERESPONSE']._serialized_end=897
-  _globals['_LISTRUNNERSREQUEST']._serialized_start=899
-  _globals['_LISTRUNNERSREQUEST']._serialized_end=958
-  _globals['_LISTRUNNERSRESPONSE']._serialized_start=960
-  _globals['_LISTRUNNERSRESPONSE']._serialized_end=1041
-  _globals['_ROTATERUNNERTOKENREQUEST']._serialized_start=1043
-  _globals['_ROTATERUNNERTOKENREQUEST']._serialized_end=1069
-  _globals['_ROTATERUNNERTOKENRESPONSE']._serialized_start=1071
-  _globals['_ROTATERUNNERTOKENRESPONSE']._serialized_end=1113
-  _globals['_RUNNERSERVICE']._serialized_start=1116
-  _globals['_RUNNERSERVICE']._serialized_end=1432
+  _globals['_JOBSEAT']._serialized_end=576
+  _globals['_LATENESS']._serialized_start=578
+  _globals['_LATENESS']._serialized_end=696
+  _globals['_LATENESS_TURNSENTRY']._serialized_start=652
+  _globals['_LATENESS_TURNSENTRY']._serialized_end=696
+  _globals['_JOBREPORT']._serialized_start=699
+  _globals['_JOBREPORT']._serialized_end=870
+  _globals['_JOBREPORT_LOGSENTRY']._serialized_start=827
+  _globals['_JOBREPORT_LOGSENTRY']._serialized_end=870
+  _globals['_FETCHCODEREQUEST']._serialized_start=872
+  _globals['_FETCHCODEREQUEST']._serialized_end=906
+  _globals['_FETCHCODERESPONSE']._serialized_start=908
+  _globals['_FETCHCODERESPONSE']._serialized_end=941
+  _globals['_LISTRUNNERSREQUEST']._serialized_start=943
+  _globals['_LISTRUNNERSREQUEST']._serialized_end=1002
+  _globals['_LISTRUNNERSRESPONSE']._serialized_start=1004
+  _globals['_LISTRUNNERSRESPONSE']._serialized_end=1085
+  _globals['_ROTATERUNNERTOKENREQUEST']._serialized_start=1087
+  _globals['_ROTATERUNNERTOKENREQUEST']._serialized_end=1113
+  _globals['_ROTATERUNNERTOKENRESPONSE']._serialized_start=1115
+  _globals['_ROTATERUNNERTOKENRESPONSE']._serialized_end=1157
+  _globals['_RUNNERSERVICE']._serialized_start=1160
+  _globals['_RUNNERSERVICE']._serialized_end=1476
 # @@protoc_insertion_point(module_scope)

@@ -148,12 +148,15 @@ class JobSeat(google.protobuf.message.Message):
     VERSION_FIELD_NUMBER: builtins.int
     DIGEST_FIELD_NUMBER: builtins.int
     TOKEN_FIELD_NUMBER: builtins.int
+    LAST_CHANCE_FIELD_NUMBER: builtins.int
     seat: builtins.int
     bot: builtins.str
     version: builtins.str
     digest: builtins.str
     token: builtins.str
     """Opens one RefereeService.Play stream, for this seat of this game and nothing else."""
+    last_chance: builtins.bool
+    """No other runner is left to try, so a bot that does not start here forfeits."""
     def __init__(
         self,
         *,
@@ -162,8 +165,9 @@ class JobSeat(google.protobuf.message.Message):
         version: builtins.str = ...,
         digest: builtins.str = ...,
         token: builtins.str = ...,
+        last_chance: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "digest", b"digest", "seat", b"seat", "token", b"token", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "digest", b"digest", "last_chance", b"last_chance", "seat", b"seat", "token", b"token", "version", b"version"]) -> None: ...
 
 global___JobSeat = JobSeat
 
@@ -232,11 +236,14 @@ class JobReport(google.protobuf.message.Message):
     ERROR_FIELD_NUMBER: builtins.int
     LOGS_FIELD_NUMBER: builtins.int
     PASSED_FIELD_NUMBER: builtins.int
+    UNFIT_VERSION_FIELD_NUMBER: builtins.int
     job_id: builtins.int
     error: builtins.str
     """Why the runner could not do it. That is no bot's fault."""
     passed: builtins.bool
     """Of a trial."""
+    unfit_version: builtins.str
+    """With `error`: the version that does not start on this runner, which is otherwise sound."""
     @property
     def logs(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.str]:
         """What each seat printed. Of a trial: how it went."""
@@ -248,8 +255,9 @@ class JobReport(google.protobuf.message.Message):
         error: builtins.str = ...,
         logs: collections.abc.Mapping[builtins.int, builtins.str] | None = ...,
         passed: builtins.bool = ...,
+        unfit_version: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["error", b"error", "job_id", b"job_id", "logs", b"logs", "passed", b"passed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["error", b"error", "job_id", b"job_id", "logs", b"logs", "passed", b"passed", "unfit_version", b"unfit_version"]) -> None: ...
 
 global___JobReport = JobReport
 

@@ -162,6 +162,7 @@ def test_absolute_paths_devices_and_links_out_of_a_wrapper_are_refused(take, tmp
         tarred(FILES | {"link": outside}),
         tarred(FILES | {"link": outside}, kind=tarfile.LNKTYPE),
         tarred(under("mine/", FILES | {"link": "../upload"})),
+        tarred(under("mine/", FILES | {"C:/log.txt": b""})),
     ):
         with pytest.raises(Invalid, match="outside"):
             take(data)

@@ -139,10 +139,13 @@ def test_a_runner_without_a_bots_toolchain_leaves_its_games_to_the_one_that_has_
     equipped.terminate()
     wait_for(lambda: not runners(arena))
     start_runner(stack, arena, tmp_path / "bare")
-    id = arena.create(["ada", connect(arena).play_on().name])
-    wait_for(lambda: "This runner has no `rare`" in arena.log())
+    host(arena, "bob", python_bot(tmp_path / "plain"))
+    id = arena.create(["ada", "bob", connect(arena).play_on().name], patience_ms=0)
+    wait_for(lambda: arena.tournament(id).games_done == 2)  # the others play on
+    assert "This runner has no `rare`" in arena.log()
+    assert arena.tournament(id).absent_bots == ["ada"]
     start_runner(stack, arena, tmp_path / "equipped", *flags)
-    assert endings(arena, id, "ada") == FINISHED
+    assert arena.finish(id).games_done == 6 and audit(arena, [id]).is_clean
 
 
 def test_a_bot_that_no_longer_starts_forfeits_and_its_log_says_why(arena, stack, connect, tmp_path):
@@ -152,6 +155,7 @@ def test_a_bot_that_no_longer_starts_forfeits_and_its_log_says_why(arena, stack,
     load = f"if os.path.exists({str(switch)!r}): sys.exit('it is switched off')"
     host(arena, "ada", python_bot(tmp_path / "bot", load=load))
     switch.touch()
+    start_runner(stack, arena, tmp_path / "second", *flags)
     game = game_of(arena, arena.create(["ada", connect(arena).play_on().name]), "ada")
     assert "It did not start" in game.results[0].explanation
     assert game.results[1].ending == ENDING_FINISHED

@@ -217,6 +217,19 @@ def test_floods_and_debug_prints_change_nothing_and_the_log_is_cut(arena, name, 
     assert quiet == loud and "play 0 a1" in log and "was cut" in log and len(log) < 20_000
 
 
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_bot_can_use_a_pool_of_processes(arena, name, tmp_path, method):
+    load = "import multiprocessing\ndef twice(n): return 2 * n"
+    think = (
+        "if turn.position.players[0].unplaced == 4:\n"
+        f"    with multiprocessing.get_context({method!r}).Pool(1) as pool: print(pool.map(twice, [21]))"
+    )
+    host(arena, bot := name(), python_bot(tmp_path, load=load, think=think))
+    game = game_of(arena, arena.create([bot, "house-random"]), bot)
+    assert "[42]" in log_of(arena, bot, game)
+    assert game.results[0].ending == game_pb2.ENDING_FINISHED
+
+
 def test_start_up_has_its_own_time_and_a_hang_costs_one_game(arena, name, tmp_path):
     think = "if turn.seat == 0: time.sleep(1000)"
     host(arena, bot := name(), python_bot(tmp_path, load="time.sleep(1.2)", think=think))

@@ -1,4 +1,4 @@
-"""Limits on a sandbox's memory and processes, kept by the kernel in groups below the runner's."""
+"""Limits on a sandbox's memory, processes and share of a core, in groups below the runner's."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 _LEAF = "fish-arena"
+_CONTROLLERS = ("memory", "pids", "cpu")
 _numbers = count()
 
 
@@ -17,17 +18,23 @@ class Cgroup:
 
     memory: Path
     pids: Path
+    cpu: Path
+    """However many threads a bot has, they compete with the runner as one."""
 
     @staticmethod
     def own(root: Path = Path("/sys/fs/cgroup")) -> "Cgroup | None":
         """This process's, if it may make others below it."""
         with suppress(OSError, KeyError):
             lines = Path("/proc/self/cgroup").read_text().splitlines()
-            paths = {name: path[1:] for _, name, path in (line.split(":", 2) for line in lines)}
+            paths = {
+                name: path[1:]
+                for _, names, path in (line.split(":", 2) for line in lines)
+                for name in names.split(",")
+            }
             if "memory" in paths:
-                own = Cgroup(root / "memory" / paths["memory"], root / "pids" / paths["pids"])
+                own = Cgroup(*(root / name / paths[name] for name in _CONTROLLERS))
             else:
-                own = Cgroup(*[_delegated(root / paths[""], root)] * 2)
+                own = Cgroup(*[_delegated(root / paths[""], root)] * 3)
             own._sweep()
             own.child(64, 8).remove()
             return own
@@ -35,7 +42,10 @@ class Cgroup:
 
     def child(self, megabytes: int, processes: int) -> "Cgroup":
         name = f"{_LEAF}-{os.getpid()}-{next(_numbers)}"
-        group, size = Cgroup(self.memory / name, self.pids / name), megabytes * 2**20
+        group, size = (
+            Cgroup(self.memory / name, self.pids / name, self.cpu / name),
+            megabytes * 2**20,
+        )
         if self.memory == self.pids:
             limit, extras = "memory.max", {"memory.swap.max": 0}
         else:
@@ -71,7 +81,7 @@ class Cgroup:
         return not any(folder.exists() for folder in self._folders())
 
     def _folders(self) -> set[Path]:
-        return {self.memory, self.pids}
+        return {self.memory, self.pids, self.cpu}
 
     def _sweep(self) -> None:
         """Remove what killed runners have left."""
@@ -98,4 +108,6 @@ def _delegated(folder: Path, root: Path) -> Path:
                 with suppress(ProcessLookupError):
                     (folder / _LEAF / "cgroup.procs").write_text(pid)
         control.write_text("+memory +pids")
+    with suppress(OSError):  # it is not always delegated
+        control.write_text("+cpu")
     return folder

@@ -11,7 +11,7 @@ import fishbot
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _BINS = ("/usr/local/bin", "/usr/bin", "/bin")
-_SETTINGS = ("alternatives", "ld.so.*", "java*", "mono", "localtime", "ssl/openssl.cnf")
+_SETTINGS = ("alternatives", "ld.so.*", "java*", "maven", "mono", "localtime", "ssl/openssl.cnf")
 _PACKAGES = [Path(str(package.__file__)).parent for package in (arena, fishbot)]
 
 

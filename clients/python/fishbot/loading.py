@@ -21,7 +21,7 @@ def load(path: Path) -> tuple[Choose, str]:
     Whatever the file itself raises passes through.
     """
     folder = path.resolve().parent
-    spec = importlib.util.spec_from_file_location("__bot__", path.resolve())
+    spec = importlib.util.spec_from_file_location(_module_name(path), path.resolve())
     if not (spec and spec.loader):
         raise NotABot(f"{path} is not a Python file.")
     known = set(sys.modules)
@@ -35,6 +35,12 @@ def load(path: Path) -> tuple[Choose, str]:
     files = {path.resolve(), *map(Path, filter(None, imported))}
     own = [f for f in files if f.is_relative_to(folder) and "site-packages" not in f.parts]
     return choose, _hash(own or [path])
+
+
+def _module_name(path: Path) -> str:
+    """Its own where that is free, so that `multiprocessing` can import it in another process."""
+    taken = path.stem in sys.modules or path.stem in sys.stdlib_module_names
+    return "__bot__" if taken or "." in path.stem else path.stem
 
 
 def version_of(choose: Choose) -> str:

@@ -123,12 +123,18 @@ def run_until_stopped(work: Callable[[asyncio.Event], Coroutine[None, None, None
             number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(interrupt))
             for number in (numbers if threading.current_thread() is threading.main_thread() else ())
         }
+
+        def restore() -> None:
+            while previous:
+                signal.signal(*previous.popitem())
+
+        if sys.platform != "win32":  # or a pool could not end the workers that it has forked
+            os.register_at_fork(after_in_child=restore)
         try:
             with suppress(asyncio.CancelledError):
                 await working
         finally:
-            for number, handler in previous.items():
-                signal.signal(number, handler)
+            restore()
 
     # A thinking thread keeps the interpreter this long each time the I/O loop asks for it.
     sys.setswitchinterval(0.001)
