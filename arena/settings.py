@@ -49,9 +49,11 @@ _PORT = {"min": 0, "max": 65535}
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    data: Path = setting(DEFAULT_DATA, "The folder for the arena's data.", show_default=False)
+    data: Path = setting(DEFAULT_DATA, "The folder for the arena's data.", metavar="DIR")
     redis: str | None = setting(
-        None, "The URL of a Redis, or of its Sentinels, to use instead of starting one."
+        None,
+        "The URL of a Redis, or of its Sentinels, to use instead of starting one.",
+        metavar="URL",
     )
     house_bots: bool = setting(True, "Run the house bots.")
     runner: bool = setting(True, "Run a runner, which plays submitted bots.")
@@ -62,36 +64,48 @@ class Settings:
     log_format: LogFormat = setting(LogFormat.TEXT, "How to write the log on standard error.")
     log_level: LogLevel = setting(LogLevel.INFO, "The least important lines to log.")
 
-    host: str = setting("127.0.0.1", "The address to listen on.")
+    host: str = setting("127.0.0.1", "The address to listen on.", metavar="HOST")
     port: int = setting(50051, "The gRPC port; 0 picks a free one.", **_PORT)
-    http_host: str = setting("127.0.0.1", "The address to serve pages on.")
+    http_host: str = setting("127.0.0.1", "The address to serve pages on.", metavar="HOST")
     http_port: int = setting(8080, "The pages' port; 0 picks a free one.", **_PORT)
-    metrics_host: str = setting("127.0.0.1", "The address to serve metrics on.")
+    metrics_host: str = setting("127.0.0.1", "The address to serve metrics on.", metavar="HOST")
     metrics_port: int = setting(9464, "The metrics port; 0 picks a free one.", **_PORT)
-    tls_cert: Path | None = setting(None, "The server's certificate chain, as PEM.")
-    tls_key: Path | None = setting(None, "The certificate's private key, as PEM.")
+    tls_cert: Path | None = setting(None, "The server's certificate chain, as PEM.", metavar="FILE")
+    tls_key: Path | None = setting(None, "The certificate's private key, as PEM.", metavar="FILE")
     insecure: bool = setting(False, "Listen beyond loopback without TLS.")
 
     registration: Registration | None = setting(
-        None, "Who may register bots. Default: open on loopback, else closed."
+        None,
+        "Who may register bots. Default: invitation if there is a code, else open on loopback "
+        "and closed beyond it.",
     )
-    invitation_code: str | None = setting(None, "Let those who know this code register.")
+    invitation_code: str | None = setting(
+        None, "Let those who know this code register.", metavar="CODE"
+    )
     private: bool = setting(False, "Ask for a token even to read results.")
     admin_token: str | None = setting(
-        None, "Take this as an admin token too. Set it as a variable."
+        None,
+        "An admin token besides the data folder's. Safer as ARENA_ADMIN_TOKEN.",
+        metavar="TOKEN",
     )
-    runner_token: str | None = setting(None, "Take this from runners too. Set it as a variable.")
+    runner_token: str | None = setting(
+        None,
+        "A runners' token besides the stored one. Safer as ARENA_RUNNER_TOKEN.",
+        metavar="TOKEN",
+    )
 
-    max_bots: int = setting(10_000, "Registered bots.", min=1)
-    max_streams: int = setting(64, "Streams a bot.", min=1)
-    max_capacity: int = setting(1024, "Games at once a bot.", min=1, max=4096)
-    max_running_games: int = setting(4096, "Games at once in all.", min=1)
-    max_tournament_games: int = setting(2_000_000, "Games a tournament.", min=1)
-    max_upload_mb: int = setting(64, "Megabytes an upload.", min=1, max=512)
-    bot_quota_mb: int = setting(256, "Megabytes of stored code a bot.", min=1)
+    max_bots: int = setting(10_000, "The most bots that can be registered.", min=1)
+    max_streams: int = setting(64, "The most streams that one bot may have open.", min=1)
+    max_capacity: int = setting(
+        1024, "The most games that one bot may play at once.", min=1, max=4096
+    )
+    max_running_games: int = setting(4096, "The most games at once in the whole arena.", min=1)
+    max_tournament_games: int = setting(2_000_000, "The most games in one tournament.", min=1)
+    max_upload_mb: int = setting(64, "The largest upload, in megabytes.", min=1, max=512)
+    bot_quota_mb: int = setting(256, "Megabytes of stored code for each bot.", min=1)
     code_quota_mb: int = setting(2048, "Megabytes of stored code in all.", min=1)
-    calls_per_second: int = setting(100, "Calls a caller, other than the admin.", min=1)
-    registrations_per_hour: int = setting(600, "Attempts an address.", min=1)
+    calls_per_second: int = setting(100, "The limit for each caller but the admin.", min=1)
+    registrations_per_hour: int = setting(600, "The limit on attempts from each address.", min=1)
     hello_time: Millis = setting(Millis(30_000), "Time for a stream to say hello.")
 
     def __post_init__(self) -> None:
@@ -128,14 +142,14 @@ class Hosting:
         None, "Games that a runner plays at once. Default: one a core.", min=1
     )
     warm_bots: int = setting(16, "Bots to keep loaded between games.", min=0)
-    bot_memory_mb: int = setting(512, "Megabytes of memory a hosted bot.", min=128)
-    bot_scratch_mb: int = setting(64, "Megabytes of scratch files a hosted bot.", min=1)
-    bot_processes: int = setting(128, "Processes and threads a hosted bot.", min=48)
+    bot_memory_mb: int = setting(512, "Megabytes of memory for each hosted bot.", min=128)
+    bot_scratch_mb: int = setting(64, "Megabytes of scratch files for each hosted bot.", min=1)
+    bot_processes: int = setting(128, "Processes and threads for each hosted bot.", min=48)
     start_time: Millis = setting(Millis(30_000), "Time for a hosted bot to start.")
     build_time: Millis = setting(Millis(120_000), "Time for a hosted bot's build.")
     cache_mb: int = setting(4096, "Megabytes of built versions that a runner keeps.", min=1)
     toolchains: str | None = setting(
-        None, "More folders for bots to use, each with a bin, as in PATH."
+        None, "More folders for bots to use, each with a bin, as in PATH.", metavar="DIR:DIR"
     )
     cgroups: bool = setting(True, "Limit bots by cgroups, if the runner may make them.")
     unsafe_no_sandbox: bool = setting(False, "Run submitted code with all of this user's rights.")

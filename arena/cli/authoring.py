@@ -37,7 +37,9 @@ class _Times:
 
 def new(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put the project.")],
-    language: Annotated[Language, typer.Option(case_sensitive=False)] = Language.PYTHON,
+    language: Annotated[
+        Language, typer.Option(case_sensitive=False, help="What to write it in.")
+    ] = Language.PYTHON,
     json: Json = False,
 ) -> None:
     """Write a working bot to start from."""
@@ -81,12 +83,18 @@ def run(
     name: BotName,
     bot: Bot,
     connection: Connection,
-    capacity: Annotated[int, typer.Option(min=1, max=4096, help="Games to play at once.")] = 1,
+    capacity: Annotated[
+        int, typer.Option(min=1, max=4096, metavar="N", help="Games to play at once.")
+    ] = 1,
     processes: Annotated[
-        int, typer.Option(min=1, max=64, help="Processes to play in, each with that capacity.")
+        int,
+        typer.Option(
+            min=1, max=64, metavar="N", help="Processes to play in, each with that capacity."
+        ),
     ] = 1,
     version: Annotated[
-        str | None, typer.Option(help="A label for this code. Default: its hash.")
+        str | None,
+        typer.Option(metavar="VERSION", help="A label for this code. Default: its hash."),
     ] = None,
     invitation_code: tokens.Invitation = "",
 ) -> None:

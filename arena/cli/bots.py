@@ -23,7 +23,7 @@ for _command in (authoring.new, authoring.check, authoring.run, hosting.submit, 
 @expand
 def list_(
     connection: Connection,
-    tag: Annotated[str, typer.Option(help="Only those with this tag.")] = "",
+    tag: Annotated[str, typer.Option(metavar="TAG", help="Only those with this tag.")] = "",
     json: Json = False,
 ) -> None:
     """List the registered bots."""
@@ -74,7 +74,9 @@ for _hosted in (
 @expand
 def match(
     name: BotName,
-    against: Annotated[str, typer.Option(help="Other bots' names, with commas between.")],
+    against: Annotated[
+        str, typer.Option(metavar="NAMES", help="Other bots' names, with commas between.")
+    ],
     games: Games,
     connection: Connection,
     dry_run: DryRun = False,
@@ -92,7 +94,7 @@ def match(
 @expand
 def tag(
     name: BotName,
-    tags: Annotated[list[str], typer.Argument(metavar="TAG...", help="Spelled like names.")],
+    tags: Annotated[list[str], typer.Argument(metavar="TAG...", help="Spelled like bots' names.")],
     connection: Connection,
     remove: Annotated[bool, typer.Option("--remove", help="Take them off instead.")] = False,
     json: Json = False,

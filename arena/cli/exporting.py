@@ -23,7 +23,9 @@ class Format(StrEnum):
 def export(
     id: TournamentId,
     connection: Connection,
-    format: Annotated[Format | None, typer.Option(help="Game records, or a table.")] = None,
+    format: Annotated[
+        Format | None, typer.Option(help="Default: jsonl, or csv with --table.")
+    ] = None,
     table: Annotated[Table | None, typer.Option(help="Which CSV table. Default: games.")] = None,
     full: Annotated[
         bool, typer.Option("--full", help="All that `arena verify` can check.")

@@ -65,7 +65,8 @@ def show(
     id: Id,
     connection: Connection,
     ply: Annotated[
-        int | None, typer.Option(min=0, help="Draw the board after this ply; 0 is the start.")
+        int | None,
+        typer.Option(min=0, metavar="N", help="Draw the board after this ply; 0 is the start."),
     ] = None,
     json: Json = False,
 ) -> None:
@@ -140,8 +141,10 @@ def watch(
 def void(
     id: Id,
     connection: Connection,
-    reason: Annotated[str, typer.Option(help="Why, for everyone to read.")] = "",
-    force: Annotated[bool, typer.Option("--force", help="Even if a bot is away.")] = False,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for everyone to read.")] = "",
+    force: Annotated[
+        bool, typer.Option("--force", help="Void it even if a version that played is offline.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Strike a game and replay it. Standings and ratings follow."""

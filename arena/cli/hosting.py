@@ -66,7 +66,7 @@ def versions(
     name: BotName,
     connection: Connection,
     report: Annotated[
-        int | None, typer.Option(min=1, metavar="NUMBER", help="Show that one's trial.")
+        int | None, typer.Option(min=1, metavar="NUMBER", help="Show that submission's trial.")
     ] = None,
     json: Json = False,
 ) -> None:
@@ -128,7 +128,7 @@ def logs(
     limit: Limit = 5,
     json: Json = False,
 ) -> None:
-    """Show what a hosted bot printed in its latest games, newest first."""
+    """Show what a hosted bot printed. Its latest game comes first."""
     request = pb.ListLogsRequest(bot=fold_name(name), game_id=game, page_size=20)
     with connection.acting_for(request.bot) as client:
         pages = client.pages(client.submissions.ListLogs, request)
@@ -156,7 +156,9 @@ def download(
     name: BotName,
     folder: Folder,
     connection: Connection,
-    version: Annotated[str, typer.Option(help="Default: the current one.")] = "",
+    version: Annotated[
+        str, typer.Option(metavar="VERSION", help="Which version. Default: the current one.")
+    ] = "",
     json: Json = False,
 ) -> None:
     """Get a submitted version's code back."""
@@ -177,7 +179,7 @@ def download(
 def download_tournament(
     id: TournamentId, folder: Folder, connection: Connection, json: Json = False
 ) -> None:
-    """Get the code that played in a tournament: a folder for each hosted bot."""
+    """Get the code that played. Each hosted bot gets a folder."""
     rows, folder = [], _unused(folder)
     with connection.client() as client:
         for line in following.get(client, id).standings:

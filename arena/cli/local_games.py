@@ -10,16 +10,17 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 from arena.cli.authoring import build
+from arena.cli.options import flag
 from arena.cli.output import warn
 from arena.errors import Invalid
 from arena.programs.playing import python_program
 from arena.programs.program import Program, find
 from arena.records import record_of
 from arena.rules import record
-from arena.settings import Millis, setting
+from arena.settings import Millis
 from arena.v1.game_pb2 import TimeControl
 from arena.v1.games_pb2 import Game
 from arena.workshop.cores import cores
@@ -27,21 +28,15 @@ from arena.workshop.cores import cores
 if TYPE_CHECKING:
     from arena.workshop.match import Match
 
-T = TypeVar("T")
-
-
-def _option(default: T, meaning: str, **checks: Any) -> T:
-    return setting(default, meaning, envvar=None, **checks)
-
 
 @dataclass(frozen=True, slots=True)
 class LocalGames:
-    move_time: Millis = _option(Millis(1000), "Time for each move.")
-    bank: Millis = _option(Millis(0), "A reserve for each game, spent by longer moves.")
-    seed: int | None = _option(None, "The same gives the same boards.", min=0, max=2**64 - 1)
-    jobs: int | None = _option(None, "Games at once. Default: one a core.", min=1, max=256)
-    export: Path | None = _option(None, "Write the games' records here.", metavar="FILE")
-    verbose: bool = _option(False, "Show what the bots print, on standard error.")
+    move_time: Millis = flag(Millis(1000), "Time for each move.")
+    bank: Millis = flag(Millis(0), "A reserve for each game, spent by longer moves.")
+    seed: int | None = flag(None, "The same seed gives the same boards.", min=0, max=2**64 - 1)
+    jobs: int | None = flag(None, "Games at once. Default: one a core.", min=1, max=256)
+    export: Path | None = flag(None, "Write the games' records here.", metavar="FILE")
+    verbose: bool = flag(False, "Show what the bots print, on standard error.")
 
     def __post_init__(self) -> None:
         if not 0 < self.move_time < 2**32 - self.bank:

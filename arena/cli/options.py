@@ -4,16 +4,20 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from arena.errors import Invalid
-from arena.settings import Millis
+from arena.settings import Millis, setting
 from arena.text import duration, parse_duration
 
+T = TypeVar("T")
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
-Limit = Annotated[int, typer.Option(min=0, help="Show at most this many; 0 shows all.")]
+Limit = Annotated[
+    int, typer.Option(min=0, metavar="N", help="Show at most this many; 0 shows all.")
+]
 Wait = Annotated[bool, typer.Option("--wait", help="Wait until it has ended.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say how many games, and how long.")]
 BotName = Annotated[str, typer.Argument(metavar="NAME", help="The bot's name in the arena.")]
@@ -28,6 +32,11 @@ def group(meaning: str) -> typer.Typer:
     return typer.Typer(
         help=meaning, no_args_is_help=True, add_completion=False, rich_markup_mode=None
     )
+
+
+def flag(default: T, meaning: str, **checks: Any) -> T:
+    """A setting that has no ARENA_* variable."""
+    return setting(default, meaning, envvar=None, **checks)
 
 
 def expand(command: Callable[..., None]) -> Callable[..., None]:

@@ -14,8 +14,11 @@ from arena.v1 import ratings_pb2 as pb
 
 app = typer.Typer()
 
-Players = Annotated[int, typer.Option(min=2, max=4, help="The table size.")]
-Version = Annotated[str | None, typer.Option(help="Default: the one on the leaderboard.")]
+Players = Annotated[int, typer.Option(min=2, max=4, metavar="N", help="Seats at a table.")]
+Version = Annotated[
+    str | None,
+    typer.Option(metavar="VERSION", help="Which version. Default: the one on the leaderboard."),
+]
 _MARKS = {
     "provisional": ("?", "has played few games"),
     "isolated": ("*", "has not met the main group, even through others"),
@@ -27,7 +30,9 @@ _MARKS = {
 def ratings(
     connection: Connection,
     players: Players = 2,
-    all_versions: Annotated[bool, typer.Option("--all-versions", help="Earlier ones too.")] = False,
+    all_versions: Annotated[
+        bool, typer.Option("--all-versions", help="Show bots' earlier versions too.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Show the leaderboard for one table size."""

@@ -49,11 +49,13 @@ def repro(
     ] = None,
     seat: Annotated[
         str | None,
-        typer.Option("--seat", help="A number from 0, or the name of the bot that sat there."),
+        typer.Option(
+            "--seat", metavar="SEAT", help="A number from 0, or the name of the bot that sat there."
+        ),
     ] = None,
     json: Json = False,
 ) -> None:
-    """Give a local bot the turns of a past game, and show where it now chooses differently.
+    """Give a local bot the turns of a past game. Shows where it now chooses differently.
 
     The clock is off. A .py file runs in this process, so breakpoint() works in it.
     """

@@ -24,7 +24,7 @@ def review(
     ] = reviews.BUDGET,
     json: Json = False,
 ) -> None:
-    """Find the moves that gave up fish on ice that a player had to itself."""
+    """Find the moves that gave up fish on a player's own ice."""
     played, _ = fetch(source, pick, connection)
     with progress_bar() as show:
         show(None, None, "Solving")

@@ -31,9 +31,14 @@ def import_(
         Path, typer.Argument(metavar="FILE", help="CSV with the columns name, author, title, tags.")
     ],
     connection: Connection,
-    tag: Annotated[list[str] | None, typer.Option(help="Give every bot this tag too.")] = None,
+    tag: Annotated[
+        list[str] | None, typer.Option(metavar="TAG", help="Give every bot this tag too.")
+    ] = None,
     tokens: Annotated[
-        Path | None, typer.Option(help="Where to write the tokens. Default: beside the roster.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Where to write the tokens. Default: beside the CSV file."
+        ),
     ] = None,
     json: Json = False,
 ) -> None:

@@ -23,10 +23,14 @@ def runner(
     connection: Connection,
     hosting: Hosting,
     log_format: Annotated[
-        LogFormat, typer.Option(envvar="ARENA_LOG_FORMAT", help="How to write the log.")
+        LogFormat,
+        typer.Option(envvar="ARENA_LOG_FORMAT", help="How to write the log on standard error."),
     ] = LogFormat.TEXT,
 ) -> None:
-    """Run submitted bots for an arena, from any machine, until Ctrl-C."""
+    """Run an arena's submitted bots until Ctrl-C.
+
+    `arena rotate-runner-token` makes the token with which it joins from any machine.
+    """
     if sys.platform == "win32":
         raise ArenaError("A runner needs Linux. On Windows, run it under WSL.")
     from arena.runner import process  # the other commands start quicker without it
@@ -49,7 +53,7 @@ def runners(connection: Connection, json: Json = False) -> None:
 @app.command("rotate-runner-token")
 @expand
 def rotate_runner_token(connection: Connection, json: Json = False) -> None:
-    """Make the token with which other machines' runners join. An earlier one stops working."""
+    """Make a token for other machines' runners. An earlier one stops working."""
     with connection.client() as client:
         token = client.call(client.runners.RotateRunnerToken, pb.RotateRunnerTokenRequest()).token
     if json:

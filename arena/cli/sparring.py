@@ -27,7 +27,10 @@ def play(
     bots: Annotated[list[str], typer.Argument(metavar="BOT BOT [BOT BOT]", help=KINDS_OF_BOT)],
     games: LocalGames,
     boards: Annotated[
-        int, typer.Option(min=1, max=10**9, help="Each is played in every seat order.", metavar="N")
+        int,
+        typer.Option(
+            min=1, max=10**9, help="Boards to play, each in every seat order.", metavar="N"
+        ),
     ] = 10,
     drawn: Annotated[bool, typer.Option("--draw", help="Draw the first game, ply by ply.")] = False,
     json: Json = False,
@@ -79,7 +82,7 @@ def compare(
         int, typer.Option(min=1, max=25, help="The chance of a wrong verdict.", metavar="PERCENT")
     ] = 5,
     max_games: Annotated[
-        int, typer.Option(min=2, max=10**9, help="Give up after this many.", metavar="N")
+        int, typer.Option(min=2, max=10**9, help="Give up after this many games.", metavar="N")
     ] = 4000,
     json: Json = False,
 ) -> None:

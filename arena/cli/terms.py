@@ -1,20 +1,16 @@
 """The options that say who plays a tournament and how."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
+from arena.cli.options import flag
 from arena.cli.times import local_zone, parse_time
 from arena.errors import Invalid
-from arena.settings import Millis, setting
+from arena.settings import Millis
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.game_pb2 import TimeControl
 
-T = TypeVar("T")
 _MOST = 10**9
-
-
-def _term(default: T, meaning: str, **checks: Any) -> T:
-    return setting(default, meaning, envvar=None, **checks)
 
 
 def names(text: str) -> list[str]:
@@ -25,12 +21,12 @@ def names(text: str) -> list[str]:
 class Games:
     """How each game is played."""
 
-    players: int = _term(2, "Seats at a table.", min=2, max=4)
-    boards: int = _term(5, "Boards a table plays in every seat order.", min=1, max=_MOST)
-    move_time: Millis | None = _term(None, "Time for each move. Default: 1s.")
-    bank: Millis = _term(Millis(0), "A reserve for each game, spent by longer moves.")
-    seed: int | None = _term(None, "The same gives the same boards.", min=0, max=2**64 - 1)
-    patience: Millis = _term(Millis(120_000), "How long to wait for an absent bot.")
+    players: int = flag(2, "Seats at a table.", min=2, max=4)
+    boards: int = flag(5, "Boards a table plays in every seat order.", min=1, max=_MOST)
+    move_time: Millis | None = flag(None, "Time for each move. Default: 1s.")
+    bank: Millis = flag(Millis(0), "A reserve for each game, spent by longer moves.")
+    seed: int | None = flag(None, "The same seed gives the same boards.", min=0, max=2**64 - 1)
+    patience: Millis = flag(Millis(120_000), "How long to wait for an absent bot.")
 
     def __post_init__(self) -> None:
         if self.move_time == 0:
@@ -52,20 +48,30 @@ class Games:
 class Terms:
     """Everything else about a tournament."""
 
-    bots: str | None = _term(None, "Names with commas between. Default: all that are active.")
-    tag: str | None = _term(None, "Enter the bots that have this tag.")
-    groups: int = _term(0, "Play in this many groups, seeded by rating.", min=0, max=1000)
-    playoff: int = _term(0, "Send this many on to a knockout.", min=0, max=256)
-    extra_boards: int = _term(3, "The most that a level match gets.", min=0, max=20)
-    gauntlet: str | None = _term(None, "Play only this bot against the others.")
-    unrated: bool = _term(False, "Change no rating.")
-    hosted_only: bool = _term(False, "Play only submitted versions and house bots.")
-    versions_as_of: str | None = _term(
+    bots: str | None = flag(
+        None,
+        "The entrants, with commas between. Default: all that are hosted or were online in the "
+        "last week, except house bots.",
+        metavar="NAMES",
+    )
+    tag: str | None = flag(None, "Enter the bots that have this tag.", metavar="TAG")
+    groups: int = flag(0, "Play in this many groups, seeded by rating.", min=0, max=1000)
+    playoff: int = flag(0, "Send this many on to a knockout.", min=0, max=256)
+    extra_boards: int = flag(3, "The most boards added to a level knockout match.", min=0, max=20)
+    gauntlet: str | None = flag(None, "Play only this bot against the others.", metavar="NAME")
+    unrated: bool = flag(False, "Change no rating.")
+    hosted_only: bool = flag(False, "Play only submitted versions and house bots.")
+    versions_as_of: str | None = flag(
         None, "Play what had been submitted by then. Implies --hosted-only.", metavar="TIME"
     )
-    title: str = _term("", "A name for people to read.", show_default=False)
-    finish_within: Millis | None = _term(None, "Pick the move time to end this soon.")
-    games_at_once: int = _term(0, "For bots that share a machine.", min=0, max=_MOST)
+    title: str = flag("", "A name for people to read.", metavar="TEXT", show_default=False)
+    finish_within: Millis | None = flag(None, "Pick the move time to end this soon.")
+    games_at_once: int = flag(
+        0,
+        "The most games at once, for bots that share a machine; 0 sets no limit.",
+        min=0,
+        max=_MOST,
+    )
 
     def __post_init__(self) -> None:
         if self.gauntlet and (self.groups or self.playoff):

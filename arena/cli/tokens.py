@@ -16,7 +16,11 @@ from arena.v1.arena_pb2 import GetArenaRequest
 
 Invitation = Annotated[
     str,
-    typer.Option(envvar="ARENA_INVITATION_CODE", help="If the arena asks for one to register."),
+    typer.Option(
+        envvar="ARENA_INVITATION_CODE",
+        metavar="CODE",
+        help="If the arena asks for one to register.",
+    ),
 ]
 
 
@@ -24,8 +28,8 @@ Invitation = Annotated[
 def register(
     name: BotName,
     connection: Connection,
-    title: Annotated[str, typer.Option(help="A name for people to read.")] = "",
-    author: Annotated[str, typer.Option(help="Who wrote it.")] = "",
+    title: Annotated[str, typer.Option(metavar="TEXT", help="A name for people to read.")] = "",
+    author: Annotated[str, typer.Option(metavar="TEXT", help="Who wrote it.")] = "",
     invitation_code: Invitation = "",
     json: Json = False,
 ) -> None:

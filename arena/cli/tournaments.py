@@ -11,7 +11,7 @@ from arena.client import reports
 from arena.client.connection import Connection
 from arena.v1 import tournaments_pb2 as pb
 
-app = options.group("Start tournaments, steer them, and read their results.")
+app = options.group("Start, steer and read tournaments.")
 
 
 @app.command()

@@ -17,7 +17,9 @@ app = typer.Typer()
 
 @app.command()
 def verify(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Game records, or - for stdin.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="Game records, or - for standard input.")
+    ],
     json: Json = False,
 ) -> None:
     """Replay game records. Of a full export, it checks the boards and standings too."""

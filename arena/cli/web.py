@@ -15,8 +15,8 @@ app = typer.Typer()
 
 @dataclass(frozen=True, slots=True)
 class Http:
-    http_host: str = setting("127.0.0.1", "The address to serve pages on.")
-    http_port: int = setting(8080, "The port for pages; 0 picks a free one.", min=0, max=65535)
+    http_host: str = setting("127.0.0.1", "The address to serve pages on.", metavar="HOST")
+    http_port: int = setting(8080, "The pages' port; 0 picks a free one.", min=0, max=65535)
 
 
 @app.command()

@@ -22,13 +22,25 @@ class Connection:
         None,
         "The arena's host:port, or its servers' with commas between. "
         "Default: the data folder's, else localhost:50051.",
+        metavar="HOST:PORT",
+        show_envvar=True,
     )
     token: str | None = setting(
-        None, "A token. On the server's machine the admin's is found by itself."
+        None,
+        "The token to act with. Default: a fitting one from the data folder, if any.",
+        metavar="TOKEN",
+        show_envvar=True,
     )
-    tls: bool = setting(False, "Use TLS, trusting the usual authorities.")
-    tls_ca: Path | None = setting(None, "Use TLS, trusting this PEM file.")
-    data: Path = setting(DEFAULT_DATA, "The folder with the saved tokens.", show_default=False)
+    tls: bool = setting(False, "Use TLS, trusting the usual authorities.", show_envvar=True)
+    tls_ca: Path | None = setting(
+        None, "Use TLS, trusting this PEM file.", metavar="FILE", show_envvar=True
+    )
+    data: Path = setting(
+        DEFAULT_DATA,
+        "The data folder, with saved tokens and a local server's address.",
+        metavar="DIR",
+        show_envvar=True,
+    )
 
     @property
     def folder(self) -> DataFolder:
