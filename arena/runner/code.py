@@ -33,7 +33,7 @@ _OFFLINE = {
 
 
 class Code:
-    """A version's folder holds `bot`, any `bot.toml`, and once it is whole a file with its `size`."""
+    """A version's folder holds `bot`, any `bot.toml`, and a file `size` once it is whole."""
 
     def __init__(self, folder: Path, maker: Maker, hosting: Hosting) -> None:
         self.in_use: Counter[str] = Counter()

@@ -222,7 +222,8 @@ def test_a_bot_can_use_a_pool_of_processes(arena, name, tmp_path, method):
     load = "import multiprocessing\ndef twice(n): return 2 * n"
     think = (
         "if turn.position.players[0].unplaced == 4:\n"
-        f"    with multiprocessing.get_context({method!r}).Pool(1) as pool: print(pool.map(twice, [21]))"
+        f"    with multiprocessing.get_context({method!r}).Pool(1) as pool:\n"
+        "        print(pool.map(twice, [21]))"
     )
     host(arena, bot := name(), python_bot(tmp_path, load=load, think=think))
     game = game_of(arena, arena.create([bot, "house-random"]), bot)

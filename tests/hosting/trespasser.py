@@ -43,7 +43,7 @@ def write_code():
 
 
 def write_system():
-    folders = ["/", "/dev", "/etc", "/run", "/usr/lib", sys.prefix, f"{sys.prefix}/lib"]
+    folders = ["/", "/dev", "/etc", "/run", "/usr/lib", f"{sys.prefix}/lib"]
     next(folder for folder in folders if os.access(folder, os.W_OK))
 
 
@@ -84,7 +84,8 @@ def spread_memory():
 
 
 def hide_memory():
-    os.write(os.memfd_create("hoard"), b"x")
+    if ctypes.CDLL(None, use_errno=True).memfd_create(b"hoard", 0) < 0:
+        raise OSError(os.strerror(ctypes.get_errno()))
 
 
 def take_processes():
