@@ -81,7 +81,10 @@ def restore(file: File, connection: Connection, json: Json = False) -> None:
             }
         )
     else:
-        say(f"Restored {done.bots} bots, {done.tournaments} tournaments and {done.games:,} games.")
+        say(
+            f"Restored. Bots: {done.bots:,}, tournaments: {done.tournaments:,}, "
+            f"games: {done.games:,}."
+        )
 
 
 @app.command("rotate-admin-token")
