@@ -14,7 +14,7 @@ test: .venv/.test
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 test-long: .venv/.test
-	$(BIN)/pytest -m long $(ARGS)
+	$(BIN)/pytest -m long --numprocesses 2 --dist loadfile
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

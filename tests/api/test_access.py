@@ -193,6 +193,7 @@ def test_beyond_loopback_takes_tls_or_a_flag_and_closes_registration(new_arena, 
     assert arena.register("ada")
 
 
+@pytest.mark.long
 def test_the_server_the_cli_and_the_sdk_speak_tls(new_arena, cli, tmp_path, stack):
     authority, pem, ca = trustme.CA(), tmp_path / "server.pem", tmp_path / "ca.pem"
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)

@@ -73,6 +73,7 @@ def test_replies_that_answer_nothing(strict, connect, frames, replies):
     assert "answered no open turn" in refusal(bot)
 
 
+@pytest.mark.long
 def test_a_bot_that_stops_reading_loses_its_stream(strict, connect):
     deaf, other = connect(strict, capacity=64), connect(strict, capacity=64)
     id = strict.create([deaf.name, other.name], move_ms=1, boards=100_000)

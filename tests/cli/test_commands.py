@@ -57,6 +57,7 @@ def test_a_cancelled_tournament_says_who_it_was_waiting_for(arena, cli, name):
     assert "was cancelled" in cli("tournament", "show", id, "--wait", on=arena, status=1).stderr
 
 
+@pytest.mark.long
 def test_a_registered_token_is_remembered_and_its_text_stays_inert(arena, cli, name):
     bot, env = name(), {"ARENA_ADDR": arena.address}
     title = "[bold]\x1b[2J\u202e:smile: Zoë"
@@ -102,6 +103,7 @@ def test_the_admin_token_goes_to_no_other_arena(arena, new_arena, cli):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@pytest.mark.long
 def test_an_expected_error_is_a_line_or_two(arena, cli, args, status, why):
     failed = cli(*args, on=arena, status=status)
     assert why in failed.stderr and len(failed.stderr.splitlines()) <= 2 and not failed.stdout

@@ -41,6 +41,7 @@ def test_the_documented_commands_run_a_class_of_60_to_its_final(new_arena, cli, 
     assert arena.tournament("1").games_done == 3540 and arena.tournament("2").matches
 
 
+@pytest.mark.long
 def test_a_schedule_starts_its_run_by_itself_and_outlives_a_restore(
     arena, new_arena, cli, tmp_path
 ):

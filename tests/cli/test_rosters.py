@@ -60,6 +60,7 @@ def test_what_is_no_roster_says_so(tmp_path, data, why):
         read(tmp_path, data)
 
 
+@pytest.mark.long
 def test_an_import_is_all_or_nothing_and_safe_to_repeat(new_arena, connect, cli, tmp_path):
     arena, roster, file = new_arena(), tmp_path / "class.csv", tmp_path / "class-tokens.csv"
 

@@ -82,6 +82,7 @@ def test_its_own_redis_is_private_even_in_a_folder_with_a_long_odd_name(tmp_path
     arena.stop()
 
 
+@pytest.mark.long
 def test_without_a_redis_on_the_path_one_is_fetched_and_plays(new_arena, tmp_path):
     try:
         asyncio.run(conda.fetch("redis-server", ">=7", "redis-server"))

@@ -24,6 +24,8 @@ from tests.hosting.hosts import (
     with_sandbox,
 )
 
+pytestmark = pytest.mark.long
+
 THINK = "time.sleep(0.005)"
 
 
@@ -152,7 +154,7 @@ def test_a_bot_that_no_longer_starts_forfeits_and_its_log_says_why(arena, stack,
     (switch := tmp_path / "tools/bin/switch").parent.mkdir(parents=True)
     flags = f"--toolchains={tmp_path / 'tools'}", "--warm-bots=0"
     start_runner(stack, arena, tmp_path / "runner", *flags)
-    load = f"if os.path.exists({str(switch)!r}): sys.exit('it is switched off')"
+    load = f"if os.path.exists({str(switch)!r}): print('it is switched off'); os._exit(1)"
     host(arena, "ada", python_bot(tmp_path / "bot", load=load))
     switch.touch()
     start_runner(stack, arena, tmp_path / "second", *flags)

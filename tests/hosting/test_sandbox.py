@@ -105,6 +105,7 @@ def test_cgroups_limit_memory_and_processes(best, attempt):
 
 
 @pytest.mark.parametrize("attempt", RESOURCES)
+@pytest.mark.long
 def test_they_are_limited_without_cgroups_too(rlimits, attempt):
     assert runners(rlimits)[0].sandbox == "rlimits"
     fails_alone(rlimits, attempt, RESOURCES[attempt])

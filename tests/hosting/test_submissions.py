@@ -121,6 +121,7 @@ def test_an_author_cannot_stand_in_for_a_hosted_bot(arena, connect, author, tmp_
     assert versions_played(arena, again)[outside.name] == "big-machine"
 
 
+@pytest.mark.long
 def test_a_contest_plays_what_was_in_by_the_deadline_and_its_code_can_be_downloaded(
     arena, cli, connect, name, tmp_path
 ):
@@ -180,6 +181,7 @@ def test_a_windows_zip_of_scripts_is_built_and_plays(arena, name, tmp_path):
         ('run = "fortran77 bot.f"', ["This runner has no `fortran77`"]),
     ],
 )
+@pytest.mark.long
 def test_a_bot_that_cannot_build_or_start_is_told_why(arena, name, tmp_path, manifest, said):
     (tmp_path / "bot.toml").write_text(manifest)
     failed = verdict(arena, name(), tmp_path)
@@ -201,6 +203,7 @@ def test_a_bot_can_be_built_on_its_authors_machine(arena, author, name, tmp_path
 
 
 @pytest.mark.parametrize("protocol", ["stdio", "grpc"])
+@pytest.mark.long
 def test_floods_and_debug_prints_change_nothing_and_the_log_is_cut(arena, name, tmp_path, protocol):
     def moves(folder, think):
         folder.mkdir()
@@ -218,6 +221,7 @@ def test_floods_and_debug_prints_change_nothing_and_the_log_is_cut(arena, name, 
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.long
 def test_a_bot_can_use_a_pool_of_processes(arena, name, tmp_path, method):
     load = "import multiprocessing\ndef twice(n): return 2 * n"
     think = (
@@ -238,6 +242,7 @@ def test_start_up_has_its_own_time_and_a_hang_costs_one_game(arena, name, tmp_pa
     assert sorted(endings(arena, id, bot)) == [game_pb2.ENDING_FINISHED, game_pb2.ENDING_TIMEOUT]
 
 
+@pytest.mark.long
 def test_uploads_and_stored_code_have_limits(arena, name, author, tmp_path):
     def submit(megabytes, seed):
         python_bot(tmp_path / "mine")
@@ -258,6 +263,7 @@ def test_uploads_and_stored_code_have_limits(arena, name, author, tmp_path):
     assert submit(0.8, 3) not in (first, second)
 
 
+@pytest.mark.long
 def test_code_is_stored_once_and_plays_after_a_restore(
     new_arena, outside_redis, cli, stack, tmp_path
 ):
@@ -277,6 +283,7 @@ def test_code_is_stored_once_and_plays_after_a_restore(
     assert "Its slowest move" in cli("bot", "versions", "ada", "--report=1", on=new).stdout
 
 
+@pytest.mark.long
 def test_without_a_sandbox_submissions_are_refused_unless_the_organiser_says_unsafe(
     new_arena, tmp_path
 ):

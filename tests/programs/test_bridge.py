@@ -38,6 +38,7 @@ def test_any_answer_is_an_action_or_says_what_one_looks_like(text):
     assert str(action) == text.split()[0] if action is not None else "like e2-e5" in note
 
 
+@pytest.mark.long
 def test_a_bot_that_needs_five_seconds_to_load_plays_at_100_ms(arena, run_bot, tmp_path):
     answer = 'print("play", id, action.upper(), " so  there\\r", flush=True)'
     bot, _, _ = run_bot(script(tmp_path, load="time.sleep(5)", answer=answer))
@@ -53,6 +54,7 @@ def test_a_bot_that_needs_five_seconds_to_load_plays_at_100_ms(arena, run_bot, t
 
 @pytest.mark.parametrize("stream", ["stdout", "stderr"])
 @pytest.mark.parametrize("flood", ["b'x' * 2**20", r"b'\xff\xfe junk\n' * 2**17"])
+@pytest.mark.long
 def test_a_mebibyte_of_output_a_move_blocks_nothing_and_is_cut(
     arena, run_bot, tmp_path, stream, flood
 ):
@@ -87,6 +89,7 @@ def test_debug_prints_on_either_stream_change_no_result(arena, run_bot, tmp_path
         ("os.abort()", game.ENDING_ILLEGAL, "exit code 134"),
     ],
 )
+@pytest.mark.long
 def test_a_process_that_hangs_or_dies_is_replaced_and_the_next_game_waits_for_it(
     arena, run_bot, tmp_path, trouble, ending, said
 ):

@@ -11,6 +11,7 @@ def check(cli, bot, *flags, status=1):
 
 
 @pytest.mark.parametrize("language", ["python", "c"])
+@pytest.mark.long
 def test_a_new_project_passes(cli, tmp_path, language):
     if language == "c" and not shutil.which("cc"):
         pytest.skip("needs a C compiler")
@@ -41,6 +42,7 @@ def test_the_slowest_move_is_reported(cli, tmp_path):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@pytest.mark.long
 def test_a_common_slip_gets_its_own_hint(cli, tmp_path, slip, hint):
     report = check(cli, script(tmp_path, **slip), "--load-time=3s")
     assert not report["ok"] and hint in "\n".join(report["problems"])
@@ -57,6 +59,7 @@ def test_a_common_slip_gets_its_own_hint(cli, tmp_path, slip, hint):
         ),
     ],
 )
+@pytest.mark.long
 def test_a_bot_that_cannot_cope_with_a_situation_fails_there(cli, tmp_path, wrong, trial):
     code = f"def choose(turn):\n    assert not ({wrong})\n    return turn.legal_actions[0]\n"
     (tmp_path / "bot.py").write_text(code)
@@ -97,6 +100,7 @@ RIGHT = {
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@pytest.mark.long
 def test_a_grpc_bot_is_told_its_slips_too(cli, tmp_path, slip, hint):
     (tmp_path / "raw.py").write_text(RAW.format(**RIGHT | slip))
     (tmp_path / "bot.toml").write_text("run = '$ARENA_PYTHON raw.py'\nprotocol = 'grpc'")

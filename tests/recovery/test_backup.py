@@ -47,6 +47,7 @@ def test_a_backup_carries_the_whole_arena_which_then_plays_on(saved, new_arena, 
     assert file.stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.long
 def test_a_bad_backup_is_refused_and_leaves_the_arena_empty(saved, new_arena, cli, tmp_path):
     packed, new, bad = saved[2].read_bytes(), new_arena(), tmp_path / "bad"
     plain = gzip.decompress(packed)

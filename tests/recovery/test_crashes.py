@@ -15,6 +15,7 @@ from benchmarks.rig.crowd import crowd
 from tests.recovery.health import serving
 
 
+@pytest.mark.long
 def test_a_short_chaos_run_loses_nothing(tmp_path):
     found, faults = chaos.run(tmp_path, games=300, faults=8, seed=3)
     assert found.is_clean, found
@@ -22,6 +23,7 @@ def test_a_short_chaos_run_loses_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("moment", ["before the first move", "mid-game", "on the last move"])
+@pytest.mark.long
 def test_a_crash_at_any_point_of_a_game_leaves_a_result_and_a_replay(new_arena, connect, moment):
     arena = new_arena()
     one, other = connect(arena), connect(arena)
@@ -50,6 +52,7 @@ def test_a_crash_at_any_point_of_a_game_leaves_a_result_and_a_replay(new_arena, 
     assert audit(arena, [id]).is_clean
 
 
+@pytest.mark.long
 def test_a_resumed_tournament_plays_only_its_missing_games(new_arena, stack):
     arena = new_arena()
     stack.enter_context(crowd(arena.address, {n: arena.register(n) for n in "abc"}, 2, think_ms=1))
@@ -103,6 +106,7 @@ def test_after_a_restart_bots_get_their_patience_afresh(new_arena, connect):
     assert audit(arena, [id]).is_clean
 
 
+@pytest.mark.long
 def test_a_game_that_keeps_being_interrupted_goes_to_the_back(new_arena, connect, outside_redis):
     arena = new_arena(f"--redis={outside_redis.url}")
     one, other = connect(arena), connect(arena)

@@ -2,6 +2,7 @@ import time
 
 import grpc
 import psutil
+import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from arena.v1.game_pb2 import ENDING_FINISHED
@@ -10,6 +11,7 @@ from benchmarks.rig.crowd import crowd
 from tests.wire_bots import WireBot
 
 
+@pytest.mark.long
 def test_an_idle_stream_plays_after_many_pings_and_an_idle_server_schedules(
     arena, connect, monkeypatch
 ):
@@ -23,6 +25,7 @@ def test_an_idle_stream_plays_after_many_pings_and_an_idle_server_schedules(
     assert bot.play_out().results[0].ending == ENDING_FINISHED
 
 
+@pytest.mark.long
 def test_memory_and_descriptors_stay_flat_over_disconnects_timeouts_and_watchers(new_arena, stack):
     arena = new_arena("--calls-per-second=100000", "--grace=0", "--log-level=warning")
     server, token = psutil.Process(arena.process.pid), arena.register("flaky")

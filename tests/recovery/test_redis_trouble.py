@@ -54,6 +54,7 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
+@pytest.mark.long
 def test_a_full_disk_is_named_and_corrupts_nothing(small_disk, tmp_path, stack):
     arena = Arena(tmp_path, "--no-house-bots")
     arena.data = small_disk / "data"

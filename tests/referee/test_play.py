@@ -212,6 +212,7 @@ def test_a_broken_protocol_is_named(arena, connect, frames, why):
     assert status == "INVALID_ARGUMENT" and why in message
 
 
+@pytest.mark.long
 def test_bots_that_use_half_their_time_never_forfeit_under_load_and_stalls(new_arena, stack):
     arena = new_arena()
     for names, capacity, think_ms in ((["half"], 8, 250), (["a", "b"], 128, 0)):

@@ -55,6 +55,7 @@ def test_a_pause_lets_games_end_starts_none_and_outlasts_a_restart(new_arena, co
 
 @pytest.mark.parametrize("players", [2, 3])
 @pytest.mark.parametrize("when", ["before", "during"])
+@pytest.mark.long
 def test_withdrawing_a_bot_leaves_the_rest_able_to_finish(arena, connect, cli, when, players):
     bot = connect(arena, player_counts=[4] if when == "before" else [])
     id = arena.create([bot.name, *HOUSE], players=players, patience_ms=3_600_000)
@@ -68,6 +69,7 @@ def test_withdrawing_a_bot_leaves_the_rest_able_to_finish(arena, connect, cli, w
     assert proves(arena, cli, id)
 
 
+@pytest.mark.long
 def test_a_void_game_is_replayed_and_is_in_no_standing_rating_or_record(new_arena, stack, cli):
     arena = new_arena()
     tokens = {name: arena.register(name) for name in "abc"}
@@ -126,6 +128,7 @@ def test_voiding_a_bots_only_game_of_a_cancelled_tournament_leaves_it_unrated(ar
     )
 
 
+@pytest.mark.long
 def test_a_bracket_is_seeded_by_rating_and_played_over_a_restart_and_a_restore(new_arena, cli):
     arena = new_arena()
     tokens = {name: arena.register(name) for name in "abcdef"}

@@ -132,6 +132,7 @@ def test_one_call_that_hangs_costs_one_game(arena, name):
 
 
 @pytest.mark.parametrize("fault", ["cut", "silence", "restart"])
+@pytest.mark.long
 def test_it_resumes_ten_open_games(new_arena, connect, stack, fault):
     arena, asked, release = new_arena(), [], threading.Event()
 
