@@ -3,18 +3,22 @@ BIN := .venv/bin
 GENERATED ?= .
 BASELINE := tests/release/protocol.binpb
 
-.PHONY: demo install test test-long lint proto proto-check baseline bench chaos
+.PHONY: demo install test test-long bytecode lint proto proto-check baseline bench chaos
 
 demo: install
 	$(BIN)/arena demo
 
 install: .venv/.installed
 
-test: .venv/.test
+test: bytecode
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
-test-long: .venv/.test
+test-long: bytecode
 	$(BIN)/pytest -m long --numprocesses 2 --dist loadfile
+
+# The tests start hundreds of processes, and those in a sandbox cannot write it themselves.
+bytecode: .venv/.test
+	$(BIN)/python -m compileall -q arena clients/python/fishbot
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

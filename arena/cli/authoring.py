@@ -26,8 +26,6 @@ from fishbot.running import log_to_terminal, run_until_stopped
 KINDS_OF_BOT = "A .py file, a folder with a bot.toml, 'stdio:COMMAND' or house-NAME."
 Bot = Annotated[str, typer.Argument(metavar="BOT", help=KINDS_OF_BOT)]
 
-_LOAD_TIME = 60.0
-
 
 @dataclass(frozen=True, slots=True)
 class _Times:
@@ -121,7 +119,7 @@ def run(
         play = partial(fishbot.play, choose, token=token, version=ticket.version, capacity=capacity)
         work = partial(play, **where)
     else:
-        work = partial(playing.play, program, ticket, copies, _LOAD_TIME, Author(warn, warn))
+        work = partial(playing.play, program, ticket, copies, playing.LOAD_TIME, Author(warn, warn))
     try:
         run_until_stopped(lambda stop: work(stop=stop))
     except fishbot.Refused as refusal:

@@ -21,6 +21,8 @@ from fishbot.running import converse
 
 _LOOK_EVERY = 2.0
 
+LOAD_TIME = 60.0  # seconds
+
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Ticket:

@@ -8,14 +8,12 @@ from typing import Self
 
 from arena.errors import ArenaError
 from arena.programs import playing
-from arena.programs.playing import Author, Ticket
+from arena.programs.playing import LOAD_TIME, Author, Ticket
 from arena.programs.program import Program
 from arena.referee.session import Session
 from arena.workshop.local import LocalReferee
 from fishbot import Refused
 from fishbot.channel import Target
-
-LOAD_TIME = 60.0
 
 
 @dataclass(frozen=True, slots=True)

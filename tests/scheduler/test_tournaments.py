@@ -5,6 +5,7 @@ import pytest
 from arena.errors import Invalid, NotFound, OverLimit, WrongState
 from arena.v1 import game_pb2 as game
 from arena.v1 import tournaments_pb2 as pb
+from arena.v1.tournaments_pb2 import ListTournamentsRequest
 from benchmarks.rig import wait_for
 from benchmarks.rig.audit import audit
 
@@ -202,3 +203,12 @@ def test_an_absent_bot_is_not_rated_even_if_the_others_forfeit_before_its_turn(a
     arena.finish(arena.create([one.name, other.name, absent.name], players=3, patience_ms=0))
     rating = arena.ratings(3)[absent.name]
     assert (rating.games, rating.no_shows) == (0, 6)
+
+
+def test_the_unfinished_tournaments_can_be_listed_alone(new_arena):
+    arena = new_arena()
+    bots = [name for name in ("ada", "bob") if arena.register(name)]
+    first, second, third = (arena.create(bots) for _ in range(3))
+    arena.cancel(second)
+    listed = arena.call("tournaments", "ListTournaments", ListTournamentsRequest(unfinished=True))
+    assert [tournament.id for tournament in listed.tournaments] == [third, first]

@@ -60,9 +60,9 @@ class Maker:
 
     @property
     def mode(self) -> str:
-        return (
-            "none" if self._hosting.unsafe_no_sandbox else "cgroups" if self._cgroup else "rlimits"
-        )
+        if self._hosting.unsafe_no_sandbox:
+            return "none"
+        return "cgroups" if self._cgroup else "rlimits"
 
     async def prepare(self, code: Path, core: int) -> None:
         """Try a sandbox out. Raises Unavailable with why there can be none."""
@@ -83,7 +83,7 @@ class Maker:
             entered, tell = _pipe(files)
             command = [sys.executable, "-I", "-S", inside.__file__, str(tell.fileno())]
             command += [order.command, *self._limits(order)]
-            launch = self._launch_boxed if self._bwrap else self._launch_bare
+            launch = self._launch_bare if self.mode == "none" else self._launch_boxed
             box, setup = launch(order, command, tell, files)
             try:
                 async with asyncio.timeout(_SETUP_SECONDS):
