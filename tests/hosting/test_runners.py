@@ -4,11 +4,12 @@ import json
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import psutil
 import pytest
 
-from arena.v1.game_pb2 import ENDING_FINISHED
+from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_TIMEOUT
 from benchmarks.rig import wait_for
 from benchmarks.rig.audit import audit
 from tests.commands import endings, gone
@@ -75,6 +76,44 @@ def test_a_runner_that_stalls_past_a_bots_time_does_not_confirm_the_forfeit(
     assert opponent.next("ends").aborted
     opponent.play_on()
     assert endings(arena, id, "ada") == FINISHED and interrupted(arena) == 1
+
+
+CROWD = """
+gate, opener = os.pipe()
+for _ in range(100):
+    if not os.fork():
+        os.read(gate, 1)
+        while True:
+            pass
+"""
+
+
+def cpu_group(pid):
+    lines = [line.split(":", 2) for line in Path(f"/proc/{pid}/cgroup").read_text().splitlines()]
+    groups = {name: path for _, names, path in lines for name in names.split(",")}
+    return groups.get("cpu") or groups[""]
+
+
+def test_a_bot_cannot_crowd_its_runner_out_to_have_a_timeout_played_again(
+    arena, stack, connect, tmp_path
+):
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})  # the runner inherits it, and shares it with its bot
+    try:
+        runner = start_runner(stack, arena, tmp_path / "runner")
+    finally:
+        os.sched_setaffinity(0, cores)
+    if runners(arena)[0].sandbox != "cgroups":
+        pytest.skip("this user may not make cgroups")
+    think = "os.write(opener, bytes(100))\ntime.sleep(1)"
+    host(arena, "ada", python_bot(tmp_path / "bot", load=CROWD, think=think))
+    # A kernel that groups by session would shield the runner here, but not in a container.
+    crowd = psutil.Process(runner.pid).children(recursive=True)
+    assert len(crowd) > 100 and cpu_group(runner.pid) not in {cpu_group(p.pid) for p in crowd}
+    opponent = connect(arena)
+    opponent.play_on()
+    id = arena.create(["ada", opponent.name], move_ms=500)
+    assert endings(arena, id, "ada") == [ENDING_TIMEOUT] * 2 and interrupted(arena) == 0
 
 
 def test_restarts_of_the_server_redis_and_the_runner_make_no_hosted_bot_forfeit(
