@@ -26,6 +26,9 @@ def runner(
         LogFormat,
         typer.Option(envvar="ARENA_LOG_FORMAT", help="How to write the log on standard error."),
     ] = LogFormat.TEXT,
+    log_level: Annotated[
+        LogLevel, typer.Option(envvar="ARENA_LOG_LEVEL", help="The least important lines to log.")
+    ] = LogLevel.INFO,
 ) -> None:
     """Run an arena's submitted bots until Ctrl-C.
 
@@ -35,7 +38,7 @@ def runner(
         raise ArenaError("A runner needs Linux. On Windows, run it under WSL.")
     from arena.runner import process  # the other commands start quicker without it
 
-    logs.configure(log_format, LogLevel.INFO)
+    logs.configure(log_format, log_level)
     process.run(connection, hosting)
 
 
