@@ -94,7 +94,7 @@ def _is_pattern(line: str) -> bool:
 def read_manifest(file: Path, name: object) -> Program:
     """`name` is what errors call the file."""
     try:
-        fields = tomllib.loads(read_text(file))
+        fields = tomllib.loads(read_text(file).replace("\xa0", " "))  # as copied from a page
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise Invalid(f'{name} is not TOML: {error}. Its lines look like: run = "./bot"') from None
     if unknown := set(fields) - set(_KEYS):
@@ -110,7 +110,8 @@ def read_manifest(file: Path, name: object) -> Program:
 
 def manifest_text(run: str, protocol: str, build: str = "") -> str:
     fields = zip(_KEYS, (build, run, protocol), strict=True)
-    return "".join(f"{k} = {json.dumps(text, ensure_ascii=False)}\n" for k, text in fields if text)
+    lines = (f"{key} = {json.dumps(text, ensure_ascii=False)}\n" for key, text in fields if text)
+    return "".join(lines).replace("\xa0", "\\u00a0")
 
 
 def named_files(command: str, folder: Path = Path()) -> list[Path]:

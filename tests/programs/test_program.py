@@ -1,7 +1,7 @@
 import pytest
 
 from arena.errors import ArenaError
-from arena.programs.program import find
+from arena.programs.program import find, manifest_text
 
 MANIFEST = 'build = """\ncp source bot\n"""\nrun = "./bot"  # é\nprotocol = "stdio"\n'
 
@@ -11,6 +11,13 @@ def test_a_manifest_is_read_as_editors_save_it(tmp_path, encoding):
     (tmp_path / "bot.toml").write_bytes(MANIFEST.replace("\n", "\r\n").encode(encoding))
     program = find(str(tmp_path))
     assert (program.build, program.run, program.protocol) == ("cp source bot\n", "./bot", "stdio")
+
+
+def test_no_break_spaces_are_spaces_unless_they_are_escaped(tmp_path):
+    (tmp_path / "bot.toml").write_text('run\xa0=\xa0"./bot\xa0--fast"', "utf-8")
+    assert find(str(tmp_path)).run == "./bot --fast"
+    (tmp_path / "bot.toml").write_text(manifest_text("./my\xa0bot", "stdio"), "utf-8")
+    assert find(str(tmp_path)).run == "./my\xa0bot"
 
 
 @pytest.mark.parametrize(
