@@ -173,6 +173,14 @@ def test_users_text_stays_text_and_every_page_fits_a_phone(page, web, arena, con
     assert f"'{inert(NASTY)}".replace('"', '""') in web.get(f"/tournaments/{id}/standings.csv").text
 
 
+def test_the_ratings_have_room_for_their_intervals_on_tablets_and_projectors(page, web):
+    page.goto(web.url)
+    for width in (768, 820, 1024, 1120, 1210, 1280, 1920):
+        page.set_viewport_size({"width": width, "height": 720})
+        assert page.locator("th.interval svg").bounding_box()["width"] >= 170, width
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
 def test_throughput_shows_what_was_played_before_it_was_opened(page, web, arena):
     page.goto(f"{web.url}/throughput")
     games = page.locator("section", has_text="Games a second")

@@ -77,6 +77,12 @@ def test_the_seed_is_on_no_page_while_its_tournament_runs(web, arena, name):
     wait_for(lambda: "987654321987" in web.get(f"/tournaments/{id}").text)
 
 
+def test_a_no_show_is_no_move_on_a_bots_page(web, arena, name):
+    arena.register(ghost := name())
+    arena.finish(arena.create([ghost, "house-random", "house-greedy"], players=3, patience_ms=1))
+    assert "none of its moves" in web.get(f"/bots/{ghost}?players=3").text
+
+
 def test_an_empty_arena_says_what_to_do_and_a_full_one_is_paged(new_arena, new_web):
     arena = new_arena()
     web = new_web(arena)

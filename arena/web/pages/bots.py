@@ -9,6 +9,7 @@ from arena.records import forfeit_name
 from arena.text import duration
 from arena.v1 import ratings_pb2 as pb
 from arena.v1.bots_pb2 import GetBotRequest
+from arena.v1.game_pb2 import ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
 from arena.web.charts import Chart, Scale
 from arena.web.visit import Page, Visit
@@ -89,6 +90,7 @@ def _move_times(bot: str, games: Sequence[Game]) -> MoveTimes | None:
         ms
         for game in games
         for own in [list(game.bots).index(bot)]
+        if game.results[own].ending != ENDING_NO_SHOW
         for seat, ms in zip(game.replay.seats, game.replay.times_ms, strict=True)
         if seat == own
     )
