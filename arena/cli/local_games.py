@@ -65,14 +65,19 @@ class LocalGames:
         """Returns False if Ctrl-C cut it short."""
         logging.getLogger("fishbot").setLevel(logging.ERROR)  # the bridge's remarks on each game
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+        holds_old_games = bool(self.export and self.export.is_file())
 
         def export_and_count(board: list[Game]) -> bool | None:
+            nonlocal holds_old_games
+            if file and holds_old_games:  # not before, since a bot may fail to start
+                file.truncate(0)
+                holds_old_games = False
             for game in board if file else ():
                 print(json.dumps(record.to_json(record_of(game))), file=file, flush=True)
             return on_board(board)
 
         with ExitStack() as stack:
-            file = stack.enter_context(self.export.open("w")) if self.export else None
+            file = stack.enter_context(self.export.open("a")) if self.export else None
             try:
                 asyncio.run(match.play(export_and_count))
             except KeyboardInterrupt:

@@ -89,7 +89,7 @@ def repro(
             return
         if ply:
             print(draw(history[ply - 1]), end="\n\n")
-        if shown := rows if ply else changed:
+        if shown := [r for r in rows if ply or r["differs"] or r["then"].startswith("forfeit")]:
             notes = ["note"] if any(row["note"] for row in shown) else []
             print_table(shown, ["ply", "seat", "then", "now", *notes])
         names = " and ".join(dict.fromkeys(played.bots[row["seat"]] for row in rows)) or "that seat"
@@ -118,10 +118,12 @@ def _seats(played: Record, seat: str | None, ply: int | None, bot: str, version:
         if named and mover not in named:
             raise Invalid(f"Ply {ply} was seat {mover}'s turn, not seat {named[0]}'s.")
         return [mover]
+    folder = path if (path := Path(bot).resolve()).is_dir() else path.parent
     return (
         named
         or [n for n, name in everyone if name in (bot, Path(bot).stem)]
         or [n for n, label in enumerate(played.versions) if label == version]
+        or [n for n, name in everyone if Path(name).name == folder.name]
         or [n for n, name in everyone if not is_house(name)]
         or [n for n, _ in everyone]
     )

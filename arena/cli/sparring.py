@@ -131,7 +131,7 @@ def _sentence(
     new, old = names
     after, lead = f"after {games:,} games", f"{round(elo):+} ± {error:.0f} Elo"
     if verdict is Verdict.LEVEL:
-        return f"{new} and {old} are within {margin} Elo of each other: {lead} {after}."
+        return f"Neither {new} nor {old} was found to lead by {margin} Elo: {lead} {after}."
     if verdict is Verdict.UNDECIDED:
         return f"It is not clear {after} whether {new} or {old} is stronger: {lead} for the first."
     winner, loser = (new, old) if verdict is Verdict.STRONGER else (old, new)

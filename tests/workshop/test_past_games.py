@@ -56,6 +56,16 @@ def test_each_kind_of_bot_gets_the_seats_turns_and_is_waited_for(cli, tmp_path, 
     assert "thinking" in done.stderr
 
 
+def test_a_projects_file_gets_that_projects_turns_and_is_shown_its_forfeit(cli, tmp_path):
+    for name, line in (("ada", "if turn.position.players[turn.seat].fish: return 0"), ("bob", "0")):
+        (tmp_path / name).mkdir()
+        write_bot(tmp_path / name, line, "bot.py")
+    cli("play", "ada/", "bob", "--boards=1", "--move-time=1m", "--export=g.jsonl", cwd=tmp_path)
+    (tmp_path / "ada/bot.py").write_text((tmp_path / "ada/bot.py").read_text() + "# edited\n")
+    shown = cli("game", "repro", "g.jsonl", "ada/bot.py", "--game=1", cwd=tmp_path).stdout
+    assert "in 0 of 6 turns that ada/ had" in shown and "forfeit (illegal)" in shown
+
+
 def test_a_debugger_stops_in_the_turn_and_the_pause_costs_no_time(cli, tmp_path):
     bot = write_bot(tmp_path, "breakpoint()")
     typed = "p turn.recent_actions\ntime.sleep(1)\np turn.time_left_ms > 0\ncontinue\n"

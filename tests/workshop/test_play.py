@@ -23,6 +23,15 @@ def records(file):
     return [json.loads(line) for line in file.read_text().splitlines()]
 
 
+def test_an_export_is_replaced_only_once_there_are_new_games(cli, tmp_path):
+    (file := tmp_path / "games.jsonl").write_text("old\n")
+    flags = "house-random", "--boards=2", "--move-time=1m", "--export", file
+    cli("play", write_bot(tmp_path, "not Python at all"), *flags, status=1)
+    assert file.read_text() == "old\n"
+    cli("play", write_bot(tmp_path), *flags)
+    assert len(records(file)) == 4
+
+
 def test_every_kind_of_bot_takes_every_seat_and_none_spoils_the_json(cli, tmp_path):
     cli("bot", "new", tmp_path / "project")
     chatty = write_bot(tmp_path, "print('{'); os.write(1, b'[')")
