@@ -131,6 +131,7 @@ class Fleet:
             (runner for runner in self.runners if runner.free),
             key=lambda r: (
                 versions.isdisjoint(r.unfit),
+                versions.isdisjoint(r.refused),
                 -r.failures,
                 len(versions.intersection(r.warm)),
                 r.free,
@@ -147,7 +148,7 @@ class Fleet:
                 hello = Hello(version=code.version)
                 session = Session(code.bot, hello, self._clock, self._ids, _watching(job, seat))
                 others = (other for other in self.runners if other is not runner)
-                entry.last_chance = all(code.version in r.unfit for r in others if r.about.cores)
+                entry.last_chance = all(code.version in r.refused for r in others if r.about.cores)
                 entry.token, job.sessions[seat] = new_token(), session
                 self.seats[entry.token] = job, session
         runner.jobs[job.id] = job
@@ -206,6 +207,7 @@ class Fleet:
             metrics.RUNNER_FAILURES.inc()
             if report.unfit_version:
                 runner.unfit[report.unfit_version] = _UNFIT
+                runner.refused.add(report.unfit_version)
             else:
                 self._last_error, runner.failures = report.error[:1000], runner.failures + 1
                 runner.rest = min(runner.failures / 2, _LONGEST_REST)
@@ -215,6 +217,7 @@ class Fleet:
             self._give_up(job)
         else:
             self._last_error, runner.failures = "", 0
+            runner.refused -= {code.version for code in job.seats.values()}
             job.lose()
             self._reports.put_nowait((job, report))
         self._make_use()

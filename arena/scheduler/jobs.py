@@ -29,6 +29,8 @@ class Runner:
     silence: float = 0
     unfit: dict[str, float] = field(default_factory=dict)
     """The versions that did not start on it, with the seconds until it tries them again."""
+    refused: set[str] = field(default_factory=set)
+    """Those whose last try here failed, however long ago. Trying every runner can take minutes."""
 
     @property
     def free(self) -> int:
