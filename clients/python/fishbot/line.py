@@ -31,11 +31,13 @@ class Line:
     def insist(self, attempt: Callable[[], R], repeatable: bool) -> R:
         """A call that may have been carried out is made again only if it is `repeatable`."""
         standby, misses = self.target.has_standby, 0
-        until = time.monotonic() + (_TAKEOVER if standby else _PATIENCE)
+        until = 0.0
         while True:
             try:
                 return attempt()
             except grpc.RpcError as error:
+                # From the first failure, since an upload can take longer than a takeover.
+                until = until or time.monotonic() + (_TAKEOVER if standby else _PATIENCE)
                 away = error.code() is grpc.StatusCode.UNAVAILABLE
                 misses = misses + 1 if is_unreached(error) else 0
                 elsewhere = standby and away and (misses <= _MOST_MISSES if misses else repeatable)
