@@ -115,6 +115,8 @@ async def _plan_match(call: Call, owner: str, request: pb.CreateTournamentReques
             f"This needs the admin token. With its own, {owner} can start only an unrated match "
             "in which it plays: see `arena bot match`."
         )
+    if wish.hosted_only or wish.HasField("versions_as_of"):
+        raise Denied("Only the admin can ask for hosted_only or versions_as_of.")
     terms = call.term.office.terms(wish)
     control, terms.owner = terms.time_control, owner
     if not (

@@ -165,6 +165,8 @@ def test_a_bots_owner_starts_small_unrated_matches_within_a_quota(arena, connect
     for terms, error in [
         ({"unrated": False}, Denied),
         ({"bots": HOUSE, "players": 2}, Denied),
+        ({"hosted_only": True}, Denied),
+        ({"versions_as_of": {"seconds": 1}}, Denied),
         ({"boards": 17}, OverLimit),
         ({"time_control": {"move_time_ms": 5001}}, OverLimit),
         ({"finish_within_ms": 10**9}, OverLimit),
