@@ -31,6 +31,7 @@ Setup = Callable[[], None]
 
 _SOCKET = Path("/run/arena.sock")
 _SETUP_SECONDS = 60
+_SIGNS_OF_ITS_END = ProcessLookupError, FileNotFoundError, BrokenPipeError
 _ADVICE = "The organiser can run a runner on a Linux machine that allows user namespaces."
 
 
@@ -88,8 +89,11 @@ class Maker:
             try:
                 async with asyncio.timeout(_SETUP_SECONDS):
                     box.pin(core)
-                    with suppress(ProcessLookupError, FileNotFoundError, BrokenPipeError):
-                        await asyncio.to_thread(setup)  # if it has ended, its output says why
+                    try:
+                        await asyncio.to_thread(setup)
+                    except OSError as error:  # if it has ended, its output says why
+                        if not (isinstance(error, _SIGNS_OF_ITS_END) or box.ended.done()):
+                            raise
                     if await asyncio.to_thread(entered.read, 1):
                         if self.mode == "rlimits":
                             box.watch_memory()
