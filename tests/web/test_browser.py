@@ -178,6 +178,8 @@ def test_the_ratings_have_room_for_their_intervals_on_tablets_and_projectors(pag
     for width in (768, 820, 1024, 1120, 1210, 1280, 1920):
         page.set_viewport_size({"width": width, "height": 720})
         assert page.locator("th.interval svg").bounding_box()["width"] >= 170, width
+        name = page.locator(".who div", has_text="house-territory")
+        assert name.evaluate("each => each.scrollWidth <= each.clientWidth"), width
         assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
