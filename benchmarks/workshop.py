@@ -14,11 +14,11 @@ from statistics import median
 from typing import Any
 
 from arena.host.children import python, spawn
+from arena.host.cores import cores
 from arena.house import BOTS
 from arena.rules import record
 from arena.rules.review import review
 from arena.v1.game_pb2 import ENDING_FINISHED
-from arena.workshop.cores import cores
 from benchmarks.rig.arena import Arena
 from benchmarks.rig.figure import Figure
 

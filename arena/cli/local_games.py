@@ -16,6 +16,7 @@ from arena.cli.authoring import build
 from arena.cli.options import flag
 from arena.cli.output import warn
 from arena.errors import Invalid
+from arena.host.cores import cores
 from arena.programs.playing import python_program
 from arena.programs.program import Program, find
 from arena.records import record_of
@@ -23,7 +24,6 @@ from arena.rules import record
 from arena.settings import Millis
 from arena.v1.game_pb2 import TimeControl
 from arena.v1.games_pb2 import Game
-from arena.workshop.cores import cores
 
 if TYPE_CHECKING:
     from arena.workshop.match import Match

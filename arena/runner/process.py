@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import math
 import os
 import random
 import shutil
@@ -17,6 +16,7 @@ import uvloop
 
 from arena.client.connection import Connection
 from arena.errors import ArenaError, Invalid, Unavailable
+from arena.host import cores as machine
 from arena.host.folder import DataFolder, try_lock
 from arena.host.limits import allow_many_files
 from arena.runner.code import Code
@@ -105,18 +105,7 @@ def _emptied(folder: Path) -> Path:
 
 def _cores(wanted: int | None) -> list[int]:
     """Drawn by lot, so that containers which share a large machine seldom draw the same."""
-    has_affinity = hasattr(os, "sched_getaffinity")
-    allowed = sorted(os.sched_getaffinity(0) if has_affinity else range(os.cpu_count() or 1))
+    allowed = machine.allowed_cores()
     if wanted and wanted > len(allowed):
         raise Invalid(f"--cores is {wanted}, but this process may use only {len(allowed)}.")
-    return random.sample(allowed, wanted or int(max(1, min(len(allowed), _quota()))))
-
-
-def _quota() -> float:
-    """The cores' worth of time that a container is allowed."""
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        with suppress(OSError, ValueError):
-            words = " ".join(Path("/sys/fs/cgroup", file).read_text() for file in files).split()
-            if (share := int(words[0]) / int(words[1])) > 0:
-                return share
-    return math.inf
+    return random.sample(allowed, wanted or machine.cores())
