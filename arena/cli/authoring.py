@@ -11,14 +11,14 @@ import typer
 
 import fishbot
 from arena.cli import tokens
-from arena.cli.options import BotName, Json, expand
+from arena.cli.options import BotName, Json, expand, flag
 from arena.cli.output import print_json, say, warn
 from arena.client.connection import Connection
 from arena.errors import ArenaError
 from arena.programs import playing, python
 from arena.programs.playing import Author, Ticket, python_program
 from arena.programs.program import Program, find
-from arena.settings import Millis, setting
+from arena.settings import Millis
 from arena.text import fold_name
 from arena.workshop.starters import Language, write_project
 from fishbot.running import log_to_terminal, run_until_stopped
@@ -29,8 +29,8 @@ Bot = Annotated[str, typer.Argument(metavar="BOT", help=KINDS_OF_BOT)]
 
 @dataclass(frozen=True, slots=True)
 class _Times:
-    move_time: Millis = setting(Millis(1000), "Time for each move.", envvar=None)
-    load_time: Millis = setting(Millis(15_000), "Time to start, after the build.", envvar=None)
+    move_time: Millis = flag(Millis(1000), "Time for each move.")
+    load_time: Millis = flag(Millis(15_000), "Time to start, after the build.")
 
 
 def new(

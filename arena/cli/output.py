@@ -1,17 +1,16 @@
-"""Printing: JSON for scripts, tables for people, CSV for spreadsheets. Users' text stays inert."""
+"""Printing: JSON for scripts and tables for people. Users' text stays inert."""
 
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TextIO
+from typing import Any
 
 from rich import box
 from rich.console import Console, JustifyMethod
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from arena.client.exports import csv_lines
 from arena.text import inert
 
 Row = Mapping[str, Any]
@@ -58,10 +57,6 @@ def print_list(rows: Sequence[Row], as_json: bool, columns: Iterable[str], empty
         print_json(rows)
     else:
         print_table(rows, columns, empty)
-
-
-def write_csv(file: TextIO, rows: Iterable[Row], columns: Sequence[str]) -> None:
-    file.writelines(csv_lines(rows, columns))
 
 
 @contextmanager

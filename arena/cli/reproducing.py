@@ -13,7 +13,7 @@ from typing import Annotated, Any, TextIO
 import typer
 
 from arena.cli.authoring import Bot, build
-from arena.cli.options import Json, expand
+from arena.cli.options import Json, expand, flag
 from arena.cli.output import print_json, print_table, say, warn
 from arena.cli.past_game import Pick, Source, fetch
 from arena.client.connection import Connection
@@ -26,14 +26,14 @@ from arena.rules.drawing import draw
 from arena.rules.notation import Action
 from arena.rules.position import Position
 from arena.rules.record import Record, positions
-from arena.settings import Millis, setting
+from arena.settings import Millis
 from arena.v1.game_pb2 import TimeControl
 
 
 @dataclass(frozen=True, slots=True)
 class _Time:
-    move_time: Millis | None = setting(
-        None, "The time that the bot is told it has. Default: the game's, or 1s.", envvar=None
+    move_time: Millis | None = flag(
+        None, "The time that the bot is told it has. Default: the game's, or 1s."
     )
 
 

@@ -1,6 +1,5 @@
 """`arena bot import`."""
 
-import io
 import re
 from pathlib import Path
 from typing import Annotated
@@ -8,9 +7,10 @@ from typing import Annotated
 import typer
 
 from arena.cli.options import Json, expand
-from arena.cli.output import print_json, say, warn, write_csv
+from arena.cli.output import print_json, say, warn
 from arena.cli.spreadsheet import Header, read_table
 from arena.client.connection import Connection
+from arena.client.exports import csv_lines
 from arena.errors import Invalid
 from arena.host.folder import write_secret
 from arena.profiles import checked_bot, tags
@@ -127,6 +127,5 @@ def _read_tokens(path: Path) -> dict[str, dict[str, str]]:
 
 
 def _write_tokens(path: Path, saved: dict[str, dict[str, str]]) -> None:
-    text = io.StringIO()
-    write_csv(text, saved.values(), ("name", "author", "token"))
-    write_secret(path, "\ufeff" + text.getvalue().replace("\r\n", "\n").rstrip("\n"))
+    text = "".join(csv_lines(saved.values(), ("name", "author", "token")))
+    write_secret(path, "\ufeff" + text.replace("\r\n", "\n").rstrip("\n"))

@@ -27,11 +27,14 @@ def moment(time: Timestamp) -> str | None:
     return Timestamp(seconds=time.seconds).ToJsonString() if time.seconds else None
 
 
+def state(tournament: pb.Tournament) -> str:
+    return pb.TournamentState.Name(tournament.state).removeprefix("TOURNAMENT_STATE_").lower()
+
+
 def as_json(tournament: pb.Tournament) -> dict[str, Any]:
-    state = pb.TournamentState.Name(tournament.state).removeprefix("TOURNAMENT_STATE_").lower()
     return {
         "id": tournament.id,
-        "state": state if tournament.state else "dry_run",
+        "state": state(tournament) if tournament.state else "dry_run",
         **terms_json(tournament),
         "seed": tournament.seed if tournament.HasField("seed") else None,
         "seed_salt": tournament.seed_salt or None,

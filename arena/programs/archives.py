@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import IO
 
 from arena.errors import Invalid, OverLimit
-from fishbot.packing import ENVIRONMENT_MARKS, is_clutter
+from fishbot.packing import ENVIRONMENT_MARKS, MOST_FILES, is_clutter
 
-MOST_FILES, MOST_MB = 10_000, 256
+MOST_MB = 256
 _WITH_CLUTTER = 5  # times those limits, for what is passed over
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError)
 

@@ -8,13 +8,13 @@ from typing import Any
 from google.protobuf.timestamp_pb2 import Timestamp
 from markupsafe import Markup, escape
 
-from arena.client.reports import group_name, moment
+from arena.client.reports import group_name, moment, state
 from arena.competition.form import game_points
 from arena.records import forfeit_name
 from arena.text import duration, inert, roughly
 from arena.v1.game_pb2 import SeatResult, TimeControl
 from arena.v1.games_pb2 import Game
-from arena.v1.tournaments_pb2 import Tournament, TournamentState
+from arena.v1.tournaments_pb2 import Tournament
 
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
@@ -41,10 +41,6 @@ def when(stamp: Timestamp) -> Markup:
 def with_code(text: str) -> Markup:
     """A message whose commands stand between backticks."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(inert(text)))))
-
-
-def state(tournament: Tournament) -> str:
-    return TournamentState.Name(tournament.state).removeprefix("TOURNAMENT_STATE_").lower()
 
 
 def clock(control: TimeControl) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+MOST_FILES = 10_000
 _CLUTTER = {
     *(".git", ".hg", ".svn", ".idea", ".vscode", ".env", ".cache", ".gradle", ".tox"),
     *("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints"),

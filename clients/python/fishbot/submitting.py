@@ -20,11 +20,10 @@ from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
 from fishbot.channel import Target, authorization
 from fishbot.finding import active_first
 from fishbot.line import Line
-from fishbot.packing import pack, wanted_files
+from fishbot.packing import MOST_FILES, pack, wanted_files
 from fishbot.streams import Refused
 
 _PIECE = 256 * 1024
-_MOST_FILES = 10_000
 _OUTAGE = 120  # seconds for which a wait outlasts the server
 
 
@@ -96,8 +95,8 @@ def folder_files(folder: Path) -> dict[Path, Path]:
     files = {}
     for path in wanted_files(folder):
         files[path] = folder / path
-        if len(files) > _MOST_FILES:
-            raise Refused(f"{folder} has more than {_MOST_FILES:,} files. Name the bot's own.")
+        if len(files) > MOST_FILES:
+            raise Refused(f"{folder} has more than {MOST_FILES:,} files. Name the bot's own.")
     return files
 
 
