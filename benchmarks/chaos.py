@@ -17,12 +17,12 @@ from pathlib import Path
 
 import psutil
 
-from arena.errors import Unavailable
-from benchmarks.rig import wait_for
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.audit import Audit, audit
-from benchmarks.rig.crowd import crowd
-from benchmarks.rig.wire import Wire
+from arena.common.errors import Unavailable
+from tests.rig import wait_for
+from tests.rig.arena import Arena
+from tests.rig.audit import Audit, audit
+from tests.rig.crowd import crowd
+from tests.rig.wire import Wire
 
 MOVE_MS = 1000
 QUICK, SLOW = [f"quick-{n}" for n in range(4)], ["slow"]

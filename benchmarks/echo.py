@@ -10,7 +10,7 @@ from typing import Any
 import grpc
 import uvloop
 
-from benchmarks.rig import free_port, module
+from tests.rig import free_port, module
 
 
 def round_trips(streams: int, seconds: float) -> float:

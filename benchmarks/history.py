@@ -11,11 +11,11 @@ from typing import Any
 from arena.v1.games_pb2 import ListGamesRequest
 from arena.v1.ratings_pb2 import ListRatingsRequest
 from arena.v1.tournaments_pb2 import GetTournamentRequest
-from benchmarks.rig import wait_for
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.crowd import crowd
-from benchmarks.rig.figure import Figure
-from benchmarks.rig.outside_redis import OutsideRedis
+from benchmarks.figure import Figure
+from tests.rig import wait_for
+from tests.rig.arena import Arena
+from tests.rig.crowd import crowd
+from tests.rig.outside_redis import OutsideRedis
 
 BOTS = [f"student-{n}" for n in range(5)]
 GAMES_A_BOARD = 20

@@ -9,9 +9,9 @@ from statistics import median
 
 import fishbot
 from arena import house
-from benchmarks.rig import module, wait_for
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.figure import Figure
+from benchmarks.figure import Figure
+from tests.rig import module, wait_for
+from tests.rig.arena import Arena
 
 BOT = house.BOTS["house-random"]
 SECONDS = 5

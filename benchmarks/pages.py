@@ -18,12 +18,12 @@ from arena.store import games, keys, tournaments
 from arena.store.database import Database
 from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
 from arena.v1.tournaments_pb2 import Tournament
-from benchmarks.rig import wait_for
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.crowd import crowd
-from benchmarks.rig.figure import Figure
-from benchmarks.rig.outside_redis import OutsideRedis
-from benchmarks.rig.web import Web
+from benchmarks.figure import Figure
+from tests.rig import wait_for
+from tests.rig.arena import Arena
+from tests.rig.crowd import crowd
+from tests.rig.outside_redis import OutsideRedis
+from tests.rig.web import Web
 
 BOTS = [f"bot{n}" for n in range(500)]
 GAMES, VIEWERS, SECONDS = 200_000, 200, 20

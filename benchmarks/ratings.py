@@ -7,11 +7,11 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-from arena.scheduler.pool import Pool
-from arena.store.books import Entry
+from arena.results.rating_pool import Pool
+from arena.store.aggregates import Entry
 from arena.v1.game_pb2 import ENDING_FINISHED, SeatResult
 from arena.v1.games_pb2 import Game
-from benchmarks.rig.figure import Figure
+from benchmarks.figure import Figure
 
 VERSIONS = 1000
 

@@ -8,10 +8,10 @@ from statistics import median
 
 import psutil
 
-from benchmarks.rig import wait_for
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.crowd import crowd
-from benchmarks.rig.figure import Figure
+from benchmarks.figure import Figure
+from tests.rig import wait_for
+from tests.rig.arena import Arena
+from tests.rig.crowd import crowd
 
 _LAG = "arena_referee_lag_seconds"
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from arena.host.limits import allow_many_files
+from arena.system.file_limit import allow_many_files
 from benchmarks import history, hosted, pages, ratings, scale, throughput
-from benchmarks.rig.figure import Figure
+from benchmarks.figure import Figure
 
 CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
     **{name: partial(throughput.measure, load) for name, load in throughput.LOADS.items()},

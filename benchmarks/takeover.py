@@ -17,11 +17,11 @@ from typing import Any
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from benchmarks.rig import wait_for
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.crowd import crowd
-from benchmarks.rig.outside_redis import OutsideRedis
 from fishbot.channel import Target
+from tests.rig import wait_for
+from tests.rig.arena import Arena
+from tests.rig.crowd import crowd
+from tests.rig.outside_redis import OutsideRedis
 
 
 def measure(folder: Path, number: signal.Signals) -> tuple[float, float]:

@@ -7,10 +7,10 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import echo
-from benchmarks.rig import wait_for
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.crowd import crowd
-from benchmarks.rig.figure import Figure
+from benchmarks.figure import Figure
+from tests.rig import wait_for
+from tests.rig.arena import Arena
+from tests.rig.crowd import crowd
 
 SECONDS = 4
 

@@ -13,14 +13,14 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from arena.host.children import python, spawn
-from arena.host.cores import cores
 from arena.house import BOTS
 from arena.rules import record
 from arena.rules.review import review
+from arena.system.children import python, spawn
+from arena.system.cores import cores
 from arena.v1.game_pb2 import ENDING_FINISHED
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.figure import Figure
+from benchmarks.figure import Figure
+from tests.rig.arena import Arena
 
 
 def play(*words: str) -> Any:

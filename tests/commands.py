@@ -4,7 +4,7 @@ import subprocess
 
 import psutil
 
-from arena.host.children import clean_environment, python
+from arena.system.children import clean_environment, python
 
 
 def run_arena(*args, data, status=0, env=None, timeout=150, **options):

@@ -6,11 +6,11 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
-from arena.host.children import clean_environment, python, spawn
-from benchmarks.rig import wait_for
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.outside_redis import OutsideRedis
+from arena.system.children import clean_environment, python, spawn
 from tests.commands import run_arena
+from tests.rig import wait_for
+from tests.rig.arena import Arena
+from tests.rig.outside_redis import OutsideRedis
 from tests.wire_bots import WireBot
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

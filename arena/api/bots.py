@@ -4,14 +4,14 @@ import hmac
 from functools import partial
 
 from arena.api import paging
-from arena.api.gate import Access, Call
+from arena.api.auth import Access, Call
 from arena.api.service import Service
-from arena.errors import Denied, Invalid, OverLimit, Unauthenticated
-from arena.profiles import tags
-from arena.settings import Registration
+from arena.common.errors import Denied, Invalid, OverLimit, Unauthenticated
+from arena.common.profiles import tags
+from arena.common.settings import Registration
+from arena.common.text import limited
 from arena.store.bots import ADMIN
-from arena.terms import MOST_ENTRANTS
-from arena.text import limited
+from arena.tournament.spec import MOST_ENTRANTS
 from arena.v1 import bots_pb2 as pb
 
 service = Service(pb.DESCRIPTOR.services_by_name["BotService"])

@@ -4,12 +4,12 @@ import asyncio
 from contextlib import suppress
 
 from arena.api import paging
-from arena.api.gallery import gallery_of
-from arena.api.gate import Access, Call
+from arena.api.auth import Access, Call
 from arena.api.service import Service
-from arena.errors import NotFound, Replaced
+from arena.common.errors import NotFound, Replaced
+from arena.common.text import limited
+from arena.scheduler.spectators import gallery_of
 from arena.store import games, tournaments
-from arena.text import limited
 from arena.v1 import games_pb2 as pb
 
 service = Service(pb.DESCRIPTOR.services_by_name["GameService"])

@@ -9,6 +9,7 @@ from grpc_health.v1 import health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from arena.api import (
+    admin,
     bots,
     games,
     health,
@@ -18,10 +19,9 @@ from arena.api import (
     schedules,
     submissions,
     tournaments,
-    upkeep,
 )
-from arena.api.gate import Gate
-from arena.errors import ArenaError, Invalid
+from arena.api.auth import Gate
+from arena.common.errors import ArenaError, Invalid
 
 _SERVICES = [
     module.service
@@ -34,7 +34,7 @@ _SERVICES = [
         schedules,
         games,
         ratings,
-        upkeep,
+        admin,
     )
 ]
 _NAMES = [service.descriptor.full_name for service in _SERVICES]

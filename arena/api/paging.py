@@ -4,7 +4,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Protocol
 
-from arena.errors import Invalid
+from arena.common.errors import Invalid
 
 DEFAULT_SIZE, LARGEST_SIZE = 50, 200
 

@@ -3,11 +3,11 @@
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from arena.api import paging
-from arena.api.gate import Access, Call
+from arena.api.auth import Access, Call
 from arena.api.service import Service
-from arena.errors import Invalid, NotFound
+from arena.common.errors import Invalid, NotFound
 from arena.rules.position import PENGUINS
-from arena.store import books
+from arena.store import aggregates
 from arena.v1 import ratings_pb2 as pb
 
 service = Service(pb.DESCRIPTOR.services_by_name["RatingService"])
@@ -17,13 +17,15 @@ service = Service(pb.DESCRIPTOR.services_by_name["RatingService"])
 async def list_ratings(call: Call, request: pb.ListRatingsRequest) -> pb.ListRatingsResponse:
     db, roster, players = call.term.db, call.term.roster, _table_size(request.players)
     if bot := request.bot and roster.get(request.bot).name:
-        leader = await books.rating(db, players, bot, None)
+        leader = await aggregates.rating(db, players, bot, None)
         ratings = [leader] if leader else []
     else:
-        ratings = await books.leaderboard(db, players)
+        ratings = await aggregates.leaderboard(db, players)
     if request.all_versions:
         no_shows = {rating.bot: rating.no_shows for rating in ratings}
-        ratings = await (books.versions(db, players, bot) if bot else books.ratings(db, players))
+        ratings = await (
+            aggregates.versions(db, players, bot) if bot else aggregates.ratings(db, players)
+        )
         for rating in ratings:
             rating.no_shows = no_shows.get(rating.bot, 0)
     if not bot:
@@ -38,7 +40,9 @@ async def list_ratings(call: Call, request: pb.ListRatingsRequest) -> pb.ListRat
 @service.rpc("GetRating", Access.READER)
 async def get_rating(call: Call, request: pb.GetRatingRequest) -> pb.GetRatingResponse:
     rating = await _find(call, request)
-    [points] = await books.histories(call.term.db, rating.players, [(rating.bot, rating.version)])
+    [points] = await aggregates.histories(
+        call.term.db, rating.players, [(rating.bot, rating.version)]
+    )
     if points and points[-1][0] < rating.games:
         points.append((rating.games, rating.update_time.seconds, rating.running_elo))
     history = [
@@ -51,7 +55,7 @@ async def get_rating(call: Call, request: pb.GetRatingRequest) -> pb.GetRatingRe
 @service.rpc("ListRecords", Access.READER)
 async def list_records(call: Call, request: pb.ListRecordsRequest) -> pb.ListRecordsResponse:
     rating = await _find(call, request)
-    found = await books.records(call.term.db, rating.players, (rating.bot, rating.version))
+    found = await aggregates.records(call.term.db, rating.players, (rating.bot, rating.version))
     page = paging.page(request, len(found))
     records = [
         pb.Record(bot=bot, version=version, wins=wins, draws=draws, losses=losses)
@@ -69,8 +73,10 @@ def _table_size(players: int) -> int:
 async def _find(call: Call, request: pb.GetRatingRequest | pb.ListRecordsRequest) -> pb.Rating:
     bot, players = call.term.roster.get(request.bot).name, _table_size(request.players)
     version = request.version if request.HasField("version") else None
-    leader = await books.rating(call.term.db, players, bot, None)
-    rating = leader if version is None else await books.rating(call.term.db, players, bot, version)
+    leader = await aggregates.rating(call.term.db, players, bot, None)
+    rating = (
+        leader if version is None else await aggregates.rating(call.term.db, players, bot, version)
+    )
     if not (leader and rating):
         which = bot if version is None else f"Version {version[:64]!r} of {bot}"
         raise NotFound(f"{which} has no rated games at tables of {players}.")

@@ -9,13 +9,13 @@ import logging
 
 import grpc
 
-from arena.api.gate import STRAYS_A_SECOND, Access, Call
+from arena.api.auth import STRAYS_A_SECOND, Access, Call
 from arena.api.service import Service, keep
-from arena.errors import ArenaError, Invalid, OverLimit, TimedOut, Unavailable
+from arena.common.errors import ArenaError, Invalid, OverLimit, TimedOut, Unavailable
+from arena.common.text import duration
 from arena.referee.outbox import Outbox
 from arena.referee.session import Session
 from arena.store.bots import RUNNER
-from arena.text import duration
 from arena.v1.referee_pb2 import DESCRIPTOR, PlayRequest
 
 log = logging.getLogger(__name__)

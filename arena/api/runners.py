@@ -6,10 +6,10 @@ from contextlib import suppress
 import grpc
 
 from arena.api import paging
-from arena.api.gate import Access, Call
+from arena.api.auth import Access, Call
 from arena.api.service import Service, keep
-from arena.errors import ArenaError, Invalid, Unauthenticated, Unavailable
-from arena.scheduler.jobs import Runner
+from arena.common.errors import ArenaError, Invalid, Unauthenticated, Unavailable
+from arena.hosted.jobs import Runner
 from arena.store import submissions
 from arena.store.bots import RUNNER
 from arena.v1 import runners_pb2 as pb

@@ -1,12 +1,12 @@
 """ScheduleService."""
 
 from arena.api import paging
-from arena.api.gate import Access, Call
+from arena.api.auth import Access, Call
 from arena.api.service import Service
 from arena.api.tournaments import preview
-from arena.errors import Invalid, OverLimit, WrongState
-from arena.scheduler.timetable import terms_of
+from arena.common.errors import Invalid, OverLimit, WrongState
 from arena.store import schedules
+from arena.usecases.schedules import terms_of
 from arena.v1 import schedules_pb2 as pb
 
 service = Service(pb.DESCRIPTOR.services_by_name["ScheduleService"])

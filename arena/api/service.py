@@ -13,9 +13,9 @@ from google.protobuf import message_factory
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
 
-from arena import metrics
-from arena.api.gate import Access, Context, Gate, parse
-from arena.errors import ArenaError
+from arena.api.auth import Access, Context, Gate, parse
+from arena.common import metrics
+from arena.common.errors import ArenaError
 
 log = logging.getLogger(__name__)
 

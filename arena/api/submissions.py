@@ -6,13 +6,21 @@ from pathlib import Path
 from typing import IO
 
 from arena.api import paging
-from arena.api.gate import SUBMISSIONS_AN_HOUR, Access, Call
+from arena.api.auth import SUBMISSIONS_AN_HOUR, Access, Call
 from arena.api.service import Service
-from arena.errors import ArenaError, Denied, Invalid, OverLimit, TimedOut, TooFast, WrongState
-from arena.host.offload import offload
-from arena.programs import intake
+from arena.common.errors import (
+    ArenaError,
+    Denied,
+    Invalid,
+    OverLimit,
+    TimedOut,
+    TooFast,
+    WrongState,
+)
+from arena.programs import uploads
 from arena.store import game_logs, submissions, tournaments
 from arena.store.bots import ADMIN
+from arena.system.offload import offload
 from arena.v1 import submissions_pb2 as pb
 
 service = Service(pb.DESCRIPTOR.services_by_name["SubmissionService"])
@@ -38,7 +46,7 @@ async def submit(call: Call) -> pb.SubmitResponse:
             with await asyncio.to_thread(upload.open, "wb") as file:
                 await _receive(call, first, file)
             async with gate.unpackers:
-                digest = await offload(intake.take_in, upload, first.file_name, archive)
+                digest = await offload(uploads.take_in, upload, first.file_name, archive)
             if isinstance(digest, ArenaError):
                 raise digest
             call.check_token()

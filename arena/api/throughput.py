@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from prometheus_client.registry import Collector
 
-from arena import metrics
+from arena.common import metrics
 from arena.v1.arena_pb2 import ThroughputSample
 
 _EVERY = 2  # seconds

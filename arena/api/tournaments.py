@@ -3,14 +3,14 @@
 from collections import Counter
 
 from arena.api import paging
-from arena.api.gate import MATCHES_AN_HOUR, Access, Call
+from arena.api.auth import MATCHES_AN_HOUR, Access, Call
 from arena.api.service import Service
-from arena.errors import Denied, OverLimit
-from arena.scheduler.planning import Plan
-from arena.store import books, requests, tournaments
+from arena.common.errors import Denied, OverLimit
+from arena.common.text import fold_name
+from arena.store import aggregates, requests, tournaments
 from arena.store.bots import ADMIN
-from arena.terms import ENDED
-from arena.text import fold_name
+from arena.tournament.planning import Plan
+from arena.tournament.spec import ENDED
 from arena.v1 import tournaments_pb2 as pb
 
 service = Service(pb.DESCRIPTOR.services_by_name["TournamentService"])
@@ -65,7 +65,7 @@ async def cross_table(call: Call, request: pb.GetCrossTableRequest) -> pb.GetCro
     page = paging.page(request, len(everyone))
     entrants = everyone[page.start : page.stop]
     response = pb.GetCrossTableResponse(next_page_token=page.next_token)
-    found = await books.tallies(call.term.db, tournament, entrants)
+    found = await aggregates.tallies(call.term.db, tournament, entrants)
     for entrant, tallies in zip(entrants, found, strict=True):
         taken, met = Counter[int](), Counter[int]()
         for tally in tallies:

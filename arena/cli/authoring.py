@@ -14,12 +14,12 @@ from arena.cli import tokens
 from arena.cli.options import BotName, Json, expand, flag
 from arena.cli.output import print_json, say, warn
 from arena.client.connection import Connection
-from arena.errors import ArenaError
+from arena.common.errors import ArenaError
+from arena.common.settings import Millis
+from arena.common.text import fold_name
 from arena.programs import playing, python
 from arena.programs.playing import Author, Ticket, python_program
 from arena.programs.program import Program, find
-from arena.settings import Millis
-from arena.text import fold_name
 from arena.workshop.starters import Language, write_project
 from fishbot.running import log_to_terminal, run_until_stopped
 

@@ -10,7 +10,7 @@ from arena.cli.output import print_json, print_list, print_table, say
 from arena.cli.terms import Games, names
 from arena.client.connection import Connection
 from arena.client.reports import moment
-from arena.text import fold_name
+from arena.common.text import fold_name
 from arena.v1 import bots_pb2 as pb
 
 app = options.group("Write, run, submit, register and look up bots.")

@@ -8,8 +8,8 @@ from arena.cli.output import print_json, progress_bar, say, warn
 from arena.client import reports
 from arena.client.calls import Client
 from arena.client.connection import Connection
-from arena.errors import ArenaError, TimedOut, Unavailable
-from arena.terms import ENDED
+from arena.common.errors import ArenaError, TimedOut, Unavailable
+from arena.tournament.spec import ENDED
 from arena.v1 import tournaments_pb2 as pb
 
 _OUTAGE = 120  # seconds for which a wait outlasts the server

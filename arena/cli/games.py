@@ -13,8 +13,8 @@ from arena.cli.watching import Screen
 from arena.client.calls import Client
 from arena.client.connection import Connection
 from arena.client.reports import moment, seat_rows
-from arena.errors import Invalid, NotFound
-from arena.records import forfeit_name, record_of
+from arena.common.errors import Invalid, NotFound
+from arena.common.records import forfeit_name, record_of
 from arena.rules import record
 from arena.rules.drawing import draw
 from arena.v1.games_pb2 import (

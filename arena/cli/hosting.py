@@ -14,11 +14,11 @@ from arena.cli.output import print_json, print_list, say, warn
 from arena.client.calls import Client
 from arena.client.connection import Connection
 from arena.client.reports import moment
-from arena.errors import AlreadyExists, ArenaError, NotFound
-from arena.profiles import SUBMITTED
+from arena.common.errors import AlreadyExists, ArenaError, NotFound
+from arena.common.profiles import SUBMITTED
+from arena.common.text import fold_name
 from arena.programs import archives
 from arena.programs.program import Program, find, manifest_text, named_files
-from arena.text import fold_name
 from arena.v1 import submissions_pb2 as pb
 from arena.v1.bots_pb2 import GetBotRequest
 from fishbot import submitting

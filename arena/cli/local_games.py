@@ -15,18 +15,18 @@ from typing import TYPE_CHECKING
 from arena.cli.authoring import build
 from arena.cli.options import flag
 from arena.cli.output import warn
-from arena.errors import Invalid
-from arena.host.cores import cores
+from arena.common.errors import Invalid
+from arena.common.records import record_of
+from arena.common.settings import Millis
 from arena.programs.playing import python_program
 from arena.programs.program import Program, find
-from arena.records import record_of
 from arena.rules import record
-from arena.settings import Millis
+from arena.system.cores import cores
 from arena.v1.game_pb2 import TimeControl
 from arena.v1.games_pb2 import Game
 
 if TYPE_CHECKING:
-    from arena.workshop.match import Match
+    from arena.workshop.series import Match
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +46,10 @@ class LocalGames:
 
     def match(self, bots: Sequence[str], boards: int) -> "Match":
         """Find and build the bots."""
-        from arena.workshop.guest import Entrant  # the other commands start quicker without them
-        from arena.workshop.match import Match
+        from arena.workshop.local_bot import (
+            Entrant,  # the other commands start quicker without them
+        )
+        from arena.workshop.series import Match
 
         found = [find(bot) for bot in bots]
         programs = [bot if isinstance(bot, Program) else python_program(bot) for bot in found]

@@ -22,7 +22,7 @@ from arena.cli import (
     web,
 )
 from arena.cli.output import warn
-from arena.errors import ArenaError
+from arena.common.errors import ArenaError
 
 app = options.group("A tournament server and bot arena for Hey, That's My Fish!")
 for commands in (serving.app, web.app, sparring.app, ratings.app, verify.app, upkeep.app):

@@ -8,9 +8,9 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from arena.errors import Invalid
-from arena.settings import Millis, setting
-from arena.text import duration, parse_duration
+from arena.common.errors import Invalid
+from arena.common.settings import Millis, setting
+from arena.common.text import duration, parse_duration
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from rich.console import Console, JustifyMethod
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from arena.text import inert
+from arena.common.text import inert
 
 Row = Mapping[str, Any]
 

@@ -10,9 +10,9 @@ import typer
 from arena.cli.options import UsageError
 from arena.cli.output import warn
 from arena.client.connection import Connection
-from arena.errors import Invalid, NotFound
-from arena.reading import json_values, read_text
-from arena.records import record_of
+from arena.common.errors import Invalid, NotFound
+from arena.common.records import record_of
+from arena.common.text_files import json_values, read_text
 from arena.rules import record
 from arena.rules.record import Record
 from arena.v1.game_pb2 import TimeControl

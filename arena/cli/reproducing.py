@@ -17,8 +17,9 @@ from arena.cli.options import Json, expand, flag
 from arena.cli.output import print_json, print_table, say, warn
 from arena.cli.past_game import Pick, Source, fetch
 from arena.client.connection import Connection
-from arena.errors import Invalid
-from arena.profiles import is_house
+from arena.common.errors import Invalid
+from arena.common.profiles import is_house
+from arena.common.settings import Millis
 from arena.programs import python
 from arena.programs.program import Program, find
 from arena.programs.stdio import Decision
@@ -26,7 +27,6 @@ from arena.rules.drawing import draw
 from arena.rules.notation import Action
 from arena.rules.position import Position
 from arena.rules.record import Record, positions
-from arena.settings import Millis
 from arena.v1.game_pb2 import TimeControl
 
 
@@ -59,7 +59,7 @@ def repro(
 
     The clock is off. A .py file runs in this process, so breakpoint() works in it.
     """
-    from arena.workshop.guest import Entrant  # the other commands start quicker without them
+    from arena.workshop.local_bot import Entrant  # the other commands start quicker without them
     from arena.workshop.repro import Rerun, ask_function, ask_program
 
     (played, control), found = fetch(source, pick, connection), find(bot)

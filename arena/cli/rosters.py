@@ -11,9 +11,9 @@ from arena.cli.output import print_json, say, warn
 from arena.cli.spreadsheet import Header, read_table
 from arena.client.connection import Connection
 from arena.client.exports import csv_lines
-from arena.errors import Invalid
-from arena.host.folder import write_secret
-from arena.profiles import checked_bot, tags
+from arena.common.errors import Invalid
+from arena.common.profiles import checked_bot, tags
+from arena.system.data_folder import write_secret
 from arena.v1 import bots_pb2 as pb
 
 # In order of preference. With a column for the bot, "name" is the student's.

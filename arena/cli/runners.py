@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from arena import logs
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, print_list, say
 from arena.client.connection import Connection
 from arena.client.reports import fields
-from arena.errors import ArenaError
-from arena.settings import Hosting, LogFormat, LogLevel
+from arena.common import logs
+from arena.common.errors import ArenaError
+from arena.common.settings import Hosting, LogFormat, LogLevel
 from arena.v1 import runners_pb2 as pb
 
 app = typer.Typer()

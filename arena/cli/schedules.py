@@ -13,8 +13,8 @@ from arena.cli.times import local_zone, parse_time
 from arena.client import reports
 from arena.client.connection import Connection
 from arena.client.reports import moment
-from arena.competition.calendar import zone
-from arena.errors import ArenaError
+from arena.common.errors import ArenaError
+from arena.competition.cron import zone
 from arena.v1 import schedules_pb2 as pb
 
 app = options.group("Start tournaments at set times.")

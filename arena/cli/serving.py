@@ -18,9 +18,9 @@ from arena.cli.output import print_json, say, warn
 from arena.cli.terms import Games
 from arena.client import reports
 from arena.client.connection import Connection
-from arena.errors import ArenaError
-from arena.host.children import python, spawn
-from arena.settings import Hosting, LogLevel, Settings
+from arena.common.errors import ArenaError
+from arena.common.settings import Hosting, LogLevel, Settings
+from arena.system.children import python, spawn
 from arena.v1.tournaments_pb2 import CancelTournamentRequest
 
 app = typer.Typer()
@@ -34,9 +34,9 @@ def serve(settings: Settings, hosting: Hosting) -> None:
     """Run an arena until Ctrl-C. Each flag can also be a variable: --port is ARENA_PORT."""
     if sys.platform == "win32":
         raise ArenaError("The server runs on Linux and macOS. On Windows, run it under WSL.")
-    from arena import server  # the other commands start quicker without it
+    from arena.server import process  # the other commands start quicker without it
 
-    server.serve(settings, options.environment(hosting))
+    process.serve(settings, options.environment(hosting))
 
 
 @app.command()

@@ -8,13 +8,13 @@ from arena.cli.authoring import KINDS_OF_BOT
 from arena.cli.local_games import LocalGames, distinct
 from arena.cli.options import Json, UsageError, expand
 from arena.cli.output import print_json, print_table, progress_bar, say
+from arena.common.records import record_of
+from arena.common.text import duration
 from arena.competition.sprt import Comparison, Verdict
-from arena.records import record_of
 from arena.rules import record
 from arena.rules.drawing import draw
-from arena.text import duration
 from arena.v1.games_pb2 import Game
-from arena.workshop.tally import Tally
+from arena.workshop.scores import Tally
 
 app = typer.Typer()
 

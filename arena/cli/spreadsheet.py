@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from arena.errors import Invalid
-from arena.reading import read_text
+from arena.common.errors import Invalid
+from arena.common.text_files import read_text
 
 _DELIMITERS = ",;\t|"
 _ROWS_BEFORE_HEADER = 30

@@ -5,7 +5,7 @@ from typing import Any
 
 from arena.cli.output import print_table, say
 from arena.client.reports import as_json, group_name, round_name
-from arena.text import duration, roughly
+from arena.common.text import duration, roughly
 from arena.v1 import tournaments_pb2 as pb
 
 

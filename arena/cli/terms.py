@@ -5,8 +5,8 @@ from typing import Any
 
 from arena.cli.options import flag
 from arena.cli.times import local_zone, parse_time
-from arena.errors import Invalid
-from arena.settings import Millis
+from arena.common.errors import Invalid
+from arena.common.settings import Millis
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.game_pb2 import TimeControl
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from arena.cli.options import UsageError
-from arena.competition.calendar import zone
+from arena.competition.cron import zone
 
 
 def local_zone() -> str:

@@ -9,8 +9,8 @@ from arena.cli.options import BotName, Json, expand
 from arena.cli.output import print_json, say, warn
 from arena.client.calls import Client
 from arena.client.connection import Connection, Keyring
-from arena.errors import AlreadyExists, ArenaError
-from arena.text import fold_name
+from arena.common.errors import AlreadyExists, ArenaError
+from arena.common.text import fold_name
 from arena.v1 import bots_pb2 as pb
 from arena.v1.arena_pb2 import GetArenaRequest
 

@@ -16,8 +16,8 @@ from rich.progress import DownloadColumn, Progress, SpinnerColumn
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, say
 from arena.client.connection import Connection
-from arena.errors import AlreadyExists, Invalid, NotFound
-from arena.host.folder import write_secret
+from arena.common.errors import AlreadyExists, Invalid, NotFound
+from arena.system.data_folder import write_secret
 from arena.v1 import arena_pb2 as pb
 
 app = typer.Typer()

@@ -7,10 +7,10 @@ import typer
 
 from arena.cli.options import Json
 from arena.cli.output import print_json, progress_bar, say
-from arena.cli.proof import Proof
-from arena.errors import Invalid
-from arena.reading import json_values, read_text
+from arena.common.errors import Invalid
+from arena.common.text_files import json_values, read_text
 from arena.rules import record
+from arena.tournament.verify import Proof
 
 app = typer.Typer()
 

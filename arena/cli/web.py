@@ -7,7 +7,7 @@ import typer
 from arena.cli.options import expand
 from arena.cli.output import say
 from arena.client.connection import Connection
-from arena.settings import setting
+from arena.common.settings import setting
 from arena.web.listening import listen, url
 
 app = typer.Typer()

@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self, TypeVar
 
 import grpc
 
-from arena.errors import ArenaError, Invalid, Unavailable
+from arena.common.errors import ArenaError, Invalid, Unavailable
 from arena.v1.arena_pb2_grpc import ArenaServiceStub
 from arena.v1.bots_pb2 import Bot, ListBotsRequest
 from arena.v1.bots_pb2_grpc import BotServiceStub
@@ -18,7 +18,7 @@ from arena.v1.schedules_pb2_grpc import ScheduleServiceStub
 from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 from fishbot.channel import Target, authorization
-from fishbot.line import Line, is_unreached
+from fishbot.retry import Line, is_unreached
 
 
 class _Paged(Protocol):

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.client.calls import Client
-from arena.errors import Invalid
-from arena.host.folder import DataFolder, read_secret, write_secret
-from arena.settings import DEFAULT_DATA, setting
+from arena.common.errors import Invalid
+from arena.common.settings import DEFAULT_DATA, setting
+from arena.system.data_folder import DataFolder, read_secret, write_secret
 from arena.v1.arena_pb2 import GetArenaRequest
 from fishbot.channel import Target
-from fishbot.finding import active_first
+from fishbot.discovery import active_first
 
 
 @dataclass(frozen=True, slots=True)

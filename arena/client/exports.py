@@ -13,11 +13,11 @@ from google.protobuf.message import Message
 
 from arena.client.calls import Client
 from arena.client.reports import cross_table, fields, group_name, seat_rows
-from arena.errors import WrongState
-from arena.records import forfeit_name, record_of
+from arena.common.errors import WrongState
+from arena.common.records import forfeit_name, record_of
+from arena.common.text import inert
 from arena.rules import record
-from arena.terms import ENDED
-from arena.text import inert
+from arena.tournament.spec import ENDED
 from arena.v1.games_pb2 import Game, ListGamesRequest
 from arena.v1.tournaments_pb2 import Standing, Tournament
 

@@ -1,6 +1,6 @@
 """The positions of a game, whether it has ended or not."""
 
-from arena.records import FORFEIT
+from arena.common.records import FORFEIT
 from arena.rules.notation import Action
 from arena.rules.position import Position
 from arena.v1.games_pb2 import Game

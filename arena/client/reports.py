@@ -7,7 +7,7 @@ from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from arena.client.calls import Client
-from arena.records import forfeit_name
+from arena.common.records import forfeit_name
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.games_pb2 import Game
 

@@ -10,7 +10,7 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from itertools import count, takewhile
 
-from arena.competition.agenda import TAKEN, Agenda
+from arena.competition.pending_games import TAKEN, Agenda
 
 # A tournament whose entrants were taken by others this many times in a row claims a table.
 _STARVING = 8

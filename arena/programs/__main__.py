@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import fishbot
-from arena.errors import ArenaError
+from arena.common.errors import ArenaError
 from arena.programs.python import load
 
 try:

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from arena.errors import Invalid, OverLimit
+from arena.common.errors import Invalid, OverLimit
 from fishbot.packing import ENVIRONMENT_MARKS, MOST_FILES, is_clutter
 
 MOST_MB = 256

@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from arena.errors import ArenaError
+from arena.common.errors import ArenaError
 from arena.programs.process import Log, Process
 from arena.programs.program import Program
 from arena.programs.stdio import StdioBot
 from arena.v1.referee_pb2 import Hello
 from fishbot.channel import Target
-from fishbot.finding import active, active_first
+from fishbot.discovery import active, active_first
 from fishbot.running import converse
 
 _LOOK_EVERY = 2.0

@@ -12,13 +12,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from arena.errors import ArenaError
-from arena.host.children import clean_environment
+from arena.common.errors import ArenaError
+from arena.system.children import clean_environment
 
 Log = Callable[[str], None]
 
 LONGEST_LINE = 4096
-_WARDEN = Path(__file__).with_name("warden.py")
+_REAPER = Path(__file__).with_name("reaper.py")
 
 
 class Process:
@@ -46,8 +46,8 @@ class Process:
         theirs, ours = os.pipe()
         self._control = os.fdopen(ours, "wb", buffering=0)
         try:
-            self._warden = subprocess.Popen(
-                [sys.executable, "-I", "-S", _WARDEN, str(theirs), command],
+            self._reaper = subprocess.Popen(
+                [sys.executable, "-I", "-S", _REAPER, str(theirs), command],
                 cwd=folder,
                 env={**clean_environment(), "ARENA_PYTHON": sys.executable, **env},
                 stdin=subprocess.PIPE,
@@ -63,14 +63,14 @@ class Process:
     def send(self, line: str) -> None:
         self._logged = 0
         with suppress(OSError, ValueError):  # it has ended, which `ended` will say
-            if stdin := self._warden.stdin:
+            if stdin := self._reaper.stdin:
                 stdin.write(line.encode() + b"\n")
                 stdin.flush()
 
     def close_input(self) -> None:
         with suppress(OSError):
-            if self._warden.stdin:
-                self._warden.stdin.close()
+            if self._reaper.stdin:
+                self._reaper.stdin.close()
 
     def ask_to_stop(self) -> None:
         with suppress(OSError, ValueError):
@@ -93,11 +93,11 @@ class Process:
         return f"ended with exit code {code}{cause}"
 
     def _follow(self, listen: Callable[[str], bool]) -> None:
-        errors = threading.Thread(target=self._read, args=(self._warden.stderr, None), daemon=True)
+        errors = threading.Thread(target=self._read, args=(self._reaper.stderr, None), daemon=True)
         errors.start()
-        self._read(self._warden.stdout, listen)
+        self._read(self._reaper.stdout, listen)
         errors.join()
-        status = self._warden.wait()
+        status = self._reaper.wait()
         self.kill()
         self.close_input()
         self.ended.set_result(status)

@@ -14,9 +14,9 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from arena import house
-from arena.errors import ArenaError, Invalid, NotFound
+from arena.common.errors import ArenaError, Invalid, NotFound
+from arena.common.text_files import read_text
 from arena.programs.process import Log, Process
-from arena.reading import read_text
 
 _KEYS = ("build", "run", "protocol")
 _NEVER_CODE = [".*", "__pycache__/", "node_modules/", "venv/", "*.log"]

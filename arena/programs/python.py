@@ -3,7 +3,7 @@
 import traceback
 from pathlib import Path
 
-from arena.errors import ArenaError
+from arena.common.errors import ArenaError
 from fishbot import loading
 from fishbot.turn import Choose
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from arena.errors import ArenaError
+from arena.common.errors import ArenaError
 from arena.programs.process import LONGEST_LINE, Log, Process
 from arena.programs.program import Program
 from arena.rules.board import cell_name, rows

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from arena import metrics
+from arena.common import metrics
 
 _BEAT = 0.005
 _MOST_A_BEAT = 0.007  # what goes beyond this between two beats is the arena's delay

@@ -2,11 +2,11 @@
 
 from collections.abc import Generator
 
-from arena import metrics
-from arena.records import FORFEIT
-from arena.referee import verdict
+from arena.common import metrics
+from arena.common.records import FORFEIT
+from arena.referee import forfeits
+from arena.referee.forfeits import Answer
 from arena.referee.turns import Turns
-from arena.referee.verdict import Answer
 from arena.rules.position import IllegalAction, Position
 from arena.v1.game_pb2 import ENDING_FINISHED, SeatResult
 from arena.v1.games_pb2 import Game
@@ -43,8 +43,8 @@ def play(game: Game, board: bytes, grace_ms: int, plies: list[Ply] | None = None
         try:
             position = position.play(action := FORFEIT if sent is None else sent)
         except IllegalAction as objection:
-            limits = verdict.Limits(move_time, bank, grace_ms)
-            results[seat] = verdict.forfeit(len(plies) + 1, answer, str(objection), limits)
+            limits = forfeits.Limits(move_time, bank, grace_ms)
+            results[seat] = forfeits.forfeit(len(plies) + 1, answer, str(objection), limits)
             action, position = FORFEIT, position.forfeit()
         turns.update(position, seat, action)
         charged[seat] = ms

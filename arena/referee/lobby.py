@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator
 
 from arena import __version__
-from arena.errors import ArenaError, Invalid, OverLimit
-from arena.profiles import SUBMITTED
+from arena.common.errors import ArenaError, Invalid, OverLimit
+from arena.common.profiles import SUBMITTED
+from arena.common.settings import Settings
+from arena.common.text import limited
 from arena.referee.clock import Clock
 from arena.referee.outbox import Outbox
 from arena.referee.session import Session
 from arena.rules.position import PENGUINS
-from arena.settings import Settings
-from arena.text import limited
 from arena.v1.referee_pb2 import Hello, Welcome
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from arena.errors import ArenaError
+from arena.common.errors import ArenaError
 from arena.v1.referee_pb2 import PlayResponse
 
 _LINGER = 0.004

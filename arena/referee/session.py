@@ -3,10 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
-from arena.errors import ArenaError, OverLimit, Replaced
+from arena.common.errors import ArenaError, OverLimit, Replaced
 from arena.referee.clock import Clock
+from arena.referee.driver import Table
 from arena.referee.outbox import Outbox
-from arena.referee.table import Table
 from arena.referee.turns import framed
 from arena.v1.referee_pb2 import GameEnd, GameStart, Hello, Reply, Welcome
 

@@ -7,7 +7,7 @@ building a message does. The tests hold the result equal to the library's.
 from collections.abc import Callable
 from functools import lru_cache
 
-from arena.records import FORFEIT
+from arena.common.records import FORFEIT
 from arena.rules.position import Player, Position, rendered_actions
 from arena.rules.slides import Slides
 from arena.v1.referee_pb2 import PlayResponse, Turn

@@ -6,7 +6,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from arena.errors import ArenaError
+from arena.common.errors import ArenaError
 from arena.programs.program import Program
 from arena.programs.stdio import StdioBot
 from arena.v1.referee_pb2 import Hello

@@ -2,7 +2,7 @@
 
 import re
 
-from arena.errors import Unavailable
+from arena.common.errors import Unavailable
 
 _LACKS = "This runner has no"
 _MISSING = re.compile(

@@ -15,15 +15,15 @@ import grpc
 import uvloop
 
 from arena.client.connection import Connection
-from arena.errors import ArenaError, Invalid, Unavailable
-from arena.host import cores as machine
-from arena.host.folder import DataFolder, try_lock
-from arena.host.limits import allow_many_files
-from arena.runner.code import Code
-from arena.runner.guests import Guests
-from arena.runner.sandbox.maker import Maker
-from arena.runner.shift import Shift
-from arena.settings import Hosting
+from arena.common.errors import ArenaError, Invalid, Unavailable
+from arena.common.settings import Hosting
+from arena.runner.build_cache import Code
+from arena.runner.sandbox.factory import Maker
+from arena.runner.server_connection import Shift
+from arena.runner.warm_bots import Guests
+from arena.system import cores as machine
+from arena.system.data_folder import DataFolder, try_lock
+from arena.system.file_limit import allow_many_files
 from arena.v1.runners_pb2 import Runner
 
 log = logging.getLogger(__name__)

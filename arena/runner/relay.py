@@ -6,8 +6,8 @@ from typing import Any
 
 import grpc
 
-from arena.errors import Unavailable
-from arena.runner.guest import Guest
+from arena.common.errors import Unavailable
+from arena.runner.hosted_bot import Guest
 from arena.v1.referee_pb2 import GameEnd, GameStart, Hello, PlayRequest, PlayResponse, Reply, Turn
 
 _SETTLE = 0.004  # seconds for a bot to take in a game's end

@@ -6,15 +6,15 @@ from contextlib import AbstractAsyncContextManager
 from itertools import count
 
 import fishbot
+from arena.common.records import record_of
 from arena.house import greedy
-from arena.records import record_of
+from arena.referee.forfeits import Answer
 from arena.referee.game import play
-from arena.referee.verdict import Answer
 from arena.rules import record
 from arena.rules.board import deal
 from arena.rules.drawing import draw
 from arena.runner.faults import BotFault, shown
-from arena.runner.guest import Guest
+from arena.runner.hosted_bot import Guest
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_TIMEOUT, TimeControl
 from arena.v1.games_pb2 import Game
 from arena.v1.referee_pb2 import GameEnd, GameStart, Turn

@@ -12,7 +12,7 @@ from itertools import count
 
 from google.protobuf.message import DecodeError
 
-from arena.errors import Invalid, NotFound, Unavailable, WrongState
+from arena.common.errors import Invalid, NotFound, Unavailable, WrongState
 from arena.store import bots, games, keys, schedules, submissions
 from arena.store.database import Database
 from arena.store.lease import arena_id

@@ -5,8 +5,8 @@ from typing import Any
 
 from redis import exceptions
 
-from arena import metrics
-from arena.errors import LeaseLost, Unavailable
+from arena.common import metrics
+from arena.common.errors import LeaseLost, Unavailable
 from arena.store import keys
 from arena.store.link import Command as Command
 from arena.store.link import Link

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from arena.common.errors import NotFound
 from arena.competition.stage import Stage
-from arena.errors import NotFound
 from arena.store import keys
 from arena.store.database import Database, Value
 from arena.store.tournaments import encode_stages

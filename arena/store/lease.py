@@ -4,7 +4,7 @@ import copy
 import secrets
 import time
 
-from arena.errors import Unavailable, WrongState
+from arena.common.errors import Unavailable, WrongState
 from arena.store import keys
 from arena.store.database import LINEAGE, Database, pairs
 

@@ -10,7 +10,7 @@ from redis.asyncio.connection import SSLConnection, UnixDomainSocketConnection
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from arena.errors import Invalid
+from arena.common.errors import Invalid
 
 Address = tuple[str, int]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from arena.errors import NotFound
+from arena.common.errors import NotFound
 from arena.store import keys
 from arena.store.database import Command, Database
 from arena.v1.schedules_pb2 import Schedule

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from typing import IO
 
-from arena.errors import NotFound
+from arena.common.errors import NotFound
 from arena.store import keys
 from arena.store.database import Command, Database
 from arena.v1.submissions_pb2 import Submission

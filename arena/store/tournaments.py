@@ -6,8 +6,8 @@ from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 
+from arena.common.errors import NotFound
 from arena.competition.stage import Stage
-from arena.errors import NotFound
 from arena.store import keys
 from arena.store.database import Command, Database, pairs
 from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_CANCELLED, Tournament

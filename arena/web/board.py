@@ -3,7 +3,7 @@
 from typing import NamedTuple, TypedDict
 
 from arena.client.replays import positions
-from arena.records import FORFEIT
+from arena.common.records import FORFEIT
 from arena.rules.board import NAMES, ROW_LENGTHS
 from arena.rules.position import Position
 from arena.rules.regions import regions

@@ -10,8 +10,8 @@ from starlette.responses import Response, StreamingResponse
 
 from arena.client import exports, reports
 from arena.client.calls import Client
-from arena.errors import NotFound
-from arena.records import record_of
+from arena.common.errors import NotFound
+from arena.common.records import record_of
 from arena.rules import record
 from arena.v1.games_pb2 import GetGameRequest
 from arena.v1.tournaments_pb2 import GetTournamentRequest

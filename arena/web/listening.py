@@ -2,7 +2,7 @@
 
 import socket
 
-from arena.errors import ArenaError
+from arena.common.errors import ArenaError
 
 
 def listen(host: str, port: int) -> socket.socket:

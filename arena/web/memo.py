@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from arena.errors import OverLimit
+from arena.common.errors import OverLimit
 
 T = TypeVar("T")
 

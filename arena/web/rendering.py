@@ -10,8 +10,8 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
+from arena.common.text import inert
 from arena.rules.drawing import SEAT_LETTERS
-from arena.text import inert
 from arena.web import board, wording
 from arena.web.visit import Page
 

@@ -7,9 +7,9 @@ import sys
 import threading
 from concurrent.futures import Future
 
-from arena.host.offload import offload
 from arena.rules.record import Record
 from arena.rules.review import Review, review
+from arena.system.offload import offload
 
 log = logging.getLogger(__name__)
 

@@ -27,7 +27,7 @@ def serve(
 ) -> None:
     """Run until SIGINT or SIGTERM."""
     if sys.platform != "win32":
-        from arena.host.limits import allow_many_files
+        from arena.system.file_limit import allow_many_files
 
         allow_many_files()
     config = uvicorn.Config(

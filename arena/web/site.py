@@ -15,7 +15,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from arena.client.connection import Connection
-from arena.errors import Denied, TimedOut, Unauthenticated
+from arena.common.errors import Denied, TimedOut, Unauthenticated
 from arena.web import downloads, trouble
 from arena.web.memo import Memo
 from arena.web.pages import bots, games, ratings, replay, throughput, tournaments

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from arena.client.calls import Client
 from arena.client.connection import Connection
-from arena.errors import Unauthenticated, Unavailable
+from arena.common.errors import Unauthenticated, Unavailable
 from arena.v1.arena_pb2 import Arena, GetArenaRequest
 from fishbot.channel import authorization
 

@@ -6,7 +6,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from arena import errors
+from arena.common import errors
 from arena.web.rendering import render
 from arena.web.visit import Page
 

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 from urllib.parse import urlencode
 
 from arena.client.calls import Client
-from arena.errors import Invalid, NotFound
+from arena.common.errors import Invalid, NotFound
 from arena.v1.bots_pb2 import Bot
 from arena.web.memo import Memo
 from arena.web.reviews import Reviews

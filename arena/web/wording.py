@@ -9,9 +9,9 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from markupsafe import Markup, escape
 
 from arena.client.reports import group_name, moment, state
-from arena.competition.form import game_points
-from arena.records import forfeit_name
-from arena.text import duration, inert, roughly
+from arena.common.records import forfeit_name
+from arena.common.text import duration, inert, roughly
+from arena.competition.recent_form import game_points
 from arena.v1.game_pb2 import SeatResult, TimeControl
 from arena.v1.games_pb2 import Game
 from arena.v1.tournaments_pb2 import Tournament

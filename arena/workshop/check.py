@@ -7,20 +7,20 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 
-from arena.errors import ArenaError, Unavailable
+from arena.common.errors import ArenaError, Unavailable
+from arena.common.records import record_of
 from arena.programs import playing
 from arena.programs.playing import Author, Ticket
 from arena.programs.program import Program
-from arena.records import record_of
+from arena.referee.driver import Seat
 from arena.referee.session import Session
-from arena.referee.table import Seat
 from arena.rules import record
 from arena.rules.board import deal
 from arena.rules.drawing import draw
 from arena.v1 import referee_pb2
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_ILLEGAL, TimeControl
 from arena.v1.games_pb2 import Game
-from arena.workshop.local import LocalReferee, ScriptedSeat
+from arena.workshop.local_referee import LocalReferee, ScriptedSeat
 from fishbot import Refused, Turn
 from fishbot.channel import Target
 

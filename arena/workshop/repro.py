@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from arena.errors import ArenaError
+from arena.common.errors import ArenaError
 from arena.programs.playing import LOAD_TIME
 from arena.programs.process import Process
 from arena.programs.stdio import Decision, read_answer, turn_line
@@ -18,8 +18,8 @@ from arena.rules.record import Record
 from arena.v1 import referee_pb2
 from arena.v1.game_pb2 import TimeControl
 from arena.v1.games_pb2 import Game
-from arena.workshop.guest import Entrant, Guest
-from arena.workshop.local import LocalReferee
+from arena.workshop.local_bot import Entrant, Guest
+from arena.workshop.local_referee import LocalReferee
 from fishbot.thinking import decide
 from fishbot.turn import Choose, Turn
 

@@ -4,7 +4,7 @@ import shutil
 from enum import StrEnum
 from pathlib import Path
 
-from arena.errors import AlreadyExists
+from arena.common.errors import AlreadyExists
 from arena.programs.program import source_files
 
 _PACKAGE = Path(__file__).parents[1]

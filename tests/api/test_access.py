@@ -13,8 +13,8 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 from arena.client.calls import Client
-from arena.errors import AlreadyExists, Denied, Invalid, Unauthenticated
-from arena.host.children import clean_environment, python, spawn
+from arena.common.errors import AlreadyExists, Denied, Invalid, Unauthenticated
+from arena.system.children import clean_environment, python, spawn
 from arena.v1 import bots_pb2 as pb
 from arena.v1.arena_pb2 import GetArenaRequest
 from fishbot.channel import Target, authorization

@@ -5,15 +5,15 @@ import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from arena.api.allowance import Allowance
+from arena.accounts.rate_limit import Allowance
 from arena.client.calls import Client
-from arena.errors import Invalid, OverLimit
+from arena.common.errors import Invalid, OverLimit
 from arena.v1 import bots_pb2, games_pb2
 from arena.v1.game_pb2 import ENDING_FINISHED
 from arena.v1.referee_pb2 import Hello, Reply
-from benchmarks.rig import wait_for
-from benchmarks.rig.arena import Arena
 from fishbot.channel import Target
+from tests.rig import wait_for
+from tests.rig.arena import Arena
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from benchmarks.rig import free_port
+from tests.rig import free_port
 
 HOUSE = "--bots=house-random,house-greedy"
 

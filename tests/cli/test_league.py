@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.rig import wait_for
-from benchmarks.rig.crowd import crowd
+from tests.rig import wait_for
+from tests.rig.crowd import crowd
 
 PAGE = (Path(__file__).parents[2] / "docs/league.md").read_text()
 

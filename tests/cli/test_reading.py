@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.cli.verify import verify
-from arena.errors import Invalid
-from arena.text import duration, parse_duration
+from arena.common.errors import Invalid
+from arena.common.text import duration, parse_duration
 from tests.samples import lines
 
 GAMES = lines("games.jsonl")[:2]

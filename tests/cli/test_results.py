@@ -7,10 +7,10 @@ import json
 import pytest
 
 from arena.cli.verify import verify
-from arena.errors import Invalid
+from arena.common.errors import Invalid
 from arena.v1.bots_pb2 import RegisterBotRequest
-from benchmarks.rig.arena import Arena
 from tests.commands import run_arena
+from tests.rig.arena import Arena
 from tests.samples import lines
 from tests.wire_bots import WireBot
 

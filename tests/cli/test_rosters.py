@@ -4,7 +4,7 @@ import json
 import pytest
 
 from arena.cli.rosters import read_roster
-from arena.errors import Invalid
+from arena.common.errors import Invalid
 
 CLASS = [("zoe", "Müller, Zoë", ["5b"]), ("li-2", "Li", [])]
 PLAIN = 'name,author,tags\nzoe,"Müller, Zoë",5b\nli-2,Li,\n'

@@ -1,8 +1,8 @@
 from collections import Counter
 
-from arena.competition.agenda import Agenda
 from arena.competition.dispatch import Dispatcher
 from arena.competition.formats.round_robin import RoundRobin
+from arena.competition.pending_games import Agenda
 
 
 class Hall:

@@ -9,7 +9,7 @@ import pytest
 import typer.main
 
 from arena.cli.main import app
-from arena.settings import Settings
+from arena.common.settings import Settings
 from tests.deploy import files
 from tests.deploy.files import need, run
 

@@ -13,11 +13,11 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from arena.host.children import spawn
-from arena.settings import Settings
-from benchmarks.rig import free_port, wait_for
-from benchmarks.rig.arena import Arena
+from arena.common.settings import Settings
+from arena.system.children import spawn
 from tests.deploy.files import DEPLOY, ROOT, need, run
+from tests.rig import free_port, wait_for
+from tests.rig.arena import Arena
 
 ALERTS = DEPLOY / "prometheus/alerts.yml"
 RULE_TESTS = ROOT / "tests/deploy/alerts_test.yml"

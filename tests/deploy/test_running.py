@@ -16,10 +16,10 @@ import psutil
 import pytest
 import yaml
 
-from arena.host.children import spawn
-from benchmarks.rig import wait_for
+from arena.system.children import spawn
 from tests.deploy import files
 from tests.deploy.files import DEPLOY, ROOT, need, run
+from tests.rig import wait_for
 
 pytestmark = pytest.mark.long
 

@@ -10,9 +10,9 @@ from arena.programs.stdio import read_answer, turn_line
 from arena.v1 import game_pb2 as game
 from arena.v1.games_pb2 import GetGameRequest
 from arena.v1.referee_pb2 import Turn
-from benchmarks.rig import wait_for
 from tests.commands import endings, gone
 from tests.programs.scripts import script
+from tests.rig import wait_for
 
 FINISHED = [game.ENDING_FINISHED] * 2
 ONCE = "if not os.path.exists('done'):\n    open('done', 'w').close()\n    "

@@ -1,6 +1,6 @@
 import pytest
 
-from arena.errors import ArenaError
+from arena.common.errors import ArenaError
 from arena.programs.program import find, manifest_text
 
 MANIFEST = 'build = """\ncp source bot\n"""\nrun = "./bot"  # é\nprotocol = "stdio"\n'

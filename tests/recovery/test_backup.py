@@ -4,8 +4,8 @@ import json
 import pytest
 
 from arena.v1.games_pb2 import GetGameRequest
-from benchmarks.rig import wait_for
-from benchmarks.rig.crowd import crowd
+from tests.rig import wait_for
+from tests.rig.crowd import crowd
 
 
 def rounded(arena):

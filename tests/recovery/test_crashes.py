@@ -9,10 +9,10 @@ import pytest
 from arena.store import keys
 from arena.v1.game_pb2 import ENDING_FINISHED
 from benchmarks import chaos
-from benchmarks.rig import wait_for
-from benchmarks.rig.audit import audit
-from benchmarks.rig.crowd import crowd
 from tests.recovery.health import serving
+from tests.rig import wait_for
+from tests.rig.audit import audit
+from tests.rig.crowd import crowd
 
 
 @pytest.mark.long
@@ -146,7 +146,7 @@ def test_a_house_bot_or_ledger_that_dies_comes_back_and_costs_nothing(new_arena,
     bot = connect(arena)
     id = arena.create([bot.name, "house-greedy"], move_ms=3_600_000, patience_ms=0)
     turn = bot.next("turns")
-    doomed = [arena.child("house-greedy"), arena.child("ledger")]
+    doomed = [arena.child("house-greedy"), arena.child("results.worker")]
     for child in doomed:
         child.kill()
     psutil.wait_procs(doomed)

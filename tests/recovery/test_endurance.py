@@ -6,8 +6,8 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from arena.v1.game_pb2 import ENDING_FINISHED
-from benchmarks.rig import wait_for
-from benchmarks.rig.crowd import crowd
+from tests.rig import wait_for
+from tests.rig.crowd import crowd
 from tests.wire_bots import WireBot
 
 

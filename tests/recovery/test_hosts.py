@@ -5,15 +5,15 @@ from contextlib import suppress
 
 import pytest
 
-from arena.errors import Unavailable
-from arena.host.children import clean_environment, python, spawn
+from arena.common.errors import Unavailable
+from arena.system.children import clean_environment, python, spawn
 from arena.v1.runners_pb2 import ListRunnersRequest
-from benchmarks.rig import network, wait_for
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.audit import audit
-from benchmarks.rig.certificates import Certificate
-from benchmarks.rig.crowd import crowd
-from benchmarks.rig.replicated_redis import PASSWORD, SENTINEL_PASSWORD, ReplicatedRedis
+from tests.rig import network, wait_for
+from tests.rig.arena import Arena
+from tests.rig.audit import audit
+from tests.rig.certificates import Certificate
+from tests.rig.crowd import crowd
+from tests.rig.replicated_redis import PASSWORD, SENTINEL_PASSWORD, ReplicatedRedis
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(400)]
 

@@ -2,12 +2,12 @@ import subprocess
 
 import pytest
 
-from arena.errors import Unavailable
-from benchmarks.rig import wait_for
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.audit import audit
-from benchmarks.rig.crowd import crowd
+from arena.common.errors import Unavailable
 from tests.recovery.health import serving
+from tests.rig import wait_for
+from tests.rig.arena import Arena
+from tests.rig.audit import audit
+from tests.rig.crowd import crowd
 
 
 @pytest.mark.parametrize("trouble", ["away", "full"])

@@ -12,17 +12,17 @@ import pytest
 
 import fishbot
 from arena.client.calls import Client
-from arena.errors import Unavailable
-from arena.host.children import clean_environment, python, spawn
+from arena.common.errors import Unavailable
+from arena.system.children import clean_environment, python, spawn
 from arena.v1.bots_pb2 import RotateBotTokenRequest
-from benchmarks.rig import free_port, wait_for
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.audit import audit
-from benchmarks.rig.crowd import crowd
-from benchmarks.rig.wire import Wire
 from fishbot.channel import Target
-from fishbot.finding import active_first
+from fishbot.discovery import active_first
 from tests.recovery.health import serving
+from tests.rig import free_port, wait_for
+from tests.rig.arena import Arena
+from tests.rig.audit import audit
+from tests.rig.crowd import crowd
+from tests.rig.wire import Wire
 
 FIRST = "def choose(turn):\n    return turn.legal_actions[0]\n"
 

@@ -6,15 +6,15 @@ import time
 
 import pytest
 
-from arena.records import record_of
+from arena.common.records import record_of
 from arena.rules import record
 from arena.v1 import game_pb2 as game
 from arena.v1.games_pb2 import GetGameRequest
 from arena.v1.referee_pb2 import Hello, Reply
-from benchmarks.rig import wait_for
-from benchmarks.rig.audit import audit
-from benchmarks.rig.crowd import crowd
 from fishbot import Turn
+from tests.rig import wait_for
+from tests.rig.audit import audit
+from tests.rig.crowd import crowd
 
 
 def stored(arena, end):

@@ -3,7 +3,7 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.records import FORFEIT
+from arena.common.records import FORFEIT
 from arena.referee.turns import Turns, framed
 from arena.rules.board import deal
 from arena.rules.position import Position

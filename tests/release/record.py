@@ -16,12 +16,12 @@ from pathlib import Path
 
 import fishbot
 from arena.store.keys import FORMAT
-from benchmarks.rig import wait_for
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.crowd import crowd
 from tests.commands import run_arena
-from tests.hosting.hosts import RUNNER_TOKEN, host, python_bot, start_runner
+from tests.hosted.hosts import RUNNER_TOKEN, host, python_bot, start_runner
 from tests.release.stored import Stored, ask
+from tests.rig import wait_for
+from tests.rig.arena import Arena
+from tests.rig.crowd import crowd
 
 PATIENCE_MS = 3_600_000
 TALKING = """\

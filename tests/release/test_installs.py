@@ -15,7 +15,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from arena.host.children import python
+from arena.system.children import python
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
 

@@ -2,15 +2,15 @@
 
 import pytest
 
-from arena.host.folder import write_secret
 from arena.store.keys import FORMAT
+from arena.system.data_folder import write_secret
 from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_RUNNING
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.audit import audit
-from benchmarks.rig.crowd import crowd
 from tests.commands import endings
-from tests.hosting.hosts import FINISHED, start_runner
+from tests.hosted.hosts import FINISHED, start_runner
 from tests.release.stored import Stored, ask
+from tests.rig.arena import Arena
+from tests.rig.audit import audit
+from tests.rig.crowd import crowd
 from tests.wire_bots import WireBot
 
 

@@ -6,14 +6,14 @@ import time
 import pytest
 
 from arena.client.calls import Client
-from arena.errors import Denied, Invalid, OverLimit, WrongState
+from arena.common.errors import Denied, Invalid, OverLimit, WrongState
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.games_pb2 import VoidGameRequest
 from arena.v1.ratings_pb2 import GetRatingRequest, ListRecordsRequest
-from benchmarks.rig import wait_for
-from benchmarks.rig.audit import audit
-from benchmarks.rig.crowd import crowd
 from fishbot.channel import Target
+from tests.rig import wait_for
+from tests.rig.audit import audit
+from tests.rig.crowd import crowd
 
 HOUSE = ["house-random", "house-greedy"]
 

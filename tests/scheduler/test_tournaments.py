@@ -2,12 +2,12 @@ from collections import Counter
 
 import pytest
 
-from arena.errors import Invalid, NotFound, OverLimit, WrongState
+from arena.common.errors import Invalid, NotFound, OverLimit, WrongState
 from arena.v1 import game_pb2 as game
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.tournaments_pb2 import ListTournamentsRequest
-from benchmarks.rig import wait_for
-from benchmarks.rig.audit import audit
+from tests.rig import wait_for
+from tests.rig.audit import audit
 
 HOUSE = ["house-random", "house-greedy"]
 

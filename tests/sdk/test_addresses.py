@@ -5,9 +5,9 @@ import time
 import pytest
 
 from arena.client.connection import Keyring
-from benchmarks.rig import free_port
 from fishbot.channel import Target
-from fishbot.finding import active, active_first
+from fishbot.discovery import active, active_first
+from tests.rig import free_port
 
 
 def test_each_address_gets_the_usual_port_and_counts_once():

@@ -13,11 +13,11 @@ from arena.v1 import game_pb2 as game
 from arena.v1.bots_pb2 import RevokeBotTokenRequest
 from arena.v1.games_pb2 import GetGameRequest
 from arena.v1.referee_pb2 import Turn
-from benchmarks.rig import free_port, wait_for
-from benchmarks.rig.audit import audit
-from benchmarks.rig.wire import Wire
 from fishbot import loading
 from tests.commands import endings
+from tests.rig import free_port, wait_for
+from tests.rig.audit import audit
+from tests.rig.wire import Wire
 
 FIRST = "def choose(turn):\n    return turn.legal_actions[0]\n"
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from arena.errors import Unavailable
-from arena.host import conda
+from arena.common.errors import Unavailable
+from arena.system import conda
 
 PAGE = (Path(__file__).parents[2] / "docs/protocol.md").read_text()
 

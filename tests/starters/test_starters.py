@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from arena.host.children import clean_environment, spawn
+from arena.system.children import clean_environment, spawn
 from arena.workshop.starters import Language
-from benchmarks.rig import wait_for
-from benchmarks.rig.audit import audit
-from tests.hosting.hosts import with_sandbox
+from tests.hosted.hosts import with_sandbox
+from tests.rig import wait_for
+from tests.rig.audit import audit
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(2400)]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from arena.errors import Invalid
+from arena.common.errors import Invalid
 from arena.store.location import Location
 
 

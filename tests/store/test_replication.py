@@ -7,15 +7,15 @@ from urllib.parse import quote
 import pytest
 from redis import ResponseError
 
-from arena.errors import LeaseLost, Unavailable
+from arena.common.errors import LeaseLost, Unavailable
 from arena.store import keys
 from arena.store.database import Database
 from arena.store.lease import Lease, risks
-from benchmarks.rig import LOOPBACK, free_port, wait_for
-from benchmarks.rig.certificates import Certificate
-from benchmarks.rig.outside_redis import OutsideRedis
-from benchmarks.rig.replicated_redis import NAME, PASSWORD, SENTINEL_PASSWORD, ReplicatedRedis
-from benchmarks.rig.wire import Wire
+from tests.rig import LOOPBACK, free_port, wait_for
+from tests.rig.certificates import Certificate
+from tests.rig.outside_redis import OutsideRedis
+from tests.rig.replicated_redis import NAME, PASSWORD, SENTINEL_PASSWORD, ReplicatedRedis
+from tests.rig.wire import Wire
 
 WRITE = [("SET", "written", 1)]
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.rig.web import Web
+from tests.rig.web import Web
 
 expect.set_options(timeout=60_000)
 

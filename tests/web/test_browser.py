@@ -5,15 +5,15 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from arena.records import record_of
+from arena.common.records import record_of
+from arena.common.text import inert
 from arena.rules.record import positions
 from arena.rules.review import review
-from arena.text import inert
 from arena.v1.bots_pb2 import Bot, UpdateBotRequest
 from arena.v1.tournaments_pb2 import Bracket
-from benchmarks.rig import wait_for
-from benchmarks.rig.arena import Arena
-from benchmarks.rig.web import Web
+from tests.rig import wait_for
+from tests.rig.arena import Arena
+from tests.rig.web import Web
 
 HOUSE = ["house-random", "house-greedy", "house-territory"]
 NASTY = "=1<img src=x onerror=a()>\"'</script></title>\x1b[31m\u202e{{7*7}}"

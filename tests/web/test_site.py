@@ -10,12 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from arena.host.children import clean_environment, python, spawn
+from arena.system.children import clean_environment, python, spawn
 from arena.v1.bots_pb2 import ImportBotsRequest, ImportedBot, RevokeBotTokenRequest
 from arena.v1.games_pb2 import VoidGameRequest
 from arena.v1.schedules_pb2 import CreateScheduleRequest, Schedule
 from arena.web.listening import listen
-from benchmarks.rig import wait_for
+from tests.rig import wait_for
 
 LISTS = ("/", "/bots", "/tournaments", "/games", "/tv", "/throughput")
 

@@ -7,13 +7,13 @@ from collections import Counter
 import grpc
 import pytest
 
-from arena.api.gallery import MOST_A_CALLER, safe_plies
 from arena.client.calls import Client
-from arena.errors import NotFound
-from arena.host.children import clean_environment, python, spawn
+from arena.common.errors import NotFound
+from arena.scheduler.spectators import MOST_A_CALLER, safe_plies
+from arena.system.children import clean_environment, python, spawn
 from arena.v1 import games_pb2 as pb
-from benchmarks.rig import wait_for
 from fishbot.channel import Target
+from tests.rig import wait_for
 
 
 def plies(*cells):

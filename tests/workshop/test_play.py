@@ -6,10 +6,10 @@ from collections import Counter
 import psutil
 import pytest
 
-from arena.host.children import python, spawn
-from benchmarks.rig import wait_for
+from arena.system.children import python, spawn
 from tests.commands import gone
 from tests.programs.scripts import script
+from tests.rig import wait_for
 
 FIRST = "def choose(turn):\n    {}\n    return turn.legal_actions[0]\n"
 

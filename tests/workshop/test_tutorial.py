@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.host.children import clean_environment
+from arena.system.children import clean_environment
 
 PAGE = (Path(__file__).parents[2] / "docs/tutorial.md").read_text()
 

@@ -10,7 +10,7 @@ import platform
 import struct
 from typing import NamedTuple
 
-from arena.errors import Unavailable
+from arena.common.errors import Unavailable
 
 _SIGCONT, _CLONE_NEWUSER, _F_SETSIG, _PR_SET_PDEATHSIG = 18, 0x10000000, 10, 1
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06

@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from arena.errors import NotFound
-from arena.records import forfeit_name
-from arena.text import duration
+from arena.common.errors import NotFound
+from arena.common.records import forfeit_name
+from arena.common.text import duration
 from arena.v1 import ratings_pb2 as pb
 from arena.v1.bots_pb2 import GetBotRequest
 from arena.v1.game_pb2 import ENDING_NO_SHOW

@@ -4,7 +4,7 @@ from itertools import islice
 
 from arena.client.calls import Client
 from arena.rules.position import PENGUINS
-from arena.terms import ENDED
+from arena.tournament.spec import ENDED
 from arena.v1.games_pb2 import ListGamesRequest, ListRunningGamesRequest
 from arena.v1.ratings_pb2 import ListRatingsRequest, Rating
 from arena.v1.tournaments_pb2 import ListTournamentsRequest

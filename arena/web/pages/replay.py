@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from arena.client.replays import action_name
-from arena.errors import NotFound
-from arena.records import FORFEIT, record_of
+from arena.common.errors import NotFound
+from arena.common.records import FORFEIT, record_of
 from arena.rules.review import Mistake, Review
 from arena.v1.games_pb2 import Game, GetGameRequest
 from arena.web.board import frames

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from arena.client.calls import Client
 from arena.client.reports import round_name
-from arena.terms import ENDED
+from arena.tournament.spec import ENDED
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.games_pb2 import ListRunningGamesRequest
 from arena.v1.schedules_pb2 import ListSchedulesRequest

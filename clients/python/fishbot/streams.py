@@ -12,7 +12,7 @@ import grpc
 from arena.v1 import referee_pb2 as pb
 from arena.v1.referee_pb2_grpc import RefereeServiceStub
 from fishbot.channel import Target, authorization
-from fishbot.finding import active_first
+from fishbot.discovery import active_first
 from fishbot.games import Games
 
 if TYPE_CHECKING:

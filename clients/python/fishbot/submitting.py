@@ -18,9 +18,9 @@ from arena.v1.arena_pb2 import GetArenaRequest
 from arena.v1.arena_pb2_grpc import ArenaServiceStub
 from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
 from fishbot.channel import Target, authorization
-from fishbot.finding import active_first
-from fishbot.line import Line
+from fishbot.discovery import active_first
 from fishbot.packing import MOST_FILES, pack, wanted_files
+from fishbot.retry import Line
 from fishbot.streams import Refused
 
 _PIECE = 256 * 1024

@@ -1,0 +1,202 @@
+"""The registered bots and everyone's tokens.
+
+They are held in memory as well, so that a bot can reconnect while Redis is away.
+"""
+
+import asyncio
+import hashlib
+import logging
+import secrets
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from arena.common.errors import AlreadyExists, Invalid, NotFound, OverLimit
+from arena.common.profiles import checked_bot, is_house, tags
+from arena.common.text import fold_name
+from arena.store import bots as stored
+from arena.store.bots import ADMIN, Credentials
+from arena.store.database import Database
+from arena.v1.bots_pb2 import Bot, ImportedBot
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 600
+_MOST_TOKENS = 16  # for one owner; the oldest makes way
+
+
+def new_token() -> str:
+    return "fish_" + secrets.token_hex(24)
+
+
+def _hash(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class Roster:
+    def __init__(self, db: Database, own_tokens: Mapping[str, str], max_bots: int) -> None:
+        """The server's own tokens, each with its owner, last as long as it and are never stored."""
+        self.bots: dict[str, Bot] = {}
+        self._own = {_hash(token): owner for token, owner in own_tokens.items()}
+        self._house = set(filter(is_house, own_tokens.values()))
+        self._db, self._max_bots = db, max_bots
+        self._credentials: dict[str, Credentials] = {}
+        self._owners: dict[str, str] = {}
+        self._unsaved: set[str] = set()
+        self._lock = asyncio.Lock()
+
+    async def load(self) -> None:
+        async with self._lock:
+            bots, self._credentials = await stored.load(self._db)
+            self.bots = bots | {name: self.bots[name] for name in self._unsaved}
+            self._owners = {t: who for who, c in self._credentials.items() for t in c.tokens}
+            for name in self._house - set(self.bots):
+                await self._save(name, Credentials(), _created(Bot(name=name, house=True)))
+
+    def owner(self, token: str) -> str | None:
+        """A bot's name, ADMIN or RUNNER."""
+        digest = _hash(token)
+        return self._owners.get(digest) or self._own.get(digest)
+
+    def get(self, name: str) -> Bot:
+        name = fold_name(name)
+        if name not in self.bots:
+            raise NotFound(f"There is no bot named {name}. See `arena bot list`.")
+        return self.bots[name]
+
+    def can_enter(self, name: str) -> bool:
+        bot = self.bots[name]
+        return not bot.retired and (not bot.house or name in self._house)
+
+    async def register(self, name: str, title: str, author: str, request_id: str) -> str:
+        """Add a bot and return its token."""
+        bot = _created(checked_bot(Bot(name=name, title=title, author=author)))
+        request = request_id and _hash(request_id)
+        async with self._lock:
+            if bot.name in self.bots:
+                if not self._is_retry(bot.name, request):
+                    raise AlreadyExists(
+                        f"The name {bot.name} is taken. Choose another, or use that bot's token."
+                    )
+                return await self._add_token(bot.name)
+            self._check_room(1)
+            token = new_token()
+            await self._save(bot.name, Credentials((_hash(token),), request), bot)
+        log.info("Bot registered", extra={"bot": bot.name})
+        return token
+
+    async def enrol(self, rows: Sequence[ImportedBot]) -> list[ImportedBot]:
+        """Register the bots that are new and bring the others up to date, all in one step."""
+        wishes = [checked_bot(row.bot) for row in rows]
+        if len({wish.name for wish in wishes}) < len(wishes):
+            raise Invalid("A name is in the list twice.")
+        async with self._lock:
+            self._check_room(sum(wish.name not in self.bots for wish in wishes))
+            done, credentials = [], {}
+            for wish, row in zip(wishes, rows, strict=True):
+                old = self._credentials.get(wish.name, Credentials(imported=True))
+                new = wish.name not in self.bots
+                bot = _created(wish) if new else _copy(self.bots[wish.name])
+                bot.tags[:] = tags([*bot.tags, *wish.tags])
+                if old.imported:
+                    bot.title, bot.author = wish.title or bot.title, wish.author or bot.author
+                token = row.token if self.owner(row.token) == bot.name else ""
+                if old.imported and not (token or bot.HasField("last_seen_time")):
+                    token = new_token()
+                    credentials[bot.name] = _with_token(old, token)
+                done.append(ImportedBot(bot=bot, token=token, created=new))
+            await self._save_all([_copy(row.bot) for row in done], credentials)
+        return done
+
+    async def update(self, name: str, change: Callable[[Bot], None]) -> None:
+        async with self._lock:
+            change(bot := _copy(self.bots[name]))
+            await self._save_all([bot], {})
+
+    async def add_admin_token(self) -> str:
+        async with self._lock:
+            return await self._add_token(ADMIN)
+
+    async def rotate(self, owner: str) -> str:
+        token = new_token()
+        async with self._lock:
+            await self._save(owner, Credentials((_hash(token),)))
+        log.info("Token rotated", extra={"owner": owner})
+        return token
+
+    async def revoke(self, owner: str) -> None:
+        async with self._lock:
+            await self._save(owner, Credentials())
+        log.info("Token revoked", extra={"owner": owner})
+
+    def seen(self, name: str, version: str | None = None) -> None:
+        """Note that a stream opened, or closed if no version is given. `flush` stores it."""
+        bot = self.bots[name]
+        bot.last_seen_time.GetCurrentTime()
+        if version is not None:
+            bot.version = version
+        self._unsaved.add(name)
+
+    def still_here(self, online: Iterable[str]) -> None:
+        """Keep `last_seen_time` true over a crash, for bots that stay connected for weeks."""
+        stale = time.time() - 3600
+        for name in online:
+            if self.bots[name].last_seen_time.seconds < stale:
+                self.seen(name)
+
+    async def flush(self) -> None:
+        async with self._lock:
+            names, self._unsaved = self._unsaved, set()
+            try:
+                if names:
+                    await stored.save(self._db, [self.bots[name] for name in names], {})
+            except BaseException:
+                self._unsaved |= names
+                raise
+
+    def _is_retry(self, name: str, request: str) -> bool:
+        bot = self.bots[name]
+        return (
+            bool(request)
+            and request == self._credentials[name].request
+            and not bot.HasField("last_seen_time")
+            and time.time() - bot.create_time.seconds < _RETRY_SECONDS
+        )
+
+    def _check_room(self, more: int) -> None:
+        if more and len(self.bots) + more > self._max_bots:
+            raise OverLimit(f"The arena can have {self._max_bots} bots (--max-bots).")
+
+    async def _add_token(self, owner: str) -> str:
+        token = new_token()
+        await self._save(owner, _with_token(self._credentials.get(owner, Credentials()), token))
+        return token
+
+    async def _save(self, owner: str, credentials: Credentials, bot: Bot | None = None) -> None:
+        await self._save_all([bot] if bot else [], {owner: credentials})
+
+    async def _save_all(self, bots: Sequence[Bot], credentials: Mapping[str, Credentials]) -> None:
+        await stored.save(self._db, bots, credentials)
+        for bot in bots:
+            if bot.name in self._unsaved:  # it came or went meanwhile
+                bot.version = self.bots[bot.name].version
+                bot.last_seen_time.CopyFrom(self.bots[bot.name].last_seen_time)
+            self.bots[bot.name] = bot
+        for owner, new in credentials.items():
+            for digest in self._credentials.get(owner, Credentials()).tokens:
+                del self._owners[digest]
+            self._credentials[owner] = new
+            self._owners.update(dict.fromkeys(new.tokens, owner))
+
+
+def _with_token(old: Credentials, token: str) -> Credentials:
+    return replace(old, tokens=(*old.tokens, _hash(token))[-_MOST_TOKENS:])
+
+
+def _created(bot: Bot) -> Bot:
+    bot.create_time.GetCurrentTime()
+    return bot
+
+
+def _copy(bot: Bot) -> Bot:
+    return Bot.FromString(bot.SerializeToString())

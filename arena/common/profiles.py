@@ -1,0 +1,31 @@
+"""What a bot may be called and labelled. The server and the roster import check the same."""
+
+from collections.abc import Iterable
+
+from arena.common.errors import Invalid
+from arena.common.text import fold_name, limited
+from arena.v1.bots_pb2 import Bot
+
+SUBMITTED = "sub-"  # how the label of a submitted version starts, and no other
+
+_MOST_TAGS = 16
+
+
+def is_house(name: str) -> bool:
+    return name.startswith("house-")
+
+
+def checked_bot(wish: Bot) -> Bot:
+    """The parts of a new bot that its owner chooses."""
+    name = fold_name(wish.name)
+    if is_house(name):
+        raise Invalid("Names that start with house- are the arena's own. Choose another.")
+    title, author = limited(wish.title, "title"), limited(wish.author, "author")
+    return Bot(name=name, title=title, author=author, tags=tags(wish.tags))
+
+
+def tags(words: Iterable[str]) -> list[str]:
+    folded = sorted({fold_name(word, "tag") for word in words})
+    if len(folded) > _MOST_TAGS:
+        raise Invalid(f"A bot can have {_MOST_TAGS} tags.")
+    return folded

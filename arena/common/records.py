@@ -1,0 +1,51 @@
+"""Between the protocol's games and the rules' records."""
+
+from collections.abc import Sequence
+
+from arena.common.errors import NotFound
+from arena.rules.notation import Action
+from arena.rules.record import Ply, Record
+from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_NO_SHOW, Ending, SeatResult
+from arena.v1.games_pb2 import Game
+
+FORFEIT = 9999  # stands for a forfeit among a replay's actions
+
+
+def forfeit_name(result: SeatResult) -> str | None:
+    """The kind of forfeit as records spell it, or None if the seat finished."""
+    if result.ending == ENDING_FINISHED:
+        return None
+    return Ending.Name(result.ending).removeprefix("ENDING_").lower()
+
+
+def no_show(rank: int = 0) -> SeatResult:
+    why = "It did not come: it was withdrawn, or away for longer than the tournament's patience."
+    return SeatResult(rank=rank, ending=ENDING_NO_SHOW, explanation=why)
+
+
+def walkover_results(came: Sequence[bool]) -> list[SeatResult]:
+    """For a table to which fewer than two came."""
+    present = SeatResult(rank=1, ending=ENDING_FINISHED)
+    return [present if here else no_show(1 + sum(came)) for here in came]
+
+
+def record_of(game: Game) -> Record:
+    if not game.HasField("replay"):
+        why = "it was a walkover" if game.walkover else "the arena has trimmed it"
+        raise NotFound(f"Game {game.id} has no replay: {why}.")
+    replay, results = game.replay, game.results
+    return Record(
+        id=game.id,
+        bots=tuple(game.bots),
+        versions=tuple(game.versions),
+        board=bytes(replay.floes),
+        plies=tuple(
+            Ply(seat, None, forfeit_name(results[seat]), ms)
+            if action == FORFEIT
+            else Ply(seat, Action(action), None, ms)
+            for seat, action, ms in zip(replay.seats, replay.actions, replay.times_ms, strict=True)
+        ),
+        fish=tuple(result.fish for result in results),
+        floes=tuple(result.floes for result in results),
+        ranks=tuple(result.rank for result in results),
+    )

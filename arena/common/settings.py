@@ -1,0 +1,165 @@
+"""A server's and a runner's settings. Each field is also a flag and an ARENA_* variable."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NewType, TypeVar
+
+import platformdirs
+
+from arena.common.errors import Invalid
+from fishbot.channel import is_loopback
+
+T = TypeVar("T")
+Millis = NewType("Millis", int)  # written as a duration, such as 200ms
+
+try:
+    DEFAULT_DATA = platformdirs.user_data_path("fish-arena", appauthor=False)
+except RuntimeError:  # a user with no home, as in some containers
+    DEFAULT_DATA = Path("fish-arena")
+
+
+def setting(default: T, meaning: str, **checks: Any) -> T:
+    """A dataclass field that the command line turns into an option."""
+    return field(default=default, metadata={"help": meaning, **checks})
+
+
+class Registration(StrEnum):
+    OPEN = "open"
+    INVITATION = "invitation"
+    CLOSED = "closed"
+
+
+class LogFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+class LogLevel(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+_PORT = {"min": 0, "max": 65535}
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    data: Path = setting(DEFAULT_DATA, "The folder for the arena's data.", metavar="DIR")
+    redis: str | None = setting(
+        None,
+        "The URL of a Redis, or of its Sentinels, to use instead of starting one.",
+        metavar="URL",
+    )
+    house_bots: bool = setting(True, "Run the house bots.")
+    runner: bool = setting(True, "Run a runner, which plays submitted bots.")
+    web: bool = setting(True, "Serve the web pages.")
+    grace: Millis = setting(Millis(50), "Time that a bot gets beyond its limit, for the network.")
+    drain_time: Millis = setting(Millis(20_000), "How long running games get to end on a stop.")
+    keep_replays: int = setting(1_000_000, "Keep the replays of this many latest games.", min=1)
+    log_format: LogFormat = setting(LogFormat.TEXT, "How to write the log on standard error.")
+    log_level: LogLevel = setting(LogLevel.INFO, "The least important lines to log.")
+
+    host: str = setting("127.0.0.1", "The address to listen on.", metavar="HOST")
+    port: int = setting(50051, "The gRPC port; 0 picks a free one.", **_PORT)
+    http_host: str = setting("127.0.0.1", "The address to serve pages on.", metavar="HOST")
+    http_port: int = setting(8080, "The pages' port; 0 picks a free one.", **_PORT)
+    metrics_host: str = setting("127.0.0.1", "The address to serve metrics on.", metavar="HOST")
+    metrics_port: int = setting(9464, "The metrics port; 0 picks a free one.", **_PORT)
+    tls_cert: Path | None = setting(None, "The server's certificate chain, as PEM.", metavar="FILE")
+    tls_key: Path | None = setting(None, "The certificate's private key, as PEM.", metavar="FILE")
+    insecure: bool = setting(False, "Listen beyond loopback without TLS.")
+
+    registration: Registration | None = setting(
+        None,
+        "Who may register bots. Default: invitation if there is a code, else open on loopback "
+        "and closed beyond it.",
+    )
+    invitation_code: str | None = setting(
+        None, "Let those who know this code register.", metavar="CODE"
+    )
+    private: bool = setting(False, "Ask for a token even to read results.")
+    admin_token: str | None = setting(
+        None,
+        "An admin token besides the data folder's. Safer as ARENA_ADMIN_TOKEN.",
+        metavar="TOKEN",
+    )
+    runner_token: str | None = setting(
+        None,
+        "A runners' token besides the stored one. Safer as ARENA_RUNNER_TOKEN.",
+        metavar="TOKEN",
+    )
+
+    max_bots: int = setting(10_000, "The most bots that can be registered.", min=1)
+    max_streams: int = setting(64, "The most streams that one bot may have open.", min=1)
+    max_capacity: int = setting(
+        1024, "The most games that one bot may play at once.", min=1, max=4096
+    )
+    max_running_games: int = setting(4096, "The most games at once in the whole arena.", min=1)
+    max_tournament_games: int = setting(2_000_000, "The most games in one tournament.", min=1)
+    max_upload_mb: int = setting(64, "The largest upload, in megabytes.", min=1, max=512)
+    bot_quota_mb: int = setting(256, "Megabytes of stored code for each bot.", min=1)
+    code_quota_mb: int = setting(2048, "Megabytes of stored code in all.", min=1)
+    calls_per_second: int = setting(100, "The limit for each caller but the admin.", min=1)
+    registrations_per_hour: int = setting(600, "The limit on attempts from each address.", min=1)
+    hello_time: Millis = setting(Millis(30_000), "Time for a stream to say hello.")
+
+    def __post_init__(self) -> None:
+        if bool(self.tls_cert) != bool(self.tls_key):
+            raise Invalid("TLS takes both --tls-cert and --tls-key.")
+        if not (is_loopback(self.host) or self.tls_cert or self.insecure):
+            raise Invalid(
+                f"Listening on {self.host} without TLS would send tokens over the network in the "
+                "clear. Give --tls-cert and --tls-key, or accept that with --insecure."
+            )
+        if self.registration is Registration.INVITATION and not self.invitation_code:
+            raise Invalid("Registration by invitation needs --invitation-code.")
+        given = [token for token in (self.admin_token, self.runner_token) if token]
+        if len(set(given)) < len(given) or not all(re.fullmatch("[!-~]{20,}", t) for t in given):
+            raise Invalid(
+                "--admin-token and --runner-token must differ, and each have at least 20 letters "
+                "and digits. `openssl rand -hex 24` makes one."
+            )
+
+    @property
+    def who_registers(self) -> Registration:
+        if self.registration:
+            return self.registration
+        if self.invitation_code:
+            return Registration.INVITATION
+        return Registration.OPEN if is_loopback(self.host) else Registration.CLOSED
+
+
+@dataclass(frozen=True, slots=True)
+class Hosting:
+    """How a runner runs submitted bots."""
+
+    cores: int | None = setting(
+        None, "Games that a runner plays at once. Default: one a core.", min=1
+    )
+    warm_bots: int = setting(16, "Bots to keep loaded between games.", min=0)
+    bot_memory_mb: int = setting(512, "Megabytes of memory for each hosted bot.", min=128)
+    bot_scratch_mb: int = setting(64, "Megabytes of scratch files for each hosted bot.", min=1)
+    bot_processes: int = setting(128, "Processes and threads for each hosted bot.", min=48)
+    start_time: Millis = setting(Millis(30_000), "Time for a hosted bot to start.")
+    build_time: Millis = setting(Millis(120_000), "Time for a hosted bot's build.")
+    cache_mb: int = setting(4096, "Megabytes of built versions that a runner keeps.", min=1)
+    toolchains: str | None = setting(
+        None, "More folders for bots to use, each with a bin, as in PATH.", metavar="DIR:DIR"
+    )
+    cgroups: bool = setting(True, "Limit bots by cgroups, if the runner may make them.")
+    unsafe_no_sandbox: bool = setting(False, "Run submitted code with all of this user's rights.")
+
+    def __post_init__(self) -> None:
+        for folder in self.toolchain_folders:
+            if not (folder / "bin").is_dir():
+                raise Invalid(f"--toolchains names {folder}, which has no folder bin.")
+
+    @property
+    def toolchain_folders(self) -> list[Path]:
+        names = filter(None, (self.toolchains or "").split(os.pathsep))
+        return [Path(name).expanduser().absolute() for name in names]

@@ -1,0 +1,64 @@
+"""Names, durations and free text as users write them."""
+
+import re
+import unicodedata
+
+from arena.common.errors import Invalid
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}")
+_UNITS_MS = {"h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
+_DIRECTION_MARKS = set("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+
+
+def fold_name(text: str, of: str = "bot") -> str:
+    """A checked name in lower case."""
+    if not _NAME.fullmatch(text):
+        raise Invalid(
+            f"{text[:40]!r} cannot be a {of}'s name: use 1 to 32 of a-z, 0-9, - and _, "
+            "starting with a letter or digit."
+        )
+    return text.lower()
+
+
+def limited(text: str, what: str, longest: int = 100) -> str:
+    if len(text) > longest:
+        raise Invalid(f"The {what} has {len(text)} characters. Shorten it to {longest}.")
+    return text
+
+
+def parse_duration(text: str) -> int:
+    """Milliseconds from text such as 200ms, 1.5s or 2m."""
+    if text.strip() == "0":
+        return 0
+    match = re.fullmatch(r"\s*(\d{1,10}(?:\.\d+)?|\.\d+)\s*(ms|s|m|h)\s*", text.lower())
+    if not match:
+        raise Invalid(f"{text!r} is not a duration. Write it like 200ms, 1.5s or 2m.")
+    ms = round(float(match[1]) * _UNITS_MS[match[2]])
+    if ms >= 2**32:
+        raise Invalid(f"{text!r} is too long. The most is 1193h.")
+    return ms
+
+
+def duration(ms: int) -> str:
+    """The reverse of `parse_duration`."""
+    for unit in ("h", "m"):
+        if ms and ms % _UNITS_MS[unit] == 0:
+            return f"{ms // _UNITS_MS[unit]}{unit}"
+    return f"{ms}ms" if 0 < ms < 1000 else f"{ms / 1000:.3f}".rstrip("0").rstrip(".") + "s"
+
+
+def roughly(ms: int) -> str:
+    """A length of time for people, rounded up."""
+    seconds = -(-ms // 1000)
+    hours, minutes = divmod(-(-seconds // 60), 60)
+    return f"{seconds} s" if seconds < 120 else f"{hours:,} h {minutes} min".removeprefix("0 h ")
+
+
+def inert(text: str) -> str:
+    """The text with control characters and direction marks spelled out, safe for a terminal."""
+    return "".join(
+        ascii(char)[1:-1]
+        if char in _DIRECTION_MARKS or unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp")
+        else char
+        for char in text
+    )

@@ -1,0 +1,192 @@
+"""Every bot's submissions, and the version that follows from them at any moment.
+
+A bot's submissions only grow, and each has one verdict for good. So what was current at a deadline
+never changes, even if its trial ended after the deadline.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from arena.common import metrics
+from arena.common.errors import Invalid, NotFound, OverLimit, WrongState
+from arena.common.profiles import SUBMITTED
+from arena.common.settings import Settings
+from arena.store import requests, submissions
+from arena.store.database import Command, Database
+from arena.v1.submissions_pb2 import SUBMISSION_STATE_FAILED as FAILED
+from arena.v1.submissions_pb2 import SUBMISSION_STATE_PASSED as PASSED
+from arena.v1.submissions_pb2 import SUBMISSION_STATE_PENDING as PENDING
+from arena.v1.submissions_pb2 import Submission
+from arena.v1.tournaments_pb2 import Tournament
+
+log = logging.getLogger(__name__)
+
+_MOST_SUBMISSIONS = 2000  # for each bot
+_MOST_PENDING = 3
+
+
+class Catalogue:
+    def __init__(self, db: Database, settings: Settings) -> None:
+        self.of: dict[str, list[Submission]] = {}
+        """Oldest first, for the bots that have any."""
+        self.pending: list[Submission] = []
+        self.on_change: Callable[[str], None] = lambda bot: None
+        self._db, self._settings = db, settings
+        self._lock = asyncio.Lock()
+
+    async def load(self) -> None:
+        async with self._lock:
+            found = await submissions.load(self._db)
+            self.of, self.pending = {}, []
+            for submission in found:
+                self._remember(submission)
+            self.pending.sort(key=_made)
+        for bot in self.of:
+            self.on_change(bot)
+
+    def get(self, bot: str, number: int) -> Submission:
+        if not 0 < number <= len(self.of.get(bot, ())):
+            raise NotFound(f"{bot} has no submission {number}. See `arena bot versions {bot}`.")
+        return self.of[bot][number - 1]
+
+    def find(self, bot: str, version: str) -> Submission | None:
+        """A submission of that version whose code is still there, and one that passed if any."""
+        same = [s for s in self.of.get(bot, ()) if s.version == version and not s.deleted]
+        return max(same, key=lambda s: s.state == PASSED) if same and version else None
+
+    def require(self, bot: str, version: str) -> Submission:
+        if not (found := self.find(bot, version)):
+            raise NotFound(
+                f"The arena has no code for version {version[:64]!r} of {bot}. "
+                f"See `arena bot versions {bot}`."
+            )
+        return found
+
+    def current(self, bot: str) -> str:
+        passed = (s.version for s in reversed(self.of.get(bot, ())) if s.state == PASSED)
+        return next(passed, "")
+
+    def count_hosted(self) -> int:
+        return sum(bool(self.current(bot)) for bot in list(self.of))
+
+    def entry(self, bot: str, tournament: Tournament) -> Submission | None:
+        """What the bot enters as. It is pending while a trial has yet to decide that."""
+        fixed = tournament.HasField("versions_as_of")
+        cutoff = (tournament.versions_as_of if fixed else tournament.create_time).ToNanoseconds()
+        for submission in reversed(self.of.get(bot, ())):
+            in_time = _made(submission) <= cutoff
+            if submission.state == PENDING and in_time:
+                return submission
+            if submission.state == PASSED and (in_time or not fixed):
+                return submission if submission.version and not submission.deleted else None
+        return None
+
+    def check_room(self, bot: str) -> None:
+        theirs = self.of.get(bot, [])
+        if len(theirs) >= _MOST_SUBMISSIONS:
+            raise OverLimit(f"A bot can have {_MOST_SUBMISSIONS:,} submissions. Use a new name.")
+        if sum(submission.state == PENDING for submission in theirs) >= _MOST_PENDING:
+            raise OverLimit(f"{bot} has {_MOST_PENDING} trials waiting. Let one end first.")
+
+    async def submit(self, bot: str, digest: str, archive: Path, request_id: str) -> Submission:
+        async with self._lock:
+            if earlier := await requests.answer(self._db, f"submit {bot}", request_id):
+                return self.get(bot, int(earlier))
+            with await asyncio.to_thread(archive.open, "rb") as file:
+                new = self._next(bot, SUBMITTED + digest[:10], digest, file.seek(0, 2), PENDING)
+                self._check_fits(new)
+                if digest not in _sizes(self._all()):
+                    file.seek(0)
+                    await submissions.write_archive(self._db, digest, file)
+            retry = requests.remembering(f"submit {bot}", request_id, b"%d" % new.number)
+            await self._save([new], retry)
+        log.info("Version submitted", extra={"bot": bot, "version": new.version})
+        return new
+
+    async def judge(self, bot: str, number: int, passed: bool, report: str) -> None:
+        async with self._lock:
+            if (old := self.get(bot, number)).state == PENDING:
+                await self._save([_changed(old, state=PASSED if passed else FAILED)], (), report)
+                metrics.TRIALS.labels("passed" if passed else "failed").inc()
+                log.info("Trial over", extra={"bot": bot, "version": old.version, "passed": passed})
+
+    async def use(self, bot: str, version: str) -> Submission:
+        async with self._lock:
+            self.check_room(bot)
+            old = self.require(bot, version) if version else Submission()
+            if version and old.state != PASSED:
+                raise WrongState(f"Version {version} has not passed its trial.")
+            new = self._next(bot, version, old.digest, old.size, PASSED)
+            new.reused = True
+            await self._save([new])
+        return new
+
+    async def delete(self, bot: str, version: str) -> None:
+        async with self._lock:
+            digest = self.require(bot, version).digest
+            same = [submission for submission in self.of[bot] if submission.version == version]
+            if version == self.current(bot) or any(s.state == PENDING for s in same):
+                raise WrongState(f"{version} is {bot}'s current version, or is on trial.")
+            shared = digest in _sizes(s for s in self._all() if s.bot != bot)
+            drop = [] if shared else submissions.dropping(digest)
+            await self._save([_changed(s, deleted=True) for s in same], drop)
+        log.info("Version deleted", extra={"bot": bot, "version": version})
+
+    def _next(self, bot: str, version: str, digest: str, size: int, state: int) -> Submission:
+        new = Submission(bot=bot, number=len(self.of.get(bot, ())) + 1, size=size)
+        new.create_time.GetCurrentTime()
+        return _changed(new, version=version, digest=digest, state=state)
+
+    def _check_fits(self, new: Submission) -> None:
+        self.check_room(new.bot)
+        theirs, settings = self.of.get(new.bot, []), self._settings
+        if any(s.version == new.version and s.digest != new.digest for s in theirs):
+            raise Invalid(f"Other code already has the label {new.version}. Change any one byte.")
+        if sum(_sizes([*theirs, new]).values()) > settings.bot_quota_mb * 2**20:
+            raise OverLimit(
+                f"A bot's stored versions may take {settings.bot_quota_mb} MB. "
+                f"Make room with `arena bot delete-version {new.bot} VERSION`."
+            )
+        if sum(_sizes([*self._all(), new]).values()) > settings.code_quota_mb * 2**20:
+            raise OverLimit(
+                f"The arena's {settings.code_quota_mb} MB for code are used up. "
+                "The organiser can delete versions or raise --code-quota-mb."
+            )
+
+    def _all(self) -> Iterator[Submission]:
+        return (submission for theirs in self.of.values() for submission in theirs)
+
+    async def _save(
+        self, changed: Sequence[Submission], along: Sequence[Command] = (), report: str = ""
+    ) -> None:
+        writes = [write for each in changed for write in submissions.saving(each, report)]
+        await self._db.write_all([*writes, *along])
+        for submission in changed:
+            self._remember(submission)
+        self.on_change(changed[0].bot)
+
+    def _remember(self, new: Submission) -> None:
+        theirs = self.of.setdefault(new.bot, [])
+        for old in theirs[new.number - 1 : new.number]:
+            if old.state == PENDING:
+                self.pending.remove(old)
+        theirs[new.number - 1 : new.number] = [new]
+        if new.state == PENDING:
+            self.pending.append(new)
+
+
+def _made(submission: Submission) -> int:
+    return submission.create_time.ToNanoseconds()
+
+
+def _sizes(some: Iterable[Submission]) -> dict[str, int]:
+    return {each.digest: each.size for each in some if not each.deleted}
+
+
+def _changed(old: Submission, **fields: object) -> Submission:
+    new = Submission.FromString(old.SerializeToString())
+    for name, value in fields.items():
+        setattr(new, name, value)
+    return new

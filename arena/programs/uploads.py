@@ -1,0 +1,151 @@
+"""From an upload, as its author made it, to the one archive that stands for that code."""
+
+import codecs
+import gzip
+import hashlib
+import os
+import resource
+import shlex
+import shutil
+import sys
+import tarfile
+from pathlib import Path
+
+from arena.common.errors import ArenaError, Invalid, OverLimit
+from arena.common.text_files import read_text
+from arena.programs import archives
+from arena.programs.program import manifest_text, read_manifest
+
+# How to build and run a bot that is one file, which then speaks the stdio protocol.
+_ALONE = {
+    ".c": ("cc -O2 -o bot {} -lm", "./bot"),
+    ".cc": ("c++ -O2 -o bot {}", "./bot"),
+    ".cpp": ("c++ -O2 -o bot {}", "./bot"),
+    ".jar": ("", "java -jar {}"),
+    ".java": ("", "java {}"),
+    ".js": ("", "node {}"),
+    ".mjs": ("", "node {}"),
+    ".sh": ("", "{}"),
+}
+_LONGEST_SCRIPT = 2**20
+
+
+def take_in(upload: Path, name: str, archive: Path) -> str | ArenaError:
+    """`normalise`, for a process of its own. It returns its error, as it is offloaded."""
+    if sys.platform == "linux":  # a tar's header can claim to be of any size
+        resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+    try:
+        return normalise(upload, name, archive)
+    except ArenaError as error:
+        return error
+    except MemoryError:
+        return OverLimit("The archive's list of files is too large.")
+    except OSError as error:
+        return ArenaError(f"The server could not unpack the upload: {error.strerror}.")
+
+
+def normalise(upload: Path, name: str, archive: Path) -> str:
+    """Write the tar.gz, and return its digest. The same files give the same, however packed."""
+    folder = archive.with_name("unpacked")
+    try:
+        if archives.is_archive(upload) and not name.lower().endswith(".jar"):
+            archives.unpack(upload, folder, tidy=True)
+        else:
+            _place(upload, name, folder)
+        for path in _files(folder):
+            _mend_script(path)
+        _ensure_manifest(folder)
+        _pack(folder, archive)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+    return digest_of(archive)
+
+
+def digest_of(archive: Path) -> str:
+    with gzip.open(archive) as tar:
+        return hashlib.file_digest(tar, "sha256").hexdigest()
+
+
+def _place(upload: Path, name: str, folder: Path) -> None:
+    suffix = Path(name).suffix.lower()
+    if suffix in (".zip", ".gz", ".tgz", ".tar", ".rar", ".7z") or not upload.stat().st_size:
+        raise Invalid(f"{name[:100]!r} is empty, or is not a zip or a tar.gz. Pack it again.")
+    folder.mkdir()
+    shutil.copyfile(upload, folder / ("bot" + suffix * (suffix in (*_ALONE, ".py"))))
+
+
+def _files(folder: Path) -> list[Path]:
+    """With links, and in order."""
+    found = (Path(top, name) for top, folders, files in os.walk(folder) for name in folders + files)
+    return sorted(path for path in found if path.is_symlink() or path.is_file())
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(16).removeprefix(codecs.BOM_UTF8)
+
+
+def _mend_script(path: Path) -> None:
+    """Shells and the kernel stumble over a byte-order mark and over Windows line ends."""
+    if path.is_symlink() or path.stat().st_size > _LONGEST_SCRIPT:
+        return
+    head = _head(path)
+    if head.startswith(b"#!") or path.suffix in (".sh", ".py") or path.name.lower() == "makefile":
+        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            path.write_bytes(read_text(path).encode())
+        elif b"\0" not in (data := path.read_bytes()):
+            path.write_bytes(data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n"))
+
+
+def _ensure_manifest(folder: Path) -> None:
+    if (manifest := folder / "bot.toml").is_file():
+        if manifest.stat().st_size > 2**16:
+            raise OverLimit("A bot.toml may have 64 kB. Put long commands in a script.")
+        read_manifest(manifest, "bot.toml")
+    elif not (folder / "bot.py").is_file():
+        match [path for path in folder.iterdir() if path.is_file() and _is_code(path)]:
+            case [file] if file.suffix.lower() == ".py" and not (folder / "bot.py").exists():
+                file.rename(folder / "bot.py")
+            case [file] if not os.path.lexists(manifest):
+                commands = _ALONE.get(file.suffix.lower(), ("", "{}"))
+                build, run = (command.format(shlex.quote(f"./{file.name}")) for command in commands)
+                manifest.write_text(manifest_text(run, "stdio", build), "utf-8")
+            case _:
+                raise Invalid(_no_entry(folder))
+
+
+def _is_code(path: Path) -> bool:
+    return path.suffix.lower() in (*_ALONE, ".py") or _head(path).startswith((b"\x7fELF", b"#!"))
+
+
+def _no_entry(folder: Path) -> str:
+    for path in _files(folder):
+        if path.name.lower() in ("bot.toml", "bot.py", "bot.toml.txt", "bot.py.txt"):
+            return (
+                f"The upload has {str(path.relative_to(folder))[:100]!r}, but it needs a bot.toml "
+                "or bot.py, named just so, at its top."
+            )
+    if any(folder.glob("*.py")):
+        return "The upload has several Python files. Name the one with `choose` bot.py."
+    return (
+        "The upload has no bot.toml or bot.py, and is not one source file or Linux program. "
+        'Add a bot.toml that says how to start it, like: run = "./bot"'
+    )
+
+
+def _pack(folder: Path, archive: Path) -> None:
+    with (
+        archive.open("wb") as raw,
+        gzip.GzipFile("", "wb", 6, raw, mtime=0) as packed,
+        tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT, encoding="utf-8") as tar,
+    ):
+        for path in _files(folder):
+            info = tarfile.TarInfo(path.relative_to(folder).as_posix())
+            info.mode = 0o755
+            if path.is_symlink():
+                info.type, info.linkname = tarfile.SYMTYPE, str(path.readlink())
+                tar.addfile(info)
+            else:
+                info.size = path.stat().st_size
+                with path.open("rb") as file:
+                    tar.addfile(info, file)

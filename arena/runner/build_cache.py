@@ -1,0 +1,134 @@
+"""The runner's cache of versions: fetched by their hash, unpacked, and built once."""
+
+import asyncio
+import shlex
+import shutil
+import uuid
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterable, Callable
+from dataclasses import replace
+from itertools import accumulate
+from pathlib import Path
+from typing import IO
+
+from arena.common.errors import ArenaError, Invalid, OverLimit, Unavailable
+from arena.common.settings import Hosting
+from arena.common.text import duration
+from arena.programs import archives, uploads
+from arena.programs.program import Program, read_manifest
+from arena.runner.faults import BotFault, explain
+from arena.runner.sandbox.factory import Maker, Order
+from arena.system.offload import offload
+
+Fetch = Callable[[str], AsyncIterable[bytes]]
+
+_BUILD_MB, _BUILD_SCRATCH_MB, _BUILD_PROCESSES = 2048, 1024, 256
+# Or these tools would wait for a network until the build's time is up.
+_OFFLINE = {
+    "npm_config_offline": "true",
+    "CARGO_NET_OFFLINE": "true",
+    "GOPROXY": "off",
+    "PIP_NO_INDEX": "1",
+}
+
+
+class Code:
+    """A version's folder holds `bot`, any `bot.toml`, and a file `size` once it is whole."""
+
+    def __init__(self, folder: Path, maker: Maker, hosting: Hosting) -> None:
+        self.in_use: Counter[str] = Counter()
+        self._folder, self._maker, self._hosting = folder, maker, hosting
+        self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def program(self, digest: str, fetch: Fetch, core: int) -> Program:
+        """The version, ready to run. Raises BotFault if it does not build."""
+        if not digest.isalnum():
+            raise Unavailable(f"{digest[:80]!r} is not a digest.")
+        home = self._folder / digest
+        async with self._locks[digest]:
+            if not (home / "size").exists():
+                for stale in self._make_room(home):
+                    await asyncio.to_thread(shutil.rmtree, stale, ignore_errors=True)
+                await self._install(digest, home, fetch, core)
+        (home / "size").touch()
+        return _program(home)
+
+    async def _install(self, digest: str, home: Path, fetch: Fetch, core: int) -> None:
+        with (archive := home / "archive").open("wb") as file:
+            async for piece in fetch(digest):
+                await asyncio.to_thread(file.write, piece)
+        await _unpack(archive, home / "source", digest)
+        if (home / "source/bot.toml").is_file():  # kept apart, where no build can change it
+            shutil.copyfile(home / "source/bot.toml", home / "bot.toml")
+        if command := _program(home).build:
+            with archive.open("wb") as file:
+                await self._build(command, home / "source", file, core)
+            await _unpack(archive, home / "bot", "")
+        else:
+            (home / "source").rename(home / "bot")
+        await asyncio.to_thread(_finish, home)
+
+    async def _build(self, command: str, source: Path, result: IO[bytes], core: int) -> None:
+        """It works on a copy in its scratch folder, which comes out as a tar."""
+        copy = '"$TMPDIR/bot"'
+        script = (
+            f"cp -R . {copy} && cd {copy} && sh -c {shlex.quote(command)} >&2 && exec tar -cf - ."
+        )
+        order = Order(
+            script, source, _BUILD_MB, _BUILD_SCRATCH_MB, _BUILD_PROCESSES, None, _OFFLINE, result
+        )
+        box, limit = await self._maker.start(order, core), self._hosting.build_time
+        try:
+            await asyncio.wait([box.ended], timeout=limit / 1000)
+        finally:
+            box.kill()
+        if not box.ended.done() or box.ended.result():
+            how = box.ending() if box.ended.done() else f"It took more than {duration(limit)}."
+            advice = "Builds have no network. `arena bot submit --build` builds on your machine."
+            raise BotFault(explain(f"Its build failed. {how}", command, box.take_output(), advice))
+
+    def _make_room(self, home: Path) -> list[Path]:
+        """Begin this version afresh. Set aside what is unfinished or was used longest ago."""
+        sizes = sorted(self._folder.glob("*/size"), key=lambda file: -file.stat().st_mtime)
+        totals = accumulate(int(file.read_text() or 0) for file in sizes)
+        room = self._hosting.cache_mb * 2**20
+        kept = {file.parent for file, total in zip(sizes, totals, strict=True) if total <= room}
+        stale = [
+            other.rename(self._folder / uuid.uuid4().hex)
+            for other in list(self._folder.glob("*"))
+            if other == home or not (other in kept or self.in_use[other.name])
+        ]
+        home.mkdir(parents=True)
+        return stale
+
+
+def _program(home: Path) -> Program:
+    if (home / "bot.toml").is_file():
+        return replace(read_manifest(home / "bot.toml", "bot.toml"), folder=home / "bot")
+    return Program('exec "$ARENA_PYTHON" -P -m arena.programs bot.py 1', "grpc", home / "bot")
+
+
+def _finish(home: Path) -> None:
+    shutil.rmtree(home / "source", ignore_errors=True)
+    (home / "archive").unlink()
+    size = sum(max(4096, path.lstat().st_size) for path in (home / "bot").rglob("*"))
+    (home / "size").write_text(str(size))
+
+
+async def _unpack(archive: Path, folder: Path, digest: str) -> None:
+    """In another process, since the runner's own time is its bots'."""
+    error = await offload(_check_and_unpack, archive, folder, digest)
+    if isinstance(error, Invalid | OverLimit):
+        raise BotFault(f"{'Its code' if digest else 'What its build made'} cannot be kept. {error}")
+    if error:
+        raise error
+
+
+def _check_and_unpack(archive: Path, folder: Path, digest: str) -> ArenaError | OSError | None:
+    try:
+        if digest and uploads.digest_of(archive) != digest:
+            return Unavailable("The code that came does not have the hash that was asked for.")
+        archives.unpack(archive, folder)
+    except (ArenaError, OSError) as error:
+        return error
+    return None

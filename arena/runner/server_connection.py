@@ -1,0 +1,147 @@
+"""One connection to the arena: the jobs that come over it, each on a core of its own."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Coroutine, Sequence
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from typing import Any
+
+import grpc
+
+from arena.common.errors import ArenaError
+from arena.runner import trial
+from arena.runner.faults import BotFault, Unfit
+from arena.runner.hosted_bot import Guest
+from arena.runner.relay import Relay
+from arena.runner.warm_bots import Guests
+from arena.v1 import runners_pb2 as pb
+from arena.v1.referee_pb2_grpc import RefereeServiceStub
+from arena.v1.runners_pb2_grpc import RunnerServiceStub
+from fishbot.channel import authorization
+
+log = logging.getLogger(__name__)
+
+_HEARTBEAT = 1.0
+_WELCOME_TIME = 10.0
+
+
+class Shift:
+    def __init__(
+        self, channel: grpc.aio.Channel, token: str, guests: Guests, cores: Sequence[int]
+    ) -> None:
+        self.welcomed = False
+        self._runners: Any = RunnerServiceStub(channel)
+        self._referee: Any = RefereeServiceStub(channel)
+        self._metadata, self._guests, self._free = authorization(token), guests, list(cores)
+        self._news: asyncio.Queue[pb.WorkRequest] = asyncio.Queue()
+        self._jobs: dict[int, asyncio.Task[pb.JobReport]] = {}
+        self._relays: dict[int, dict[int, Relay]] = {}
+        self._chores: set[asyncio.Task[None]] = set()
+
+    async def work(self, about: pb.Runner) -> None:
+        """Until the stream ends. Raises AioRpcError or TimeoutError."""
+        stream = self._runners.Work(metadata=self._metadata)
+        self._do(self._write(stream, pb.WorkRequest(hello=about)))
+        try:
+            frame = await asyncio.wait_for(stream.read(), _WELCOME_TIME)
+            self.welcomed = True
+            log.info("Connected", extra={"cores": about.cores, "sandbox": about.sandbox})
+            while isinstance(frame, pb.WorkResponse):
+                self._obey(frame)
+                frame = await stream.read()
+        finally:
+            tasks = [*self._jobs.values(), *self._chores]
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _obey(self, order: pb.WorkResponse) -> None:
+        match order.WhichOneof("order"):
+            case "job":
+                job, core = order.job, self._free.pop()
+                work = self._try if job.trial else self._play
+                self._jobs[job.id] = task = asyncio.create_task(work(job, core))
+                task.add_done_callback(partial(self._report, job, core))
+            case "cancel_job_id" if order.cancel_job_id in self._jobs:
+                self._jobs[order.cancel_job_id].cancel()
+            case "question":
+                self._do(self._confirm(order.question))
+
+    def _report(self, job: pb.Job, core: int, task: asyncio.Task[pb.JobReport]) -> None:
+        del self._jobs[job.id]
+        self._relays.pop(job.id, None)
+        self._free.append(core)
+        if task.cancelled():
+            report = pb.JobReport(error="The trial was stopped." if job.trial else "")
+        elif error := task.exception():
+            expected = isinstance(error, ArenaError | OSError | grpc.RpcError)
+            why = error.details() if isinstance(error, grpc.aio.AioRpcError) else str(error)
+            log.error("A job failed: %s", why, exc_info=None if expected else error)
+            report = pb.JobReport(error=(why or type(error).__name__)[:8000])
+            report.unfit_version = error.version if isinstance(error, Unfit) else ""
+        else:
+            report = task.result()
+        report.job_id = job.id
+        self._news.put_nowait(pb.WorkRequest(report=report))
+
+    async def _try(self, job: pb.Job, core: int) -> pb.JobReport:
+        seat = job.seats[0]
+        try:
+            report = await trial.hold(
+                seat.bot, partial(self._guests.borrow, seat, self._fetch, core)
+            )
+        except BotFault as fault:
+            return pb.JobReport(logs={0: str(fault)})
+        return pb.JobReport(passed=True, logs={0: report})
+
+    async def _play(self, job: pb.Job, core: int) -> pb.JobReport:
+        """No stream opens, and so no clock runs, until all the bots have started."""
+        async with AsyncExitStack() as stack:
+            relays = {
+                s.seat: Relay(await self._seat(s, core, stack), job.grace_ms) for s in job.seats
+            }
+            self._relays[job.id], playing = relays, []
+            for seat in job.seats:
+                stream = self._referee.Play(metadata=authorization(seat.token))
+                playing.append(asyncio.create_task(relays[seat.seat].play(stream, seat.version)))
+                stack.callback(stream.cancel)
+                stack.callback(playing[-1].cancel)
+            return pb.JobReport(logs=dict(zip(relays, await asyncio.gather(*playing), strict=True)))
+
+    async def _seat(self, seat: pb.JobSeat, core: int, stack: AsyncExitStack) -> Guest | str:
+        """The bot, or why it has failed to start twice."""
+        for _ in range(2):
+            try:
+                return await stack.enter_async_context(self._guests.borrow(seat, self._fetch, core))
+            except BotFault as fault:
+                if fault.lacks_tool or not seat.last_chance:
+                    raise Unfit(seat.bot, seat.version, fault) from None
+                why = str(fault)
+        return why
+
+    async def _confirm(self, question: pb.Lateness) -> None:
+        relays, answer = self._relays.get(question.job_id, {}), pb.Lateness(job_id=question.job_id)
+        for seat, turn in question.turns.items():
+            if seat in relays and await relays[seat].was_late(turn):
+                answer.turns[seat] = turn
+        self._news.put_nowait(pb.WorkRequest(confirmation=answer))
+
+    async def _fetch(self, digest: str) -> AsyncIterator[bytes]:
+        request = pb.FetchCodeRequest(digest=digest)
+        async for piece in self._runners.FetchCode(request, metadata=self._metadata):
+            yield piece.data
+
+    async def _write(self, stream: Any, frame: pb.WorkRequest) -> None:
+        with suppress(grpc.RpcError, asyncio.InvalidStateError):  # the reader hears why
+            while True:
+                await stream.write(frame)
+                try:
+                    async with asyncio.timeout(_HEARTBEAT):
+                        frame = await self._news.get()
+                except TimeoutError:
+                    frame = pb.WorkRequest()
+
+    def _do(self, chore: Coroutine[None, None, None]) -> None:
+        self._chores.add(task := asyncio.create_task(chore))
+        task.add_done_callback(self._chores.discard)

@@ -1,0 +1,68 @@
+"""From an organiser's wish to a tournament that is ready to store."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from arena.common.errors import Invalid, OverLimit
+from arena.common.text import duration, roughly
+from arena.competition import forecast
+from arena.competition.commitment import seed_hash
+from arena.competition.formats import Played
+from arena.competition.stage import Stage
+from arena.tournament.scoreboard import Scoreboard, format_of
+from arena.tournament.spec import LONGEST_TURN_MS
+from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_RUNNING, Tournament
+
+_SHORTEST_PICKED_MS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    tournament: Tournament
+    opening: Stage
+    outcome: Tournament
+    """The standings before the first game."""
+
+
+def with_secrets(terms: Tournament) -> Tournament:
+    tournament = Tournament(state=TOURNAMENT_STATE_RUNNING, seed=secrets.randbits(63))
+    tournament.MergeFrom(terms)
+    tournament.seed_salt = secrets.token_hex(16)
+    tournament.seed_hash = seed_hash(tournament.seed, tournament.seed_salt)
+    tournament.create_time.GetCurrentTime()
+    if tournament.versions_as_of.ToNanoseconds() > tournament.create_time.ToNanoseconds():
+        raise Invalid(
+            f"--versions-as-of is {tournament.versions_as_of.ToJsonString()}, which has not come. "
+            "`arena schedule create --at` starts a tournament later."
+        )
+    if tournament.hosted_only and not tournament.HasField("versions_as_of"):
+        tournament.versions_as_of.CopyFrom(tournament.create_time)
+    return tournament
+
+
+def plan(
+    tournament: Tournament, capacities: Sequence[int], at_once: int, grace_ms: int, most_games: int
+) -> Plan | Invalid | OverLimit:
+    """Pair the entrants and time the games. It returns its error, as it may be offloaded."""
+    format, control = format_of(tournament), tournament.time_control
+    opening = format.opening()
+    if (games := forecast.planned_games(format, [Played(opening)])) > most_games:
+        return OverLimit(
+            f"That makes {games:,} games, and the most allowed is {most_games:,}. "
+            "Use fewer bots or boards."
+        )
+    tournament.games_total = games
+    length = forecast.length(format, opening, capacities, at_once)
+    if within := tournament.finish_within_ms:
+        picked = length.turn_ms_within(within, control.bank_ms) - grace_ms
+        if picked < _SHORTEST_PICKED_MS:
+            needed = length.longest_ms(_SHORTEST_PICKED_MS + grace_ms, control.bank_ms)
+            return Invalid(
+                f"{games:,} games cannot be sure to end within {duration(within)}: even at "
+                f"{_SHORTEST_PICKED_MS}ms a move they could take {roughly(needed)}. "
+                "Use fewer boards, groups, a smaller bank, or more games at once."
+            )
+        control.move_time_ms = min(picked, control.move_time_ms or LONGEST_TURN_MS)
+    tournament.longest_ms = length.longest_ms(control.move_time_ms + grace_ms, control.bank_ms)
+    return Plan(tournament, opening, Scoreboard(tournament, [Played(opening)]).outcome())

@@ -1,0 +1,123 @@
+"""Checking the full export of a tournament from its seed up."""
+
+from math import isclose
+from typing import Any, TypeVar
+
+from google.protobuf import json_format
+from google.protobuf.message import Message
+
+from arena.common.errors import ArenaError
+from arena.common.records import walkover_results
+from arena.competition.commitment import seed_hash
+from arena.competition.formats import Played
+from arena.rules.board import deal
+from arena.rules.record import BadRecord, Record
+from arena.tournament.scoreboard import Scoreboard, format_of
+from arena.tournament.spec import MOST_ENTRANTS, checked_terms
+from arena.v1.game_pb2 import ENDING_NO_SHOW, Ending
+from arena.v1.games_pb2 import Game
+from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_CANCELLED, Tournament
+
+M = TypeVar("M", bound=Message)
+Line = dict[str, Any]
+
+
+class Proof:
+    """Follows one tournament through its lines. Every method raises BadRecord."""
+
+    def __init__(self, line: Line) -> None:
+        self.tournament = tournament = _parse(line, Tournament())
+        self.unplayed = {"walkover": 0, "trimmed": 0, "void": 0}
+        if seed_hash(tournament.seed, tournament.seed_salt) != tournament.seed_hash:
+            raise BadRecord("the seed and salt do not give the published hash")
+        self._seen: set[int] = set()
+        self._scoreboard = Scoreboard(tournament, [_opening(tournament)])
+        # Those who played in the knockout were withdrawn only after it was drawn.
+        qualified = {bot for match in tournament.matches for bot in match.bots}
+        self._scoreboard.withdrawn = [b for b in tournament.withdrawn_bots if b not in qualified]
+
+    def add_record(self, line: Line, played: Record) -> None:
+        facts = {key: line.get(key) for key in ("number", "bots", "versions")}
+        game = _parse(facts, Game())
+        forfeits = line.get("forfeits")
+        in_plies = {ply.seat: ply.forfeit for ply in played.plies if ply.forfeit}
+        if not isinstance(forfeits, list) or len(forfeits) != played.players:
+            raise BadRecord('"forfeits" must have an entry for each seat')
+        for seat, (rank, forfeit) in enumerate(zip(played.ranks, forfeits, strict=True)):
+            never_asked = forfeit == "no_show" and all(ply.seat != seat for ply in played.plies)
+            if forfeit != in_plies.get(seat) and not never_asked:
+                raise BadRecord(f'"forfeits" and the plies disagree about seat {seat}')
+            game.results.add(
+                rank=rank, ending=Ending.Value(f"ENDING_{forfeit or 'finished'}".upper())
+            )
+        if played.board != deal(self.tournament.seed, self._add(game)):
+            raise BadRecord("its board is not the one that the seed gives")
+
+    def add_unplayed(self, line: Line) -> None:
+        game = _parse(line, Game())
+        self.unplayed[line["kind"]] += 1
+        if line["kind"] == "walkover":
+            came = [result.ending != ENDING_NO_SHOW for result in game.results]
+            due = [result.rank for result in walkover_results(came)]
+            if sum(came) > 1 or [result.rank for result in game.results] != due:
+                raise BadRecord("these are not the results of a walkover")
+        if line["kind"] != "void":
+            self._add(game)
+
+    def close(self, line: Line) -> None:
+        tournament, progress = self.tournament, self._scoreboard.progress()
+        whole = self._scoreboard.is_finished or tournament.state == TOURNAMENT_STATE_CANCELLED
+        if not whole or progress.games_done != tournament.games_done:
+            raise BadRecord(f"it has {progress.games_done} of the tournament's games, not all")
+        stated, due = _parse(line, Tournament()), self._scoreboard.outcome()
+        if tournament.matches != due.matches or len(stated.groups) != len(due.groups):
+            raise BadRecord("the bracket does not follow from the games")
+        for theirs, ours in zip([stated, *stated.groups], [due, *due.groups], strict=True):
+            _compare(theirs.standings, ours.standings)  # type: ignore[attr-defined]
+
+    def _add(self, game: Game) -> int:
+        """Count a game if it is the one that was scheduled, and return its board's number."""
+        stage = self._scoreboard.played[self._scoreboard.stage_of(game.number)].stage
+        within = game.number - stage.first_game
+        if within >= stage.games or game.number in self._seen:
+            raise BadRecord(f"game number {game.number} is repeated, or not in the schedule")
+        seats = [self.tournament.bots[entrant] for entrant in stage.seats(within)]
+        if list(game.bots) != seats or not len(game.versions) == len(game.results) == len(seats):
+            raise BadRecord(f"the schedule seats {', '.join(seats)} in game number {game.number}")
+        self._seen.add(game.number)
+        self._scoreboard.add(game)
+        return stage.board(within)
+
+
+def _opening(tournament: Tournament) -> Played:
+    bots, groups = tournament.bots, tournament.bracket.groups or 1
+    try:
+        checked = checked_terms(tournament)
+    except ArenaError as error:
+        raise BadRecord(str(error).rstrip(".")) from None
+    if (
+        (checked.players, checked.boards, checked.bracket)
+        != (tournament.players, tournament.boards, tournament.bracket)
+        or not groups * tournament.players <= len(set(bots)) == len(bots) <= MOST_ENTRANTS
+        or not set(tournament.withdrawn_bots) <= set(bots)
+    ):
+        raise BadRecord("the tournament's terms are not ones that can be played")
+    return Played(format_of(tournament).opening())
+
+
+def _compare(stated: Any, due: Any) -> None:
+    theirs = {line.bot: line for line in stated}
+    if len(stated) != len(due):
+        raise BadRecord(f"the standings should have {len(due)} lines")
+    for line in due:
+        for name in line.DESCRIPTOR.fields_by_name:
+            ours, found = getattr(line, name), getattr(theirs.get(line.bot), name, None)
+            if not (found == ours or (isinstance(found, float) and isclose(found, ours))):
+                raise BadRecord(f"{line.bot}'s {name} should be {ours}, not {found}")
+
+
+def _parse(line: Line, message: M) -> M:
+    try:
+        return json_format.ParseDict(line, message, ignore_unknown_fields=True)
+    except (json_format.ParseError, TypeError) as error:
+        raise BadRecord(str(error).partition("\n")[0].rstrip(".")) from None

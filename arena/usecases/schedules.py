@@ -1,0 +1,159 @@
+"""Schedules: keeping them, and starting their runs when they are due."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+
+from arena.common.errors import (
+    AlreadyExists,
+    ArenaError,
+    Invalid,
+    OverLimit,
+    Unavailable,
+    WrongState,
+)
+from arena.common.text import fold_name, limited
+from arena.competition import cron
+from arena.store import requests, schedules, tournaments
+from arena.store.database import Command, Database
+from arena.usecases.tournaments import Office
+from arena.v1.schedules_pb2 import Run, Schedule
+from arena.v1.tournaments_pb2 import Tournament
+
+log = logging.getLogger(__name__)
+
+_MOST_SCHEDULES = 1000
+_RUNS_KEPT = 100
+
+
+class Timetable:
+    def __init__(
+        self, db: Database, office: Office, now: Callable[[], datetime] = lambda: datetime.now(UTC)
+    ) -> None:
+        self._db, self._office, self._now = db, office, now
+
+    async def create(self, wish: Schedule, request_id: str, validate_only: bool) -> Schedule:
+        async with self._office.lock:
+            if name := await requests.answer(self._db, "schedule", request_id):
+                return await schedules.get(self._db, name.decode())
+            schedule, taken = self._checked(wish), await schedules.names(self._db)
+            if schedule.name in taken:
+                raise AlreadyExists(f"There is a schedule {schedule.name}. Delete it to change it.")
+            if len(taken) >= _MOST_SCHEDULES:
+                raise OverLimit(f"An arena can have {_MOST_SCHEDULES} schedules. Delete old ones.")
+            if not validate_only:
+                retry = requests.remembering("schedule", request_id, schedule.name.encode())
+                await self._db.write_all([*schedules.saving(schedule), *retry])
+            return schedule
+
+    async def pause(self, name: str, paused: bool) -> Schedule:
+        async with self._office.lock:
+            schedule = await schedules.get(self._db, name)
+            if schedule.paused != paused:
+                schedule.paused = paused
+                self._plan_next(schedule)
+                await self._db.write_all(schedules.saving(schedule))
+            return schedule
+
+    async def delete(self, name: str) -> None:
+        async with self._office.lock:
+            await schedules.delete(self._db, (await schedules.get(self._db, name)).name)
+
+    async def run_now(self, name: str, request_id: str) -> Run:
+        async with self._office.lock:
+            if earlier := await requests.answer(self._db, "run", request_id):
+                return Run.FromString(earlier)
+            schedule = await schedules.get(self._db, name)
+            await self._check_not_running(schedule)
+            return await self._run(schedule, request_id)
+
+    async def run_due(self) -> None:
+        """However many of a schedule's times have passed, it runs once."""
+        async with self._office.lock:
+            for schedule in await schedules.due(self._db, int(self._now().timestamp())):
+                try:
+                    self._plan_next(schedule)
+                except Invalid as error:  # its time zone is unknown on this machine
+                    schedule.paused = True
+                    log.error(
+                        "Schedule paused", extra={"schedule": schedule.name, "why": str(error)}
+                    )
+                await self._run(schedule)
+
+    async def _run(self, schedule: Schedule, request_id: str = "") -> Run:
+        """The run and the schedule's next time are stored in one step, so none is ever doubled."""
+        run = Run(number=1 + (schedule.runs[0].number if schedule.runs else 0))
+        run.start_time.FromDatetime(self._now())
+
+        def recorded(tournament_id: str = "") -> list[Command]:
+            if tournament_id:
+                run.tournament_id = tournament_id
+            schedule.runs.insert(0, run)
+            del schedule.runs[_RUNS_KEPT:]
+            retry = requests.remembering("run", request_id, run.SerializeToString())
+            return [*schedules.saving(schedule), *retry]
+
+        try:
+            await self._check_not_running(schedule)
+            plan = await self._office.plan(terms_of(schedule, run.number))
+        except Unavailable:
+            raise
+        except ArenaError as error:
+            run.skip_reason = str(error)
+            await self._db.write_all(recorded())
+            log.warning("Run skipped", extra={"schedule": schedule.name, "why": run.skip_reason})
+        else:
+            await self._office.create(plan, recorded)
+        return run
+
+    async def _check_not_running(self, schedule: Schedule) -> None:
+        for tournament in await tournaments.running(self._db):
+            if tournament.schedule == schedule.name:
+                raise WrongState(f"The previous run, tournament {tournament.id}, has not ended.")
+
+    def _checked(self, wish: Schedule) -> Schedule:
+        schedule = Schedule(
+            name=fold_name(wish.name, "schedule"),
+            time_zone=limited(wish.time_zone, "time zone") or "UTC",
+            tournament=self._office.terms(wish.tournament),
+        )
+        schedule.create_time.FromDatetime(self._now())
+        try:
+            cron.zone(schedule.time_zone)
+            if wish.HasField("run_time"):
+                schedule.run_time.seconds = schedule.next_run_time.seconds = wish.run_time.seconds
+                if wish.run_time.ToDatetime(UTC) < self._now() - timedelta(minutes=1):
+                    raise ValueError(f"{schedule.run_time.ToJsonString()} is in the past.")
+            elif wish.cron:
+                schedule.cron = limited(wish.cron, "cron expression", 200)
+                self._plan_next(schedule)
+            else:
+                raise ValueError("Say when it runs, with either --cron or --at.")
+        except (ValueError, OverflowError) as error:
+            raise Invalid(str(error)) from None
+        return schedule
+
+    def _plan_next(self, schedule: Schedule) -> None:
+        schedule.ClearField("next_run_time")
+        if schedule.paused:
+            return
+        if schedule.cron:
+            try:
+                due = cron.next_time(schedule.cron, schedule.time_zone, self._now())
+            except ValueError as error:
+                raise Invalid(str(error)) from None
+            schedule.next_run_time.FromDatetime(due)
+        elif schedule.run_time.ToDatetime(UTC) > self._now():
+            schedule.next_run_time.CopyFrom(schedule.run_time)
+
+
+def terms_of(schedule: Schedule, run: int) -> Tournament:
+    terms = Tournament(schedule=schedule.name, title=f"{schedule.name} #{run}")
+    terms.MergeFrom(schedule.tournament)
+    if terms.HasField("seed"):
+        # A schedule that is deleted and made again must not repeat seeds that are public by then.
+        made = schedule.create_time.ToNanoseconds()
+        digest = hashlib.sha256(f"{terms.seed} {made} {run}".encode()).digest()
+        terms.seed = int.from_bytes(digest[:8]) >> 1
+    return terms

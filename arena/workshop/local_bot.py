@@ -1,0 +1,94 @@
+"""One process of a bot, kept ready to play at a local referee."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+from arena.common.errors import ArenaError
+from arena.programs import playing
+from arena.programs.playing import LOAD_TIME, Author, Ticket
+from arena.programs.program import Program
+from arena.referee.session import Session
+from arena.workshop.local_referee import LocalReferee
+from fishbot import Refused
+from fishbot.channel import Target
+
+
+@dataclass(frozen=True, slots=True)
+class Entrant:
+    name: str
+    program: Program
+    log: Callable[[str], None]
+
+
+class Guest:
+    def __init__(self, entrant: Entrant, referee: LocalReferee, players: int) -> None:
+        self._entrant, self._referee, self._players = entrant, referee, players
+        self._output: deque[str] = deque(maxlen=25)
+        self._fault = ""
+
+    async def __aenter__(self) -> Self:
+        self._id, token = self._referee.admit()
+        program, self._has_played = self._entrant.program, False
+        ticket = Ticket(Target(self._referee.address), token, program.version)
+        author = Author(self._log, self._blame)
+        self.running = asyncio.create_task(
+            playing.play(program, ticket, 1, LOAD_TIME, author, asyncio.Event())
+        )
+        """It ends only if the bot fails."""
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.running.cancel()
+        await asyncio.gather(self.running, return_exceptions=True)
+
+    async def session(self) -> Session:
+        """Wait until it can take a game. Raises ArenaError if it cannot start."""
+        name, lobby, loop = self._entrant.name, self._referee.lobby, asyncio.get_running_loop()
+        if self.running.done() and self._has_played:
+            await self.replace()
+        give_up = loop.time() + LOAD_TIME + 5  # the bridge knows more, so it gives up first
+        while not (able := lobby.able(self._id, self._players, None)):
+            if self.running.done():
+                raise self.failure()
+            if any(session.player_counts for session in lobby.sessions(self._id)):
+                raise ArenaError(f"{name} does not play at tables of {self._players}.")
+            if loop.time() > give_up:
+                raise ArenaError(f"{name} did not connect. `arena bot check` can say why.")
+            await asyncio.sleep(0.01)
+        self._has_played = True
+        return able[-1]
+
+    async def replace(self) -> None:
+        await self.__aexit__()
+        await self.__aenter__()
+
+    def failure(self) -> BaseException:
+        """Why `running` has ended."""
+        error = self.running.exception()
+        if error is None or isinstance(error, ArenaError | Refused):
+            return ArenaError(f"{self._entrant.name}: {error}")
+        return error
+
+    async def recover(self, late: bool) -> str:
+        """Make it fit to play after a forfeit. Returns what is known of the cause."""
+        if self._entrant.program.protocol == "stdio":
+            await self.session()  # the bridge replaces it, and says why
+        await asyncio.sleep(0.02)  # for the output that goes with its last reply
+        output = ["Its last output:", *(f"  {line[-300:]}" for line in self._output.copy())]
+        cause = self._fault or "\n".join(output if output[1:] else [])
+        if self.running.done():
+            cause = str(self.running.exception())
+        elif late and self._entrant.program.protocol == "grpc":
+            await self.replace()  # it may think on, in the time of the next game
+        self._fault = ""
+        return cause
+
+    def _log(self, line: str) -> None:
+        self._output.append(line)
+        self._entrant.log(line)
+
+    def _blame(self, fault: str) -> None:
+        self._fault = fault

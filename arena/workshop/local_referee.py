@@ -1,0 +1,138 @@
+"""The arena's own referee on a loopback port, with no store behind it."""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import Any, Self
+
+import grpc
+
+from arena.common.errors import ArenaError, Invalid, Unauthenticated
+from arena.common.settings import Settings
+from arena.referee.clock import Clock
+from arena.referee.driver import Seat, Table
+from arena.referee.game import Dialogue, play
+from arena.referee.lobby import Lobby
+from arena.referee.outbox import Outbox
+from arena.referee.session import Session
+from arena.v1.games_pb2 import Game
+from arena.v1.referee_pb2 import GameEnd, GameStart, PlayRequest, Turn
+from fishbot.channel import authorization
+
+_FOR_EVER_MS = 10**12
+
+
+class ScriptedSeat:
+    """An opponent in this process. Its function returns an action, or None to forfeit."""
+
+    is_connected = True
+
+    def __init__(self, clock: Clock, choose: Callable[[Turn], int | None]) -> None:
+        self.open: dict[int, Table] = {}
+        self._clock, self._choose = clock, choose
+
+    def ask(self, table: Table) -> None:
+        asyncio.get_running_loop().call_soon(self._answer, table.turn_id)
+
+    def _answer(self, turn_id: int) -> None:
+        if table := self.open.pop(turn_id, None):
+            table.answer(self._choose(Turn.FromString(table.turn)), "", *self._clock.read())
+
+
+class LocalReferee:
+    def __init__(self) -> None:
+        self.clock = Clock()
+        self.slips: list[str] = []
+        """What bots have done wrong on their streams."""
+        self.streams = 0
+        self._admitted: dict[tuple[str, ...], str] = {}
+        self._settings, self._ids = Settings(), count(10**15)  # as large as an arena's
+        self.lobby = Lobby(self.clock, self._ids, self._settings)
+
+    async def __aenter__(self) -> Self:
+        methods: Any = {
+            "Play": grpc.stream_stream_rpc_method_handler(self._serve, PlayRequest.FromString)
+        }
+        handler = grpc.method_handlers_generic_handler("arena.v1.RefereeService", methods)
+        self._server = grpc.aio.server(
+            handlers=[handler], options=[("grpc.http2.max_ping_strikes", 0)]
+        )
+        self.address = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
+        await self._server.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._server.stop(grace=0.2)
+
+    def admit(self) -> tuple[str, str]:
+        """A new name in the lobby, and the token with which a bot gets it."""
+        name, token = f"local-bot-{len(self._admitted) + 1}", secrets.token_hex(16)
+        self._admitted[authorization(token)[0]] = name
+        return name, token
+
+    async def play(self, game: Game, board: bytes, seats: Sequence[Seat]) -> None:
+        grace, control = self._settings.grace, game.time_control
+        sessions = {n: seat for n, seat in enumerate(seats) if isinstance(seat, Session)}
+        for n, session in sessions.items():
+            session.begin(GameStart(game_id=game.id, seat=n, bots=game.bots, time_control=control))
+        await Table(play(game, board, grace), seats, self.clock, self._ids, grace).play()
+        for session in sessions.values():
+            session.end(GameEnd(game_id=game.id, results=game.results))
+
+    async def ask(
+        self, session: Session, game: Game, seat: int, turns: Sequence[Turn]
+    ) -> list[tuple[int | None, str]]:
+        """The action and note with which a bot answers each of these turns, however late."""
+        answers = []
+
+        def dialogue() -> Dialogue:
+            for turn in turns:
+                action, note, *_ = yield 0, turn.SerializeToString(), turn.time_left_ms
+                answers.append((action, note))
+
+        control = game.time_control
+        session.begin(GameStart(game_id=game.id, seat=seat, bots=game.bots, time_control=control))
+        await Table(dialogue(), [session], self.clock, self._ids, _FOR_EVER_MS).play()
+        return answers
+
+    async def _serve(self, _: object, context: Any) -> None:
+        self.streams += 1
+        try:
+            bots = map(self._admitted.get, map(tuple, context.invocation_metadata()))
+            if not (bot := next(filter(None, bots), None)):
+                raise Unauthenticated('Send ARENA_TOKEN as the metadata "authorization: Bearer …".')
+            first = await context.read()
+            if not (isinstance(first, PlayRequest) and first.HasField("hello")):
+                raise Invalid("The first frame on a stream must hold a Hello.")
+            session, outbox = self.lobby.connect(bot, first.hello, first.drain)
+            reader = asyncio.create_task(self._read(context, session, outbox))
+            try:
+                while frame := await outbox.take():
+                    await context.write(frame)
+            finally:
+                reader.cancel()
+                if session.outbox is outbox:
+                    session.detach()
+        except ArenaError as error:
+            if error.status != "UNAVAILABLE":
+                self.slips.append(str(error))
+            await context.abort(grpc.StatusCode[error.status], str(error))
+
+    async def _read(self, context: Any, session: Session, outbox: Outbox) -> None:
+        error = None
+        try:
+            while isinstance(frame := await context.read(), PlayRequest) and not outbox.closed:
+                if frame.HasField("hello"):
+                    error = Invalid("Only the first frame on a stream may hold a Hello.")
+                    return
+                if any(reply.turn_id < 10**15 for reply in frame.replies):
+                    self.slips.append(
+                        "A reply's turn_id was not its turn's id, which needs 64 bits."
+                    )
+                session.receive(frame.replies)
+                if frame.drain:
+                    session.drain()
+        finally:
+            if session.outbox is outbox:
+                session.detach(error)

@@ -1,0 +1,47 @@
+"""A Redis that the arena does not run itself."""
+
+import asyncio
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+import redis
+
+from arena.system.children import spawn
+from arena.system.own_redis import find_program
+from tests.rig import free_port, wait_for
+
+
+class OutsideRedis:
+    def __init__(self, folder: Path, *options: str) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.client = redis.Redis.from_url(self.url, protocol=2)
+        self._command = [
+            *(asyncio.run(find_program()), "--dir", str(folder), "--save", ""),
+            *("--bind", "127.0.0.1", "--port", str(self.port)),
+            *("--appendonly", "yes", "--appendfsync", "always", *options),
+        ]
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *_: object) -> None:
+        self.client.close()
+        self.kill()
+
+    def start(self) -> Self:
+        self.process = spawn(self._command, stdout=subprocess.DEVNULL)
+        wait_for(self._answers)
+        return self
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def _answers(self) -> bool:
+        with suppress(redis.ConnectionError):
+            return bool(self.client.ping())
+        return False

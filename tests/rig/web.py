@@ -1,0 +1,48 @@
+"""An `arena web` process, and plain requests to it."""
+
+import http.client
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import urlsplit
+
+from arena.system.children import clean_environment, python, spawn
+from tests.rig.arena import Arena
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: http.client.HTTPMessage
+    text: str
+
+
+class Web:
+    """It finds the arena as an organiser's command does, through the data folder."""
+
+    def __init__(self, arena: Arena, *flags: str) -> None:
+        self._command = python("arena", "web", f"--data={arena.data}", "--http-port=0", *flags)
+        self.log_file = arena.log_file.with_name("web-log")
+
+    def __enter__(self) -> Self:
+        with self.log_file.open("ab") as log:
+            env = clean_environment()
+            self.process = spawn(self._command, env=env, stdout=subprocess.PIPE, stderr=log)
+        if not (self.process.stdout and b"ready" in (line := self.process.stdout.readline())):
+            raise RuntimeError(f"The pages did not start:\n{self.log_file.read_text()}")
+        self.url = line.decode().split()[-1].rstrip("/")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.communicate()
+
+    def get(self, path: str, headers: Mapping[str, str] = {}, form: str | None = None) -> Answer:
+        connection = http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=60)
+        try:
+            connection.request("GET" if form is None else "POST", path, form, headers)
+            response = connection.getresponse()
+            return Answer(response.status, response.headers, response.read().decode())
+        finally:
+            connection.close()

@@ -1,0 +1,33 @@
+"""Making a sandbox, without a runner around it."""
+
+import asyncio
+import os
+
+import pytest
+
+from arena.common.errors import Unavailable
+from arena.common.settings import Hosting
+from arena.runner.sandbox.cgroups import Cgroup
+from arena.runner.sandbox.factory import Maker
+from tests.rig import wait_for
+
+
+def test_a_sandbox_that_ends_while_it_is_set_up_is_explained_by_its_output(tmp_path, monkeypatch):
+    def admit_too_late(group, pid):
+        with (group.pids / "cgroup.procs").open("wb", buffering=0) as file:
+            (tmp_path / "go").touch()
+            wait_for(lambda: not group.pids.exists())
+            file.write(b"%d" % pid)
+
+    script = f"until [ -e {tmp_path}/go ]; do sleep 0.01; done; echo 'No namespaces' >&2; exit 1"
+    (tool := tmp_path / "bwrap").write_text(
+        f'#!/bin/sh\n[ "$1" = --args ] || {{ echo "bubblewrap 1.0.0 --size"; exit; }}\n{script}'
+    )
+    tool.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setattr(Cgroup, "admit", admit_too_late)
+    maker = Maker(Hosting(), [], tmp_path)
+    if maker.mode != "cgroups":
+        pytest.skip("this user may not make cgroups")
+    with pytest.raises(Unavailable, match="No namespaces"):
+        asyncio.run(maker.prepare(tmp_path, min(os.sched_getaffinity(0))))
