@@ -7,8 +7,8 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-from arena.results.rating_pool import Pool
-from arena.store.aggregates import Entry
+from arena.results.rating_pool import RatingPool
+from arena.store.aggregates import Update
 from arena.v1.game_pb2 import ENDING_FINISHED, SeatResult
 from arena.v1.games_pb2 import Game
 from benchmarks.figure import Figure
@@ -17,17 +17,17 @@ VERSIONS = 1000
 
 
 def refit(folder: Path, rounds: int) -> Iterator[Figure]:
-    chance, pool = Random(1), Pool(2)
+    chance, pool = Random(1), RatingPool(2)
     strengths = {f"bot{n}": 10 ** chance.gauss(0, 0.5) for n in range(VERSIONS)}
     results = [SeatResult(rank=rank, ending=ENDING_FINISHED) for rank in (1, 2)]
     for pair in combinations(strengths, 2):
         first = chance.random() * sum(map(strengths.__getitem__, pair)) < strengths[pair[0]]
         pool.add(Game(bots=pair if first else pair[::-1], versions=["", ""], results=results))
-    pool.publish(Entry())
+    pool.publish(Update())
     times = []
     for _ in range(rounds):
         started = time.process_time()
-        pool.publish(Entry())
+        pool.publish(Update())
         times.append(time.process_time() - started)
     seconds = median(times)
     yield Figure("Fit of 1,000 versions", f"{seconds:.2f} s of one core", "2 s", seconds < 2)

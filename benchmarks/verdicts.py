@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from statistics import mean
 
-from arena.competition.sprt import Comparison, Verdict, score_at
+from arena.competition.sprt import Comparison, Conclusion, score_at
 
 DRAWS = 0.02
 BOARD_LUCK = 0.1  # what a board adds to one seat's chance, and takes from the other's
@@ -29,7 +29,7 @@ def simulate(elo: float, margin: float, risk: float, runs: int) -> Iterator[Comp
     chance, odds = random.Random(1), pair_odds(elo)
     for _ in range(runs):
         comparison = Comparison(margin, risk)
-        while comparison.verdict is Verdict.UNDECIDED:
+        while comparison.conclusion is Conclusion.UNDECIDED:
             comparison.add(*chance.choices(range(5), odds))
         yield comparison
 
@@ -40,7 +40,7 @@ def main() -> None:
     runs = parser.parse_args().runs
     for elo in (0, 30, 100, 300):
         ended = list(simulate(elo, margin=30, risk=0.05, runs=runs))
-        verdicts = Counter(comparison.verdict for comparison in ended)
+        verdicts = Counter(comparison.conclusion for comparison in ended)
         shares = ", ".join(f"{verdict} {n / runs:.1%}" for verdict, n in verdicts.most_common())
         games = [2 * sum(comparison.counts) for comparison in ended]
         held = mean(abs(lead - elo) <= error for lead, error in map(Comparison.estimate, ended))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 _TIDY_AT = 10_000
 
 
-class Allowance:
+class RateLimit:
     """A token bucket for each key, kept as the time at which it will be full again."""
 
     def __init__(

@@ -33,7 +33,7 @@ def _hash(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-class Roster:
+class Registry:
     def __init__(self, db: Database, own_tokens: Mapping[str, str], max_bots: int) -> None:
         """The server's own tokens, each with its owner, last as long as it and are never stored."""
         self.bots: dict[str, Bot] = {}
@@ -87,19 +87,22 @@ class Roster:
 
     async def enrol(self, rows: Sequence[ImportedBot]) -> list[ImportedBot]:
         """Register the bots that are new and bring the others up to date, all in one step."""
-        wishes = [checked_bot(row.bot) for row in rows]
-        if len({wish.name for wish in wishes}) < len(wishes):
+        requested_bots = [checked_bot(row.bot) for row in rows]
+        if len({requested.name for requested in requested_bots}) < len(requested_bots):
             raise Invalid("A name is in the list twice.")
         async with self._lock:
-            self._check_room(sum(wish.name not in self.bots for wish in wishes))
+            self._check_room(sum(requested.name not in self.bots for requested in requested_bots))
             done, credentials = [], {}
-            for wish, row in zip(wishes, rows, strict=True):
-                old = self._credentials.get(wish.name, Credentials(imported=True))
-                new = wish.name not in self.bots
-                bot = _created(wish) if new else _copy(self.bots[wish.name])
-                bot.tags[:] = tags([*bot.tags, *wish.tags])
+            for requested, row in zip(requested_bots, rows, strict=True):
+                old = self._credentials.get(requested.name, Credentials(imported=True))
+                new = requested.name not in self.bots
+                bot = _created(requested) if new else _copy(self.bots[requested.name])
+                bot.tags[:] = tags([*bot.tags, *requested.tags])
                 if old.imported:
-                    bot.title, bot.author = wish.title or bot.title, wish.author or bot.author
+                    bot.title, bot.author = (
+                        requested.title or bot.title,
+                        requested.author or bot.author,
+                    )
                 token = row.token if self.owner(row.token) == bot.name else ""
                 if old.imported and not (token or bot.HasField("last_seen_time")):
                     token = new_token()

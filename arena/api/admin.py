@@ -35,12 +35,12 @@ async def get_throughput(call: Call, request: pb.GetThroughputRequest) -> pb.Get
 
 @service.rpc("RotateAdminToken", Access.ADMIN)
 async def rotate(call: Call, request: pb.RotateAdminTokenRequest) -> pb.RotateAdminTokenResponse:
-    return pb.RotateAdminTokenResponse(token=await call.term.roster.rotate(ADMIN))
+    return pb.RotateAdminTokenResponse(token=await call.term.registry.rotate(ADMIN))
 
 
 @service.rpc("Backup", Access.ADMIN)
 async def back_up(call: Call, request: pb.BackupRequest) -> None:
-    await call.term.roster.flush()
+    await call.term.registry.flush()
     async for data in backup.dump(call.term.db):
         for start in range(0, len(data), _CHUNK):
             call.check_token()

@@ -11,11 +11,11 @@ from urllib.parse import unquote
 import grpc
 from google.protobuf.message import DecodeError, Message
 
-from arena.accounts.rate_limit import Allowance
+from arena.accounts.rate_limit import RateLimit
 from arena.api.throughput import Throughput
 from arena.common.errors import Denied, Invalid, NotReady, TooFast, Unauthenticated
 from arena.common.settings import Settings
-from arena.server.active import Term
+from arena.server.active import ActiveServer
 from arena.store.bots import ADMIN, RUNNER
 
 M = TypeVar("M", bound=Message)
@@ -42,29 +42,29 @@ class Gate:
         """The folder for uploads on their way to the store."""
         self.uploading: set[str] = set()
         self.unpackers = asyncio.Semaphore(2)
-        self.submissions = Allowance(SUBMISSIONS_AN_HOUR / 3600, SUBMISSIONS_AN_HOUR)
-        self.term: Term | None = None
-        self.excuse = "The server is starting."
+        self.submissions = RateLimit(SUBMISSIONS_AN_HOUR / 3600, SUBMISSIONS_AN_HOUR)
+        self.term: ActiveServer | None = None
+        self.not_ready_reason = "The server is starting."
         """Why there is no term."""
         self.throughput = Throughput()
         self.streams: Counter[str] = Counter()
-        self.calls = Allowance(settings.calls_per_second, 5 * settings.calls_per_second)
-        self.strays = Allowance(STRAYS_A_SECOND, 2 * settings.max_capacity + STRAYS_A_SECOND)
-        self.matches = Allowance(MATCHES_AN_HOUR / 3600, MATCHES_AN_HOUR)
+        self.calls = RateLimit(settings.calls_per_second, 5 * settings.calls_per_second)
+        self.strays = RateLimit(STRAYS_A_SECOND, 2 * settings.max_capacity + STRAYS_A_SECOND)
+        self.matches = RateLimit(MATCHES_AN_HOUR / 3600, MATCHES_AN_HOUR)
         hourly = settings.registrations_per_hour
-        self.registrations = Allowance(hourly / 3600, hourly)
+        self.registrations = RateLimit(hourly / 3600, hourly)
 
     def admit(self, context: Context, access: Access) -> "Call":
         if not self.term:
-            raise NotReady(f"{self.excuse} Try again in a moment.")
+            raise NotReady(f"{self.not_ready_reason} Try again in a moment.")
         if self.term.is_over:
             raise NotReady("This server is no longer the active one. Try again in a moment.")
         if self.term.restoring:
             raise NotReady("The arena is being restored from a backup. Try again in a moment.")
         token = _token(context)
-        if access is Access.BOT and token in self.term.fleet.seats:
+        if access is Access.BOT and token in self.term.runner_pool.seats:
             return Call(self, self.term, context, RUNNER, token)
-        caller = self.term.roster.owner(token) if token else None
+        caller = self.term.registry.owner(token) if token else None
         call = Call(self, self.term, context, caller, token)
         # A bot's reads never use up what it needs to reconnect.
         call.charge(1, "play" if access is Access.BOT else "")
@@ -100,7 +100,7 @@ class Gate:
 @dataclass(frozen=True, slots=True, repr=False)
 class Call:
     gate: Gate
-    term: Term
+    term: ActiveServer
     context: Context
     caller: str | None
     """A bot's name, ADMIN, RUNNER, or None for a caller with no token."""
@@ -119,7 +119,7 @@ class Call:
             raise TooFast(f"A caller may make {limit} calls a second. Slow down.")
 
     def check_token(self) -> None:
-        if self.token is not None and not self.term.roster.owner(self.token):
+        if self.token is not None and not self.term.registry.owner(self.token):
             raise Unauthenticated(
                 "This arena does not know that token. It may have been rotated or revoked; "
                 "the organiser can make a new one with `arena bot rotate-token`."

@@ -21,8 +21,8 @@ service = Service(pb.DESCRIPTOR.services_by_name["BotService"])
 async def register_bot(call: Call, request: pb.RegisterBotRequest) -> pb.RegisterBotResponse:
     if call.caller != ADMIN:
         _check_welcome(call, request.invitation_code)
-    roster = call.term.roster
-    token = await roster.register(request.name, request.title, request.author, request.request_id)
+    registry = call.term.registry
+    token = await registry.register(request.name, request.title, request.author, request.request_id)
     return pb.RegisterBotResponse(bot=_shown(call, request.name), token=token)
 
 
@@ -33,26 +33,26 @@ async def get_bot(call: Call, request: pb.GetBotRequest) -> pb.GetBotResponse:
 
 @service.rpc("ListBots", Access.READER)
 async def list_bots(call: Call, request: pb.ListBotsRequest) -> pb.ListBotsResponse:
-    names, token = paging.of_names(request, sorted(call.term.roster.bots))
+    names, token = paging.of_names(request, sorted(call.term.registry.bots))
     return pb.ListBotsResponse(bots=[_shown(call, name) for name in names], next_page_token=token)
 
 
 @service.rpc("UpdateBot", Access.OWNER)
 async def update_bot(call: Call, request: pb.UpdateBotRequest) -> pb.UpdateBotResponse:
-    wish, paths = request.bot, set(request.update_mask.paths)
-    name = call.term.roster.get(wish.name).name
+    requested, paths = request.bot, set(request.update_mask.paths)
+    name = call.term.registry.get(requested.name).name
     call.act_for(name)
     if not paths or not paths <= {"title", "author", "tags", "retired"}:
         raise Invalid("update_mask must name some of title, author, tags and retired.")
-    if call.caller != ADMIN and ("tags" in paths or ("retired" in paths and not wish.retired)):
+    if call.caller != ADMIN and ("tags" in paths or ("retired" in paths and not requested.retired)):
         raise Denied(
             "Tagging a bot or bringing it back decides who plays, so it needs the admin token."
         )
-    limited(wish.title, "title")
-    limited(wish.author, "author")
-    wish.tags[:] = tags(wish.tags)
-    change = partial(request.update_mask.MergeMessage, wish, replace_repeated_field=True)
-    await call.term.roster.update(name, change)
+    limited(requested.title, "title")
+    limited(requested.author, "author")
+    requested.tags[:] = tags(requested.tags)
+    change = partial(request.update_mask.MergeMessage, requested, replace_repeated_field=True)
+    await call.term.registry.update(name, change)
     return pb.UpdateBotResponse(bot=_shown(call, name))
 
 
@@ -60,13 +60,13 @@ async def update_bot(call: Call, request: pb.UpdateBotRequest) -> pb.UpdateBotRe
 async def import_bots(call: Call, request: pb.ImportBotsRequest) -> pb.ImportBotsResponse:
     if len(request.bots) > MOST_ENTRANTS:
         raise OverLimit(f"One import can have {MOST_ENTRANTS} bots. Split the list.")
-    return pb.ImportBotsResponse(bots=await call.term.roster.enrol(request.bots))
+    return pb.ImportBotsResponse(bots=await call.term.registry.enrol(request.bots))
 
 
 @service.rpc("RotateBotToken", Access.OWNER)
 async def rotate_token(call: Call, request: pb.RotateBotTokenRequest) -> pb.RotateBotTokenResponse:
     name = _own_bot(call, request.name)
-    token = await call.term.roster.rotate(name)
+    token = await call.term.registry.rotate(name)
     call.term.lobby.disconnect(name, Unauthenticated("The token was rotated. Use the new one."))
     return pb.RotateBotTokenResponse(token=token)
 
@@ -74,7 +74,7 @@ async def rotate_token(call: Call, request: pb.RotateBotTokenRequest) -> pb.Rota
 @service.rpc("RevokeBotToken", Access.OWNER)
 async def revoke_token(call: Call, request: pb.RevokeBotTokenRequest) -> pb.RevokeBotTokenResponse:
     name = _own_bot(call, request.name)
-    await call.term.roster.revoke(name)
+    await call.term.registry.revoke(name)
     call.term.lobby.disconnect(name, Unauthenticated("The token was revoked. Ask the organiser."))
     return pb.RevokeBotTokenResponse()
 
@@ -94,7 +94,7 @@ def _check_welcome(call: Call, code: str) -> None:
 
 
 def _own_bot(call: Call, name: str) -> str:
-    bot = call.term.roster.get(name)
+    bot = call.term.registry.get(name)
     call.act_for(bot.name)
     if bot.house:
         raise Denied("The arena alone holds a house bot's token.")
@@ -103,8 +103,8 @@ def _own_bot(call: Call, name: str) -> str:
 
 def _shown(call: Call, name: str) -> pb.Bot:
     bot = pb.Bot()
-    bot.CopyFrom(call.term.roster.get(name))
-    bot.hosted_version = call.term.catalogue.current(bot.name)
-    hosted = bool(bot.hosted_version and call.term.fleet.cores)
+    bot.CopyFrom(call.term.registry.get(name))
+    bot.hosted_version = call.term.hosted_versions.current(bot.name)
+    hosted = bool(bot.hosted_version and call.term.runner_pool.cores)
     bot.online = hosted or bot.name in call.term.lobby.online
     return bot

@@ -8,7 +8,7 @@ from arena.api.auth import Access, Call
 from arena.api.service import Service
 from arena.common.errors import NotFound, Replaced
 from arena.common.text import limited
-from arena.scheduler.spectators import gallery_of
+from arena.scheduler.spectators import spectators_of
 from arena.store import games, tournaments
 from arena.v1 import games_pb2 as pb
 
@@ -19,16 +19,16 @@ _GLANCE = 0.1  # seconds between a watcher's looks at its game
 
 @service.rpc("GetGame", Access.READER)
 async def get_game(call: Call, request: pb.GetGameRequest) -> pb.GetGameResponse:
-    gallery = gallery_of(call.term.director.floor)
-    if request.allow_running and (found := gallery.find(request.id)):
-        return pb.GetGameResponse(game=gallery.show(found[1]))
+    spectators = spectators_of(call.term.scheduler.live_games)
+    if request.allow_running and (found := spectators.find(request.id)):
+        return pb.GetGameResponse(game=spectators.show(found[1]))
     return pb.GetGameResponse(game=await games.get(call.term.db, request.id))
 
 
 @service.rpc("ListGames", Access.READER)
 async def list_games(call: Call, request: pb.ListGamesRequest) -> pb.ListGamesResponse:
     call.charge(paging.size(request) // 50)
-    bot = request.bot and call.term.roster.get(request.bot).name
+    bot = request.bot and call.term.registry.get(request.bot).name
     if request.tournament_id:
         await tournaments.get(call.term.db, request.tournament_id)
     listing = games.Listing(call.term.db, request.tournament_id, bot)
@@ -50,14 +50,14 @@ async def list_running_games(
     call: Call, request: pb.ListRunningGamesRequest
 ) -> pb.ListRunningGamesResponse:
     call.charge(paging.size(request) // 10 if request.with_replays else 0)
-    bot = request.bot and call.term.roster.get(request.bot).name
+    bot = request.bot and call.term.registry.get(request.bot).name
     if request.tournament_id:
         await tournaments.get(call.term.db, request.tournament_id)
-    gallery = gallery_of(call.term.director.floor)
-    found = gallery.running(request.tournament_id, bot)
+    spectators = spectators_of(call.term.scheduler.live_games)
+    found = spectators.running(request.tournament_id, bot)
     ids, token = paging.of_names(request, list(found))
     return pb.ListRunningGamesResponse(
-        games=[gallery.show(found[id], request.with_replays) for id in ids],
+        games=[spectators.show(found[id], request.with_replays) for id in ids],
         next_page_token=token,
         total_size=len(found),
     )
@@ -65,15 +65,15 @@ async def list_running_games(
 
 @service.rpc("WatchGame", Access.READER)
 async def watch_game(call: Call, request: pb.WatchGameRequest) -> None:
-    gallery = gallery_of(call.term.director.floor)
-    if found := gallery.find(request.id):
+    spectators = spectators_of(call.term.scheduler.live_games)
+    if found := spectators.find(request.id):
         (playing, live), sent = found, None
-        with gallery.admit(call.caller or call.address):
+        with spectators.admit(call.caller or call.address):
             while not playing.done():
                 call.check_token()
-                if sent != (progress := (live.board, gallery.visible(live))):
+                if sent != (progress := (live.board, spectators.visible(live))):
                     sent = progress
-                    await call.context.write(pb.WatchGameResponse(game=gallery.show(live)))
+                    await call.context.write(pb.WatchGameResponse(game=spectators.show(live)))
                 await asyncio.wait([playing], timeout=_GLANCE)
     try:
         game = await games.get(call.term.db, request.id)

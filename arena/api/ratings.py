@@ -15,8 +15,8 @@ service = Service(pb.DESCRIPTOR.services_by_name["RatingService"])
 
 @service.rpc("ListRatings", Access.READER)
 async def list_ratings(call: Call, request: pb.ListRatingsRequest) -> pb.ListRatingsResponse:
-    db, roster, players = call.term.db, call.term.roster, _table_size(request.players)
-    if bot := request.bot and roster.get(request.bot).name:
+    db, registry, players = call.term.db, call.term.registry, _table_size(request.players)
+    if bot := request.bot and registry.get(request.bot).name:
         leader = await aggregates.rating(db, players, bot, None)
         ratings = [leader] if leader else []
     else:
@@ -29,7 +29,7 @@ async def list_ratings(call: Call, request: pb.ListRatingsRequest) -> pb.ListRat
         for rating in ratings:
             rating.no_shows = no_shows.get(rating.bot, 0)
     if not bot:
-        ratings = [rating for rating in ratings if not roster.bots[rating.bot].retired]
+        ratings = [rating for rating in ratings if not registry.bots[rating.bot].retired]
     ratings.sort(key=lambda rating: (not rating.games, -rating.elo, rating.bot, rating.version))
     page = paging.page(request, len(ratings))
     return pb.ListRatingsResponse(
@@ -71,7 +71,7 @@ def _table_size(players: int) -> int:
 
 
 async def _find(call: Call, request: pb.GetRatingRequest | pb.ListRecordsRequest) -> pb.Rating:
-    bot, players = call.term.roster.get(request.bot).name, _table_size(request.players)
+    bot, players = call.term.registry.get(request.bot).name, _table_size(request.players)
     version = request.version if request.HasField("version") else None
     leader = await aggregates.rating(call.term.db, players, bot, None)
     rating = (

@@ -26,7 +26,7 @@ service = Service(DESCRIPTOR.services_by_name["RefereeService"])
 async def play(call: Call) -> None:
     if call.caller == RUNNER:
         await _first_frame(call)
-        await _carry(call, *call.term.fleet.attach(str(call.token)))
+        await _carry(call, *call.term.runner_pool.attach(str(call.token)))
         return
     bot, streams, most = str(call.caller), call.gate.streams, call.gate.settings.max_streams
     if streams[bot] >= 2 * most:  # each may be about to replace one that has died unnoticed
@@ -43,13 +43,13 @@ async def _converse(call: Call, bot: str, first: PlayRequest) -> None:
     if call.term.closed:
         raise Unavailable("The server is stopping. Connect again.")
     session, outbox = call.term.lobby.connect(bot, first.hello, first.drain)
-    call.term.roster.seen(bot, session.version)
+    call.term.registry.seen(bot, session.version)
     log.info("Bot connected", extra={"bot": bot, "version": session.version})
     session.receive(first.replies[: session.capacity])
     try:
         await _carry(call, session, outbox)
     finally:
-        call.term.roster.seen(bot)
+        call.term.registry.seen(bot)
         log.info("Bot disconnected", extra={"bot": bot, "games": len(session.games)})
 
 

@@ -19,20 +19,20 @@ service = Service(pb.DESCRIPTOR.services_by_name["RunnerService"])
 
 @service.rpc("Work", Access.RUNNER)
 async def work(call: Call) -> None:
-    first, fleet = await call.read(pb.WorkRequest), call.term.fleet
+    first, runner_pool = await call.read(pb.WorkRequest), call.term.runner_pool
     if not (first and first.HasField("hello")):
         raise Invalid("The first frame on a stream must hold a hello.")
     call.check_token()
     if call.term.closed:
         raise Unavailable("The server is stopping. Connect again.")
-    runner = fleet.join(first.hello, str(call.token))
+    runner = runner_pool.join(first.hello, str(call.token))
     keep(asyncio.create_task(_read(call, runner)))
     try:
         while not isinstance(order := await runner.orders.get(), ArenaError):
             await call.context.write(order)
         raise order
     finally:
-        fleet.drop(runner, Unavailable("The stream ended."))
+        runner_pool.drop(runner, Unavailable("The stream ended."))
 
 
 @service.rpc("FetchCode", Access.RUNNER)
@@ -43,7 +43,7 @@ async def fetch_code(call: Call, request: pb.FetchCodeRequest) -> None:
 
 @service.rpc("ListRunners", Access.ADMIN)
 async def list_runners(call: Call, request: pb.ListRunnersRequest) -> pb.ListRunnersResponse:
-    runners = call.term.fleet.runners
+    runners = call.term.runner_pool.runners
     page = paging.page(request, len(runners))
     response = pb.ListRunnersResponse(next_page_token=page.next_token)
     for runner in runners[page.start : page.stop]:
@@ -54,19 +54,19 @@ async def list_runners(call: Call, request: pb.ListRunnersRequest) -> pb.ListRun
 
 @service.rpc("RotateRunnerToken", Access.ADMIN)
 async def rotate(call: Call, request: pb.RotateRunnerTokenRequest) -> pb.RotateRunnerTokenResponse:
-    roster, fleet = call.term.roster, call.term.fleet
-    token = await roster.rotate(RUNNER)
-    for runner in list(fleet.runners):
-        if not roster.owner(runner.token):
-            fleet.drop(runner, Unauthenticated("The token was rotated. Use the new one."))
+    registry, runner_pool = call.term.registry, call.term.runner_pool
+    token = await registry.rotate(RUNNER)
+    for runner in list(runner_pool.runners):
+        if not registry.owner(runner.token):
+            runner_pool.drop(runner, Unauthenticated("The token was rotated. Use the new one."))
     return pb.RotateRunnerTokenResponse(token=token)
 
 
 async def _read(call: Call, runner: Runner) -> None:
-    fleet = call.term.fleet
+    runner_pool = call.term.runner_pool
     try:
         with suppress(grpc.aio.BaseError):
-            while (frame := await call.read(pb.WorkRequest)) and runner in fleet.runners:
-                fleet.hear(runner, frame)
+            while (frame := await call.read(pb.WorkRequest)) and runner in runner_pool.runners:
+                runner_pool.hear(runner, frame)
     finally:
-        fleet.drop(runner, Unavailable("The stream ended."))
+        runner_pool.drop(runner, Unavailable("The stream ended."))

@@ -6,7 +6,7 @@ from arena.api.service import Service
 from arena.api.tournaments import preview
 from arena.common.errors import Invalid, OverLimit, WrongState
 from arena.store import schedules
-from arena.usecases.schedules import terms_of
+from arena.usecases.schedules import spec_of_run
 from arena.v1 import schedules_pb2 as pb
 
 service = Service(pb.DESCRIPTOR.services_by_name["ScheduleService"])
@@ -14,10 +14,10 @@ service = Service(pb.DESCRIPTOR.services_by_name["ScheduleService"])
 
 @service.rpc("CreateSchedule", Access.ADMIN)
 async def create(call: Call, request: pb.CreateScheduleRequest) -> pb.CreateScheduleResponse:
-    wish, request_id = request.schedule, request.request_id
-    schedule = await call.term.timetable.create(wish, request_id, request.validate_only)
+    requested, request_id = request.schedule, request.request_id
+    schedule = await call.term.timetable.create(requested, request_id, request.validate_only)
     try:
-        plan = await call.term.office.plan(terms_of(schedule, 1))
+        plan = await call.term.office.plan(spec_of_run(schedule, 1))
     except (Invalid, OverLimit, WrongState) as error:
         return pb.CreateScheduleResponse(schedule=_shown(schedule), skip_reason=str(error))
     return pb.CreateScheduleResponse(schedule=_shown(schedule), tournament=preview(plan))

@@ -90,7 +90,7 @@ def _guarded(gate: Gate, method: MethodDescriptor, handler: Handler, access: Acc
             return await handler(call, parse(request_type, data))
         except ArenaError as error:
             status, message = error.status, str(error)
-            if error.passing:
+            if error.retryable:
                 hints = (("grpc-retry-pushback-ms", "200"),)
         except (asyncio.CancelledError, grpc.aio.BaseError):
             status = "CANCELLED"

@@ -32,10 +32,10 @@ _UPLOAD_SECONDS = 1800
 async def submit(call: Call) -> pb.SubmitResponse:
     first, gate = await call.read(pb.SubmitRequest) or pb.SubmitRequest(), call.gate
     bot = _own(call, first.bot)
-    if call.term.roster.bots[bot].house:
+    if call.term.registry.bots[bot].house:
         raise Denied("A house bot's code is the arena's own.")
-    call.term.fleet.check_able()
-    call.term.catalogue.check_room(bot)
+    call.term.runner_pool.check_able()
+    call.term.hosted_versions.check_room(bot)
     if bot in gate.uploading:
         raise TooFast(f"Another upload for {bot} is under way. Let it end first.")
     _take_allowance(call, bot)
@@ -50,7 +50,7 @@ async def submit(call: Call) -> pb.SubmitResponse:
             if isinstance(digest, ArenaError):
                 raise digest
             call.check_token()
-            made = await call.term.catalogue.submit(bot, digest, archive, first.request_id)
+            made = await call.term.hosted_versions.submit(bot, digest, archive, first.request_id)
     except OSError as error:
         raise ArenaError(
             f"The server could not keep the upload: {error.strerror or error}."
@@ -62,13 +62,13 @@ async def submit(call: Call) -> pb.SubmitResponse:
 
 @service.rpc("GetSubmission", Access.OWNER)
 async def get(call: Call, request: pb.GetSubmissionRequest) -> pb.GetSubmissionResponse:
-    found = call.term.catalogue.get(_own(call, request.bot), request.number)
+    found = call.term.hosted_versions.get(_own(call, request.bot), request.number)
     return pb.GetSubmissionResponse(submission=await _whole(call, found))
 
 
 @service.rpc("ListSubmissions", Access.OWNER)
 async def list_(call: Call, request: pb.ListSubmissionsRequest) -> pb.ListSubmissionsResponse:
-    theirs = call.term.catalogue.of.get(_own(call, request.bot), [])
+    theirs = call.term.hosted_versions.of.get(_own(call, request.bot), [])
     page = paging.page(request, len(theirs), backwards=True)
     return pb.ListSubmissionsResponse(
         submissions=reversed(theirs[page.start : page.stop]), next_page_token=page.next_token
@@ -78,18 +78,20 @@ async def list_(call: Call, request: pb.ListSubmissionsRequest) -> pb.ListSubmis
 @service.rpc("UseVersion", Access.OWNER)
 async def use(call: Call, request: pb.UseVersionRequest) -> pb.UseVersionResponse:
     _take_allowance(call, bot := _own(call, request.bot))
-    return pb.UseVersionResponse(submission=await call.term.catalogue.use(bot, request.version))
+    return pb.UseVersionResponse(
+        submission=await call.term.hosted_versions.use(bot, request.version)
+    )
 
 
 @service.rpc("DeleteVersion", Access.OWNER)
 async def delete(call: Call, request: pb.DeleteVersionRequest) -> pb.DeleteVersionResponse:
     bot, version, db = _own(call, request.bot), request.version, call.term.db
-    call.term.catalogue.require(bot, version)
+    call.term.hosted_versions.require(bot, version)
     call.charge(20)
     everyone = range(1, await tournaments.count(db) + 1)
     played = await submissions.pinned_in(db, bot, version, everyone)
     for tournament in await tournaments.running(db):
-        running = call.term.director.tournaments.get(tournament.id)
+        running = call.term.scheduler.tournaments.get(tournament.id)
         entry = running.hosted(bot) if running and bot in tournament.bots else None
         if int(tournament.id) in played or (entry and entry.version == version):
             raise WrongState(f"{version} is playing in tournament {tournament.id}.")
@@ -99,13 +101,13 @@ async def delete(call: Call, request: pb.DeleteVersionRequest) -> pb.DeleteVersi
                 f"{version} played in the hosted-only tournament {tournament.id}, "
                 "so only the organiser can delete it."
             )
-    await call.term.catalogue.delete(bot, version)
+    await call.term.hosted_versions.delete(bot, version)
     return pb.DeleteVersionResponse()
 
 
 @service.rpc("DownloadVersion", Access.OWNER)
 async def download(call: Call, request: pb.DownloadVersionRequest) -> None:
-    found = call.term.catalogue.require(_own(call, request.bot), request.version)
+    found = call.term.hosted_versions.require(_own(call, request.bot), request.version)
     call.charge(min(100, found.size // 2**20))
     async for piece in submissions.read_archive(call.term.db, found.digest):
         await call.context.write(pb.DownloadVersionResponse(data=piece))
@@ -122,7 +124,7 @@ async def list_logs(call: Call, request: pb.ListLogsRequest) -> pb.ListLogsRespo
 
 
 def _own(call: Call, name: str) -> str:
-    call.act_for(bot := call.term.roster.get(name).name)
+    call.act_for(bot := call.term.registry.get(name).name)
     return bot
 
 
@@ -151,7 +153,7 @@ async def _receive(call: Call, first: pb.SubmitRequest, file: IO[bytes]) -> None
 async def _whole(call: Call, submission: pb.Submission) -> pb.Submission:
     pending = submission.state == pb.SUBMISSION_STATE_PENDING
     whole = pb.Submission(
-        report=call.term.fleet.delay(submission)
+        report=call.term.runner_pool.delay(submission)
         if pending
         else await submissions.report(call.term.db, submission)
     )

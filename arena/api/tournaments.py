@@ -28,7 +28,7 @@ async def create(call: Call, request: pb.CreateTournamentRequest) -> pb.CreateTo
         if earlier := await requests.answer(call.term.db, kind, request.request_id):
             return pb.CreateTournamentResponse(tournament=await _whole(call, earlier.decode()))
         if call.caller == ADMIN:
-            plan = await office.plan(office.terms(request.tournament))
+            plan = await office.plan(office.spec(request.tournament))
         else:
             plan = await _plan_match(call, str(call.caller), request)
         if request.validate_only:
@@ -109,27 +109,29 @@ def preview(plan: Plan) -> pb.Tournament:
 
 
 async def _plan_match(call: Call, owner: str, request: pb.CreateTournamentRequest) -> Plan:
-    wish = request.tournament
-    if not wish.unrated or owner not in map(str.lower, [*wish.bots, wish.gauntlet.bot]):
+    requested = request.tournament
+    if not requested.unrated or owner not in map(
+        str.lower, [*requested.bots, requested.gauntlet.bot]
+    ):
         raise Denied(
             f"This needs the admin token. With its own, {owner} can start only an unrated match "
             "in which it plays: see `arena bot match`."
         )
-    if wish.hosted_only or wish.HasField("versions_as_of"):
+    if requested.hosted_only or requested.HasField("versions_as_of"):
         raise Denied("Only the admin can ask for hosted_only or versions_as_of.")
-    terms = call.term.office.terms(wish)
-    control, terms.owner = terms.time_control, owner
+    spec = call.term.office.spec(requested)
+    control, spec.owner = spec.time_control, owner
     if not (
-        0 < len(terms.bots) <= _MATCH_BOTS
+        0 < len(spec.bots) <= _MATCH_BOTS
         and 0 < control.move_time_ms <= _MATCH_MOVE_MS
         and control.bank_ms <= _MATCH_BANK_MS
-        and terms.patience_ms <= _MATCH_PATIENCE_MS
+        and spec.patience_ms <= _MATCH_PATIENCE_MS
     ):
         raise OverLimit(
             f"A match names up to {_MATCH_BOTS} bots, with at most {_MATCH_MOVE_MS}ms a move, "
             f"{_MATCH_BANK_MS}ms of bank and {_MATCH_PATIENCE_MS}ms of patience."
         )
-    plan = await call.term.office.plan(terms, _MATCH_GAMES)
+    plan = await call.term.office.plan(spec, _MATCH_GAMES)
     running = [t.id for t in await tournaments.running(call.term.db) if t.owner == owner]
     if len(running) >= _MATCHES_AT_ONCE:
         raise OverLimit(
@@ -148,6 +150,6 @@ def _shown(call: Call, tournament: pb.Tournament) -> pb.Tournament:
     if tournament.state not in ENDED:
         tournament.ClearField("seed")
         tournament.ClearField("seed_salt")
-    if running := call.term.director.tournaments.get(tournament.id):
+    if running := call.term.scheduler.tournaments.get(tournament.id):
         tournament.absent_bots.extend(running.absent())
     return tournament

@@ -18,7 +18,7 @@ from arena.common.errors import ArenaError
 from arena.common.settings import Millis
 from arena.common.text import fold_name
 from arena.programs import playing, python
-from arena.programs.playing import Author, Ticket, python_program
+from arena.programs.playing import BotLogin, OutputSinks, python_program
 from arena.programs.program import Program, find
 from arena.workshop.starters import Language, write_project
 from fishbot.running import log_to_terminal, run_until_stopped
@@ -111,15 +111,17 @@ def run(
         program, copies = python_program(found, capacity), processes
     with connection.client() as client:
         token = tokens.token_for(name, connection, client, invitation_code)
-    ticket = Ticket(client.target, token, code if version is None else version)
+    login = BotLogin(client.target, token, code if version is None else version)
     log_to_terminal()
     if isinstance(found, Path) and processes == 1:  # in this process, where a debugger can stop it
-        target = ticket.target
+        target = login.target
         where = {"address": target.address, "tls": target.tls, "tls_ca": target.tls_ca}
-        play = partial(fishbot.play, choose, token=token, version=ticket.version, capacity=capacity)
+        play = partial(fishbot.play, choose, token=token, version=login.version, capacity=capacity)
         work = partial(play, **where)
     else:
-        work = partial(playing.play, program, ticket, copies, playing.LOAD_TIME, Author(warn, warn))
+        work = partial(
+            playing.play, program, login, copies, playing.LOAD_TIME, OutputSinks(warn, warn)
+        )
     try:
         run_until_stopped(lambda stop: work(stop=stop))
     except fishbot.Refused as refusal:

@@ -84,9 +84,9 @@ def match(
     json: Json = False,
 ) -> None:
     """Start a small unrated match. Your bot must be running or submitted."""
-    wish = games.tournament(bots=[name, *names(against)], gauntlet={"bot": name}, unrated=True)
+    requested = games.tournament(bots=[name, *names(against)], gauntlet={"bot": name}, unrated=True)
     with connection.acting_for(fold_name(name)) as client:
-        tournament = following.start(client, wish, dry_run)
+        tournament = following.start(client, requested, dry_run)
     following.report(connection, tournament, wait, json)
 
 

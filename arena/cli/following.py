@@ -15,10 +15,10 @@ from arena.v1 import tournaments_pb2 as pb
 _OUTAGE = 120  # seconds for which a wait outlasts the server
 
 
-def start(client: Client, wish: pb.Tournament, dry_run: bool = False) -> pb.Tournament:
+def start(client: Client, requested: pb.Tournament, dry_run: bool = False) -> pb.Tournament:
     request_id = uuid.uuid4().hex
     request = pb.CreateTournamentRequest(
-        tournament=wish, request_id=request_id, validate_only=dry_run
+        tournament=requested, request_id=request_id, validate_only=dry_run
     )
     return client.call(client.tournaments.CreateTournament, request).tournament
 

@@ -26,7 +26,7 @@ from arena.v1.game_pb2 import TimeControl
 from arena.v1.games_pb2 import Game
 
 if TYPE_CHECKING:
-    from arena.workshop.series import Match
+    from arena.workshop.series import Series
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,12 +44,12 @@ class LocalGames:
         if self.export and self.export.suffix in (".py", ".toml"):
             raise Invalid(f"--export would overwrite {self.export}. Name a file like games.jsonl.")
 
-    def match(self, bots: Sequence[str], boards: int) -> "Match":
+    def match(self, bots: Sequence[str], boards: int) -> "Series":
         """Find and build the bots."""
         from arena.workshop.local_bot import (
             Entrant,  # the other commands start quicker without them
         )
-        from arena.workshop.series import Match
+        from arena.workshop.series import Series
 
         found = [find(bot) for bot in bots]
         programs = [bot if isinstance(bot, Program) else python_program(bot) for bot in found]
@@ -61,9 +61,9 @@ class LocalGames:
         ]
         seed = secrets.randbelow(10**9) if self.seed is None else self.seed
         control = TimeControl(move_time_ms=self.move_time, bank_ms=self.bank)
-        return Match(entrants, boards, seed, control, self.jobs or cores(), partial(_tell, set()))
+        return Series(entrants, boards, seed, control, self.jobs or cores(), partial(_tell, set()))
 
-    def play(self, match: "Match", on_board: Callable[[list[Game]], bool | None]) -> bool:
+    def play(self, match: "Series", on_board: Callable[[list[Game]], bool | None]) -> bool:
         """Returns False if Ctrl-C cut it short."""
         logging.getLogger("fishbot").setLevel(logging.ERROR)  # the bridge's remarks on each game
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it

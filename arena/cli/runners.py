@@ -11,7 +11,7 @@ from arena.client.connection import Connection
 from arena.client.reports import fields
 from arena.common import logs
 from arena.common.errors import ArenaError
-from arena.common.settings import Hosting, LogFormat, LogLevel
+from arena.common.settings import LogFormat, LogLevel, RunnerSettings
 from arena.v1 import runners_pb2 as pb
 
 app = typer.Typer()
@@ -21,7 +21,7 @@ app = typer.Typer()
 @expand
 def runner(
     connection: Connection,
-    hosting: Hosting,
+    hosting: RunnerSettings,
     log_format: Annotated[
         LogFormat,
         typer.Option(envvar="ARENA_LOG_FORMAT", help="How to write the log on standard error."),

@@ -41,16 +41,16 @@ def create(
     if bool(cron) == bool(at):
         raise UsageError("Say when it runs, with either --cron or --at.")
     time_zone = timezone or local_zone()
-    wish = pb.Schedule(
+    requested = pb.Schedule(
         name=name,
         cron=cron,
         time_zone=time_zone,
         tournament=terms.tournament(games, time_zone),
     )
     if at:
-        wish.run_time.FromDatetime(parse_time(at, wish.time_zone))
+        requested.run_time.FromDatetime(parse_time(at, requested.time_zone))
     request = pb.CreateScheduleRequest(
-        schedule=wish, request_id=uuid.uuid4().hex, validate_only=dry_run
+        schedule=requested, request_id=uuid.uuid4().hex, validate_only=dry_run
     )
     with connection.client() as client:
         made = client.call(client.schedules.CreateSchedule, request)

@@ -19,7 +19,7 @@ from arena.cli.terms import Games
 from arena.client import reports
 from arena.client.connection import Connection
 from arena.common.errors import ArenaError
-from arena.common.settings import Hosting, LogLevel, Settings
+from arena.common.settings import LogLevel, RunnerSettings, Settings
 from arena.system.children import python, spawn
 from arena.v1.tournaments_pb2 import CancelTournamentRequest
 
@@ -30,7 +30,7 @@ _QUICK_BOTS = ("house-random", "house-greedy", "house-territory")
 
 @app.command()
 @expand
-def serve(settings: Settings, hosting: Hosting) -> None:
+def serve(settings: Settings, hosting: RunnerSettings) -> None:
     """Run an arena until Ctrl-C. Each flag can also be a variable: --port is ARENA_PORT."""
     if sys.platform == "win32":
         raise ArenaError("The server runs on Linux and macOS. On Windows, run it under WSL.")
@@ -43,7 +43,7 @@ def serve(settings: Settings, hosting: Hosting) -> None:
 @expand
 def demo(
     settings: Settings,
-    hosting: Hosting,
+    hosting: RunnerSettings,
     exit: Annotated[bool, typer.Option("--exit", help="Stop the arena afterwards.")] = False,
     json: Json = False,
 ) -> None:
@@ -84,7 +84,9 @@ app.add_typer(runners.app)
 
 
 @contextmanager
-def _arena(settings: Settings, hosting: Hosting) -> Iterator[tuple[subprocess.Popen[bytes], str]]:
+def _arena(
+    settings: Settings, hosting: RunnerSettings
+) -> Iterator[tuple[subprocess.Popen[bytes], str]]:
     for number in (signal.SIGINT, signal.SIGTERM):  # a background job starts with SIGINT ignored
         signal.signal(number, signal.default_int_handler)
     env = os.environ | options.environment(settings) | options.environment(hosting)

@@ -10,11 +10,11 @@ from arena.cli.options import Json, UsageError, expand
 from arena.cli.output import print_json, print_table, progress_bar, say
 from arena.common.records import record_of
 from arena.common.text import duration
-from arena.competition.sprt import Comparison, Verdict
+from arena.competition.sprt import Comparison, Conclusion
 from arena.rules import record
 from arena.rules.drawing import draw
 from arena.v1.games_pb2 import Game
-from arena.workshop.scores import Tally
+from arena.workshop.scores import BotScore
 
 app = typer.Typer()
 
@@ -40,7 +40,7 @@ def play(
         raise UsageError(f"A game takes 2 to 4 bots, not {len(bots)}. Try house-greedy as one.")
     if drawn and json:
         raise UsageError("--draw does not go with --json.")
-    tallies, first = [Tally(name) for name in distinct(bots)], list[Game]()
+    tallies, first = [BotScore(name) for name in distinct(bots)], list[Game]()
     match = games.match(bots, boards)
 
     def count(board: list[Game]) -> None:
@@ -88,26 +88,28 @@ def compare(
 ) -> None:
     """Play two bots until it is clear which is stronger. It needs no server."""
     names, comparison = distinct([new, old]), Comparison(margin, risk / 100)
-    tallies, match = [Tally(name) for name in names], games.match([new, old], max_games // 2)
+    tallies, match = [BotScore(name) for name in names], games.match([new, old], max_games // 2)
 
     def count(pair: list[Game]) -> bool:
         half_points, _ = (tally.add(pair) for tally in tallies)
         comparison.add(half_points)
         elo, error = comparison.estimate()
         show(tallies[0].games, None, f"{names[0]}: {elo:+.0f} ± {error:.0f} Elo so far")
-        return comparison.verdict is not Verdict.UNDECIDED
+        return comparison.conclusion is not Conclusion.UNDECIDED
 
     with progress_bar() as show:
         finished = games.play(match, count)
     if not (played := tallies[0].games):
         raise typer.Exit(_INTERRUPTED)
     elo, error = comparison.estimate()
-    sentence = _sentence(comparison.verdict, names, elo, error, margin, played)
+    sentence = _sentence(comparison.conclusion, names, elo, error, margin, played)
     if json:
         print_json(
             {
-                "stronger": {Verdict.STRONGER: new, Verdict.WEAKER: old}.get(comparison.verdict),
-                "verdict": comparison.verdict,
+                "stronger": {Conclusion.STRONGER: new, Conclusion.WEAKER: old}.get(
+                    comparison.conclusion
+                ),
+                "verdict": comparison.conclusion,
                 "elo": round(elo, 1) + 0,
                 "error": round(error, 1),
                 "games": played,
@@ -126,15 +128,15 @@ def compare(
 
 
 def _sentence(
-    verdict: Verdict, names: list[str], elo: float, error: float, margin: int, games: int
+    verdict: Conclusion, names: list[str], elo: float, error: float, margin: int, games: int
 ) -> str:
     new, old = names
     after, lead = f"after {games:,} games", f"{round(elo):+} ± {error:.0f} Elo"
-    if verdict is Verdict.LEVEL:
+    if verdict is Conclusion.LEVEL:
         return f"Neither {new} nor {old} was found to lead by {margin} Elo: {lead} {after}."
-    if verdict is Verdict.UNDECIDED:
+    if verdict is Conclusion.UNDECIDED:
         return f"It is not clear {after} whether {new} or {old} is stronger: {lead} for the first."
-    winner, loser = (new, old) if verdict is Verdict.STRONGER else (old, new)
+    winner, loser = (new, old) if verdict is Conclusion.STRONGER else (old, new)
     return f"{winner} is stronger than {loser} by {abs(elo):.0f} ± {error:.0f} Elo, {after}."
 
 

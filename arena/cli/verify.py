@@ -10,7 +10,7 @@ from arena.cli.output import print_json, progress_bar, say
 from arena.common.errors import Invalid
 from arena.common.text_files import json_values, read_text
 from arena.rules import record
-from arena.tournament.verify import Proof
+from arena.tournament.verify import TournamentVerifier
 
 app = typer.Typer()
 
@@ -47,8 +47,8 @@ def verify(
 class _Checker:
     def __init__(self) -> None:
         self.games = 0
-        self.proofs: list[Proof] = []
-        self._open: Proof | None = None
+        self.proofs: list[TournamentVerifier] = []
+        self._open: TournamentVerifier | None = None
 
     def read(self, file: Path) -> None:
         text = read_text(file)
@@ -74,7 +74,7 @@ class _Checker:
         elif value["kind"] == "tournament" and "seed_hash" in value:
             if self._open:
                 raise record.BadRecord("the tournament before it has no standings")
-            self._open = Proof(value)
+            self._open = TournamentVerifier(value)
         elif self._open and value["kind"] == "standings":
             self._open.close(value)
             self.proofs.append(self._open)

@@ -18,7 +18,7 @@ from arena.v1.schedules_pb2_grpc import ScheduleServiceStub
 from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 from fishbot.channel import Target, authorization
-from fishbot.retry import Line, is_unreached
+from fishbot.retry import RetryingChannel, is_unreached
 
 
 class _Paged(Protocol):
@@ -46,7 +46,7 @@ class Client:
             self.token, self.metadata = token, authorization(token)
         except ValueError as error:
             raise Invalid(str(error)) from None
-        self._line = Line(target)
+        self._line = RetryingChannel(target)
         channel = self._line.channel
         self.arena = ArenaServiceStub(channel)
         self.bots = BotServiceStub(channel)
@@ -70,7 +70,7 @@ class Client:
     def call(self, method: "grpc.UnaryUnaryMultiCallable[Q, R]", request: Q) -> R:
         attempt = partial(method, request, metadata=self.metadata, timeout=_DEADLINE)
         with self.translating():
-            return self._line.insist(attempt, _is_repeatable(request))
+            return self._line.call_with_retry(attempt, _is_repeatable(request))
 
     def pages(
         self, method: "grpc.UnaryUnaryMultiCallable[PagedQ, PageR]", request: PagedQ

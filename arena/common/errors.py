@@ -5,7 +5,7 @@ class ArenaError(Exception):
     """`status` names the gRPC status code that it travels as."""
 
     status = "UNKNOWN"
-    passing = False
+    retryable = False
     """Whether waiting a moment is likely to cure it."""
 
 
@@ -38,7 +38,7 @@ class OverLimit(ArenaError):
 
 
 class TooFast(OverLimit):
-    passing = True
+    retryable = True
 
 
 class TimedOut(ArenaError):
@@ -54,7 +54,7 @@ class Unavailable(ArenaError):
 
 
 class NotReady(Unavailable):
-    passing = True
+    retryable = True
 
 
 class LeaseLost(Unavailable):

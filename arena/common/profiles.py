@@ -15,13 +15,13 @@ def is_house(name: str) -> bool:
     return name.startswith("house-")
 
 
-def checked_bot(wish: Bot) -> Bot:
+def checked_bot(requested: Bot) -> Bot:
     """The parts of a new bot that its owner chooses."""
-    name = fold_name(wish.name)
+    name = fold_name(requested.name)
     if is_house(name):
         raise Invalid("Names that start with house- are the arena's own. Choose another.")
-    title, author = limited(wish.title, "title"), limited(wish.author, "author")
-    return Bot(name=name, title=title, author=author, tags=tags(wish.tags))
+    title, author = limited(requested.title, "title"), limited(requested.author, "author")
+    return Bot(name=name, title=title, author=author, tags=tags(requested.tags))
 
 
 def tags(words: Iterable[str]) -> list[str]:

@@ -135,7 +135,7 @@ class Settings:
 
 
 @dataclass(frozen=True, slots=True)
-class Hosting:
+class RunnerSettings:
     """How a runner runs submitted bots."""
 
     cores: int | None = setting(

@@ -10,7 +10,7 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from itertools import count, takewhile
 
-from arena.competition.pending_games import TAKEN, Agenda
+from arena.competition.pending_games import TAKEN, PendingGames
 
 # A tournament whose entrants were taken by others this many times in a row claims a table.
 _STARVING = 8
@@ -20,7 +20,7 @@ _STARVING = 8
 class Pairing:
     """A game to start now."""
 
-    agenda: Agenda
+    pending: PendingGames
     number: int
     """Within the stage."""
     board: int
@@ -35,7 +35,7 @@ class _Claim:
     ones are ready.
     """
 
-    agenda: Agenda
+    pending: PendingGames
     table: int
     bots: list[str]
 
@@ -44,7 +44,7 @@ class Dispatcher:
     """The caller must fill the slots of each pairing before it asks for the next."""
 
     def __init__(self) -> None:
-        self._agendas: list[Agenda] = []  # the one served longest ago comes first
+        self._pending: list[PendingGames] = []  # the one served longest ago comes first
         self._woken: dict[str, None] = {}  # a queue without repeats
         self._boards: dict[tuple[str, int], set[int]] = defaultdict(set)  # in play, by bot and seed
         self._last_start: dict[str, int] = defaultdict(int)
@@ -56,35 +56,35 @@ class Dispatcher:
     def has_work(self) -> bool:
         return bool(self._woken)
 
-    def add(self, agenda: Agenda) -> None:
-        self._agendas.insert(0, agenda)
-        self.wake(agenda.bots)
+    def add(self, pending: PendingGames) -> None:
+        self._pending.insert(0, pending)
+        self.wake(pending.bots)
 
-    def remove(self, agenda: Agenda) -> None:
-        self._agendas.remove(agenda)
-        if self._claim and self._claim.agenda is agenda:
+    def remove(self, pending: PendingGames) -> None:
+        self._pending.remove(pending)
+        if self._claim and self._claim.pending is pending:
             self._drop_claim(self._claim)
 
     def wake(self, bots: Iterable[str]) -> None:
         """Say that something has changed for these bots."""
         for bot in bots:
             self._woken[bot] = None
-            for agenda in self._agendas:
-                if bot in agenda.entrant and self._has_room(agenda, bot):
-                    agenda.idle.add(agenda.entrant[bot])
+            for pending in self._pending:
+                if bot in pending.entrant and self._has_room(pending, bot):
+                    pending.idle.add(pending.entrant[bot])
 
     def wake_among(self, bots: Container[str]) -> None:
         """Wake the entrants that share something which has come free, in the agendas' turn."""
-        self.wake([bot for agenda in self._agendas for bot in agenda.bots if bot in bots])
+        self.wake([bot for pending in self._pending for bot in pending.bots if bot in bots])
 
     def release(self, pairing: Pairing) -> None:
         """Say that a game is over and that its slots are free again."""
-        agenda = pairing.agenda
-        if agenda.running == agenda.most_running:
-            self.wake([agenda.bots[entrant] for entrant in agenda.idle])
-        agenda.running -= 1
+        pending = pairing.pending
+        if pending.running == pending.most_running:
+            self.wake([pending.bots[entrant] for entrant in pending.idle])
+        pending.running -= 1
         for bot in pairing.bots:
-            key = bot, agenda.seed
+            key = bot, pending.seed
             self._boards[key].discard(pairing.board)
             if not self._boards[key]:
                 del self._boards[key]
@@ -96,73 +96,73 @@ class Dispatcher:
             return pairing
         bot = next(iter(self._woken))
         del self._woken[bot]
-        unserved: list[Agenda] = []
-        for agenda in self._agendas:
-            if bot not in agenda.entrant or not agenda.can_start:
+        unserved: list[PendingGames] = []
+        for pending in self._pending:
+            if bot not in pending.entrant or not pending.can_start:
                 continue
-            if pairing := self._find(agenda, bot):
+            if pairing := self._find(pending, bot):
                 self._woken[bot] = None
                 for other in unserved:
                     self._pass_over(other, bot)
                 return pairing
-            unserved.append(agenda)
+            unserved.append(pending)
         return None
 
-    def _has_room(self, agenda: Agenda, bot: str) -> bool:
-        playing, stage = self._boards.get((bot, agenda.seed), ()), agenda.stage
+    def _has_room(self, pending: PendingGames, bot: str) -> bool:
+        playing, stage = self._boards.get((bot, pending.seed), ()), pending.stage
         boards = range(stage.first_board, stage.first_board + stage.boards)
         if len(playing) >= len(boards) and all(board in playing for board in boards):
             return False
-        return bot in agenda.no_shows or (agenda.free_slots(bot) or 0) > (bot in self._held)
+        return bot in pending.no_shows or (pending.free_slots(bot) or 0) > (bot in self._held)
 
-    def _is_idle(self, agenda: Agenda, bot: str) -> bool:
-        room = self._has_room(agenda, bot)
+    def _is_idle(self, pending: PendingGames, bot: str) -> bool:
+        room = self._has_room(pending, bot)
         if not room:
-            agenda.idle.discard(agenda.entrant[bot])
+            pending.idle.discard(pending.entrant[bot])
         return room
 
-    def _find(self, agenda: Agenda, bot: str) -> Pairing | None:
-        if self._is_idle(agenda, bot):
-            for table in agenda.tables(bot, agenda.idle):
-                ready = all(self._is_idle(agenda, name) for name in agenda.names(table))
-                if ready and (pairing := self._take(agenda, table)):
+    def _find(self, pending: PendingGames, bot: str) -> Pairing | None:
+        if self._is_idle(pending, bot):
+            for table in pending.tables(bot, pending.idle):
+                ready = all(self._is_idle(pending, name) for name in pending.names(table))
+                if ready and (pairing := self._take(pending, table)):
                     return pairing
         return None
 
-    def _take(self, agenda: Agenda, table: int) -> Pairing | None:
+    def _take(self, pending: PendingGames, table: int) -> Pairing | None:
         """Start the table's first game on a board that none of its bots is playing."""
-        keys = [(bot, agenda.seed) for bot in agenda.names(table)]
+        keys = [(bot, pending.seed) for bot in pending.names(table)]
         busy = set[int]().union(*(self._boards.get(key, ()) for key in keys))
-        stage = agenda.stage
-        game = agenda.first_pending(table, busy)
+        stage = pending.stage
+        game = pending.first_pending(table, busy)
         if game is None:
             return None
-        bots = tuple(agenda.bots[entrant] for entrant in stage.seats(game))
-        pairing = Pairing(agenda, game, stage.board(game), bots)
+        bots = tuple(pending.bots[entrant] for entrant in stage.seats(game))
+        pairing = Pairing(pending, game, stage.board(game), bots)
         for bot in bots:
-            self._boards[bot, agenda.seed].add(pairing.board)
+            self._boards[bot, pending.seed].add(pairing.board)
             self._last_start[bot] = next(self._starts)
-        agenda.mark(game, TAKEN)
-        agenda.running += 1
-        agenda.passed_over = 0
-        self._agendas.remove(agenda)
-        self._agendas.append(agenda)
+        pending.mark(game, TAKEN)
+        pending.running += 1
+        pending.passed_over = 0
+        self._pending.remove(pending)
+        self._pending.append(pending)
         return pairing
 
-    def _pass_over(self, agenda: Agenda, bot: str) -> None:
-        agenda.passed_over += 1
-        if agenda.passed_over >= _STARVING and not self._claim:
-            agenda.passed_over = 0
-            for table in agenda.tables(bot, agenda.present()):
-                bots = [name for name in agenda.names(table) if name not in agenda.no_shows]
-                self._claim = _Claim(agenda, table, sorted(bots, key=self._last_start.__getitem__))
+    def _pass_over(self, pending: PendingGames, bot: str) -> None:
+        pending.passed_over += 1
+        if pending.passed_over >= _STARVING and not self._claim:
+            pending.passed_over = 0
+            for table in pending.tables(bot, pending.present()):
+                bots = [name for name in pending.names(table) if name not in pending.no_shows]
+                self._claim = _Claim(pending, table, sorted(bots, key=self._last_start.__getitem__))
                 break
 
     def _serve(self, claim: _Claim) -> Pairing | None:
-        agenda = claim.agenda
-        slots = {bot: agenda.free_slots(bot) for bot in claim.bots}
-        unseated = set(agenda.names(claim.table)) - set(claim.bots)
-        if None in slots.values() or not (agenda.can_start and unseated <= agenda.no_shows):
+        pending = claim.pending
+        slots = {bot: pending.free_slots(bot) for bot in claim.bots}
+        unseated = set(pending.names(claim.table)) - set(claim.bots)
+        if None in slots.values() or not (pending.can_start and unseated <= pending.no_shows):
             self._drop_claim(claim)
             return None
         held = list(takewhile(slots.__getitem__, claim.bots))
@@ -171,7 +171,7 @@ class Dispatcher:
         if held != claim.bots:
             return None
         self._drop_claim(claim)
-        return self._take(agenda, claim.table)
+        return self._take(pending, claim.table)
 
     def _drop_claim(self, claim: _Claim) -> None:
         self._claim, self._held = None, []

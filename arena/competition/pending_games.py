@@ -8,7 +8,7 @@ from arena.competition.stage import Stage
 PENDING, TAKEN, DEFERRED = range(3)
 
 
-class Agenda:
+class PendingGames:
     """A byte for each game says whether it is pending, taken (running or done) or deferred."""
 
     def __init__(

@@ -10,7 +10,7 @@ from enum import StrEnum
 from arena.competition.likelihood import UNSEEN, interval, log_likelihood, mean
 
 
-class Verdict(StrEnum):
+class Conclusion(StrEnum):
     STRONGER = "stronger"
     WEAKER = "weaker"
     LEVEL = "level"
@@ -41,8 +41,8 @@ class Comparison:
 
     def __init__(self, margin: float, risk: float) -> None:
         self.counts = [0] * 5
-        self.verdict = Verdict.UNDECIDED
-        self._open = {Verdict.STRONGER: margin, Verdict.WEAKER: -margin}
+        self.conclusion = Conclusion.UNDECIDED
+        self._open = {Conclusion.STRONGER: margin, Conclusion.WEAKER: -margin}
         alpha, beta = risk / 2, risk
         self._reject, self._accept = math.log(beta / (1 - alpha)), math.log((1 - beta) / alpha)
 
@@ -51,11 +51,11 @@ class Comparison:
         self.counts[half_points] += 1
         for verdict, elo in list(self._open.items()):
             if (evidence := llr(self.counts, 0, elo)) >= self._accept:
-                self.verdict, self._open = verdict, {}
+                self.conclusion, self._open = verdict, {}
                 return
             if evidence <= self._reject:
                 del self._open[verdict]
-                self.verdict = self.verdict if self._open else Verdict.LEVEL
+                self.conclusion = self.conclusion if self._open else Conclusion.LEVEL
 
     def estimate(self) -> tuple[float, float]:
         """The first bot's lead in Elo, and half its 95% interval.

@@ -10,7 +10,7 @@ from arena.accounts.registry import new_token
 from arena.common import metrics
 from arena.common.errors import ArenaError, LeaseLost, Unauthenticated, Unavailable, WrongState
 from arena.hosted.jobs import Job, Runner
-from arena.hosted.versions import Catalogue
+from arena.hosted.versions import HostedVersions
 from arena.referee.clock import Clock
 from arena.referee.outbox import Outbox
 from arena.referee.session import Session
@@ -29,15 +29,20 @@ _HOPELESS = 60.0
 _LONGEST_TEXT = 20_000
 
 
-class Fleet:
+class RunnerPool:
     def __init__(
-        self, db: Database, catalogue: Catalogue, clock: Clock, ids: Iterator[int], grace_ms: int
+        self,
+        db: Database,
+        hosted_versions: HostedVersions,
+        clock: Clock,
+        ids: Iterator[int],
+        grace_ms: int,
     ) -> None:
         self.runners: list[Runner] = []
         self.seats: dict[str, tuple[Job, Session]] = {}
         """By token, until their streams open."""
         self.on_room: Callable[[], None] = lambda: None
-        self._db, self._catalogue, self._clock = db, catalogue, clock
+        self._db, self._hosted_versions, self._clock = db, hosted_versions, clock
         self._ids, self._grace_ms = ids, grace_ms
         self._on_trial: set[tuple[str, int]] = set()
         self._last_error = ""
@@ -118,7 +123,7 @@ class Fleet:
 
     def start_trials(self) -> None:
         """They go before games, since an author is waiting."""
-        for submission in self._catalogue.pending:
+        for submission in self._hosted_versions.pending:
             if not self.free:
                 return
             if (key := (submission.bot, submission.number)) not in self._on_trial:
@@ -185,7 +190,9 @@ class Fleet:
                 text = report.logs.get(seat, "")[:_LONGEST_TEXT]
                 try:
                     if not job.game_id:
-                        await self._catalogue.judge(code.bot, code.number, report.passed, text)
+                        await self._hosted_versions.judge(
+                            code.bot, code.number, report.passed, text
+                        )
                     elif text:
                         entry = GameLog(game_id=job.game_id, version=code.version, text=text)
                         entry.end_time.GetCurrentTime()
@@ -198,9 +205,9 @@ class Fleet:
 
     async def fail_hopeless_trials(self) -> None:
         """Those that came before it was known that this arena has no runner with a sandbox."""
-        for submission in list(self._catalogue.pending) if self._hope < 0 else ():
+        for submission in list(self._hosted_versions.pending) if self._hope < 0 else ():
             if problem := self.problem:
-                await self._catalogue.judge(submission.bot, submission.number, False, problem)
+                await self._hosted_versions.judge(submission.bot, submission.number, False, problem)
 
     def _close(self, job: Job, report: pb.JobReport) -> None:
         runner = job.runner

@@ -27,7 +27,7 @@ _MOST_SUBMISSIONS = 2000  # for each bot
 _MOST_PENDING = 3
 
 
-class Catalogue:
+class HostedVersions:
     def __init__(self, db: Database, settings: Settings) -> None:
         self.of: dict[str, list[Submission]] = {}
         """Oldest first, for the bots that have any."""
@@ -159,10 +159,10 @@ class Catalogue:
         return (submission for theirs in self.of.values() for submission in theirs)
 
     async def _save(
-        self, changed: Sequence[Submission], along: Sequence[Command] = (), report: str = ""
+        self, changed: Sequence[Submission], extra_writes: Sequence[Command] = (), report: str = ""
     ) -> None:
         writes = [write for each in changed for write in submissions.saving(each, report)]
-        await self._db.write_all([*writes, *along])
+        await self._db.write_all([*writes, *extra_writes])
         for submission in changed:
             self._remember(submission)
         self.on_change(changed[0].bot)

@@ -25,7 +25,7 @@ LOAD_TIME = 60.0  # seconds
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Ticket:
+class BotLogin:
     """Where to play, and as whom."""
 
     target: Target
@@ -47,7 +47,7 @@ class Ticket:
 
 
 @dataclass(frozen=True, slots=True)
-class Author:
+class OutputSinks:
     """Who hears of a bot's output, and of its faults."""
 
     log: Log
@@ -62,43 +62,43 @@ def python_program(file: Path, capacity: int = 1) -> Program:
 
 async def play(
     program: Program,
-    ticket: Ticket,
+    login: BotLogin,
     copies: int,
     load_time: float,
-    author: Author,
+    sinks: OutputSinks,
     stop: asyncio.Event,
 ) -> None:
     """Until `stop` is set and the running games have ended. Raises ArenaError or Refused."""
     if program.protocol != "grpc":
-        await _all((_bridge(program, ticket, author, stop, load_time) for _ in range(copies)), stop)
+        await _all((_bridge(program, login, sinks, stop, load_time) for _ in range(copies)), stop)
         return
     # A program is given one address, so it is started again when another server takes over.
     while not stop.is_set():
-        ticket = replace(ticket, target=await asyncio.to_thread(active_first, ticket.target))
-        takeover = asyncio.create_task(_takeover(ticket.target, author))
+        login = replace(login, target=await asyncio.to_thread(active_first, login.target))
+        takeover = asyncio.create_task(_takeover(login.target, sinks))
         try:
-            await _all((_run(program, ticket, author, stop, takeover) for _ in range(copies)), stop)
+            await _all((_run(program, login, sinks, stop, takeover) for _ in range(copies)), stop)
         finally:
             takeover.cancel()
 
 
-async def _takeover(target: Target, author: Author) -> None:
+async def _takeover(target: Target, sinks: OutputSinks) -> None:
     """Return once a server other than the first is active. The first one's games are void then."""
     if not target.has_standby:
         await asyncio.Future()
     while (found := await asyncio.to_thread(active, target)) in (None, target.first):  # noqa: ASYNC110
         await asyncio.sleep(_LOOK_EVERY)
-    author.log(f"{found} has taken over, so the bot is started again.")
+    sinks.log(f"{found} has taken over, so the bot is started again.")
 
 
 async def _run(
     program: Program,
-    ticket: Ticket,
-    author: Author,
+    login: BotLogin,
+    sinks: OutputSinks,
     stop: asyncio.Event,
     takeover: asyncio.Future[None],
 ) -> None:
-    process = Process(program.run, program.folder, ticket.environment(), author.log)
+    process = Process(program.run, program.folder, login.environment(), sinks.log)
     process.close_input()
     stopping = asyncio.create_task(stop.wait())
     stopping.add_done_callback(lambda _: process.ask_to_stop())
@@ -113,23 +113,23 @@ async def _run(
 
 
 async def _bridge(
-    program: Program, ticket: Ticket, author: Author, stop: asyncio.Event, load_time: float
+    program: Program, login: BotLogin, sinks: OutputSinks, stop: asyncio.Event, load_time: float
 ) -> None:
     """One process after another, each with a stream of its own that opens once it is ready."""
     while not stop.is_set():
-        bot, started = StdioBot(program, author.log), time.monotonic()
+        bot, started = StdioBot(program, sinks.log), time.monotonic()
         try:
             await asyncio.to_thread(bot.greet, load_time)
             while not (stop.is_set() or bot.missed or bot.process.ended.done()):
-                await _stream(bot, ticket, stop)
+                await _stream(bot, login, stop)
             if not stop.is_set():
-                author.fault(await asyncio.to_thread(bot.explain))
+                sinks.fault(await asyncio.to_thread(bot.explain))
         finally:
             await _end(bot.process)
         await asyncio.sleep(0 if stop.is_set() else started + 0.5 - time.monotonic())
 
 
-async def _stream(bot: StdioBot, ticket: Ticket, stop: asyncio.Event) -> None:
+async def _stream(bot: StdioBot, login: BotLogin, stop: asyncio.Event) -> None:
     """It drains at the first sign of trouble, so that the next game waits for the next process."""
     drain = asyncio.Event()
     in_trouble = partial(asyncio.get_running_loop().call_soon_threadsafe, drain.set)
@@ -138,7 +138,7 @@ async def _stream(bot: StdioBot, ticket: Ticket, stop: asyncio.Event) -> None:
         sign.add_done_callback(lambda _: drain.set())
     try:
         decide = partial(bot.decide, in_trouble=in_trouble)
-        await converse(decide, ticket.target, ticket.token, Hello(version=ticket.version), drain)
+        await converse(decide, login.target, login.token, Hello(version=login.version), drain)
     finally:
         for sign in signs:
             sign.cancel()

@@ -14,17 +14,17 @@ from arena.v1.game_pb2 import ENDING_DISCONNECT, ENDING_NO_SHOW, ENDING_TIMEOUT
 
 
 class Seat(Protocol):
-    open: dict[int, "Table"]
+    open: dict[int, "GameDriver"]
     """The tables that are waiting for it, by turn id."""
 
     @property
     def is_connected(self) -> bool: ...
 
-    def ask(self, table: "Table") -> None:
+    def ask(self, driver: "GameDriver") -> None:
         """Put the table's open turn to the bot, and `answer` it if a reply comes."""
 
 
-class Table:
+class GameDriver:
     """Times are in seconds: `now` on the referee's clock, and `real` on its source."""
 
     __slots__ = (

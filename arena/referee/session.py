@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from arena.common.errors import ArenaError, OverLimit, Replaced
 from arena.referee.clock import Clock
-from arena.referee.driver import Table
+from arena.referee.driver import GameDriver
 from arena.referee.outbox import Outbox
 from arena.referee.turns import framed
 from arena.v1.referee_pb2 import GameEnd, GameStart, Hello, Reply, Welcome
@@ -32,7 +32,7 @@ class Session:
         """The table sizes at which it takes new games now."""
         self.outbox: Outbox | None = None
         self.games: dict[str, GameStart] = {}
-        self.open: dict[int, Table] = {}
+        self.open: dict[int, GameDriver] = {}
         self._clock, self._ids, self._on_change = clock, ids, on_change
         self._unsent: list[int] = []
         self._notices: set[str] = set()
@@ -59,10 +59,10 @@ class Session:
         frame = self.outbox.frame()
         frame.welcome.CopyFrom(welcome)
         frame.starts.extend(self.games.values())
-        for table in self.open.values():
-            spent = int(1000 * (self._clock.read()[1] - table.started))
-            again = frame.turns.add(id=table.turn_id)
-            again.MergeFromString(table.turn)
+        for driver in self.open.values():
+            spent = int(1000 * (self._clock.read()[1] - driver.started))
+            again = frame.turns.add(id=driver.turn_id)
+            again.MergeFromString(driver.turn)
             again.time_left_ms = max(0, again.time_left_ms - spent)
             again.bank_ms = min(again.bank_ms, again.time_left_ms)
         frame.ends.extend(end for _, end in self._ends)
@@ -105,20 +105,20 @@ class Session:
             elif not self.player_counts:
                 self.drain()
 
-    def ask(self, table: Table) -> None:
+    def ask(self, driver: GameDriver) -> None:
         if self.outbox:
-            self.outbox.add_turn(framed(table.turn_id, table.turn))
-            self._unsent.append(table.turn_id)
+            self.outbox.add_turn(framed(driver.turn_id, driver.turn))
+            self._unsent.append(driver.turn_id)
 
     def receive(self, replies: Iterable[Reply]) -> int:
         """Hand replies to their games. Returns how many answered an open turn."""
         real, now = self._clock.read()
         answered = newest = 0
         for reply in replies:
-            if table := self.open.pop(reply.turn_id, None):
-                answered, newest = answered + 1, table.turn_id
+            if driver := self.open.pop(reply.turn_id, None):
+                answered, newest = answered + 1, driver.turn_id
                 action = reply.action or (0 if reply.HasField("action") else None)
-                table.answer(action, reply.note[:_LONGEST_NOTE], real, now)
+                driver.answer(action, reply.note[:_LONGEST_NOTE], real, now)
         while self._ends and self._ends[0][0] < newest:
             self._ends.popleft()
         self._clock.turns += answered
@@ -135,6 +135,6 @@ class Session:
         """
         if self._unsent:
             real, now = self._clock.read()
-            for table in filter(None, map(self.open.get, self._unsent)):
-                table.restart_clock(real, now)
+            for driver in filter(None, map(self.open.get, self._unsent)):
+                driver.restart_clock(real, now)
             self._unsent.clear()

@@ -19,7 +19,7 @@ _MOST_POINTS = 128
 _MOST_FITTED = 2000  # versions, the latest to have played; the fit's time grows with their cube
 
 
-class Pool:
+class RatingPool:
     def __init__(self, players: int) -> None:
         self.players = players
         self._ratings: list[Rating] = []
@@ -34,8 +34,8 @@ class Pool:
         self._changed_rows: set[int] = set()
 
     @staticmethod
-    async def load(db: Database, players: int) -> "Pool":
-        pool = Pool(players)
+    async def load(db: Database, players: int) -> "RatingPool":
+        pool = RatingPool(players)
         pool._ratings = await aggregates.ratings(db, players)
         pool._numbers = {(r.bot, r.version): n for n, r in enumerate(pool._ratings)}
         pool._histories = await aggregates.histories(db, players, list(pool._numbers))
@@ -79,28 +79,28 @@ class Pool:
             self._pairs[row, 4 - elo.half_points(rank, other_rank)] += 1
             self._changed_rows.add(row)
 
-    def supersede(self, old: "Pool", entry: aggregates.Entry) -> None:
+    def supersede(self, old: "RatingPool", update: aggregates.Update) -> None:
         """Take the place of a pool that counted games which this one does not."""
-        entry.clear_ratings(self.players)
+        update.clear_ratings(self.players)
         before, after = old._records(range(len(old._rows))), self._records(range(len(self._rows)))
         for pair in before.keys() | after.keys():
             if before.get(pair) != after.get(pair):
-                entry.record(self.players, *pair, after.get(pair, (0, 0, 0)))
+                update.record(self.players, *pair, after.get(pair, (0, 0, 0)))
         self._changed_rows.clear()
 
-    def publish(self, entry: aggregates.Entry) -> None:
+    def publish(self, update: aggregates.Update) -> None:
         for number in {*self._fit(), *self._changed_versions}:
-            entry.rating(self._ratings[number])
+            update.rating(self._ratings[number])
         for number in self._changed_versions:
-            entry.history(self.players, self._version(number), self._histories[number])
+            update.history(self.players, self._version(number), self._histories[number])
         for pair, record in self._records(sorted(self._changed_rows)).items():
-            entry.record(self.players, *pair, record)
+            update.record(self.players, *pair, record)
         for bot in {*self._current, *+self._no_shows}:
             leader = self._unrated(bot, "")
             if bot in self._current:
                 leader.CopyFrom(self._ratings[self._current[bot]])
             leader.no_shows = self._no_shows[bot]
-            entry.leader(leader)
+            update.leader(leader)
         self._changed_versions, self._changed_rows = set(), set()
 
     def _fit(self) -> list[int]:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from arena.common.errors import LeaseLost, Unavailable
 from arena.competition.formats import Played
-from arena.results.rating_pool import Pool
+from arena.results.rating_pool import RatingPool
 from arena.rules.position import PENGUINS
 from arena.store import aggregates, games, tournaments
-from arena.store.aggregates import Cursor, Entry
+from arena.store.aggregates import Cursor, Update
 from arena.store.database import Database
 from arena.tournament.scoreboard import Scoreboard
 from arena.v1.games_pb2 import Game
@@ -20,17 +20,17 @@ _BATCH = 5000
 _SCOREBOARDS = 32  # kept in memory
 
 
-class Ledger:
+class ResultsWorker:
     """What it remembers is only a copy of the books. After any doubt, make a new one."""
 
     def __init__(self, db: Database, cursor: Cursor) -> None:
         self._db, self.cursor = db, cursor
         self._scoreboards: dict[str, Scoreboard] = {}
-        self._pools: dict[int, Pool] = {}
+        self._pools: dict[int, RatingPool] = {}
 
     async def fold(self, results: Sequence[Game]) -> bool:
         """Enter the results that follow the cursor. False if the books have changed meanwhile."""
-        by_tournament, pools, entry = defaultdict(list), set(), Entry()
+        by_tournament, pools, update = defaultdict(list), set(), Update()
         for game in results:
             if not game.HasField("void_reason"):
                 by_tournament[game.tournament_id].append(game)
@@ -38,7 +38,7 @@ class Ledger:
                 pools.add(pool := await self._pool(len(game.bots)))
                 pool.add(game)
         for pool in pools:
-            pool.publish(entry)
+            pool.publish(update)
         for id, theirs in by_tournament.items():
             tournament = await tournaments.get(self._db, id)
             scoreboard = self._scoreboards.pop(id, None)
@@ -46,18 +46,18 @@ class Ledger:
                 tournament, await aggregates.played(self._db, tournament)
             )
             scoreboard.withdrawn = tournament.withdrawn_bots
-            _score(id, scoreboard, theirs, entry)
+            _score(id, scoreboard, theirs, update)
             if not scoreboard.is_finished:
                 self._scoreboards[id] = scoreboard
         self._scoreboards = dict(list(self._scoreboards.items())[-_SCOREBOARDS:])
         return await self._write(
-            entry, Cursor(self.cursor.results + len(results), self.cursor.voids)
+            update, Cursor(self.cursor.results + len(results), self.cursor.voids)
         )
 
-    async def strike(self, voids: int) -> bool:
+    async def recompute(self, voids: int) -> bool:
         """Work out again all that voided games had a part in, as if they had never been played."""
-        db, entry, listing = self._db, Entry(), games.Listing(self._db)
-        pools = {players: Pool(players) for players in PENGUINS}
+        db, update, listing = self._db, Update(), games.Listing(self._db)
+        pools = {players: RatingPool(players) for players in PENGUINS}
         kept: dict[str, list[Game]] = {game.tournament_id: [] for game in await games.voided(db)}
         for start in range(0, self.cursor.results, 1000):
             for game in await listing.between(start, min(start + 1000, self.cursor.results)):
@@ -66,44 +66,44 @@ class Ledger:
                 if game.tournament_id in kept and not game.HasField("void_reason"):
                     kept[game.tournament_id].append(game)
         for players, pool in pools.items():
-            pool.supersede(await self._pool(players), entry)
-            pool.publish(entry)
+            pool.supersede(await self._pool(players), update)
+            pool.publish(update)
         for id, theirs in kept.items():
             tournament = await tournaments.get(db, id)
             played = [Played(stage) for stage in await tournaments.stages(db, tournament)]
-            entry.clear_tallies(id)
-            _score(id, Scoreboard(tournament, played), theirs, entry)
+            update.clear_tallies(id)
+            _score(id, Scoreboard(tournament, played), theirs, update)
         self._pools, self._scoreboards = pools, {}
-        return await self._write(entry, Cursor(self.cursor.results, voids))
+        return await self._write(update, Cursor(self.cursor.results, voids))
 
-    async def _pool(self, players: int) -> Pool:
+    async def _pool(self, players: int) -> RatingPool:
         if players not in self._pools:
-            self._pools[players] = await Pool.load(self._db, players)
+            self._pools[players] = await RatingPool.load(self._db, players)
         return self._pools[players]
 
-    async def _write(self, entry: Entry, cursor: Cursor) -> bool:
+    async def _write(self, update: Update, cursor: Cursor) -> bool:
         old, self.cursor = self.cursor, cursor
-        return await entry.write(self._db, old, cursor)
+        return await update.write(self._db, old, cursor)
 
 
 def _is_rated(game: Game) -> bool:
     return not (game.unrated or game.HasField("void_reason"))
 
 
-def _score(id: str, scoreboard: Scoreboard, results: Sequence[Game], entry: Entry) -> None:
+def _score(id: str, scoreboard: Scoreboard, results: Sequence[Game], update: Update) -> None:
     for game in results:
         scoreboard.add(game)
     for stage, entrant in scoreboard.changed:
-        entry.tally(id, stage, entrant, scoreboard.played[stage].tallies[entrant])
+        update.tally(id, stage, entrant, scoreboard.played[stage].tallies[entrant])
     scoreboard.changed.clear()
     progress = scoreboard.progress()
     if scoreboard.is_finished:
         progress.end_time.CopyFrom(results[-1].end_time)
-    entry.progress(id, progress, scoreboard.outcome(), scoreboard.played)
+    update.progress(id, progress, scoreboard.outcome(), scoreboard.played)
 
 
 async def _follow(db: Database, keep_replays: int) -> None:
-    ledger = Ledger(db, await aggregates.cursor(db))
+    ledger = ResultsWorker(db, await aggregates.cursor(db))
     while True:
         while await games.trim_replays(db, keep_replays):
             pass
@@ -111,7 +111,7 @@ async def _follow(db: Database, keep_replays: int) -> None:
         voids = (await aggregates.horizon(db)).voids
         started = time.process_time()
         if voids != ledger.cursor.voids:
-            if not await ledger.strike(voids):
+            if not await ledger.recompute(voids):
                 return
         elif results and not await ledger.fold(results):
             return

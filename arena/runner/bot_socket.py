@@ -23,7 +23,7 @@ _OPTIONS = {
 _MOST_STRAYS = 1000  # in a game: streams, frames and replies that answer no turn
 
 
-class Door:
+class BotSocket:
     def __init__(self, bot: str, socket: Path, on_flood: Callable[[], None]) -> None:
         self.hello: asyncio.Future[Hello] = asyncio.Future()
         self.draining = False

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import IO
 
 from arena.common.errors import ArenaError, Invalid, OverLimit, Unavailable
-from arena.common.settings import Hosting
+from arena.common.settings import RunnerSettings
 from arena.common.text import duration
 from arena.programs import archives, uploads
 from arena.programs.program import Program, read_manifest
 from arena.runner.faults import BotFault, explain
-from arena.runner.sandbox.factory import Maker, Order
+from arena.runner.sandbox.factory import SandboxFactory, SandboxSpec
 from arena.system.offload import offload
 
 Fetch = Callable[[str], AsyncIterable[bytes]]
@@ -32,12 +32,12 @@ _OFFLINE = {
 }
 
 
-class Code:
+class BuildCache:
     """A version's folder holds `bot`, any `bot.toml`, and a file `size` once it is whole."""
 
-    def __init__(self, folder: Path, maker: Maker, hosting: Hosting) -> None:
+    def __init__(self, folder: Path, factory: SandboxFactory, settings: RunnerSettings) -> None:
         self.in_use: Counter[str] = Counter()
-        self._folder, self._maker, self._hosting = folder, maker, hosting
+        self._folder, self._factory, self._settings = folder, factory, settings
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def program(self, digest: str, fetch: Fetch, core: int) -> Program:
@@ -74,24 +74,30 @@ class Code:
         script = (
             f"cp -R . {copy} && cd {copy} && sh -c {shlex.quote(command)} >&2 && exec tar -cf - ."
         )
-        order = Order(
+        spec = SandboxSpec(
             script, source, _BUILD_MB, _BUILD_SCRATCH_MB, _BUILD_PROCESSES, None, _OFFLINE, result
         )
-        box, limit = await self._maker.start(order, core), self._hosting.build_time
+        sandbox, limit = await self._factory.start(spec, core), self._settings.build_time
         try:
-            await asyncio.wait([box.ended], timeout=limit / 1000)
+            await asyncio.wait([sandbox.ended], timeout=limit / 1000)
         finally:
-            box.kill()
-        if not box.ended.done() or box.ended.result():
-            how = box.ending() if box.ended.done() else f"It took more than {duration(limit)}."
+            sandbox.kill()
+        if not sandbox.ended.done() or sandbox.ended.result():
+            how = (
+                sandbox.ending()
+                if sandbox.ended.done()
+                else f"It took more than {duration(limit)}."
+            )
             advice = "Builds have no network. `arena bot submit --build` builds on your machine."
-            raise BotFault(explain(f"Its build failed. {how}", command, box.take_output(), advice))
+            raise BotFault(
+                explain(f"Its build failed. {how}", command, sandbox.take_output(), advice)
+            )
 
     def _make_room(self, home: Path) -> list[Path]:
         """Begin this version afresh. Set aside what is unfinished or was used longest ago."""
         sizes = sorted(self._folder.glob("*/size"), key=lambda file: -file.stat().st_mtime)
         totals = accumulate(int(file.read_text() or 0) for file in sizes)
-        room = self._hosting.cache_mb * 2**20
+        room = self._settings.cache_mb * 2**20
         kept = {file.parent for file, total in zip(sizes, totals, strict=True) if total <= room}
         stale = [
             other.rename(self._folder / uuid.uuid4().hex)

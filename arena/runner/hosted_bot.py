@@ -5,14 +5,14 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.common.settings import Hosting
+from arena.common.settings import RunnerSettings
 from arena.common.text import duration
 from arena.programs.program import Program
 from arena.referee.clock import Clock
-from arena.runner.bot_socket import Door
+from arena.runner.bot_socket import BotSocket
 from arena.runner.faults import BotFault, explain
-from arena.runner.sandbox.factory import Maker, Order
-from arena.runner.sandbox.sandbox import Box
+from arena.runner.sandbox.factory import SandboxFactory, SandboxSpec
+from arena.runner.sandbox.sandbox import Sandbox
 from arena.v1.referee_pb2 import GameEnd, Reply, Turn
 from arena.v1.runners_pb2 import JobSeat
 
@@ -20,7 +20,7 @@ _LAST_WORDS = 0.15  # seconds in which a bot that has failed can finish printing
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class TimedReply:
     reply: Reply | None
     """None if its time ran out."""
     ms: float
@@ -31,7 +31,7 @@ class _Wait:
     """An answer to come, and the alarm that stands in for it."""
 
     def __init__(self, clock: Clock, ms: float) -> None:
-        self.answer: asyncio.Future[Answer] = asyncio.Future()
+        self.answer: asyncio.Future[TimedReply] = asyncio.Future()
         self._clock, self._started = clock, clock.read()[1]
         self.deadline = self._started + ms / 1000
         clock.set(self)
@@ -39,15 +39,17 @@ class _Wait:
     def ring(self, reply: Reply | None = None) -> None:
         self._clock.clear(self)
         if not self.answer.done():
-            self.answer.set_result(Answer(reply, 1000 * (self._clock.read()[1] - self._started)))
+            self.answer.set_result(
+                TimedReply(reply, 1000 * (self._clock.read()[1] - self._started))
+            )
 
 
-class Guest:
-    box: Box
+class HostedBot:
+    sandbox: Sandbox
 
     def __init__(self, seat: JobSeat, socket: Path, clock: Clock) -> None:
         self.key = seat.bot, seat.digest
-        self.door = Door(seat.bot, socket, self._flooded)
+        self.socket = BotSocket(seat.bot, socket, self._flooded)
         self.failed = False
         self._version, self._socket, self._clock = seat.version, socket, clock
         self._wait: _Wait | None = None
@@ -56,52 +58,58 @@ class Guest:
     @property
     def is_fit(self) -> bool:
         """Whether it can take another game."""
-        done = self.failed or self.door.draining or self.box.ended.done() or self.box.breach
-        return self.door.is_connected and not (done or self._wait)
+        done = (
+            self.failed or self.socket.draining or self.sandbox.ended.done() or self.sandbox.breach
+        )
+        return self.socket.is_connected and not (done or self._wait)
 
-    async def start(self, program: Program, maker: Maker, hosting: Hosting, core: int) -> None:
+    async def start(
+        self, program: Program, factory: SandboxFactory, settings: RunnerSettings, core: int
+    ) -> None:
         """Return when it has said hello. Raises BotFault. Call `close` whatever happens."""
-        await self.door.open()
-        self.box = await maker.start(self._order(program, hosting), core)
-        self.box.ended.add_done_callback(self._ended)
-        self._wait = wait = _Wait(self._clock, hosting.start_time)
-        self.door.hello.add_done_callback(lambda _: wait.ring())
+        await self.socket.open()
+        self.sandbox = await factory.start(self._sandbox_spec(program, settings), core)
+        self.sandbox.ended.add_done_callback(self._ended)
+        self._wait = wait = _Wait(self._clock, settings.start_time)
+        self.socket.hello.add_done_callback(lambda _: wait.ring())
         await self._answer(wait)
-        if not self.door.hello.done():
-            slow = f"It was not ready within {duration(hosting.start_time)}."
-            how = self.box.ending() if self.box.ended.done() else slow
-            raise BotFault(explain(f"It did not start. {how}", program.run, self.box.take_output()))
-        self.box.freeze()
+        if not self.socket.hello.done():
+            slow = f"It was not ready within {duration(settings.start_time)}."
+            how = self.sandbox.ending() if self.sandbox.ended.done() else slow
+            raise BotFault(
+                explain(f"It did not start. {how}", program.run, self.sandbox.take_output())
+            )
+        self.sandbox.freeze()
 
-    async def ask(self, turn: Turn, within_ms: float) -> Answer:
+    async def ask(self, turn: Turn, within_ms: float) -> TimedReply:
         self._turn_id, self._wait = turn.id, (wait := _Wait(self._clock, within_ms))
-        if self.box.ended.done():
+        if self.sandbox.ended.done():
             self._ended(None)
-        self.door.ask(turn, wait.ring)
-        self.box.thaw()
+        self.socket.ask(turn, wait.ring)
+        self.sandbox.thaw()
         answer = await self._answer(wait)
-        self.box.freeze()
+        self.sandbox.freeze()
         if not (answer.reply and answer.reply.HasField("action")):
             self.failed = True
-            if answer.reply and self.box.breach:
-                answer.reply.note = self.box.breach
+            if answer.reply and self.sandbox.breach:
+                answer.reply.note = self.sandbox.breach
         return answer
 
     async def finish(self, end: GameEnd, settle: float) -> str:
         """Tell it that the game is over, give it a moment to hear that, and take its output."""
-        self.door.end(end)
-        self.box.thaw()
-        await asyncio.wait([self.box.ended], timeout=_LAST_WORDS if self.failed else settle)
-        self.box.freeze()
-        ending = self.box.ending() if self.box.ended.done() else self.box.breach
-        return "\n".join(filter(None, [self.box.take_output(), ending and f"[{ending}]"]))
+        self.socket.end(end)
+        self.sandbox.thaw()
+        await asyncio.wait([self.sandbox.ended], timeout=_LAST_WORDS if self.failed else settle)
+        self.sandbox.freeze()
+        ending = self.sandbox.ending() if self.sandbox.ended.done() else self.sandbox.breach
+        return "\n".join(filter(None, [self.sandbox.take_output(), ending and f"[{ending}]"]))
 
     async def close(self) -> None:
-        if hasattr(self, "box"):
-            self.box.kill()
-        await self.door.close()
+        if hasattr(self, "sandbox"):
+            self.sandbox.kill()
+        await self.socket.close()
 
-    async def _answer(self, wait: _Wait) -> Answer:
+    async def _answer(self, wait: _Wait) -> TimedReply:
         try:
             answer = await wait.answer
         finally:
@@ -111,20 +119,20 @@ class Guest:
 
     def _ended(self, _: object) -> None:
         if self._wait:
-            self._wait.ring(Reply(turn_id=self._turn_id, note=self.box.ending()))
+            self._wait.ring(Reply(turn_id=self._turn_id, note=self.sandbox.ending()))
 
     def _flooded(self) -> None:
-        self.box.stop_for("It was stopped for sending too much that answered no turn.")
+        self.sandbox.stop_for("It was stopped for sending too much that answered no turn.")
 
-    def _order(self, program: Program, hosting: Hosting) -> Order:
-        command, megabytes = program.run, hosting.bot_memory_mb
+    def _sandbox_spec(self, program: Program, settings: RunnerSettings) -> SandboxSpec:
+        command, megabytes = program.run, settings.bot_memory_mb
         if program.protocol == "stdio":  # the bridge goes inside, so that its work is the bot's
             command = f'exec "$ARENA_PYTHON" -P -m arena.runner.bridge {shlex.quote(command)}'
         environment = {
             "ARENA_TOKEN": "hosted",  # the socket alone says who it is
             "ARENA_VERSION": self._version,
-            "ARENA_LOAD_SECONDS": str(max(hosting.start_time / 1000 - 2, 1)),
+            "ARENA_LOAD_SECONDS": str(max(settings.start_time / 1000 - 2, 1)),
             "JDK_JAVA_OPTIONS": f"-XX:MaxRAM={megabytes}m -XX:MaxRAMPercentage=50",
         }
-        limits = megabytes, hosting.bot_scratch_mb, hosting.bot_processes
-        return Order(command, program.folder, *limits, self._socket, environment)
+        limits = megabytes, settings.bot_scratch_mb, settings.bot_processes
+        return SandboxSpec(command, program.folder, *limits, self._socket, environment)

@@ -16,11 +16,11 @@ import uvloop
 
 from arena.client.connection import Connection
 from arena.common.errors import ArenaError, Invalid, Unavailable
-from arena.common.settings import Hosting
-from arena.runner.build_cache import Code
-from arena.runner.sandbox.factory import Maker
-from arena.runner.server_connection import Shift
-from arena.runner.warm_bots import Guests
+from arena.common.settings import RunnerSettings
+from arena.runner.build_cache import BuildCache
+from arena.runner.sandbox.factory import SandboxFactory
+from arena.runner.server_connection import ServerConnection
+from arena.runner.warm_bots import WarmBots
 from arena.system import cores as machine
 from arena.system.data_folder import DataFolder, try_lock
 from arena.system.file_limit import allow_many_files
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 _FINAL = ("UNAUTHENTICATED", "PERMISSION_DENIED", "INVALID_ARGUMENT", "UNIMPLEMENTED")
 
 
-def run(connection: Connection, hosting: Hosting) -> None:
+def run(connection: Connection, settings: RunnerSettings) -> None:
     """Until SIGINT or SIGTERM. The arena plays the games that were running again."""
     if not connection.token:
         raise Invalid(
@@ -40,7 +40,7 @@ def run(connection: Connection, hosting: Hosting) -> None:
     allow_many_files()
 
     async def main() -> None:
-        working = asyncio.create_task(_work(connection, hosting))
+        working = asyncio.create_task(_work(connection, settings))
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, working.cancel)
         with suppress(asyncio.CancelledError):
@@ -49,43 +49,45 @@ def run(connection: Connection, hosting: Hosting) -> None:
     uvloop.run(main())
 
 
-async def _work(connection: Connection, hosting: Hosting) -> None:
+async def _work(connection: Connection, settings: RunnerSettings) -> None:
     with ExitStack() as stack:
         data = connection.folder.path.resolve()
         home = _claim(data / "runner", stack)
-        sockets, cores = _emptied(DataFolder(home).sockets()), _cores(hosting.cores)
-        maker = Maker(hosting, [data], _emptied(home / "scratch"))
-        about = Runner(name=f"{socket.gethostname()}:{os.getpid()}", sandbox=maker.mode)
+        sockets, cores = _emptied(DataFolder(home).sockets()), _cores(settings.cores)
+        factory = SandboxFactory(settings, [data], _emptied(home / "scratch"))
+        about = Runner(name=f"{socket.gethostname()}:{os.getpid()}", sandbox=factory.mode)
         try:
-            await maker.prepare(_emptied(home / "empty"), cores[0])
+            await factory.prepare(_emptied(home / "empty"), cores[0])
             about.cores = len(cores)
         except Unavailable as error:
             about.problem = str(error)
             log.error("%s", error)
-        guests = Guests(Code(home / "versions", maker, hosting), maker, hosting, sockets)
+        warm_bots = WarmBots(
+            BuildCache(home / "versions", factory, settings), factory, settings, sockets
+        )
         try:
-            await _stay_connected(connection, about, guests, cores)
+            await _stay_connected(connection, about, warm_bots, cores)
         finally:
-            await guests.close()
+            await warm_bots.close()
 
 
 async def _stay_connected(
-    connection: Connection, about: Runner, guests: Guests, cores: list[int]
+    connection: Connection, about: Runner, warm_bots: WarmBots, cores: list[int]
 ) -> None:
     failures = 0
     while True:
         target, why = await asyncio.to_thread(connection.target), "the arena closed the stream"
         async with target.async_channel() as channel:
-            shift = Shift(channel, str(connection.token), guests, cores)
+            server = ServerConnection(channel, str(connection.token), warm_bots, cores)
             try:
-                await shift.work(about)
+                await server.work(about)
             except TimeoutError:
                 why = "it does not answer"
             except grpc.aio.AioRpcError as error:
                 why = error.details() or error.code().name
                 if error.code().name in _FINAL:
                     raise ArenaError(why) from None
-        failures = 1 if shift.welcomed else failures + 1
+        failures = 1 if server.welcomed else failures + 1
         if failures == 1:
             log.warning("No arena at %s (%s). Trying again.", target.address, why)
         await asyncio.sleep(min(1, failures / 20))

@@ -12,9 +12,9 @@ import grpc
 from arena.common.errors import ArenaError
 from arena.runner import trial
 from arena.runner.faults import BotFault, Unfit
-from arena.runner.hosted_bot import Guest
+from arena.runner.hosted_bot import HostedBot
 from arena.runner.relay import Relay
-from arena.runner.warm_bots import Guests
+from arena.runner.warm_bots import WarmBots
 from arena.v1 import runners_pb2 as pb
 from arena.v1.referee_pb2_grpc import RefereeServiceStub
 from arena.v1.runners_pb2_grpc import RunnerServiceStub
@@ -26,14 +26,14 @@ _HEARTBEAT = 1.0
 _WELCOME_TIME = 10.0
 
 
-class Shift:
+class ServerConnection:
     def __init__(
-        self, channel: grpc.aio.Channel, token: str, guests: Guests, cores: Sequence[int]
+        self, channel: grpc.aio.Channel, token: str, warm_bots: WarmBots, cores: Sequence[int]
     ) -> None:
         self.welcomed = False
         self._runners: Any = RunnerServiceStub(channel)
         self._referee: Any = RefereeServiceStub(channel)
-        self._metadata, self._guests, self._free = authorization(token), guests, list(cores)
+        self._metadata, self._warm_bots, self._free = authorization(token), warm_bots, list(cores)
         self._news: asyncio.Queue[pb.WorkRequest] = asyncio.Queue()
         self._jobs: dict[int, asyncio.Task[pb.JobReport]] = {}
         self._relays: dict[int, dict[int, Relay]] = {}
@@ -89,7 +89,7 @@ class Shift:
         seat = job.seats[0]
         try:
             report = await trial.hold(
-                seat.bot, partial(self._guests.borrow, seat, self._fetch, core)
+                seat.bot, partial(self._warm_bots.borrow, seat, self._fetch, core)
             )
         except BotFault as fault:
             return pb.JobReport(logs={0: str(fault)})
@@ -109,11 +109,13 @@ class Shift:
                 stack.callback(playing[-1].cancel)
             return pb.JobReport(logs=dict(zip(relays, await asyncio.gather(*playing), strict=True)))
 
-    async def _seat(self, seat: pb.JobSeat, core: int, stack: AsyncExitStack) -> Guest | str:
+    async def _seat(self, seat: pb.JobSeat, core: int, stack: AsyncExitStack) -> HostedBot | str:
         """The bot, or why it has failed to start twice."""
         for _ in range(2):
             try:
-                return await stack.enter_async_context(self._guests.borrow(seat, self._fetch, core))
+                return await stack.enter_async_context(
+                    self._warm_bots.borrow(seat, self._fetch, core)
+                )
             except BotFault as fault:
                 if fault.lacks_tool or not seat.last_chance:
                     raise Unfit(seat.bot, seat.version, fault) from None

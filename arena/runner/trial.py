@@ -14,7 +14,7 @@ from arena.rules import record
 from arena.rules.board import deal
 from arena.rules.drawing import draw
 from arena.runner.faults import BotFault, shown
-from arena.runner.hosted_bot import Guest
+from arena.runner.hosted_bot import HostedBot
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_TIMEOUT, TimeControl
 from arena.v1.games_pb2 import Game
 from arena.v1.referee_pb2 import GameEnd, GameStart, Turn
@@ -28,13 +28,13 @@ _TIME_FOR_ANOTHER = 3.5  # seconds
 _turn_ids = count(10**15)  # as large as an arena's
 
 
-async def hold(bot: str, borrow: Callable[[], AbstractAsyncContextManager[Guest]]) -> str:
+async def hold(bot: str, borrow: Callable[[], AbstractAsyncContextManager[HostedBot]]) -> str:
     """Returns how it went. Raises BotFault."""
     lines, slowest, spent = [], 0, 0.0
     for seat in (0, 1):
-        async with borrow() as guest:
+        async with borrow() as hosted:
             started = time.monotonic()
-            game = await _play(bot, guest, seat)
+            game = await _play(bot, hosted, seat)
             spent += time.monotonic() - started
         plies = [ply for ply in record_of(game).plies if ply.seat == seat]
         slowest = max(slowest, *(ply.ms for ply in plies))
@@ -45,12 +45,12 @@ async def hold(bot: str, borrow: Callable[[], AbstractAsyncContextManager[Guest]
     return "\n".join([*lines, f"Its slowest move took {slowest} ms, when it was given {_MOVE_MS}."])
 
 
-async def _play(bot: str, guest: Guest, seat: int) -> Game:
-    sizes = set(guest.door.hello.result().player_counts) & {2, 3, 4}
+async def _play(bot: str, hosted: HostedBot, seat: int) -> Game:
+    sizes = set(hosted.socket.hello.result().player_counts) & {2, 3, 4}
     names = [bot if each == seat else OPPONENT for each in range(min(sizes, default=2))]
     control = TimeControl(move_time_ms=_MOVE_MS)
     game = Game(id=f"trial-{seat + 1}", bots=names, time_control=control)
-    guest.door.begin(GameStart(game_id=game.id, seat=seat, bots=names, time_control=control))
+    hosted.socket.begin(GameStart(game_id=game.id, seat=seat, bots=names, time_control=control))
     dialogue = play(game, deal(0, seat), _GRACE_MS)
     try:
         asked, data, _ = next(dialogue)
@@ -58,19 +58,19 @@ async def _play(bot: str, guest: Guest, seat: int) -> Game:
             turn = Turn.FromString(data)
             turn.id = next(_turn_ids)
             asked, data, _ = dialogue.send(
-                await _ask(guest, turn) if asked == seat else _house(turn)
+                await _ask(hosted, turn) if asked == seat else _house(turn)
             )
     except StopIteration:
         pass
-    guest.failed |= game.results[seat].ending != ENDING_FINISHED
-    output = await guest.finish(GameEnd(game_id=game.id, results=game.results), 0.01)
-    if guest.failed:
+    hosted.failed |= game.results[seat].ending != ENDING_FINISHED
+    output = await hosted.finish(GameEnd(game_id=game.id, results=game.results), 0.01)
+    if hosted.failed:
         raise BotFault(_explain(game, seat, output))
     return game
 
 
-async def _ask(guest: Guest, turn: Turn) -> Answer:
-    answer = await guest.ask(turn, _MOVE_MS + _GRACE_MS)
+async def _ask(hosted: HostedBot, turn: Turn) -> Answer:
+    answer = await hosted.ask(turn, _MOVE_MS + _GRACE_MS)
     if not (reply := answer.reply):
         return None, "", round(answer.ms), 0, ENDING_TIMEOUT
     action = reply.action if reply.HasField("action") else None

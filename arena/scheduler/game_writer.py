@@ -15,7 +15,7 @@ _LINGER = 0.02
 _RETRY = 0.1
 
 
-class Commits:
+class GameWriter:
     def __init__(self, db: Database, clock: Clock) -> None:
         self._db, self._clock = db, clock
         self._waiting: list[tuple[Game, asyncio.Future[bool]]] = []

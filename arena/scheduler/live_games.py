@@ -9,14 +9,14 @@ from arena.common import metrics
 from arena.common.records import forfeit_name, no_show, walkover_results
 from arena.competition.dispatch import Pairing
 from arena.hosted.jobs import Job
-from arena.hosted.runner_pool import Fleet
+from arena.hosted.runner_pool import RunnerPool
 from arena.referee.clock import Clock
-from arena.referee.driver import Table
+from arena.referee.driver import GameDriver
 from arena.referee.game import Ply, play
 from arena.referee.session import Session
 from arena.rules.board import deal
-from arena.scheduler.game_writer import Commits
-from arena.scheduler.stage_run import Running
+from arena.scheduler.game_writer import GameWriter
+from arena.scheduler.stage_run import StageRun
 from arena.v1.game_pb2 import ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game
 from arena.v1.referee_pb2 import GameEnd, GameStart
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 @dataclass(slots=True)
 class LiveGame:
     game: Game
-    running: Running
+    running: StageRun
     pairing: Pairing
     sessions: list[Session | None]
     job: Job | None
@@ -38,11 +38,11 @@ class LiveGame:
     """How many of the term's heartbeats it has lived through."""
 
 
-class Floor:
+class LiveGames:
     def __init__(
         self,
-        commits: Commits,
-        fleet: Fleet,
+        commits: GameWriter,
+        runner_pool: RunnerPool,
         clock: Clock,
         ids: Iterator[int],
         grace_ms: int,
@@ -50,14 +50,14 @@ class Floor:
     ) -> None:
         self.games: dict[asyncio.Task[bool], LiveGame] = {}
         self._commits, self._ids, self._grace_ms = commits, ids, grace_ms
-        self._fleet, self._clock, self._on_end = fleet, clock, on_end
+        self._runner_pool, self._clock, self._on_end = runner_pool, clock, on_end
 
-    def start(self, running: Running, pairing: Pairing) -> None:
+    def start(self, running: StageRun, pairing: Pairing) -> None:
         places = [running.seat(bot) for bot in pairing.bots]
         game = Game(
             id=_base32(next(self._ids)),
             tournament_id=running.tournament.id,
-            number=running.agenda.stage.first_game + pairing.number,
+            number=running.pending.stage.first_game + pairing.number,
             unrated=running.tournament.unrated,
             board_number=pairing.board,
             bots=pairing.bots,
@@ -97,7 +97,7 @@ class Floor:
         hosted = {n: place for n, place in enumerate(places) if isinstance(place, Submission)}
         if not hosted:
             return sessions, None
-        job = self._fleet.assign(hosted, game.id)
+        job = self._runner_pool.assign(hosted, game.id)
         return [job.sessions.get(n, session) for n, session in enumerate(sessions)], job
 
     async def _play(self, live: LiveGame) -> bool:
@@ -105,9 +105,9 @@ class Floor:
         if live.job:
             await live.job.seated.wait()
         if not game.walkover:
-            live.board = deal(live.running.agenda.seed, game.board_number)
+            live.board = deal(live.running.pending.seed, game.board_number)
             dialogue = play(game, live.board, self._grace_ms, live.plies)
-            await Table(dialogue, live.sessions, self._clock, self._ids, self._grace_ms).play()
+            await GameDriver(dialogue, live.sessions, self._clock, self._ids, self._grace_ms).play()
             for session, result in zip(live.sessions, game.results, strict=True):
                 if not session:  # even if the others forfeited before its turn came
                     result.MergeFrom(no_show())
@@ -136,7 +136,7 @@ class Floor:
         for session in filter(None, live.sessions):
             session.end(end)
         if live.job:
-            self._fleet.release(live.job, end.aborted)
+            self._runner_pool.release(live.job, end.aborted)
         self._on_end(live.pairing)
 
 

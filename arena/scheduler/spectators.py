@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from arena.common.errors import OverLimit
 from arena.referee.game import Ply
-from arena.scheduler.live_games import Floor, LiveGame
+from arena.scheduler.live_games import LiveGame, LiveGames
 from arena.v1.games_pb2 import Game
 
 MOST_WATCHERS, MOST_A_CALLER = 128, 16
@@ -47,9 +47,9 @@ class _View:
     """The id of the last of those games to start."""
 
 
-class Gallery:
-    def __init__(self, floor: Floor) -> None:
-        self._floor = floor
+class Spectators:
+    def __init__(self, live_games: LiveGames) -> None:
+        self._live_games = live_games
         self._watchers: Counter[str] = Counter()
         self._looked = 0.0
         self._on_board: dict[bytes, list[LiveGame]] = {}
@@ -61,14 +61,14 @@ class Gallery:
         """By id, in order."""
         return {
             live.game.id: live
-            for live in self._floor.games.values()
+            for live in self._live_games.games.values()
             if live.board
             and (not tournament or live.game.tournament_id == tournament)
             and (not bot or bot in live.pairing.bots)
         }
 
     def find(self, id: str) -> tuple[asyncio.Task[bool], LiveGame] | None:
-        games = self._floor.games.items()
+        games = self._live_games.games.items()
         return next(((task, live) for task, live in games if live.game.id == id), None)
 
     def show(self, live: LiveGame, with_replay: bool = True) -> Game:
@@ -120,12 +120,12 @@ class Gallery:
     def _look(self) -> None:
         if time.monotonic() - self._looked >= _FRESH:
             self._looked, self._on_board, self._played = time.monotonic(), defaultdict(list), {}
-            for live in self._floor.games.values():
+            for live in self._live_games.games.values():
                 self._on_board[live.board].append(live)
                 self._played[live.game.id] = len(live.plies)
             self._views = {id: view for id, view in self._views.items() if id in self._played}
 
 
 @lru_cache(1)
-def gallery_of(floor: Floor) -> Gallery:
-    return Gallery(floor)
+def spectators_of(live_games: LiveGames) -> Spectators:
+    return Spectators(live_games)

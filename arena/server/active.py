@@ -11,20 +11,20 @@ from collections.abc import AsyncIterable, Mapping
 from contextlib import suppress
 from itertools import count
 
-from arena.accounts.registry import Roster
+from arena.accounts.registry import Registry
 from arena.common.errors import LeaseLost, Unavailable, WrongState
 from arena.common.settings import Settings
-from arena.hosted.runner_pool import Fleet
-from arena.hosted.versions import Catalogue
+from arena.hosted.runner_pool import RunnerPool
+from arena.hosted.versions import HostedVersions
 from arena.referee.clock import Clock
 from arena.referee.lobby import Lobby
-from arena.scheduler.scheduler import Director
+from arena.scheduler.scheduler import Scheduler
 from arena.store import aggregates, backup, schedules, tournaments
 from arena.store.database import Database
 from arena.store.lease import Lease, arena_id
 from arena.system.children import Child, python
-from arena.usecases.schedules import Timetable
-from arena.usecases.tournaments import Office
+from arena.usecases.schedules import Schedules
+from arena.usecases.tournaments import Tournaments
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ _HEARTBEAT = 1.0
 _RETRY = 0.1
 
 
-class Term:
+class ActiveServer:
     def __init__(
         self, db: Database, lease: Lease, own_tokens: Mapping[str, str], settings: Settings
     ) -> None:
@@ -41,14 +41,14 @@ class Term:
         self.restoring = self.draining = self.closed = False
         # Epochs rise by at least one a second, so a million ids a second never meet the next's.
         ids, clock = count(db.epoch * 10**6), Clock()
-        self.roster = Roster(db, own_tokens, settings.max_bots)
+        self.registry = Registry(db, own_tokens, settings.max_bots)
         self.lobby = Lobby(clock, ids, settings)
-        self.catalogue = Catalogue(db, settings)
-        self.fleet = Fleet(db, self.catalogue, clock, ids, settings.grace)
-        players = self.lobby, self.catalogue, self.fleet
-        self.director = Director(db, *players, clock, ids, settings, lambda: self.is_healthy)
-        self.office = Office(db, self.roster, *players, self.director, settings)
-        self.timetable = Timetable(db, self.office)
+        self.hosted_versions = HostedVersions(db, settings)
+        self.runner_pool = RunnerPool(db, self.hosted_versions, clock, ids, settings.grace)
+        players = self.lobby, self.hosted_versions, self.runner_pool
+        self.scheduler = Scheduler(db, *players, clock, ids, settings, lambda: self.is_healthy)
+        self.office = Tournaments(db, self.registry, *players, self.scheduler, settings)
+        self.timetable = Schedules(db, self.office)
         self.opened = asyncio.Event()
         self._ended = asyncio.Event()
 
@@ -64,15 +64,15 @@ class Term:
 
     async def run(self) -> None:
         """Serve until `end` is called. Raises Unavailable if it cannot begin or carry on."""
-        director = self.director
+        scheduler = self.scheduler
         try:
             async with asyncio.TaskGroup() as group:
                 jobs = [group.create_task(job()) for job in (self._hold_lease, self._step_down)]
                 await backup.undo_restore(self.db)
                 await self._load()
                 async with self._ledger():
-                    work = director.commits.run, director.dispatch, director.count_absences
-                    chores = self.fleet.record, self._keep_house
+                    work = scheduler.commits.run, scheduler.dispatch, scheduler.count_absences
+                    chores = self.runner_pool.record, self._keep_house
                     jobs += [group.create_task(job()) for job in (*work, *chores)]
                     self.opened.set()
                     try:
@@ -90,7 +90,7 @@ class Term:
     async def drain(self, seconds: float) -> None:
         """Start nothing more, and give the running games that long to end and be stored."""
         self.draining = True
-        if running := self.director.floor.games:
+        if running := self.scheduler.live_games.games:
             log.info("Waiting up to %g s for %d games to end", seconds, len(running))
             await asyncio.wait(running, timeout=seconds)
 
@@ -126,7 +126,7 @@ class Term:
         self.restoring = True
         try:
             used = await tournaments.count(self.db) or await schedules.names(self.db)
-            if used or not all(bot.house for bot in self.roster.bots.values()):
+            if used or not all(bot.house for bot in self.registry.bots.values()):
                 raise WrongState(
                     "This arena is in use already. Restore into a new one: "
                     "start `arena serve` with an empty --data folder."
@@ -137,9 +137,9 @@ class Term:
 
     async def _load(self) -> None:
         self.arena_id = await arena_id(self.db)
-        await self.roster.load()
-        await self.catalogue.load()
-        await self.director.sync()
+        await self.registry.load()
+        await self.hosted_versions.load()
+        await self.scheduler.sync()
 
     async def _hold_lease(self) -> None:
         """Renewing the lease is also the test of whether Redis takes writes."""
@@ -149,8 +149,8 @@ class Term:
                 await self._lease.renew()
                 if self.db.problem:
                     self.db.problem = None
-                    await self.roster.load()  # a write may have landed though its reply was lost
-                    await self.catalogue.load()
+                    await self.registry.load()  # a write may have landed though its reply was lost
+                    await self.hosted_versions.load()
             except LeaseLost:
                 raise
             except Unavailable:
@@ -173,29 +173,29 @@ class Term:
             await asyncio.sleep(_HEARTBEAT)
             with suppress(Unavailable, OSError):  # the next round tries again
                 if not self.restoring:
-                    self.roster.still_here(self.lobby.online)
-                    await self.roster.flush()
-                    await self.director.note_attempts()
-                    await self.director.sync()
+                    self.registry.still_here(self.lobby.online)
+                    await self.registry.flush()
+                    await self.scheduler.note_attempts()
+                    await self.scheduler.sync()
                 if self.is_healthy:
-                    await self.fleet.fail_hopeless_trials()
+                    await self.runner_pool.fail_hopeless_trials()
                     await self.timetable.run_due()
 
     async def _close(self) -> None:
         """Games stop before their streams do, so that nobody forfeits."""
         self.closed = True
-        floor = self.director.floor
-        floor.interrupt()
-        if floor.games:
-            _, unstored = await asyncio.wait(floor.games, timeout=1)
+        live_games = self.scheduler.live_games
+        live_games.interrupt()
+        if live_games.games:
+            _, unstored = await asyncio.wait(live_games.games, timeout=1)
             for task in unstored:
                 task.cancel()
             await asyncio.gather(*unstored, return_exceptions=True)
         farewell = Unavailable("The server is stopping. Connect again.")
-        for runner in list(self.fleet.runners):
-            self.fleet.drop(runner, farewell)
+        for runner in list(self.runner_pool.runners):
+            self.runner_pool.drop(runner, farewell)
         for bot in list(self.lobby.online):
             self.lobby.disconnect(bot, farewell)
-            self.roster.seen(bot)
+            self.registry.seen(bot)
         with suppress(Unavailable, TimeoutError):
-            await asyncio.wait_for(self.roster.flush(), 1)
+            await asyncio.wait_for(self.registry.flush(), 1)

@@ -22,7 +22,7 @@ from arena.api.listener import Listener
 from arena.common import logs, metrics
 from arena.common.errors import ArenaError, Unavailable
 from arena.common.settings import Settings
-from arena.server.active import Term
+from arena.server.active import ActiveServer
 from arena.store.bots import ADMIN, RUNNER
 from arena.store.database import Database
 from arena.store.lease import Lease, risks
@@ -40,16 +40,16 @@ _STANDING_BY = (
     "Clients find the active one with --addr HOST:PORT,HOST:PORT."
 )
 # The exporter's thread reads these, so each copies what it walks through.
-_GAUGES: dict[prometheus_client.Gauge, Callable[[Term], float]] = {
+_GAUGES: dict[prometheus_client.Gauge, Callable[[ActiveServer], float]] = {
     metrics.ACTIVE: lambda term: 1,
-    metrics.RUNNING: lambda term: len(term.director.floor.games),
-    metrics.PENDING: lambda term: term.director.pending,
+    metrics.RUNNING: lambda term: len(term.scheduler.live_games.games),
+    metrics.PENDING: lambda term: term.scheduler.pending,
     metrics.CONNECTED: lambda term: len(term.lobby.online),
-    metrics.HOSTED: lambda term: term.catalogue.count_hosted(),
-    metrics.TRIALS_PENDING: lambda term: len(term.catalogue.pending),
-    metrics.RUNNERS: lambda term: sum(bool(r.about.cores) for r in term.fleet.runners),
-    metrics.RUNNER_CORES: lambda term: term.fleet.cores,
-    metrics.RUNNER_JOBS: lambda term: sum(len(r.jobs) for r in term.fleet.runners),
+    metrics.HOSTED: lambda term: term.hosted_versions.count_hosted(),
+    metrics.TRIALS_PENDING: lambda term: len(term.hosted_versions.pending),
+    metrics.RUNNERS: lambda term: sum(bool(r.about.cores) for r in term.runner_pool.runners),
+    metrics.RUNNER_CORES: lambda term: term.runner_pool.cores,
+    metrics.RUNNER_JOBS: lambda term: sum(len(r.jobs) for r in term.runner_pool.runners),
 }
 
 
@@ -67,7 +67,7 @@ def serve(settings: Settings, runner_env: Mapping[str, str]) -> None:
     uvloop.run(main())
 
 
-def _measured(gate: Gate, measure: Callable[[Term], float]) -> float:
+def _measured(gate: Gate, measure: Callable[[ActiveServer], float]) -> float:
     return measure(term) if (term := gate.term) else 0
 
 
@@ -136,11 +136,13 @@ class _Server:
         while True:
             try:
                 if not await lease.acquire():
-                    self._excuse(_STANDING_BY)
-                elif await self._serve_term(Term(lease.db, lease, self._tokens, self._settings)):
+                    self._report_not_ready(_STANDING_BY)
+                elif await self._serve_term(
+                    ActiveServer(lease.db, lease, self._tokens, self._settings)
+                ):
                     break
             except Unavailable as error:
-                self._excuse(str(error))
+                self._report_not_ready(str(error))
             lease.start_over()
             await asyncio.sleep(3 * _POLL)
         with suppress(Unavailable, TimeoutError):
@@ -164,7 +166,7 @@ class _Server:
             command = python("arena", "runner", f"--data={self._folder.path}")
             yield Child("The runner", command, {**self._runner_env, **env(RUNNER)})
 
-    async def _serve_term(self, term: Term) -> bool:
+    async def _serve_term(self, term: ActiveServer) -> bool:
         """True if it ended because the server is to stop."""
         term.db.problem = None
         running = asyncio.create_task(term.run())
@@ -175,7 +177,7 @@ class _Server:
                 self._listener.health.report(serving=term.is_healthy)
                 await asyncio.wait([running], timeout=2 * _POLL if self._gate.term else 0.01)
         finally:
-            self._gate.term, self._gate.excuse = None, "The server is not taking calls."
+            self._gate.term, self._gate.not_ready_reason = None, "The server is not taking calls."
             term.end()
             self._listener.health.report(serving=False)
             try:
@@ -185,10 +187,10 @@ class _Server:
                     raise
         return term.draining
 
-    async def _open(self, term: Term) -> None:
+    async def _open(self, term: ActiveServer) -> None:
         token = self._folder.admin_token()
-        if not token or term.roster.owner(token) != ADMIN:
-            write_secret(self._folder.admin_token_file, await term.roster.add_admin_token())
+        if not token or term.registry.owner(token) != ADMIN:
+            write_secret(self._folder.admin_token_file, await term.registry.add_admin_token())
             log.info("Made an admin token", extra={"file": self._folder.admin_token_file})
         self._gate.term = term
         self._listener.health.report(serving=term.is_healthy)
@@ -200,9 +202,9 @@ class _Server:
             flush=True,
         )
 
-    def _excuse(self, reason: str) -> None:
-        if reason != self._gate.excuse:
-            self._gate.excuse = reason
+    def _report_not_ready(self, reason: str) -> None:
+        if reason != self._gate.not_ready_reason:
+            self._gate.not_ready_reason = reason
             log.warning("%s", reason)
 
     def _serve_metrics(self) -> str:

@@ -93,7 +93,7 @@ async def records(db: Database, players: int, version: Version) -> dict[Version,
     return {_version(field): _RECORD.unpack(data) for field, data in saved.items()}
 
 
-class Entry:
+class Update:
     """Changes to the books that are written together, or not at all."""
 
     def __init__(self) -> None:

@@ -26,7 +26,7 @@ return redis.call('HEXISTS', tournament, 'cancelled')
 
 
 @dataclass(frozen=True, slots=True)
-class Resumable:
+class SavedStage:
     """What it takes to carry a stage on. Its games go by their numbers within it."""
 
     stage: Stage
@@ -102,7 +102,7 @@ def encode_stages(stages: Sequence[Stage]) -> bytes:
     return json.dumps([asdict(stage) for stage in stages[1:]]).encode() if stages[1:] else b""
 
 
-async def resume(db: Database, tournament: Tournament) -> Resumable | None:
+async def resume(db: Database, tournament: Tournament) -> SavedStage | None:
     """Its first stage that lacks results, if any does."""
     id = tournament.id
     known = await stages(db, tournament)
@@ -118,7 +118,7 @@ async def resume(db: Database, tournament: Tournament) -> Resumable | None:
         flags = (done or b"")[first : first + stage.games].ljust(stage.games, b"\0")
         if 0 in flags:
             tried = {int(game) - first: int(times) for game, times in pairs(attempts).items()}
-            return Resumable(
+            return SavedStage(
                 stage,
                 flags,
                 {bot: version.decode() for bot, version in pairs(versions).items()},

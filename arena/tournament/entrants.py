@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from arena.accounts.registry import Roster
+from arena.accounts.registry import Registry
 from arena.common.errors import Invalid, NotFound, OverLimit, WrongState
 from arena.competition.elo import START
 from arena.tournament.spec import MOST_ENTRANTS
@@ -14,7 +14,7 @@ from arena.v1.tournaments_pb2 import Tournament
 _WEEK = 7 * 24 * 3600
 
 
-def check_named(tournament: Tournament, roster: Roster) -> None:
+def check_named(tournament: Tournament, registry: Registry) -> None:
     """Refuse a list of entrants that could never play."""
     bots = list(tournament.bots)
     if bots and tournament.tag:
@@ -22,23 +22,23 @@ def check_named(tournament: Tournament, roster: Roster) -> None:
     if repeated := [name for name, times in Counter(bots).items() if times > 1]:
         raise Invalid(f"Each bot can enter only once. Repeated: {', '.join(repeated)}.")
     bots += {tournament.gauntlet.bot} - {"", *bots}
-    if unknown := [name for name in bots if name not in roster.bots]:
+    if unknown := [name for name in bots if name not in registry.bots]:
         raise NotFound(f"Not registered: {', '.join(unknown)}. See `arena bot list`.")
     for name in bots:
-        if not roster.can_enter(name):
-            why = "it is retired" if roster.bots[name].retired else "--no-house-bots is set"
+        if not registry.can_enter(name):
+            why = "it is retired" if registry.bots[name].retired else "--no-house-bots is set"
             raise WrongState(f"{name} cannot play: {why}.")
     if tournament.bots:
         _check_enough(tournament, len(bots), "")
 
 
 def choose(
-    tournament: Tournament, roster: Roster, online: Collection[str], hosted: Collection[str]
+    tournament: Tournament, registry: Registry, online: Collection[str], hosted: Collection[str]
 ) -> list[str]:
     """The entrants as things stand now. A gauntlet's own bot comes first."""
-    able = [roster.bots[name] for name in sorted(roster.bots) if roster.can_enter(name)]
+    able = [registry.bots[name] for name in sorted(registry.bots) if registry.can_enter(name)]
     if tournament.bots:
-        bots = [name for name in tournament.bots if roster.can_enter(name)]
+        bots = [name for name in tournament.bots if registry.can_enter(name)]
         who = " Some of those named can no longer play."
     elif tournament.tag:
         bots = [bot.name for bot in able if tournament.tag in bot.tags]
@@ -55,7 +55,7 @@ def choose(
             "in the last week."
         )
     if challenger := tournament.gauntlet.bot:
-        if not roster.can_enter(challenger):
+        if not registry.can_enter(challenger):
             raise WrongState(f"{challenger} can no longer play.")
         bots = [challenger, *(name for name in bots if name != challenger)]
     _check_enough(tournament, len(bots), who)

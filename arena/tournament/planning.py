@@ -25,9 +25,9 @@ class Plan:
     """The standings before the first game."""
 
 
-def with_secrets(terms: Tournament) -> Tournament:
+def with_secrets(spec: Tournament) -> Tournament:
     tournament = Tournament(state=TOURNAMENT_STATE_RUNNING, seed=secrets.randbits(63))
-    tournament.MergeFrom(terms)
+    tournament.MergeFrom(spec)
     tournament.seed_salt = secrets.token_hex(16)
     tournament.seed_hash = seed_hash(tournament.seed, tournament.seed_salt)
     tournament.create_time.GetCurrentTime()

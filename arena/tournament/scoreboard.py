@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from arena.competition.forecast import planned_games
-from arena.competition.formats import Format, Match, Played
+from arena.competition.formats import Format, KnockoutMatch, Played
 from arena.competition.formats.bracket import Bracket
 from arena.competition.formats.gauntlet import Gauntlet
 from arena.competition.formats.round_robin import RoundRobin
@@ -97,7 +97,7 @@ class Scoreboard:
                 line.no_shows += tally.no_shows
         return line
 
-    def _match(self, match: Match) -> pb.Match:
+    def _match(self, match: KnockoutMatch) -> pb.Match:
         return pb.Match(
             round=match.round,
             bots=[self._bots[entrant] for entrant in match.entrants],

@@ -13,7 +13,7 @@ from arena.competition.formats import Played
 from arena.rules.board import deal
 from arena.rules.record import BadRecord, Record
 from arena.tournament.scoreboard import Scoreboard, format_of
-from arena.tournament.spec import MOST_ENTRANTS, checked_terms
+from arena.tournament.spec import MOST_ENTRANTS, checked_spec
 from arena.v1.game_pb2 import ENDING_NO_SHOW, Ending
 from arena.v1.games_pb2 import Game
 from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_CANCELLED, Tournament
@@ -22,7 +22,7 @@ M = TypeVar("M", bound=Message)
 Line = dict[str, Any]
 
 
-class Proof:
+class TournamentVerifier:
     """Follows one tournament through its lines. Every method raises BadRecord."""
 
     def __init__(self, line: Line) -> None:
@@ -92,7 +92,7 @@ class Proof:
 def _opening(tournament: Tournament) -> Played:
     bots, groups = tournament.bots, tournament.bracket.groups or 1
     try:
-        checked = checked_terms(tournament)
+        checked = checked_spec(tournament)
     except ArenaError as error:
         raise BadRecord(str(error).rstrip(".")) from None
     if (

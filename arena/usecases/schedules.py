@@ -17,7 +17,7 @@ from arena.common.text import fold_name, limited
 from arena.competition import cron
 from arena.store import requests, schedules, tournaments
 from arena.store.database import Command, Database
-from arena.usecases.tournaments import Office
+from arena.usecases.tournaments import Tournaments
 from arena.v1.schedules_pb2 import Run, Schedule
 from arena.v1.tournaments_pb2 import Tournament
 
@@ -27,17 +27,20 @@ _MOST_SCHEDULES = 1000
 _RUNS_KEPT = 100
 
 
-class Timetable:
+class Schedules:
     def __init__(
-        self, db: Database, office: Office, now: Callable[[], datetime] = lambda: datetime.now(UTC)
+        self,
+        db: Database,
+        office: Tournaments,
+        now: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         self._db, self._office, self._now = db, office, now
 
-    async def create(self, wish: Schedule, request_id: str, validate_only: bool) -> Schedule:
+    async def create(self, requested: Schedule, request_id: str, validate_only: bool) -> Schedule:
         async with self._office.lock:
             if name := await requests.answer(self._db, "schedule", request_id):
                 return await schedules.get(self._db, name.decode())
-            schedule, taken = self._checked(wish), await schedules.names(self._db)
+            schedule, taken = self._checked(requested), await schedules.names(self._db)
             if schedule.name in taken:
                 raise AlreadyExists(f"There is a schedule {schedule.name}. Delete it to change it.")
             if len(taken) >= _MOST_SCHEDULES:
@@ -96,7 +99,7 @@ class Timetable:
 
         try:
             await self._check_not_running(schedule)
-            plan = await self._office.plan(terms_of(schedule, run.number))
+            plan = await self._office.plan(spec_of_run(schedule, run.number))
         except Unavailable:
             raise
         except ArenaError as error:
@@ -112,21 +115,23 @@ class Timetable:
             if tournament.schedule == schedule.name:
                 raise WrongState(f"The previous run, tournament {tournament.id}, has not ended.")
 
-    def _checked(self, wish: Schedule) -> Schedule:
+    def _checked(self, requested: Schedule) -> Schedule:
         schedule = Schedule(
-            name=fold_name(wish.name, "schedule"),
-            time_zone=limited(wish.time_zone, "time zone") or "UTC",
-            tournament=self._office.terms(wish.tournament),
+            name=fold_name(requested.name, "schedule"),
+            time_zone=limited(requested.time_zone, "time zone") or "UTC",
+            tournament=self._office.spec(requested.tournament),
         )
         schedule.create_time.FromDatetime(self._now())
         try:
             cron.zone(schedule.time_zone)
-            if wish.HasField("run_time"):
-                schedule.run_time.seconds = schedule.next_run_time.seconds = wish.run_time.seconds
-                if wish.run_time.ToDatetime(UTC) < self._now() - timedelta(minutes=1):
+            if requested.HasField("run_time"):
+                schedule.run_time.seconds = schedule.next_run_time.seconds = (
+                    requested.run_time.seconds
+                )
+                if requested.run_time.ToDatetime(UTC) < self._now() - timedelta(minutes=1):
                     raise ValueError(f"{schedule.run_time.ToJsonString()} is in the past.")
-            elif wish.cron:
-                schedule.cron = limited(wish.cron, "cron expression", 200)
+            elif requested.cron:
+                schedule.cron = limited(requested.cron, "cron expression", 200)
                 self._plan_next(schedule)
             else:
                 raise ValueError("Say when it runs, with either --cron or --at.")
@@ -148,12 +153,12 @@ class Timetable:
             schedule.next_run_time.CopyFrom(schedule.run_time)
 
 
-def terms_of(schedule: Schedule, run: int) -> Tournament:
-    terms = Tournament(schedule=schedule.name, title=f"{schedule.name} #{run}")
-    terms.MergeFrom(schedule.tournament)
-    if terms.HasField("seed"):
+def spec_of_run(schedule: Schedule, run: int) -> Tournament:
+    spec = Tournament(schedule=schedule.name, title=f"{schedule.name} #{run}")
+    spec.MergeFrom(schedule.tournament)
+    if spec.HasField("seed"):
         # A schedule that is deleted and made again must not repeat seeds that are public by then.
         made = schedule.create_time.ToNanoseconds()
-        digest = hashlib.sha256(f"{terms.seed} {made} {run}".encode()).digest()
-        terms.seed = int.from_bytes(digest[:8]) >> 1
-    return terms
+        digest = hashlib.sha256(f"{spec.seed} {made} {run}".encode()).digest()
+        spec.seed = int.from_bytes(digest[:8]) >> 1
+    return spec

@@ -17,7 +17,7 @@ from arena.v1.games_pb2 import GetGameRequest
 from arena.v1.tournaments_pb2 import GetTournamentRequest
 from arena.web.source import Source
 
-Maker = Callable[[Client, str, str], tuple[str, Iterable[str]]]
+SandboxFactory = Callable[[Client, str, str], tuple[str, Iterable[str]]]
 """From an id and the file's name in the address, a name to save it under and its lines."""
 
 _TYPES = {"csv": "text/csv", "json": "application/json", "jsonl": "application/jsonl"}
@@ -54,7 +54,9 @@ class Downloads:
     def __init__(self, source: Source) -> None:
         self._source, self._thread = source, ThreadPoolExecutor(1)
 
-    async def response(self, make: Maker, token: str | None, id: str, file: str) -> Response:
+    async def response(
+        self, make: SandboxFactory, token: str | None, id: str, file: str
+    ) -> Response:
         def parts() -> Generator[str, None, None]:
             with self._source.client(token) as client:
                 name, lines = make(client, id, file)

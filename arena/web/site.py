@@ -25,10 +25,10 @@ from arena.web.source import Source
 from arena.web.visit import PARAMETERS, Page, Redirect, Visit
 
 T = TypeVar("T")
-Maker = Callable[[Visit], Page | Redirect]
+SandboxFactory = Callable[[Visit], Page | Redirect]
 
 # Each with the seconds for which its viewers share it.
-_PAGES: dict[str, tuple[Maker, float]] = {
+_PAGES: dict[str, tuple[SandboxFactory, float]] = {
     "/": (ratings.ratings, 1),
     "/bots": (bots.bots, 1),
     "/bots/{id}": (bots.bot, 1),
@@ -59,7 +59,9 @@ class Site:
         ]
         self.app = Starlette(routes=routes, exception_handlers=trouble.HANDLERS)
 
-    def _page(self, make: Maker, seconds: float) -> Callable[[Request], Awaitable[Response]]:
+    def _page(
+        self, make: SandboxFactory, seconds: float
+    ) -> Callable[[Request], Awaitable[Response]]:
         def build(
             token: str | None, path: str, id: str, query: dict[str, str]
         ) -> Rendered | Redirect:
@@ -83,7 +85,7 @@ class Site:
 
         return endpoint
 
-    def _download(self, make: downloads.Maker) -> Callable[[Request], Awaitable[Response]]:
+    def _download(self, make: downloads.SandboxFactory) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
             token = await self._admit(request)
             return await self._downloads.response(make, token, **request.path_params)

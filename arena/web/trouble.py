@@ -41,8 +41,8 @@ async def _failed(request: Request, error: Exception) -> Response:
 
 
 def _explain(request: Request, status: int, heading: str, text: str) -> Response:
-    passing = status in (429, 503)
-    page = Page("trouble", {"heading": heading, "text": text, "passing": passing}, 2 * passing)
+    retryable = status in (429, 503)
+    page = Page("trouble", {"heading": heading, "text": text, "passing": retryable}, 2 * retryable)
     return _respond(request, status, page)
 
 

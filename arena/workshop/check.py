@@ -10,7 +10,7 @@ from itertools import count, pairwise
 from arena.common.errors import ArenaError, Unavailable
 from arena.common.records import record_of
 from arena.programs import playing
-from arena.programs.playing import Author, Ticket
+from arena.programs.playing import BotLogin, OutputSinks
 from arena.programs.program import Program
 from arena.referee.driver import Seat
 from arena.referee.session import Session
@@ -29,7 +29,7 @@ _RECONNECT_MS = 5000
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class Scenario:
     name: str
     players: int
     seat: int
@@ -39,13 +39,13 @@ class Trial:
     reconnect: bool = False
 
 
-TRIALS = (
-    Trial("a table of two", 2, 0),
-    Trial("a table of three, with skipped turns", 3, 1, skips=True),
-    Trial("a table of four, where an opponent forfeits", 4, 3, forfeit_at=4),
-    Trial("an opponent that places no penguin", 3, 2, forfeit_at=0),
-    Trial("a game that ends before its first turn", 2, 1, forfeit_at=0),
-    Trial("a reconnect in the middle of a turn", 2, 1, reconnect=True),
+SCENARIOS = (
+    Scenario("a table of two", 2, 0),
+    Scenario("a table of three, with skipped turns", 3, 1, skips=True),
+    Scenario("a table of four, where an opponent forfeits", 4, 3, forfeit_at=4),
+    Scenario("an opponent that places no penguin", 3, 2, forfeit_at=0),
+    Scenario("a game that ends before its first turn", 2, 1, forfeit_at=0),
+    Scenario("a reconnect in the middle of a turn", 2, 1, reconnect=True),
 )
 
 
@@ -72,10 +72,10 @@ class Check:
     async def run(self, on_pass: Callable[[str], None]) -> Report:
         async with LocalReferee() as self._referee:
             self._id, token = self._referee.admit()
-            ticket = Ticket(Target(self._referee.address), token, "check")
-            author, never = Author(self._output.append, self._faults.append), asyncio.Event()
-            bot = playing.play(self._program, ticket, 1, self._load_time, author, never)
-            tasks = asyncio.create_task(bot), asyncio.create_task(self._trials(on_pass))
+            login = BotLogin(Target(self._referee.address), token, "check")
+            sinks, never = OutputSinks(self._output.append, self._faults.append), asyncio.Event()
+            bot = playing.play(self._program, login, 1, self._load_time, sinks, never)
+            tasks = asyncio.create_task(bot), asyncio.create_task(self._scenarios(on_pass))
             try:
                 await next(asyncio.as_completed(tasks))
             except (ArenaError, Refused) as error:
@@ -86,23 +86,23 @@ class Check:
                 await asyncio.gather(*tasks, return_exceptions=True)
         return self.report
 
-    async def _trials(self, on_pass: Callable[[str], None]) -> None:
+    async def _scenarios(self, on_pass: Callable[[str], None]) -> None:
         self.report.failed = "starting"
-        for trial in TRIALS:
+        for scenario in SCENARIOS:
             session = await self._session()
-            if trial.reconnect and trial.players not in session.player_counts:
-                trial = Trial(trial.name, min(session.player_counts), 1, reconnect=True)
-            if trial.players not in session.player_counts:
-                self.report.skipped.append(trial.name)
+            if scenario.reconnect and scenario.players not in session.player_counts:
+                scenario = Scenario(scenario.name, min(session.player_counts), 1, reconnect=True)
+            if scenario.players not in session.player_counts:
+                self.report.skipped.append(scenario.name)
                 continue
-            self.report.failed = trial.name
-            game = await self._play(trial, session)
+            self.report.failed = scenario.name
+            game = await self._play(scenario, session)
             for _ in range(30):
-                if not trial.skips or _moves_twice(game, trial.seat):
+                if not scenario.skips or _moves_twice(game, scenario.seat):
                     break
-                game = await self._play(trial, await self._session())
-            self.report.passed.append(trial.name)
-            on_pass(trial.name)
+                game = await self._play(scenario, await self._session())
+            self.report.passed.append(scenario.name)
+            on_pass(scenario.name)
         self.report.failed = None
 
     async def _session(self) -> Session:
@@ -120,38 +120,42 @@ class Check:
             lines.append('If it reads lines instead, put protocol = "stdio" in its bot.toml.')
         raise ArenaError("\n".join([*lines, *self._last_output()]))
 
-    async def _play(self, trial: Trial, session: Session) -> Game:
+    async def _play(self, scenario: Scenario, session: Session) -> Game:
         referee, number = self._referee, next(self._boards)
-        control = TimeControl(move_time_ms=self._move_ms, bank_ms=_RECONNECT_MS * trial.reconnect)
-        names = [BOT if n == trial.seat else f"opponent-{n}" for n in range(trial.players)]
+        control = TimeControl(
+            move_time_ms=self._move_ms, bank_ms=_RECONNECT_MS * scenario.reconnect
+        )
+        names = [BOT if n == scenario.seat else f"opponent-{n}" for n in range(scenario.players)]
         game = Game(id=f"check-{number}", bots=names, time_control=control)
         seats: list[Seat] = [
-            ScriptedSeat(referee.clock, self._opponent(trial, session, first=n == 0))
-            for n in range(trial.players - 1)
+            ScriptedSeat(referee.clock, self._opponent(scenario, session, first=n == 0))
+            for n in range(scenario.players - 1)
         ]
-        seats.insert(trial.seat, session)
+        seats.insert(scenario.seat, session)
         await referee.play(game, deal(0, number), seats)
         played = record_of(game)
         if times := [
-            ply.ms for ply in played.plies if ply.seat == trial.seat and ply.forfeit is None
+            ply.ms for ply in played.plies if ply.seat == scenario.seat and ply.forfeit is None
         ]:
-            slowest = 0 if trial.reconnect else max(times)  # that one's time went to reconnecting
+            slowest = (
+                0 if scenario.reconnect else max(times)
+            )  # that one's time went to reconnecting
             self.report.slowest_ms = max(slowest, self.report.slowest_ms or 0)
-        if game.results[trial.seat].ending != ENDING_FINISHED:
-            raise ArenaError("\n".join(await self._explain(trial, game, session)))
+        if game.results[scenario.seat].ending != ENDING_FINISHED:
+            raise ArenaError("\n".join(await self._explain(scenario, game, session)))
         return game
 
     def _opponent(
-        self, trial: Trial, session: Session, first: bool
+        self, scenario: Scenario, session: Session, first: bool
     ) -> Callable[[referee_pb2.Turn], int | None]:
         turns = count()
 
         def choose(message: referee_pb2.Turn) -> int | None:
             """It walls itself in, so that its turns come to be skipped."""
             number, position = next(turns), Turn(message, (), 0).position
-            if first and number == trial.forfeit_at:
+            if first and number == scenario.forfeit_at:
                 return None
-            if first and trial.reconnect and number == 1:
+            if first and scenario.reconnect and number == 1:
                 asyncio.get_running_loop().call_soon(session.detach, Unavailable("Connect again."))
 
             def room(action: int) -> int:
@@ -163,10 +167,10 @@ class Check:
 
         return choose
 
-    async def _explain(self, trial: Trial, game: Game, session: Session) -> list[str]:
-        result, played = game.results[trial.seat], record_of(game)
+    async def _explain(self, scenario: Scenario, game: Game, session: Session) -> list[str]:
+        result, played = game.results[scenario.seat], record_of(game)
         lines = [f"The bot forfeited. {result.explanation}"]
-        if trial.reconnect and not session.is_connected:
+        if scenario.reconnect and not session.is_connected:
             again = any(other is not session for other in self._referee.lobby.sessions(self._id))
             lines.append(
                 "It came back as a stranger: send the same instance_id and version in every Hello."
@@ -183,7 +187,9 @@ class Check:
         await asyncio.sleep(0.1)  # for the output that goes with its last reply
         output = self._last_output()
         if result.ending == ENDING_ILLEGAL and not any("[A] seat 0" in line for line in output):
-            ply = next(n for n, p in enumerate(played.plies) if p.forfeit and p.seat == trial.seat)
+            ply = next(
+                n for n, p in enumerate(played.plies) if p.forfeit and p.seat == scenario.seat
+            )
             lines.append(draw(list(record.positions(played))[ply]))
         return [*lines, *output]
 

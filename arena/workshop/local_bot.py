@@ -8,7 +8,7 @@ from typing import Self
 
 from arena.common.errors import ArenaError
 from arena.programs import playing
-from arena.programs.playing import LOAD_TIME, Author, Ticket
+from arena.programs.playing import LOAD_TIME, BotLogin, OutputSinks
 from arena.programs.program import Program
 from arena.referee.session import Session
 from arena.workshop.local_referee import LocalReferee
@@ -23,7 +23,7 @@ class Entrant:
     log: Callable[[str], None]
 
 
-class Guest:
+class LocalBot:
     def __init__(self, entrant: Entrant, referee: LocalReferee, players: int) -> None:
         self._entrant, self._referee, self._players = entrant, referee, players
         self._output: deque[str] = deque(maxlen=25)
@@ -32,10 +32,10 @@ class Guest:
     async def __aenter__(self) -> Self:
         self._id, token = self._referee.admit()
         program, self._has_played = self._entrant.program, False
-        ticket = Ticket(Target(self._referee.address), token, program.version)
-        author = Author(self._log, self._blame)
+        login = BotLogin(Target(self._referee.address), token, program.version)
+        sinks = OutputSinks(self._log, self._blame)
         self.running = asyncio.create_task(
-            playing.play(program, ticket, 1, LOAD_TIME, author, asyncio.Event())
+            playing.play(program, login, 1, LOAD_TIME, sinks, asyncio.Event())
         )
         """It ends only if the bot fails."""
         return self

@@ -11,7 +11,7 @@ import grpc
 from arena.common.errors import ArenaError, Invalid, Unauthenticated
 from arena.common.settings import Settings
 from arena.referee.clock import Clock
-from arena.referee.driver import Seat, Table
+from arena.referee.driver import GameDriver, Seat
 from arena.referee.game import Dialogue, play
 from arena.referee.lobby import Lobby
 from arena.referee.outbox import Outbox
@@ -29,15 +29,15 @@ class ScriptedSeat:
     is_connected = True
 
     def __init__(self, clock: Clock, choose: Callable[[Turn], int | None]) -> None:
-        self.open: dict[int, Table] = {}
+        self.open: dict[int, GameDriver] = {}
         self._clock, self._choose = clock, choose
 
-    def ask(self, table: Table) -> None:
-        asyncio.get_running_loop().call_soon(self._answer, table.turn_id)
+    def ask(self, driver: GameDriver) -> None:
+        asyncio.get_running_loop().call_soon(self._answer, driver.turn_id)
 
     def _answer(self, turn_id: int) -> None:
-        if table := self.open.pop(turn_id, None):
-            table.answer(self._choose(Turn.FromString(table.turn)), "", *self._clock.read())
+        if driver := self.open.pop(turn_id, None):
+            driver.answer(self._choose(Turn.FromString(driver.turn)), "", *self._clock.read())
 
 
 class LocalReferee:
@@ -76,7 +76,7 @@ class LocalReferee:
         sessions = {n: seat for n, seat in enumerate(seats) if isinstance(seat, Session)}
         for n, session in sessions.items():
             session.begin(GameStart(game_id=game.id, seat=n, bots=game.bots, time_control=control))
-        await Table(play(game, board, grace), seats, self.clock, self._ids, grace).play()
+        await GameDriver(play(game, board, grace), seats, self.clock, self._ids, grace).play()
         for session in sessions.values():
             session.end(GameEnd(game_id=game.id, results=game.results))
 
@@ -93,7 +93,7 @@ class LocalReferee:
 
         control = game.time_control
         session.begin(GameStart(game_id=game.id, seat=seat, bots=game.bots, time_control=control))
-        await Table(dialogue(), [session], self.clock, self._ids, _FOR_EVER_MS).play()
+        await GameDriver(dialogue(), [session], self.clock, self._ids, _FOR_EVER_MS).play()
         return answers
 
     async def _serve(self, _: object, context: Any) -> None:

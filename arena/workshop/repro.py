@@ -18,7 +18,7 @@ from arena.rules.record import Record
 from arena.v1 import referee_pb2
 from arena.v1.game_pb2 import TimeControl
 from arena.v1.games_pb2 import Game
-from arena.workshop.local_bot import Entrant, Guest
+from arena.workshop.local_bot import Entrant, LocalBot
 from arena.workshop.local_referee import LocalReferee
 from fishbot.thinking import decide
 from fishbot.turn import Choose, Turn
@@ -81,12 +81,12 @@ def ask_program(entrant: Entrant, rerun: Rerun) -> list[Decision]:
 
 
 async def _ask_by_grpc(entrant: Entrant, rerun: Rerun) -> list[Decision]:
-    async with LocalReferee() as referee, Guest(entrant, referee, len(rerun.game.bots)) as guest:
-        session = await guest.session()
+    async with LocalReferee() as referee, LocalBot(entrant, referee, len(rerun.game.bots)) as bot:
+        session = await bot.session()
         asking = asyncio.create_task(referee.ask(session, rerun.game, rerun.seat, rerun.turns))
-        await asyncio.wait([asking, guest.running], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([asking, bot.running], return_when=asyncio.FIRST_COMPLETED)
         if asking.cancel():
-            raise guest.failure()
+            raise bot.failure()
         return asking.result()
 
 

@@ -12,7 +12,7 @@ from arena.v1.games_pb2 import Game
 
 
 @dataclass(slots=True)
-class Tally:
+class BotScore:
     bot: str
     games: int = 0
     fish: int = 0

@@ -10,12 +10,12 @@ from arena.competition.stage import Stage
 from arena.rules.board import deal
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_ILLEGAL, TimeControl
 from arena.v1.games_pb2 import Game
-from arena.workshop.local_bot import Entrant, Guest
+from arena.workshop.local_bot import Entrant, LocalBot
 from arena.workshop.local_referee import LocalReferee
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class Series:
     entrants: Sequence[Entrant]
     boards: int
     seed: int
@@ -35,20 +35,23 @@ class Match:
         numbers, played = iter(range(stage.games)), dict[int, Game]()
         news = asyncio.Event()
 
-        async def keep_playing(guests: list[Guest]) -> None:
+        async def keep_playing(bots: list[LocalBot]) -> None:
             for number in numbers:
-                played[number] = await self._game(referee, guests, stage, number)
+                played[number] = await self._game(referee, bots, stage, number)
                 news.set()
 
         async with AsyncExitStack() as stack:
             referee = await stack.enter_async_context(LocalReferee())
             tables = [
-                [await stack.enter_async_context(Guest(e, referee, players)) for e in self.entrants]
+                [
+                    await stack.enter_async_context(LocalBot(e, referee, players))
+                    for e in self.entrants
+                ]
                 for _ in range(min(self.jobs, stage.games))
             ]
-            for guest in (guest for guests in tables for guest in guests):
-                await guest.session()  # so that no game shares its core with a bot that is loading
-            tasks = [asyncio.create_task(keep_playing(guests)) for guests in tables]
+            for bot in (bot for bots in tables for bot in bots):
+                await bot.session()  # so that no game shares its core with a bot that is loading
+            tasks = [asyncio.create_task(keep_playing(bots)) for bots in tables]
             stack.push_async_callback(_cancel, tasks)
             for task in tasks:
                 task.add_done_callback(lambda _: news.set())
@@ -67,10 +70,10 @@ class Match:
         return len(SEAT_ORDERS[len(self.entrants)])
 
     async def _game(
-        self, referee: LocalReferee, guests: list[Guest], stage: Stage, number: int
+        self, referee: LocalReferee, bots: list[LocalBot], stage: Stage, number: int
     ) -> Game:
         seats, board = stage.seats(number), stage.board(number)
-        sessions = [await guests[entrant].session() for entrant in seats]
+        sessions = [await bots[entrant].session() for entrant in seats]
         game = Game(
             id=f"local-{number + 1}",
             bots=[self.entrants[entrant].name for entrant in seats],
@@ -81,7 +84,7 @@ class Match:
         await referee.play(game, deal(self.seed, board), sessions)
         for seat, result in enumerate(game.results):
             if result.ending != ENDING_FINISHED:
-                cause = await guests[seats[seat]].recover(late=result.ending != ENDING_ILLEGAL)
+                cause = await bots[seats[seat]].recover(late=result.ending != ENDING_ILLEGAL)
                 self.on_forfeit(game, seat, cause)
         return game
 

@@ -5,7 +5,7 @@ import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from arena.accounts.rate_limit import Allowance
+from arena.accounts.rate_limit import RateLimit
 from arena.client.calls import Client
 from arena.common.errors import Invalid, OverLimit
 from arena.v1 import bots_pb2, games_pb2
@@ -131,7 +131,7 @@ def test_a_message_of_another_type_is_named(arena):
 
 def test_an_allowance_refills_at_its_rate_for_each_key():
     now = 0
-    allowance = Allowance(per_second=2, burst=3, clock=lambda: now)
+    allowance = RateLimit(per_second=2, burst=3, clock=lambda: now)
     assert [allowance.take("a") for _ in range(4)] == [True, True, True, False]
     assert allowance.take("b", 3)
     now = 1

@@ -2,7 +2,7 @@ from collections import Counter
 
 from arena.competition.dispatch import Dispatcher
 from arena.competition.formats.round_robin import RoundRobin
-from arena.competition.pending_games import Agenda
+from arena.competition.pending_games import PendingGames
 
 
 class Hall:
@@ -19,9 +19,9 @@ class Hall:
     def add(self, bots, players=2, boards=1, seed=0, done=b""):
         stage = RoundRobin(len(bots), players, boards).opening()
         tables = stage.tables_by_entrant(len(bots))
-        agenda = Agenda(list(bots), seed, stage, tables, done, self.free_slots)
-        self.dispatcher.add(agenda)
-        return agenda
+        pending = PendingGames(list(bots), seed, stage, tables, done, self.free_slots)
+        self.dispatcher.add(pending)
+        return pending
 
     def fill(self):
         started = []
@@ -30,7 +30,7 @@ class Hall:
                 assert all(self.free_slots(bot) > 0 for bot in game.bots)
                 self.running.append(game)
                 started.append(game)
-        boards = Counter((b, g.agenda.seed, g.board) for g in self.running for b in g.bots)
+        boards = Counter((b, g.pending.seed, g.board) for g in self.running for b in g.bots)
         assert set(boards.values()) <= {1}
         return started
 

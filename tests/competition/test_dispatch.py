@@ -19,9 +19,9 @@ def test_every_game_starts_once_within_the_slots_and_never_twice_on_a_board(tour
     hall = Hall(**{bot: chance.choice([1, 1, 2, 5]) for bot in "abcdef"})
     agendas = [hall.add(*terms) for terms in tournaments]
     started = hall.play(chance.choice)
-    for agenda in agendas:
-        numbers = [game.number for game in started if game.agenda is agenda]
-        assert sorted(numbers) == list(range(agenda.stage.games))
+    for pending in agendas:
+        numbers = [game.number for game in started if game.pending is pending]
+        assert sorted(numbers) == list(range(pending.stage.games))
 
 
 def test_only_the_missing_games_are_played():
@@ -32,10 +32,10 @@ def test_only_the_missing_games_are_played():
 
 def test_absent_bots_hold_up_only_their_own_games():
     hall = Hall(b7=1, b190=1)
-    agenda = hall.add([f"b{n}" for n in range(200)])
+    pending = hall.add([f"b{n}" for n in range(200)])
     assert [set(game.bots) for game in hall.play()] == [{"b7", "b190"}] * 2
-    assert not agenda.can_play_without(set(agenda.bots) - {"b7", "b190"})
-    assert agenda.can_play_without(set(agenda.bots) - {"b7", "b8"})
+    assert not pending.can_play_without(set(pending.bots) - {"b7", "b190"})
+    assert pending.can_play_without(set(pending.bots) - {"b7", "b8"})
 
 
 def test_a_bot_that_never_finishes_holds_up_only_its_own_games_and_one_opponent():
@@ -48,7 +48,7 @@ def test_a_bot_that_never_finishes_holds_up_only_its_own_games_and_one_opponent(
 def test_tournaments_take_turns():
     hall = Hall(a=1, b=1)
     first, second = hall.add("ab", boards=5, seed=1), hall.add("ab", boards=5, seed=2)
-    assert [game.agenda for game in hall.play(most=6)] == [second, first] * 3
+    assert [game.pending for game in hall.play(most=6)] == [second, first] * 3
 
 
 def test_a_table_of_four_does_not_starve_beside_tables_of_two():

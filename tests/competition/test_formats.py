@@ -106,8 +106,8 @@ def test_the_dispatcher_never_takes_longer_than_the_forecast(
 ):
     bots, chance = "abcdefg"[: len(capacities)], random.Random(seed)
     hall = Hall(**dict(zip(bots, capacities, strict=True)))
-    agenda = hall.add(bots, players, boards)
-    agenda.most_running, now, ends = most, 0, []
+    pending = hall.add(bots, players, boards)
+    pending.most_running, now, ends = most, 0, []
     while True:
         for game in hall.fill():
             heapq.heappush(ends, (now + chance.choice([1, 1, 0.3]), game.number, game))
@@ -117,7 +117,7 @@ def test_the_dispatcher_never_takes_longer_than_the_forecast(
         now, _, game = heapq.heappop(ends)
         hall.end(game)
     format = RoundRobin(len(bots), players, boards)
-    assert agenda.left == 0
+    assert pending.left == 0
     assert now <= forecast.length(format, format.opening(), capacities, most).games + 1e-9
 
 

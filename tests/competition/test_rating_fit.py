@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.competition.rating_fit import Z_95, fit, groups
-from arena.results.rating_pool import Pool
+from arena.results.rating_pool import RatingPool
 from arena.v1.game_pb2 import ENDING_FINISHED, SeatResult
 from arena.v1.games_pb2 import Game
 from tests.samples import COMPETITION
@@ -33,7 +33,7 @@ class Pages:
 
 
 def published(results, players=2):
-    pool, pages = Pool(players), Pages()
+    pool, pages = RatingPool(players), Pages()
     for bots, ranks in results:
         seats = [SeatResult(rank=rank, ending=ENDING_FINISHED) for rank in ranks]
         pool.add(Game(bots=bots, versions=[""] * players, results=seats))

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from arena.competition.likelihood import interval
-from arena.competition.sprt import Comparison, Verdict, llr
+from arena.competition.sprt import Comparison, Conclusion, llr
 from benchmarks.verdicts import pair_odds, simulate
 from tests.samples import COMPETITION
 
@@ -16,14 +16,14 @@ def test_the_likelihood_ratio_is_the_exact_one(case):
 
 def decided(half_points):
     comparison = Comparison(margin=30, risk=0.05)
-    while comparison.verdict is Verdict.UNDECIDED:
+    while comparison.conclusion is Conclusion.UNDECIDED:
         comparison.add(half_points)
     return comparison
 
 
 def test_a_sweep_is_decided_neither_at_once_nor_with_an_infinite_lead():
     won, lost = decided(4), decided(0)
-    assert (won.verdict, lost.verdict) == (Verdict.STRONGER, Verdict.WEAKER)
+    assert (won.conclusion, lost.conclusion) == (Conclusion.STRONGER, Conclusion.WEAKER)
     assert 20 < sum(won.counts) == sum(lost.counts) < 60
     elo, error = won.estimate()
     assert 0 < error < elo < 1000
@@ -32,7 +32,7 @@ def test_a_sweep_is_decided_neither_at_once_nor_with_an_infinite_lead():
 
 def test_bots_that_split_every_pair_are_level():
     comparison = decided(2)
-    assert comparison.verdict is Verdict.LEVEL
+    assert comparison.conclusion is Conclusion.LEVEL
     assert comparison.estimate()[0] == 0
 
 
@@ -42,8 +42,8 @@ def test_bots_that_split_every_pair_are_level():
 )
 @pytest.mark.parametrize("lead", [0, 1])
 def test_wrong_verdicts_are_as_rare_as_stated(margin, risk, runs, lead):
-    verdicts = Counter(c.verdict for c in simulate(lead * margin, margin, risk, runs))
-    wrong = 1 - verdicts[Verdict.STRONGER if lead else Verdict.LEVEL] / runs
+    verdicts = Counter(c.conclusion for c in simulate(lead * margin, margin, risk, runs))
+    wrong = 1 - verdicts[Conclusion.STRONGER if lead else Conclusion.LEVEL] / runs
     assert 0 < wrong < risk + 2 * (risk * (1 - risk) / runs) ** 0.5
 
 

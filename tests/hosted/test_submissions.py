@@ -6,7 +6,7 @@ import random
 from datetime import UTC, datetime
 
 import pytest
-from tests.hosted.test_archives import zipped
+from tests.programs.test_archives import zipped
 
 import fishbot
 from arena.client.calls import Client

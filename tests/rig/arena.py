@@ -129,8 +129,8 @@ class Arena:
         **more: Any,
     ) -> str:
         control = TimeControl(move_time_ms=move_ms, bank_ms=bank_ms)
-        wish = pb.Tournament(bots=bots, time_control=control, **{"boards": 1, **more})
-        request = pb.CreateTournamentRequest(tournament=wish, request_id=request_id)
+        requested = pb.Tournament(bots=bots, time_control=control, **{"boards": 1, **more})
+        request = pb.CreateTournamentRequest(tournament=requested, request_id=request_id)
         return str(self.call("tournaments", "CreateTournament", request).tournament.id)
 
     def tournament(self, id: str) -> pb.Tournament:

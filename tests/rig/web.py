@@ -12,7 +12,7 @@ from tests.rig.arena import Arena
 
 
 @dataclass(frozen=True)
-class Answer:
+class HttpResponse:
     status: int
     headers: http.client.HTTPMessage
     text: str
@@ -38,11 +38,13 @@ class Web:
         self.process.kill()
         self.process.communicate()
 
-    def get(self, path: str, headers: Mapping[str, str] = {}, form: str | None = None) -> Answer:
+    def get(
+        self, path: str, headers: Mapping[str, str] = {}, form: str | None = None
+    ) -> HttpResponse:
         connection = http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=60)
         try:
             connection.request("GET" if form is None else "POST", path, form, headers)
             response = connection.getresponse()
-            return Answer(response.status, response.headers, response.read().decode())
+            return HttpResponse(response.status, response.headers, response.read().decode())
         finally:
             connection.close()

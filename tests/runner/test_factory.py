@@ -6,9 +6,9 @@ import os
 import pytest
 
 from arena.common.errors import Unavailable
-from arena.common.settings import Hosting
+from arena.common.settings import RunnerSettings
 from arena.runner.sandbox.cgroups import Cgroup
-from arena.runner.sandbox.factory import Maker
+from arena.runner.sandbox.factory import SandboxFactory
 from tests.rig import wait_for
 
 
@@ -26,8 +26,8 @@ def test_a_sandbox_that_ends_while_it_is_set_up_is_explained_by_its_output(tmp_p
     tool.chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     monkeypatch.setattr(Cgroup, "admit", admit_too_late)
-    maker = Maker(Hosting(), [], tmp_path)
-    if maker.mode != "cgroups":
+    factory = SandboxFactory(RunnerSettings(), [], tmp_path)
+    if factory.mode != "cgroups":
         pytest.skip("this user may not make cgroups")
     with pytest.raises(Unavailable, match="No namespaces"):
-        asyncio.run(maker.prepare(tmp_path, min(os.sched_getaffinity(0))))
+        asyncio.run(factory.prepare(tmp_path, min(os.sched_getaffinity(0))))

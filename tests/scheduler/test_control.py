@@ -157,9 +157,11 @@ def test_a_bots_owner_starts_small_unrated_matches_within_a_quota(arena, connect
     bot = connect(arena, player_counts=[2])
 
     def start(**terms):
-        wish = pb.Tournament(**{"bots": [bot.name, *HOUSE], "players": 3, "unrated": True, **terms})
+        requested = pb.Tournament(
+            **{"bots": [bot.name, *HOUSE], "players": 3, "unrated": True, **terms}
+        )
         with Client(Target(arena.address), bot.token) as client:
-            request = pb.CreateTournamentRequest(tournament=wish)
+            request = pb.CreateTournamentRequest(tournament=requested)
             return client.call(client.tournaments.CreateTournament, request).tournament.id
 
     for terms, error in [
@@ -188,8 +190,8 @@ def test_a_bots_owner_starts_small_unrated_matches_within_a_quota(arena, connect
 
 def test_finish_within_picks_a_move_time_or_says_why_it_cannot(arena):
     def plan(within_ms, **more):
-        wish = pb.Tournament(bots=HOUSE, games_at_once=1, finish_within_ms=within_ms, **more)
-        request = pb.CreateTournamentRequest(tournament=wish, validate_only=True)
+        requested = pb.Tournament(bots=HOUSE, games_at_once=1, finish_within_ms=within_ms, **more)
+        request = pb.CreateTournamentRequest(tournament=requested, validate_only=True)
         return arena.call("tournaments", "CreateTournament", request).tournament
 
     # Ten games of 60 plies, one after another, with 50 ms of grace a ply and 6 s to spare.
@@ -204,9 +206,9 @@ def test_a_match_gives_way_to_the_organisers_tournaments(arena, connect):
     ada, bob, eve = connect(arena), connect(arena).play_on(), connect(arena).play_on()
     league = arena.create([ada.name, bob.name], boards=2, move_ms=60_000)
     turn = ada.next("turns")
-    wish = pb.Tournament(bots=[eve.name, bob.name], boards=1, unrated=True)
+    requested = pb.Tournament(bots=[eve.name, bob.name], boards=1, unrated=True)
     with Client(Target(arena.address), eve.token) as client:
-        request = pb.CreateTournamentRequest(tournament=wish)
+        request = pb.CreateTournamentRequest(tournament=requested)
         match = client.call(client.tournaments.CreateTournament, request).tournament.id
     ada.reply(turn)
     ada.play_on()

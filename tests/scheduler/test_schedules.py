@@ -8,11 +8,11 @@ import pytest
 from arena.common.errors import AlreadyExists, Invalid, LeaseLost, WrongState
 from arena.common.settings import Settings
 from arena.competition.cron import next_time
-from arena.server.active import Term
+from arena.server.active import ActiveServer
 from arena.store import keys, schedules, tournaments
 from arena.store.database import Database
 from arena.store.lease import Lease
-from arena.usecases.schedules import Timetable
+from arena.usecases.schedules import Schedules
 from arena.v1.schedules_pb2 import Schedule
 from arena.v1.tournaments_pb2 import Tournament
 from tests.samples import COMPETITION
@@ -32,23 +32,23 @@ class World:
         )
         self.restart()
         for name in ("a", "b"):
-            self.run(self.term.roster.register(name, "", "", ""))
+            self.run(self.term.registry.register(name, "", "", ""))
 
     def restart(self, home="here"):
         async def start():
             self.databases.append(db := Database(self.redis.url))
             lease = Lease(db, home)
             assert await lease.acquire()
-            self.db, self.term = db, Term(db, lease, {}, Settings())
-            await self.term.roster.load()
-            self.timetable = Timetable(db, self.term.office, lambda: self.now)
+            self.db, self.term = db, ActiveServer(db, lease, {}, Settings())
+            await self.term.registry.load()
+            self.timetable = Schedules(db, self.term.office, lambda: self.now)
 
         self.run(start())
 
     def create(self, request_id="", tournament=None, **when):
         tournament = tournament or Tournament(bots=["a", "b"])
-        wish = Schedule(name="nightly", time_zone=ZONE, tournament=tournament, **when)
-        return self.run(self.timetable.create(wish, request_id, False))
+        requested = Schedule(name="nightly", time_zone=ZONE, tournament=tournament, **when)
+        return self.run(self.timetable.create(requested, request_id, False))
 
     def wait(self, ending=True, **time):
         self.now += timedelta(**time)
@@ -134,15 +134,15 @@ def test_too_few_entrants_is_a_skipped_run_with_its_reason(world):
 
 
 def test_by_default_the_entrants_were_online_in_the_last_week_and_are_not_retired(world):
-    roster = world.term.roster
+    registry = world.term.registry
     for name in ("gone", "retired", "never"):
-        world.run(roster.register(name, "", "", ""))
+        world.run(registry.register(name, "", "", ""))
     for name in ("a", "b", "gone", "retired"):
-        roster.seen(name)
-    roster.bots["gone"].last_seen_time.seconds -= 8 * 24 * 3600
-    roster.bots["retired"].retired = True
+        registry.seen(name)
+    registry.bots["gone"].last_seen_time.seconds -= 8 * 24 * 3600
+    registry.bots["retired"].retired = True
     assert world.run(
-        world.term.office.plan(world.term.office.terms(Tournament()))
+        world.term.office.plan(world.term.office.spec(Tournament()))
     ).tournament.bots == [
         "a",
         "b",
@@ -186,11 +186,11 @@ def test_a_time_that_cannot_come_is_refused(world, when, why):
 
 
 def test_a_schedule_that_is_made_again_neither_overlaps_nor_repeats_a_seed(world):
-    terms = {"cron": "0 * * * *", "tournament": Tournament(bots=["a", "b"], seed=7)}
-    world.create(**terms)
+    spec = {"cron": "0 * * * *", "tournament": Tournament(bots=["a", "b"], seed=7)}
+    world.create(**spec)
     world.wait(hours=1, ending=False)
     world.run(world.timetable.delete("nightly"))
-    world.create(**terms)
+    world.create(**spec)
     with pytest.raises(WrongState, match="has not ended"):
         world.run(world.timetable.run_now("nightly", ""))
     world.wait()

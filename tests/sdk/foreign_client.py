@@ -35,8 +35,8 @@ for name in names:
     token = call("BotService", "RegisterBot", None, {"name": name}).token
     threading.Thread(target=play, args=[token], daemon=True).start()
 for players in (2, 3, 4):
-    wish = {"tournament": {"bots": names, "players": players, "boards": 1}}
-    tournament = call("TournamentService", "CreateTournament", sys.argv[3], wish).tournament
+    requested = {"tournament": {"bots": names, "players": players, "boards": 1}}
+    tournament = call("TournamentService", "CreateTournament", sys.argv[3], requested).tournament
     while tournament.games_done < tournament.games_total:
         time.sleep(0.05)
         tournament = call(

@@ -34,7 +34,7 @@ def test_a_long_call_has_a_whole_takeover_from_its_first_failure(monkeypatch):
 
     monkeypatch.setattr(retry, "time", SimpleNamespace(monotonic=lambda: now[0], sleep=sleep))
     monkeypatch.setattr(retry, "active_first", lambda target: target)
-    never_dialled = retry.Line(Target("a.invalid:1,b.invalid:1"))
+    never_dialled = retry.RetryingChannel(Target("a.invalid:1,b.invalid:1"))
     with closing(never_dialled), pytest.raises(Broken):
-        never_dialled.insist(upload, repeatable=True)
+        never_dialled.call_with_retry(upload, repeatable=True)
     assert 78 < starts[-1] < 81

@@ -6,7 +6,7 @@ import pytest
 
 from arena.common.errors import LeaseLost, WrongState
 from arena.competition.stage import Stage
-from arena.results.worker import Ledger
+from arena.results.worker import ResultsWorker
 from arena.store import aggregates, games, keys, tournaments
 from arena.store.database import Database
 from arena.store.lease import Lease, risks
@@ -80,7 +80,10 @@ def test_a_restart_in_the_same_folder_takes_the_lease_at_once_but_only_at_its_st
 def test_results_folded_twice_count_once(db, run):
     run(games.commit(db, [result("x", 0)]))
     found = run(games.following(db, 0, 10, 1))
-    assert [run(Ledger(db, aggregates.Cursor(0, 0)).fold(found)) for _ in range(2)] == [True, False]
+    assert [run(ResultsWorker(db, aggregates.Cursor(0, 0)).fold(found)) for _ in range(2)] == [
+        True,
+        False,
+    ]
     assert {r.bot: r.running_elo for r in run(aggregates.leaderboard(db, 2))} == {
         "a": 1516,
         "b": 1484,
@@ -125,7 +128,7 @@ def test_a_fold_that_has_not_seen_a_void_is_refused(db, run):
     run(games.commit(db, [result("x", 0)]))
     found = run(games.following(db, 0, 10, 1))
     assert run(games.void(db, found[0], "", [Stage(2, 5, [0, 1])]))
-    assert not run(Ledger(db, aggregates.Cursor(0, 0)).fold(found))
+    assert not run(ResultsWorker(db, aggregates.Cursor(0, 0)).fold(found))
     run(games.commit(db, [result("x", 0)]))  # a late retry must not bring it back
     assert run(games.Listing(db).count()) == 1
 

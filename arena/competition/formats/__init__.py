@@ -23,7 +23,7 @@ class Played:
 
 
 @dataclass(slots=True)
-class Match:
+class KnockoutMatch:
     """Two entrants in a knockout, the better seed first, or one with a bye."""
 
     round: int
@@ -37,7 +37,7 @@ class Match:
 class Outcome:
     standings: Sequence[Standing]
     groups: Sequence[Sequence[Standing]] = ()
-    matches: Sequence[Match] = ()
+    matches: Sequence[KnockoutMatch] = ()
 
 
 class Format(Protocol):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
-from arena.competition.formats import Match, Outcome, Played
+from arena.competition.formats import KnockoutMatch, Outcome, Played
 from arena.competition.pairing import round_robin
 from arena.competition.stage import Stage
 from arena.competition.standings import Standing, places, standings
@@ -60,16 +60,17 @@ class Bracket:
 
     def _knockout(
         self, seeds: Sequence[int], played: Sequence[Played]
-    ) -> tuple[list[Match], Stage | None]:
+    ) -> tuple[list[KnockoutMatch], Stage | None]:
         """The matches so far, and the stage to play next if one is due."""
-        stages, matches = iter(played), list[Match]()
+        stages, matches = iter(played), list[KnockoutMatch]()
         left = [seeds[seed] if seed < len(seeds) else None for seed in _draw(len(seeds))]
         for round_ in count(1):
             if len(left) < 2:
                 break
             pairs = [[e for e in left[i : i + 2] if e is not None] for i in range(0, len(left), 2)]
             bouts = [
-                Match(round_, sorted(pair, key=seeds.index), [0] * len(pair)) for pair in pairs
+                KnockoutMatch(round_, sorted(pair, key=seeds.index), [0] * len(pair))
+                for pair in pairs
             ]
             matches += bouts
             for bye in (bout for bout in bouts if len(bout.entrants) == 1):
@@ -89,7 +90,7 @@ class Bracket:
         return matches, None
 
 
-def _score(match: Match, played: Played, last: bool) -> None:
+def _score(match: KnockoutMatch, played: Played, last: bool) -> None:
     for side, entrant in enumerate(match.entrants):
         match.points[side] += played.tallies[entrant].taken.total() / 2
     first, second = match.points

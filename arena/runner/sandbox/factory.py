@@ -17,11 +17,11 @@ from pathlib import Path
 from typing import IO
 
 from arena.common.errors import Unavailable
-from arena.common.settings import Hosting
+from arena.common.settings import RunnerSettings
 from arena.runner.sandbox import inside, seccomp
 from arena.runner.sandbox.cgroups import Cgroup
-from arena.runner.sandbox.mounts import System, bind
-from arena.runner.sandbox.sandbox import Box
+from arena.runner.sandbox.mounts import Mounts, bind
+from arena.runner.sandbox.sandbox import Sandbox
 from arena.system import conda
 from arena.system.children import spawn
 
@@ -36,7 +36,7 @@ _ADVICE = "The organiser can run a runner on a Linux machine that allows user na
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
+class SandboxSpec:
     """What to run, and within what."""
 
     command: str
@@ -51,80 +51,80 @@ class Order:
     """Otherwise it joins the output."""
 
 
-class Maker:
-    def __init__(self, hosting: Hosting, hidden: Sequence[Path], scratch: Path) -> None:
+class SandboxFactory:
+    def __init__(self, settings: RunnerSettings, hidden: Sequence[Path], scratch: Path) -> None:
         """`scratch` is where boxes with no sandbox get their folders."""
-        self._hosting, self._scratch = hosting, scratch
-        self._system = System(hosting.toolchain_folders, hidden)
+        self._settings, self._scratch = settings, scratch
+        self._mounts = Mounts(settings.toolchain_folders, hidden)
         self._bwrap = ""
-        self._cgroup = Cgroup.own() if hosting.cgroups and not hosting.unsafe_no_sandbox else None
+        self._cgroup = Cgroup.own() if settings.cgroups and not settings.unsafe_no_sandbox else None
 
     @property
     def mode(self) -> str:
-        if self._hosting.unsafe_no_sandbox:
+        if self._settings.unsafe_no_sandbox:
             return "none"
         return "cgroups" if self._cgroup else "rlimits"
 
     async def prepare(self, code: Path, core: int) -> None:
         """Try a sandbox out. Raises Unavailable with why there can be none."""
-        if not self._hosting.unsafe_no_sandbox:
+        if not self._settings.unsafe_no_sandbox:
             self._bwrap = await _find_bubblewrap()
-        order = Order('"$ARENA_PYTHON" -c "import fishbot"', code, 256, 1, 64)
+        spec = SandboxSpec('"$ARENA_PYTHON" -c "import fishbot"', code, 256, 1, 64)
         try:
-            box = await self.start(order, core)
-            await asyncio.wait([box.ended])
-            if box.ended.result():
-                raise Unavailable(f"Python does not run in it: {box.take_output()[-300:]}")
+            sandbox = await self.start(spec, core)
+            await asyncio.wait([sandbox.ended])
+            if sandbox.ended.result():
+                raise Unavailable(f"Python does not run in it: {sandbox.take_output()[-300:]}")
         except (Unavailable, OSError) as error:
             raise Unavailable(f"No sandbox can be made here. {error} {_ADVICE}") from None
 
-    async def start(self, order: Order, core: int) -> Box:
+    async def start(self, spec: SandboxSpec, core: int) -> Sandbox:
         """Returns once the command runs. Raises Unavailable or OSError, which are not its fault."""
         with ExitStack() as files:
             entered, tell = _pipe(files)
             command = [sys.executable, "-I", "-S", inside.__file__, str(tell.fileno())]
-            command += [order.command, *self._limits(order)]
+            command += [spec.command, *self._limits(spec)]
             launch = self._launch_bare if self.mode == "none" else self._launch_boxed
-            box, setup = launch(order, command, tell, files)
+            sandbox, setup = launch(spec, command, tell, files)
             try:
                 async with asyncio.timeout(_SETUP_SECONDS):
-                    box.pin(core)
+                    sandbox.pin(core)
                     try:
                         await asyncio.to_thread(setup)
                     except OSError as error:  # if it has ended, its output says why
-                        if not (isinstance(error, _SIGNS_OF_ITS_END) or box.ended.done()):
+                        if not (isinstance(error, _SIGNS_OF_ITS_END) or sandbox.ended.done()):
                             raise
                     if await asyncio.to_thread(entered.read, 1):
                         if self.mode == "rlimits":
-                            box.watch_memory()
-                        return box
-                    await asyncio.wait([box.ended])
-                    raise Unavailable(box.take_output()[-300:] or box.ending())
+                            sandbox.watch_memory()
+                        return sandbox
+                    await asyncio.wait([sandbox.ended])
+                    raise Unavailable(sandbox.take_output()[-300:] or sandbox.ending())
             except BaseException:
-                box.kill()
+                sandbox.kill()
                 raise
 
-    def _limits(self, order: Order) -> Iterator[str]:
-        yield from ("CORE=0", "NOFILE=512", f"FSIZE={order.scratch_mb * 2**20}")
+    def _limits(self, spec: SandboxSpec) -> Iterator[str]:
+        yield from ("CORE=0", "NOFILE=512", f"FSIZE={spec.scratch_mb * 2**20}")
         if self.mode == "rlimits":
             # Runtimes reserve far more than they use, so this only bounds one sudden grab.
-            yield f"DATA={(2 * order.megabytes + 1024) * 2**20}"
+            yield f"DATA={(2 * spec.megabytes + 1024) * 2**20}"
             if _kernel() >= (5, 14):  # before that it counted all the user's processes
-                yield f"NPROC={order.processes}"
+                yield f"NPROC={spec.processes}"
 
     def _launch_bare(
-        self, order: Order, command: list[str], tell: IO[bytes], files: ExitStack
-    ) -> tuple[Box, Setup]:
+        self, spec: SandboxSpec, command: list[str], tell: IO[bytes], files: ExitStack
+    ) -> tuple[Sandbox, Setup]:
         scratch = Path(tempfile.mkdtemp(dir=self._scratch))
-        env = self._environment(order, scratch, order.socket)
-        process = _spawn(command, order, env, [tell], cwd=order.code)
-        box = Box(process, order.megabytes, None)
-        box.ended.add_done_callback(lambda _: shutil.rmtree(scratch, ignore_errors=True))
-        return box, lambda: None
+        env = self._environment(spec, scratch, spec.socket)
+        process = _spawn(command, spec, env, [tell], cwd=spec.code)
+        sandbox = Sandbox(process, spec.megabytes, None)
+        sandbox.ended.add_done_callback(lambda _: shutil.rmtree(scratch, ignore_errors=True))
+        return sandbox, lambda: None
 
     def _launch_boxed(
-        self, order: Order, command: list[str], tell: IO[bytes], files: ExitStack
-    ) -> tuple[Box, Setup]:
+        self, spec: SandboxSpec, command: list[str], tell: IO[bytes], files: ExitStack
+    ) -> tuple[Sandbox, Setup]:
         """Bubblewrap waits for its arguments, and so starts nothing before it has its limits."""
         as_root = os.geteuid() == 0
         their_args, args = _pipe(files)
@@ -133,8 +133,8 @@ class Maker:
         their_block, block = _pipe(files)
         with filter_:
             filter_.write(seccomp.program())
-        words = [*self._arguments(order), "--seccomp", str(their_filter.fileno())]
-        env = self._environment(order, Path("/tmp"), _SOCKET)
+        words = [*self._arguments(spec), "--seccomp", str(their_filter.fileno())]
+        env = self._environment(spec, Path("/tmp"), _SOCKET)
         theirs = [tell, their_args, their_filter]
         if as_root:  # bubblewrap would map the bot to root, so the map is written here
             words += ["--info-fd", str(their_info.fileno())]
@@ -142,10 +142,10 @@ class Maker:
             words += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
             theirs += [their_info, their_block]
             env["ARENA_DROP_ROOT"] = "1"
-        cgroup = self._cgroup and self._cgroup.child(order.megabytes, order.processes)
+        cgroup = self._cgroup and self._cgroup.child(spec.megabytes, spec.processes)
         try:
             launcher = [self._bwrap, "--args", str(their_args.fileno()), *command]
-            process = _spawn(launcher, order, env, theirs)
+            process = _spawn(launcher, spec, env, theirs)
         except OSError:
             if cgroup:
                 cgroup.remove()
@@ -162,24 +162,24 @@ class Maker:
                     Path(f"/proc/{said['child-pid']}/{kind}").write_text(both)
                 block.write(b"!")
 
-        return Box(process, order.megabytes, cgroup), setup
+        return Sandbox(process, spec.megabytes, cgroup), setup
 
-    def _arguments(self, order: Order) -> Iterator[str]:
+    def _arguments(self, spec: SandboxSpec) -> Iterator[str]:
         yield from ("--unshare-all", "--unshare-user", "--die-with-parent", "--cap-drop", "ALL")
         yield from ("--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev")
-        for folder, megabytes in (("/tmp", order.scratch_mb), ("/dev/shm", 8)):
+        for folder, megabytes in (("/tmp", spec.scratch_mb), ("/dev/shm", 8)):
             yield from ("--perms", "1777", "--size", str(megabytes * 2**20), "--tmpfs", folder)
-        yield from self._system.arguments()
-        yield from ("--ro-bind", str(order.code), "/bot", "--chdir", "/bot")
-        if order.socket:
-            yield from bind(order.socket, _SOCKET)
+        yield from self._mounts.arguments()
+        yield from ("--ro-bind", str(spec.code), "/bot", "--chdir", "/bot")
+        if spec.socket:
+            yield from bind(spec.socket, _SOCKET)
         yield from ("--remount-ro", "/dev", "--remount-ro", "/")
 
-    def _environment(self, order: Order, scratch: Path, socket: Path | None) -> dict[str, str]:
-        env = {**self._system.environment, "HOME": str(scratch), "TMPDIR": str(scratch)}
-        if order.socket:
+    def _environment(self, spec: SandboxSpec, scratch: Path, socket: Path | None) -> dict[str, str]:
+        env = {**self._mounts.environment, "HOME": str(scratch), "TMPDIR": str(scratch)}
+        if spec.socket:
             env["ARENA_ADDR"] = f"unix:{socket}"
-        return env | dict(order.environment)
+        return env | dict(spec.environment)
 
 
 def _pipe(files: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
@@ -190,18 +190,18 @@ def _pipe(files: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
 
 def _spawn(
     command: list[str],
-    order: Order,
+    spec: SandboxSpec,
     env: Mapping[str, str],
     theirs: Sequence[IO[bytes]],
     cwd: Path = Path("/"),
 ) -> subprocess.Popen[bytes]:
     """Both its streams go to the pipe that is its `stderr`, unless the order says otherwise."""
-    joined = ["/bin/sh", "-c", 'exec "$@"' + (" >&2" if order.stdout is None else ""), "sh"]
+    joined = ["/bin/sh", "-c", 'exec "$@"' + (" >&2" if spec.stdout is None else ""), "sh"]
     process = spawn(
         [*joined, *command],
         cwd=cwd,
         env=env,
-        stdout=order.stdout or subprocess.DEVNULL,
+        stdout=spec.stdout or subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         pass_fds=[file.fileno() for file in theirs],
     )

@@ -15,7 +15,7 @@ _SETTINGS = ("alternatives", "ld.so.*", "java*", "maven", "mono", "localtime", "
 _PACKAGES = [Path(str(package.__file__)).parent for package in (arena, fishbot)]
 
 
-class System:
+class Mounts:
     def __init__(self, toolchains: Sequence[Path], hidden: Iterable[Path]) -> None:
         """`hidden` folders are covered up even if they lie inside one that is shown."""
         found = [Path(tool).resolve() for tool in map(shutil.which, ("node", "java")) if tool]

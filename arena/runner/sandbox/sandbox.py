@@ -16,7 +16,7 @@ _WATCH = 0.05  # seconds between looks at its memory, where no cgroup does that
 _MOST_OUTPUT_MB = 128  # between two takes of it
 
 
-class Box:
+class Sandbox:
     def __init__(
         self, process: subprocess.Popen[bytes], megabytes: int, cgroup: Cgroup | None
     ) -> None:

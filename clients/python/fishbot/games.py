@@ -29,7 +29,7 @@ class _Game:
     reply: tuple[int, int | None, str] | None = None
 
 
-class Games:
+class RunningGames:
     """They outlive any one stream."""
 
     def __init__(self, decide: Decide, capacity: int) -> None:

@@ -18,7 +18,7 @@ _MOST_MISSES = 2  # in a row. A standby would have answered, so nobody is there 
 _UNREACHED = ("failed to connect", "DNS resolution", "errors resolving")
 
 
-class Line:
+class RetryingChannel:
     def __init__(self, target: Target) -> None:
         self.target = target
         self._dialled = target.channel()
@@ -28,7 +28,7 @@ class Line:
     def close(self) -> None:
         self._dialled.close()
 
-    def insist(self, attempt: Callable[[], R], repeatable: bool) -> R:
+    def call_with_retry(self, attempt: Callable[[], R], repeatable: bool) -> R:
         """A call that may have been carried out is made again only if it is `repeatable`."""
         standby, misses = self.target.has_standby, 0
         until = 0.0

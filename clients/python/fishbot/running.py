@@ -13,7 +13,7 @@ from functools import partial
 
 from arena.v1.referee_pb2 import Hello
 from fishbot.channel import Target
-from fishbot.games import Games
+from fishbot.games import RunningGames
 from fishbot.loading import version_of
 from fishbot.streams import Streams
 from fishbot.thinking import Decide, decide
@@ -57,7 +57,7 @@ async def converse(
     decide: Decide, target: Target, token: str, hello: Hello, stop: asyncio.Event
 ) -> None:
     hello.instance_id = uuid.uuid4().hex
-    games = Games(decide, hello.capacity or 1)
+    games = RunningGames(decide, hello.capacity or 1)
     stopped = asyncio.create_task(stop.wait())
     stopped.add_done_callback(lambda _: games.news.set())
     try:

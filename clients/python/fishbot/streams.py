@@ -13,7 +13,7 @@ from arena.v1 import referee_pb2 as pb
 from arena.v1.referee_pb2_grpc import RefereeServiceStub
 from fishbot.channel import Target, authorization
 from fishbot.discovery import active_first
-from fishbot.games import Games
+from fishbot.games import RunningGames
 
 if TYPE_CHECKING:
     from arena.v1.referee_pb2_grpc import RefereeServiceAsyncStub
@@ -39,7 +39,7 @@ class Refused(Exception):
 
 class Streams:
     def __init__(
-        self, target: Target, token: str, hello: pb.Hello, games: Games, stop: asyncio.Event
+        self, target: Target, token: str, hello: pb.Hello, games: RunningGames, stop: asyncio.Event
     ) -> None:
         self._target, self._metadata, self._hello = target, authorization(token), hello
         self._games, self._stop = games, stop

@@ -20,7 +20,7 @@ from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
 from fishbot.channel import Target, authorization
 from fishbot.discovery import active_first
 from fishbot.packing import MOST_FILES, pack, wanted_files
-from fishbot.retry import Line
+from fishbot.retry import RetryingChannel
 from fishbot.streams import Refused
 
 _PIECE = 256 * 1024
@@ -54,10 +54,10 @@ def submit(
     if not (token := token or os.environ.get("ARENA_TOKEN")):
         raise ValueError("Pass token= or set ARENA_TOKEN. `arena bot register NAME` gives one.")
     try:
-        line, metadata = Line(active_first(target)), authorization(token)
+        line, metadata = RetryingChannel(active_first(target)), authorization(token)
         with closing(line):
             get = partial(ArenaServiceStub(line.channel).GetArena, GetArenaRequest(), 60, metadata)
-            bot, target = line.insist(get, repeatable=True).caller_bot, line.target
+            bot, target = line.call_with_retry(get, repeatable=True).caller_bot, line.target
         if not bot:
             raise Refused("Submitting takes a bot's own token.")
         made = upload(target, token, bot, Path(path))
@@ -79,7 +79,7 @@ def upload(target: Target, token: str, bot: str, code: Path | dict[Path, Path]) 
             with path.open("wb") as file:
                 pack(folder_files(code) if isinstance(code, Path) else code, file)
         name, request_id = path.name.encode(errors="replace").decode(), uuid.uuid4().hex
-        line = stack.enter_context(closing(Line(target)))
+        line = stack.enter_context(closing(RetryingChannel(target)))
         stub = SubmissionServiceStub(line.channel)
 
         def send() -> pb.Submission:
@@ -88,7 +88,7 @@ def upload(target: Target, token: str, bot: str, code: Path | dict[Path, Path]) 
                 first = pb.SubmitRequest(bot=bot, file_name=name, size=size, request_id=request_id)
                 return stub.Submit(_requests(first, file), metadata=authorization(token)).submission
 
-        return line.insist(send, repeatable=True) if target.has_standby else send()
+        return line.call_with_retry(send, repeatable=True) if target.has_standby else send()
 
 
 def folder_files(folder: Path) -> dict[Path, Path]:
@@ -118,12 +118,12 @@ def await_trial(
                 submission = get(request, 10, authorization(token)).submission
             heard = time.monotonic()
         except grpc.RpcError as error:
-            passing = error.code().name in (
+            retryable = error.code().name in (
                 "UNAVAILABLE",
                 "DEADLINE_EXCEEDED",
                 "RESOURCE_EXHAUSTED",
             )
-            if not passing or time.monotonic() - heard > _OUTAGE:
+            if not retryable or time.monotonic() - heard > _OUTAGE:
                 raise
             target = active_first(target)
     return submission
