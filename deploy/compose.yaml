@@ -1,4 +1,4 @@
-# An arena on one machine, with its monitoring. See docs/deploying.md.
+# An arena on one machine, with its monitoring. See docs/operators/containers.md.
 name: fish-arena
 
 x-confined: &confined

@@ -1,4 +1,4 @@
-# An arena with two servers. See docs/deploying.md.
+# An arena with two servers. See docs/operators/containers.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: fish-arena

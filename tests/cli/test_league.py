@@ -11,7 +11,7 @@ import pytest
 from tests.rig import wait_for
 from tests.rig.crowd import crowd
 
-PAGE = (Path(__file__).parents[2] / "docs/league.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/organisers/README.md").read_text()
 
 
 @pytest.mark.long

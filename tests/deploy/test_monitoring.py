@@ -21,7 +21,7 @@ from tests.rig.arena import Arena
 
 ALERTS = DEPLOY / "prometheus/alerts.yml"
 RULE_TESTS = ROOT / "tests/deploy/alerts_test.yml"
-MANUAL = (ROOT / "docs/monitoring.md").read_text()
+MANUAL = (ROOT / "docs/operators/monitoring.md").read_text()
 CONFIG = yaml.safe_load((DEPLOY / "prometheus/prometheus.yml").read_text())
 RULES = {rule["alert"]: rule for rule in yaml.safe_load(ALERTS.read_text())["groups"][0]["rules"]}
 DASHBOARD = json.loads((DEPLOY / "grafana/dashboards/fish-arena.json").read_text())

@@ -10,7 +10,7 @@ import pytest
 
 from arena.system.children import clean_environment
 
-PAGE = (Path(__file__).parents[2] / "docs/tutorial.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/authors/README.md").read_text()
 
 
 def words(line):
