@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from arena.cli.authoring import build
+from arena.cli.bot.run import build
 from arena.cli.options import flag
 from arena.cli.output import warn
 from arena.common.errors import Invalid

@@ -6,33 +6,23 @@ import sys
 import typer
 
 from arena import __version__
-from arena.cli import (
-    bots,
-    games,
-    options,
-    ratings,
-    reproducing,
-    reviewing,
-    schedules,
-    serving,
-    sparring,
-    tournaments,
-    upkeep,
-    verify,
-    web,
-)
+from arena.cli import options, play, ratings, schedule, verify
+from arena.cli.bot import profiles
+from arena.cli.game import browse, repro, review
 from arena.cli.output import warn
+from arena.cli.server import admin, serve, web
+from arena.cli.tournament import control
 from arena.common.errors import ArenaError
 
 app = options.group("A tournament server and bot arena for Hey, That's My Fish!")
-for commands in (serving.app, web.app, sparring.app, ratings.app, verify.app, upkeep.app):
+for commands in (serve.app, web.app, play.app, ratings.app, verify.app, admin.app):
     app.add_typer(commands)
-app.add_typer(bots.app, name="bot")
-app.add_typer(tournaments.app, name="tournament")
-app.add_typer(schedules.app, name="schedule")
-games.app.command()(reviewing.review)
-games.app.command()(reproducing.repro)
-app.add_typer(games.app, name="game")
+app.add_typer(profiles.app, name="bot")
+app.add_typer(control.app, name="tournament")
+app.add_typer(schedule.app, name="schedule")
+browse.app.command()(review.review)
+browse.app.command()(repro.repro)
+app.add_typer(browse.app, name="game")
 
 
 @app.callback(invoke_without_command=True)

@@ -15,7 +15,7 @@ from arena.common.records import record_of
 from arena.rules import record
 from arena.v1.games_pb2 import GetGameRequest
 from arena.v1.tournaments_pb2 import GetTournamentRequest
-from arena.web.source import Source
+from arena.web.channel import Source
 
 SandboxFactory = Callable[[Client, str, str], tuple[str, Iterable[str]]]
 """From an id and the file's name in the address, a name to save it under and its lines."""

@@ -12,8 +12,8 @@ from starlette.responses import HTMLResponse, Response
 
 from arena.common.text import inert
 from arena.rules.drawing import SEAT_LETTERS
-from arena.web import board, wording
-from arena.web.visit import Page
+from arena.web import board, filters
+from arena.web.page import Page
 
 
 def _harmless(value: Any) -> Any:
@@ -30,7 +30,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.filters.update(wording.FILTERS)
+_TEMPLATES.filters.update(filters.FILTERS)
 _TEMPLATES.globals.update(LETTERS=SEAT_LETTERS, CELLS=board.CELLS, zip=zip)
 for _name in _TEMPLATES.list_templates():  # compiled now, and not while a visitor waits
     _TEMPLATES.get_template(_name)

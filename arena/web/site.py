@@ -16,13 +16,13 @@ from starlette.staticfiles import StaticFiles
 
 from arena.client.connection import Connection
 from arena.common.errors import Denied, TimedOut, Unauthenticated
-from arena.web import downloads, trouble
-from arena.web.memo import Memo
+from arena.web import downloads, errors
+from arena.web.cache import Memo
+from arena.web.channel import Source
+from arena.web.page import PARAMETERS, Page, Redirect, Visit
 from arena.web.pages import bots, games, ratings, replay, throughput, tournaments
 from arena.web.rendering import Rendered, render
 from arena.web.reviews import Reviews
-from arena.web.source import Source
-from arena.web.visit import PARAMETERS, Page, Redirect, Visit
 
 T = TypeVar("T")
 SandboxFactory = Callable[[Visit], Page | Redirect]
@@ -57,7 +57,7 @@ class Site:
             *(Route(path, self._page(*page)) for path, page in _PAGES.items()),
             Route("/{path:path}", self._sign_in, methods=["POST"]),
         ]
-        self.app = Starlette(routes=routes, exception_handlers=trouble.HANDLERS)
+        self.app = Starlette(routes=routes, exception_handlers=errors.HANDLERS)
 
     def _page(
         self, make: SandboxFactory, seconds: float

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from arena.cli.rosters import read_roster
+from arena.cli.bot.import_ import read_roster
 from arena.common.errors import Invalid
 
 CLASS = [("zoe", "Müller, Zoë", ["5b"]), ("li-2", "Li", [])]

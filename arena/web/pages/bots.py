@@ -12,7 +12,7 @@ from arena.v1.bots_pb2 import GetBotRequest
 from arena.v1.game_pb2 import ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
 from arena.web.charts import Chart, Scale
-from arena.web.visit import Page, Visit
+from arena.web.page import Page, Visit
 
 _RECENT = 100  # games that move times and forfeits are taken from
 _BOUNDS_MS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)

@@ -6,7 +6,7 @@ from itertools import islice
 from arena.v1.bots_pb2 import GetBotRequest
 from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
 from arena.web.board import snapshot
-from arena.web.visit import Page, Redirect, Visit
+from arena.web.page import Page, Redirect, Visit
 
 _ROWS, _BOARDS = 30, 4
 _SEARCHED = 15  # of the arena's pages, for one of ours

@@ -10,7 +10,7 @@ from arena.v1.ratings_pb2 import ListRatingsRequest, Rating
 from arena.v1.tournaments_pb2 import ListTournamentsRequest
 from arena.web.board import snapshot
 from arena.web.charts import Scale
-from arena.web.visit import Page, Visit
+from arena.web.page import Page, Visit
 
 _ROWS = 50
 

@@ -9,7 +9,7 @@ from arena.rules.review import Mistake, Review
 from arena.v1.games_pb2 import Game, GetGameRequest
 from arena.web.board import frames
 from arena.web.charts import Chart, Scale
-from arena.web.visit import Page, Visit
+from arena.web.page import Page, Visit
 
 _USUAL_PLIES = 56  # the width of a running game's chart, until it needs more
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from arena.v1.arena_pb2 import GetThroughputRequest
 from arena.web.charts import Chart, Scale
-from arena.web.visit import Page, Visit
-from arena.web.wording import number
+from arena.web.filters import number
+from arena.web.page import Page, Visit
 
 _STEADY = 5  # samples that a rate is taken over, since slow games end in only some of them
 

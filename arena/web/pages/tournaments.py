@@ -9,7 +9,7 @@ from arena.v1 import tournaments_pb2 as pb
 from arena.v1.games_pb2 import ListRunningGamesRequest
 from arena.v1.schedules_pb2 import ListSchedulesRequest
 from arena.web.board import snapshot
-from arena.web.visit import Page, Visit
+from arena.web.page import Page, Visit
 
 _WHOLE, _PART = 40, 20  # entrants that fit on one page, and on each of several
 _GROUPS = 8

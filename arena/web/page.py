@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from arena.client.calls import Client
 from arena.common.errors import Invalid, NotFound
 from arena.v1.bots_pb2 import Bot
-from arena.web.memo import Memo
+from arena.web.cache import Memo
 from arena.web.reviews import Reviews
 
 T = TypeVar("T")

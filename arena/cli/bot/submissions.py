@@ -8,9 +8,10 @@ from typing import Annotated, Any
 import typer
 
 import fishbot
-from arena.cli import following, tokens
+from arena.cli.bot import tokens
 from arena.cli.options import BotName, Json, Limit, TournamentId, UsageError, expand
 from arena.cli.output import print_json, print_list, say, warn
+from arena.cli.tournament import progress
 from arena.client.calls import Client
 from arena.client.connection import Connection
 from arena.client.reports import moment
@@ -182,7 +183,7 @@ def download_tournament(
     """Get the code that played. Each hosted bot gets a folder."""
     rows, folder = [], _unused(folder)
     with connection.client() as client:
-        for line in following.get(client, id).standings:
+        for line in progress.get(client, id).standings:
             row = {"bot": line.bot, "version": line.version, "folder": None, "missing": None}
             try:
                 if not line.version.startswith(SUBMITTED):

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from arena.cli import options
+from arena.cli.game.watch import Screen
 from arena.cli.options import Json, Limit, expand
 from arena.cli.output import print_json, print_list, print_table, say
-from arena.cli.watching import Screen
 from arena.client.calls import Client
 from arena.client.connection import Connection
 from arena.client.reports import moment, seat_rows

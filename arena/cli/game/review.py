@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
+from arena.cli.game.past_game import Pick, Source, fetch
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, print_table, progress_bar, say
-from arena.cli.past_game import Pick, Source, fetch
 from arena.client.connection import Connection
 from arena.rules import review as reviews
 from arena.rules.board import cell_name

@@ -3,8 +3,8 @@
 import time
 import uuid
 
-from arena.cli import standings
 from arena.cli.output import print_json, progress_bar, say, warn
+from arena.cli.tournament import standings
 from arena.client import reports
 from arena.client.calls import Client
 from arena.client.connection import Connection

@@ -5,11 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from arena.cli import following, options, standings
+from arena.cli import options
 from arena.cli.options import DryRun, Json, UsageError, Wait, expand
 from arena.cli.output import print_json, print_list, print_table, say
-from arena.cli.terms import Games, Terms
 from arena.cli.times import local_zone, parse_time
+from arena.cli.tournament import progress, standings
+from arena.cli.tournament.options import Games, Terms
 from arena.client import reports
 from arena.client.connection import Connection
 from arena.client.reports import moment
@@ -134,8 +135,8 @@ def run(name: Name, connection: Connection, wait: Wait = False, json: Json = Fal
         started = client.call(client.schedules.RunSchedule, request).run
         if started.skip_reason:
             raise ArenaError(f"The run was skipped. {started.skip_reason}")
-        tournament = following.get(client, started.tournament_id)
-    following.report(connection, tournament, wait, json)
+        tournament = progress.get(client, started.tournament_id)
+    progress.report(connection, tournament, wait, json)
 
 
 def _report(schedule: pb.Schedule, json: bool) -> None:

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from arena.cli.following import get
 from arena.cli.options import TournamentId, UsageError, expand
 from arena.cli.output import print_json, warn
+from arena.cli.tournament.progress import get
 from arena.client import exports
 from arena.client.connection import Connection
 from arena.client.exports import Table

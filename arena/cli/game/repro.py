@@ -12,10 +12,10 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
-from arena.cli.authoring import Bot, build
+from arena.cli.bot.run import Bot, build
+from arena.cli.game.past_game import Pick, Source, fetch
 from arena.cli.options import Json, expand, flag
 from arena.cli.output import print_json, print_table, say, warn
-from arena.cli.past_game import Pick, Source, fetch
 from arena.client.connection import Connection
 from arena.common.errors import Invalid
 from arena.common.profiles import is_house

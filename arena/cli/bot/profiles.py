@@ -4,10 +4,12 @@ from typing import Annotated, Any
 
 import typer
 
-from arena.cli import authoring, following, hosting, options, ratings, rosters, tokens
+from arena.cli import options, ratings
+from arena.cli.bot import import_, run, submissions, tokens
 from arena.cli.options import BotName, DryRun, Json, Wait, expand
 from arena.cli.output import print_json, print_list, print_table, say
-from arena.cli.terms import Games, names
+from arena.cli.tournament import progress
+from arena.cli.tournament.options import Games, names
 from arena.client.connection import Connection
 from arena.client.reports import moment
 from arena.common.text import fold_name
@@ -15,7 +17,7 @@ from arena.v1 import bots_pb2 as pb
 
 app = options.group("Write, run, submit, register and look up bots.")
 
-for _command in (authoring.new, authoring.check, authoring.run, hosting.submit, tokens.register):
+for _command in (run.new, run.check, run.run, submissions.submit, tokens.register):
     app.command()(_command)
 
 
@@ -61,11 +63,11 @@ def show(name: BotName, connection: Connection, json: Json = False) -> None:
 app.command()(ratings.history)
 app.command()(ratings.head_to_head)
 for _hosted in (
-    hosting.versions,
-    hosting.use,
-    hosting.logs,
-    hosting.download,
-    hosting.delete_version,
+    submissions.versions,
+    submissions.use,
+    submissions.logs,
+    submissions.download,
+    submissions.delete_version,
 ):
     app.command()(_hosted)
 
@@ -86,8 +88,8 @@ def match(
     """Start a small unrated match. Your bot must be running or submitted."""
     requested = games.tournament(bots=[name, *names(against)], gauntlet={"bot": name}, unrated=True)
     with connection.acting_for(fold_name(name)) as client:
-        tournament = following.start(client, requested, dry_run)
-    following.report(connection, tournament, wait, json)
+        tournament = progress.start(client, requested, dry_run)
+    progress.report(connection, tournament, wait, json)
 
 
 @app.command()
@@ -120,7 +122,7 @@ def retire(
     _update(connection, pb.Bot(name=name, retired=not undo), "retired", json)
 
 
-app.command("import")(rosters.import_)
+app.command("import")(import_.import_)
 app.command()(tokens.rotate_token)
 app.command()(tokens.revoke_token)
 

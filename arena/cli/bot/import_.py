@@ -8,9 +8,9 @@ import typer
 
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, say, warn
-from arena.cli.spreadsheet import Header, read_table
 from arena.client.connection import Connection
 from arena.client.exports import csv_lines
+from arena.client.spreadsheet import Header, read_table
 from arena.common.errors import Invalid
 from arena.common.profiles import checked_bot, tags
 from arena.system.data_folder import write_secret

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import fishbot
-from arena.cli import tokens
+from arena.cli.bot import tokens
 from arena.cli.options import BotName, Json, expand, flag
 from arena.cli.output import print_json, say, warn
 from arena.client.connection import Connection

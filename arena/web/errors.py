@@ -7,8 +7,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from arena.common import errors
+from arena.web.page import Page
 from arena.web.rendering import render
-from arena.web.visit import Page
 
 _KINDS = {
     errors.Invalid.status: (400, "That address is not right"),

@@ -12,10 +12,12 @@ from typing import Annotated
 
 import typer
 
-from arena.cli import following, options, ratings, runners, standings
+from arena.cli import options, ratings
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, say, warn
-from arena.cli.terms import Games
+from arena.cli.server import runners
+from arena.cli.tournament import progress, standings
+from arena.cli.tournament.options import Games
 from arena.client import reports
 from arena.client.connection import Connection
 from arena.common.errors import ArenaError
@@ -55,10 +57,10 @@ def demo(
     with _arena(settings, hosting) as (server, ready):
         connection = Connection(data=settings.data)
         with connection.client() as client:
-            tournament = following.start(client, Games(boards=15).tournament(bots=_QUICK_BOTS))
+            tournament = progress.start(client, Games(boards=15).tournament(bots=_QUICK_BOTS))
             warn(f"Playing {tournament.games_total} games among {', '.join(_QUICK_BOTS)}.")
             try:
-                tournament = following.follow(connection, tournament.id)
+                tournament = progress.follow(connection, tournament.id)
             except KeyboardInterrupt:
                 with suppress(ArenaError):
                     request = CancelTournamentRequest(id=tournament.id)

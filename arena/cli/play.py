@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from arena.cli.authoring import KINDS_OF_BOT
+from arena.cli.bot.run import KINDS_OF_BOT
 from arena.cli.local_games import LocalGames, distinct
 from arena.cli.options import Json, UsageError, expand
 from arena.cli.output import print_json, print_table, progress_bar, say

@@ -2,11 +2,13 @@
 
 from itertools import islice
 
-from arena.cli import exporting, hosting, options
-from arena.cli.following import get, report, start
+from arena.cli import options
+from arena.cli.bot import submissions
 from arena.cli.options import BotName, DryRun, Json, Limit, TournamentId, Wait, expand
 from arena.cli.output import print_json, print_list, print_table
-from arena.cli.terms import Games, Terms
+from arena.cli.tournament import export
+from arena.cli.tournament.options import Games, Terms
+from arena.cli.tournament.progress import get, report, start
 from arena.client import reports
 from arena.client.connection import Connection
 from arena.v1 import tournaments_pb2 as pb
@@ -70,8 +72,8 @@ def cross_table(id: TournamentId, connection: Connection, json: Json = False) ->
     print_table(shown, ["#", "bot", *numbers])
 
 
-app.command()(exporting.export)
-app.command("download")(hosting.download_tournament)
+app.command()(export.export)
+app.command("download")(submissions.download_tournament)
 
 
 @app.command()

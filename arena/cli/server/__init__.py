@@ -1,0 +1,1 @@
+"""The commands for operators, which run an arena's processes and look after it."""
