@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class LocalGames:
+class LocalGameOptions:
     move_time: Millis = flag(Millis(1000), "Time for each move.")
     bank: Millis = flag(Millis(0), "A reserve for each game, spent by longer moves.")
     seed: int | None = flag(None, "The same seed gives the same boards.", min=0, max=2**64 - 1)
@@ -44,7 +44,7 @@ class LocalGames:
         if self.export and self.export.suffix in (".py", ".toml"):
             raise Invalid(f"--export would overwrite {self.export}. Name a file like games.jsonl.")
 
-    def match(self, bots: Sequence[str], boards: int) -> "Series":
+    def series(self, bots: Sequence[str], boards: int) -> "Series":
         """Find and build the bots."""
         from arena.workshop.local_bot import (
             Entrant,  # the other commands start quicker without them
@@ -57,13 +57,15 @@ class LocalGames:
             build(program)
         entrants = [
             Entrant(name, program, partial(self._log, name))
-            for name, program in zip(distinct(bots), programs, strict=True)
+            for name, program in zip(distinct_names(bots), programs, strict=True)
         ]
         seed = secrets.randbelow(10**9) if self.seed is None else self.seed
         control = TimeControl(move_time_ms=self.move_time, bank_ms=self.bank)
-        return Series(entrants, boards, seed, control, self.jobs or cores(), partial(_tell, set()))
+        return Series(
+            entrants, boards, seed, control, self.jobs or cores(), partial(_warn_of_forfeit, set())
+        )
 
-    def play(self, match: "Series", on_board: Callable[[list[Game]], bool | None]) -> bool:
+    def play(self, series: "Series", on_board: Callable[[list[Game]], bool | None]) -> bool:
         """Returns False if Ctrl-C cut it short."""
         logging.getLogger("fishbot").setLevel(logging.ERROR)  # the bridge's remarks on each game
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
@@ -81,7 +83,7 @@ class LocalGames:
         with ExitStack() as stack:
             file = stack.enter_context(self.export.open("a")) if self.export else None
             try:
-                asyncio.run(match.play(export_and_count))
+                asyncio.run(series.play(export_and_count))
             except KeyboardInterrupt:
                 return False
         return True
@@ -91,12 +93,12 @@ class LocalGames:
             warn(f"{name}: {line}")
 
 
-def distinct(bots: Sequence[str]) -> list[str]:
+def distinct_names(bots: Sequence[str]) -> list[str]:
     """The bots as typed, with a number for those that are named twice."""
     return [f"{bot}#{n}" if bots.count(bot) > 1 else bot for n, bot in enumerate(bots, 1)]
 
 
-def _tell(told: set[str], game: Game, seat: int, cause: str) -> None:
+def _warn_of_forfeit(told: set[str], game: Game, seat: int, cause: str) -> None:
     """Of each bot's first forfeit. The rest would mostly repeat it."""
     if (bot := game.bots[seat]) not in told:
         told.add(bot)

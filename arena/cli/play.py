@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from arena.cli.bot.run import KINDS_OF_BOT
-from arena.cli.local_games import LocalGames, distinct
+from arena.cli.bot.run import BOT_HELP
+from arena.cli.local_games import LocalGameOptions, distinct_names
 from arena.cli.options import Json, UsageError, expand
 from arena.cli.output import print_json, print_table, progress_bar, say
 from arena.common.records import record_of
@@ -24,8 +24,8 @@ _INTERRUPTED = 130
 @app.command()
 @expand
 def play(
-    bots: Annotated[list[str], typer.Argument(metavar="BOT BOT [BOT BOT]", help=KINDS_OF_BOT)],
-    games: LocalGames,
+    bots: Annotated[list[str], typer.Argument(metavar="BOT BOT [BOT BOT]", help=BOT_HELP)],
+    options: LocalGameOptions,
     boards: Annotated[
         int,
         typer.Option(
@@ -40,28 +40,28 @@ def play(
         raise UsageError(f"A game takes 2 to 4 bots, not {len(bots)}. Try house-greedy as one.")
     if drawn and json:
         raise UsageError("--draw does not go with --json.")
-    tallies, first = [BotScore(name) for name in distinct(bots)], list[Game]()
-    match = games.match(bots, boards)
+    scores, first = [BotScore(name) for name in distinct_names(bots)], list[Game]()
+    series = options.series(bots, boards)
 
     def count(board: list[Game]) -> None:
         first[:] = first or board[:1]
-        for tally in tallies:
-            tally.add(board)
-        scores = " : ".join(f"{tally.score:.0%}" for tally in tallies)
-        show(tallies[0].games, boards * len(board), scores)
+        for score in scores:
+            score.add(board)
+        percentages = " : ".join(f"{score.score:.0%}" for score in scores)
+        show(scores[0].games, boards * len(board), percentages)
 
     with progress_bar() as show:
-        show(0, boards * match.games_a_board, "")
-        finished = games.play(match, count)
+        show(0, boards * series.games_a_board, "")
+        finished = options.play(series, count)
     if not first:
         raise typer.Exit(_INTERRUPTED)
-    rows, played = [tally.as_json() for tally in tallies], tallies[0].games
+    rows, played = [score.as_json() for score in scores], scores[0].games
     if json:
-        print_json({"games": played, "seed": match.seed, "bots": rows})
+        print_json({"games": played, "seed": series.seed, "bots": rows})
     else:
         if drawn:
             _draw(record_of(first[0]))
-        say(f"{played:,} games at {duration(games.move_time)} a move, seed {match.seed}")
+        say(f"{played:,} games at {duration(options.move_time)} a move, seed {series.seed}")
         for row in rows:
             row["score"] = f"{row['score']:.1%}"
             row["95% interval"] = f"{row['low']:.1%} to {row['high']:.1%}"
@@ -72,9 +72,9 @@ def play(
 @app.command()
 @expand
 def compare(
-    new: Annotated[str, typer.Argument(metavar="NEW", help=KINDS_OF_BOT)],
+    new: Annotated[str, typer.Argument(metavar="NEW", help=BOT_HELP)],
     old: Annotated[str, typer.Argument(metavar="OLD", help="The bot to hold it against.")],
-    games: LocalGames,
+    options: LocalGameOptions,
     margin: Annotated[
         int, typer.Option(min=1, max=400, help="The least difference that matters.", metavar="ELO")
     ] = 30,
@@ -87,19 +87,19 @@ def compare(
     json: Json = False,
 ) -> None:
     """Play two bots until it is clear which is stronger. It needs no server."""
-    names, comparison = distinct([new, old]), Comparison(margin, risk / 100)
-    tallies, match = [BotScore(name) for name in names], games.match([new, old], max_games // 2)
+    names, comparison = distinct_names([new, old]), Comparison(margin, risk / 100)
+    scores, series = [BotScore(name) for name in names], options.series([new, old], max_games // 2)
 
     def count(pair: list[Game]) -> bool:
-        half_points, _ = (tally.add(pair) for tally in tallies)
+        half_points, _ = (score.add(pair) for score in scores)
         comparison.add(half_points)
         elo, error = comparison.estimate()
-        show(tallies[0].games, None, f"{names[0]}: {elo:+.0f} ± {error:.0f} Elo so far")
+        show(scores[0].games, None, f"{names[0]}: {elo:+.0f} ± {error:.0f} Elo so far")
         return comparison.conclusion is not Conclusion.UNDECIDED
 
     with progress_bar() as show:
-        finished = games.play(match, count)
-    if not (played := tallies[0].games):
+        finished = options.play(series, count)
+    if not (played := scores[0].games):
         raise typer.Exit(_INTERRUPTED)
     elo, error = comparison.estimate()
     sentence = _sentence(comparison.conclusion, names, elo, error, margin, played)
@@ -114,29 +114,29 @@ def compare(
                 "error": round(error, 1),
                 "games": played,
                 "pairs": comparison.counts,
-                "forfeits": [tally.forfeits for tally in tallies],
-                "seed": match.seed,
+                "forfeits": [score.forfeits for score in scores],
+                "seed": series.seed,
                 "sentence": sentence,
             }
         )
     else:
-        for tally in tallies:
-            if tally.forfeits:
-                say(f"{tally.bot} forfeited {tally.forfeits:,} of the games.")
+        for score in scores:
+            if score.forfeits:
+                say(f"{score.bot} forfeited {score.forfeits:,} of the games.")
         say(sentence)
     raise typer.Exit(0 if finished else _INTERRUPTED)
 
 
 def _sentence(
-    verdict: Conclusion, names: list[str], elo: float, error: float, margin: int, games: int
+    conclusion: Conclusion, names: list[str], elo: float, error: float, margin: int, games: int
 ) -> str:
     new, old = names
     after, lead = f"after {games:,} games", f"{round(elo):+} ± {error:.0f} Elo"
-    if verdict is Conclusion.LEVEL:
+    if conclusion is Conclusion.LEVEL:
         return f"Neither {new} nor {old} was found to lead by {margin} Elo: {lead} {after}."
-    if verdict is Conclusion.UNDECIDED:
+    if conclusion is Conclusion.UNDECIDED:
         return f"It is not clear {after} whether {new} or {old} is stronger: {lead} for the first."
-    winner, loser = (new, old) if verdict is Conclusion.STRONGER else (old, new)
+    winner, loser = (new, old) if conclusion is Conclusion.STRONGER else (old, new)
     return f"{winner} is stronger than {loser} by {abs(elo):.0f} ± {error:.0f} Elo, {after}."
 
 

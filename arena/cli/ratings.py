@@ -9,7 +9,7 @@ from arena.cli.options import BotName, Json, expand
 from arena.cli.output import print_json, print_list, print_table, say
 from arena.client.calls import Client
 from arena.client.connection import Connection
-from arena.client.reports import fields
+from arena.client.reports import flat_json
 from arena.v1 import ratings_pb2 as pb
 
 app = typer.Typer()
@@ -55,7 +55,9 @@ def history(
     """Show how a bot's running Elo has moved."""
     request = pb.GetRatingRequest(bot=name, version=version, players=players)
     with connection.reader() as client:
-        rows = [fields(point) for point in client.call(client.ratings.GetRating, request).history]
+        rows = [
+            flat_json(point) for point in client.call(client.ratings.GetRating, request).history
+        ]
     if not json:
         rows = [row | {"running_elo": round(row["running_elo"])} for row in rows]
     print_list(rows, json, ("games", "running_elo", "end_time"), "No rated games yet.")
@@ -73,7 +75,7 @@ def head_to_head(
     request = pb.ListRecordsRequest(bot=name, version=version, players=players)
     with connection.reader() as client:
         pages = client.pages(client.ratings.ListRecords, request)
-        rows = [fields(record) for page in pages for record in page.records]
+        rows = [flat_json(record) for page in pages for record in page.records]
     print_list(rows, json, ("bot", "version", "wins", "draws", "losses"), "No rated games yet.")
 
 
@@ -82,7 +84,7 @@ def leaderboard(
 ) -> list[dict[str, Any]]:
     request = pb.ListRatingsRequest(players=players, bot=bot, all_versions=all_versions)
     pages = client.pages(client.ratings.ListRatings, request)
-    return [fields(rating) for page in pages for rating in page.ratings]
+    return [flat_json(rating) for page in pages for rating in page.ratings]
 
 
 def print_ratings(rows: Sequence[dict[str, Any]], first: str = "bot") -> None:

@@ -10,25 +10,25 @@ from arena.cli.options import DryRun, Json, UsageError, Wait, expand
 from arena.cli.output import print_json, print_list, print_table, say
 from arena.cli.times import local_zone, parse_time
 from arena.cli.tournament import progress, standings
-from arena.cli.tournament.options import Games, Terms
+from arena.cli.tournament.options import GameOptions, TournamentOptions
 from arena.client import reports
 from arena.client.connection import Connection
-from arena.client.reports import moment
+from arena.client.reports import iso_time
 from arena.common.errors import ArenaError
 from arena.competition.cron import zone
 from arena.v1 import schedules_pb2 as pb
 
 app = options.group("Start tournaments at set times.")
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The schedule's name.")]
+ScheduleName = Annotated[str, typer.Argument(metavar="NAME", help="The schedule's name.")]
 
 
 @app.command()
 @expand
 def create(
-    name: Name,
-    terms: Terms,
-    games: Games,
+    name: ScheduleName,
+    tournament_options: TournamentOptions,
+    game_options: GameOptions,
     connection: Connection,
     cron: Annotated[str, typer.Option(metavar="EXPR", help='Again and again: "0 22 * * *".')] = "",
     at: Annotated[str, typer.Option(metavar="TIME", help='Once: "2030-06-01 14:00".')] = "",
@@ -42,16 +42,16 @@ def create(
     if bool(cron) == bool(at):
         raise UsageError("Say when it runs, with either --cron or --at.")
     time_zone = timezone or local_zone()
-    requested = pb.Schedule(
+    schedule = pb.Schedule(
         name=name,
         cron=cron,
         time_zone=time_zone,
-        tournament=terms.tournament(games, time_zone),
+        tournament=tournament_options.tournament(game_options, time_zone),
     )
     if at:
-        requested.run_time.FromDatetime(parse_time(at, requested.time_zone))
+        schedule.run_time.FromDatetime(parse_time(at, schedule.time_zone))
     request = pb.CreateScheduleRequest(
-        schedule=requested, request_id=uuid.uuid4().hex, validate_only=dry_run
+        schedule=schedule, request_id=uuid.uuid4().hex, validate_only=dry_run
     )
     with connection.client() as client:
         made = client.call(client.schedules.CreateSchedule, request)
@@ -84,7 +84,7 @@ def list_(connection: Connection, json: Json = False) -> None:
 
 @app.command()
 @expand
-def show(name: Name, connection: Connection, json: Json = False) -> None:
+def show(name: ScheduleName, connection: Connection, json: Json = False) -> None:
     """Show a schedule and its latest runs."""
     with connection.reader() as client:
         found = client.call(client.schedules.GetSchedule, pb.GetScheduleRequest(name=name)).schedule
@@ -98,7 +98,7 @@ def show(name: Name, connection: Connection, json: Json = False) -> None:
 
 @app.command()
 @expand
-def pause(name: Name, connection: Connection, json: Json = False) -> None:
+def pause(name: ScheduleName, connection: Connection, json: Json = False) -> None:
     """Start no runs until it is resumed."""
     with connection.client() as client:
         done = client.call(client.schedules.PauseSchedule, pb.PauseScheduleRequest(name=name))
@@ -107,7 +107,7 @@ def pause(name: Name, connection: Connection, json: Json = False) -> None:
 
 @app.command()
 @expand
-def resume(name: Name, connection: Connection, json: Json = False) -> None:
+def resume(name: ScheduleName, connection: Connection, json: Json = False) -> None:
     """Carry on from the next time that is due."""
     with connection.client() as client:
         done = client.call(client.schedules.ResumeSchedule, pb.ResumeScheduleRequest(name=name))
@@ -116,7 +116,7 @@ def resume(name: Name, connection: Connection, json: Json = False) -> None:
 
 @app.command()
 @expand
-def delete(name: Name, connection: Connection, json: Json = False) -> None:
+def delete(name: ScheduleName, connection: Connection, json: Json = False) -> None:
     """Delete a schedule. Its tournaments stay."""
     with connection.client() as client:
         client.call(client.schedules.DeleteSchedule, pb.DeleteScheduleRequest(name=name))
@@ -128,7 +128,7 @@ def delete(name: Name, connection: Connection, json: Json = False) -> None:
 
 @app.command()
 @expand
-def run(name: Name, connection: Connection, wait: Wait = False, json: Json = False) -> None:
+def run(name: ScheduleName, connection: Connection, wait: Wait = False, json: Json = False) -> None:
     """Start a run now, besides those that are planned."""
     with connection.client() as client:
         request = pb.RunScheduleRequest(name=name, request_id=uuid.uuid4().hex)
@@ -151,15 +151,15 @@ def _as_json(schedule: pb.Schedule) -> dict[str, Any]:
     return {
         "name": schedule.name,
         "cron": schedule.cron or None,
-        "at": moment(schedule.run_time),
+        "at": iso_time(schedule.run_time),
         "timezone": schedule.time_zone,
         "paused": schedule.paused,
-        "next_run": moment(schedule.next_run_time),
-        "tournament": reports.terms_json(schedule.tournament),
+        "next_run": iso_time(schedule.next_run_time),
+        "tournament": reports.spec_json(schedule.tournament),
         "runs": [
             {
                 "run": run.number,
-                "started": moment(run.start_time),
+                "started": iso_time(run.start_time),
                 "tournament": run.tournament_id or None,
                 "skipped": run.skip_reason or None,
             }

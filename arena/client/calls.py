@@ -46,8 +46,8 @@ class Client:
             self.token, self.metadata = token, authorization(token)
         except ValueError as error:
             raise Invalid(str(error)) from None
-        self._line = RetryingChannel(target)
-        channel = self._line.channel
+        self._channel = RetryingChannel(target)
+        channel = self._channel.channel
         self.arena = ArenaServiceStub(channel)
         self.bots = BotServiceStub(channel)
         self.submissions = SubmissionServiceStub(channel)
@@ -61,16 +61,16 @@ class Client:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._line.close()
+        self._channel.close()
 
     @property
     def target(self) -> Target:
-        return self._line.target
+        return self._channel.target
 
     def call(self, method: "grpc.UnaryUnaryMultiCallable[Q, R]", request: Q) -> R:
         attempt = partial(method, request, metadata=self.metadata, timeout=_DEADLINE)
         with self.translating():
-            return self._line.call_with_retry(attempt, _is_repeatable(request))
+            return self._channel.call_with_retry(attempt, _is_repeatable(request))
 
     def pages(
         self, method: "grpc.UnaryUnaryMultiCallable[PagedQ, PageR]", request: PagedQ

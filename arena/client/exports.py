@@ -12,7 +12,7 @@ from google.protobuf import json_format
 from google.protobuf.message import Message
 
 from arena.client.calls import Client
-from arena.client.reports import cross_table, fields, group_name, seat_rows
+from arena.client.reports import cross_table, flat_json, group_name, seat_rows
 from arena.common.errors import WrongState
 from arena.common.records import forfeit_name, record_of
 from arena.common.text import inert
@@ -21,7 +21,7 @@ from arena.tournament.spec import ENDED
 from arena.v1.games_pb2 import Game, ListGamesRequest
 from arena.v1.tournaments_pb2 import Standing, Tournament
 
-Line = dict[str, Any]
+JsonObject = dict[str, Any]
 
 _SEAT_COLUMNS = (
     *("game", "ended", "board", "seat", "bot", "version"),
@@ -29,7 +29,7 @@ _SEAT_COLUMNS = (
 )
 
 
-class Table(StrEnum):
+class CsvTable(StrEnum):
     GAMES = "games"
     STANDINGS = "standings"
     CROSS = "cross"
@@ -37,7 +37,7 @@ class Table(StrEnum):
 
 def records(
     client: Client, id: str, warn: Callable[[str], None] = lambda _: None
-) -> Iterator[Line]:
+) -> Iterator[JsonObject]:
     trimmed = 0
     for game in _games(client, id, with_replays=True):
         if game.walkover or game.HasField("void_reason"):
@@ -50,7 +50,7 @@ def records(
         warn(f"{trimmed} games are left out: their replays were trimmed. --full has results.")
 
 
-def full(client: Client, tournament: Tournament) -> Iterator[Line]:
+def full(client: Client, tournament: Tournament) -> Iterator[JsonObject]:
     """All that `arena verify` can check."""
     id = tournament.id
     if tournament.state not in ENDED:
@@ -58,15 +58,15 @@ def full(client: Client, tournament: Tournament) -> Iterator[Line]:
     return _full(tournament, _games(client, id, with_replays=True))
 
 
-def table(client: Client, tournament: Tournament, which: Table) -> Iterator[str]:
+def table(client: Client, tournament: Tournament, which: CsvTable) -> Iterator[str]:
     yield "\ufeff"  # the byte-order mark tells spreadsheets that this is UTF-8
-    if which is Table.GAMES:
+    if which is CsvTable.GAMES:
         found = _games(client, tournament.id, with_replays=False)
         counted = (game for game in found if not game.HasField("void_reason"))
         yield from csv_lines((row for game in counted for row in seat_rows(game)), _SEAT_COLUMNS)
-    elif which is Table.STANDINGS:
+    elif which is CsvTable.STANDINGS:
         columns = ["place", "bot", "author", "title", "group", "withdrawn"]
-        columns += [key for key in fields(Standing()) if key not in columns]
+        columns += [key for key in flat_json(Standing()) if key not in columns]
         yield from csv_lines(_standing_rows(client, tournament), columns)
     else:
         rows = cross_table(client, tournament)
@@ -75,7 +75,7 @@ def table(client: Client, tournament: Tournament, which: Table) -> Iterator[str]
         yield from csv_lines(cells, ["place", "bot", *against])
 
 
-def json_lines(lines: Iterable[Line]) -> Iterator[str]:
+def json_lines(lines: Iterable[JsonObject]) -> Iterator[str]:
     return (json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
 
 
@@ -91,39 +91,39 @@ def _games(client: Client, id: str, with_replays: bool) -> Iterator[Game]:
     return (game for page in client.pages(client.games.ListGames, request) for game in page.games)
 
 
-def _full(tournament: Tournament, games: Iterable[Game]) -> Iterator[Line]:
+def _full(tournament: Tournament, games: Iterable[Game]) -> Iterator[JsonObject]:
     """Lines with a `kind` hold API messages in protobuf's JSON form."""
-    head = _line("tournament", tournament)
+    head = _tagged_json("tournament", tournament)
     outcome = {key: head.pop(key, []) for key in ("standings", "groups")}
     yield head
     for game in games:
         if game.HasField("void_reason"):
-            yield _line("void", game)
+            yield _tagged_json("void", game)
         elif not game.HasField("replay"):
-            yield _line("walkover" if game.walkover else "trimmed", game)
+            yield _tagged_json("walkover" if game.walkover else "trimmed", game)
         else:
             forfeits = [forfeit_name(result) for result in game.results]
             yield record.to_json(record_of(game)) | {"number": game.number, "forfeits": forfeits}
     yield {"kind": "standings", **outcome}
 
 
-def _line(kind: str, message: Message) -> Line:
+def _tagged_json(kind: str, message: Message) -> JsonObject:
     return {"kind": kind, **json_format.MessageToDict(message, preserving_proto_field_name=True)}
 
 
 def _standing_rows(client: Client, tournament: Tournament) -> Iterator[dict[str, Any]]:
     bots = {bot.name: bot for bot in client.all_bots()}
     group_of = {
-        line.bot: group_name(number)
+        standing.bot: group_name(number)
         for number, group in enumerate(tournament.groups)
-        for line in group.standings
+        for standing in group.standings
     }
-    for line in tournament.standings:
-        yield fields(line) | {
-            "author": bots[line.bot].author,
-            "title": bots[line.bot].title,
-            "group": group_of.get(line.bot),
-            "withdrawn": "yes" if line.bot in tournament.withdrawn_bots else "no",
+    for standing in tournament.standings:
+        yield flat_json(standing) | {
+            "author": bots[standing.bot].author,
+            "title": bots[standing.bot].title,
+            "group": group_of.get(standing.bot),
+            "withdrawn": "yes" if standing.bot in tournament.withdrawn_bots else "no",
         }
 
 

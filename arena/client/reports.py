@@ -12,30 +12,30 @@ from arena.v1 import tournaments_pb2 as pb
 from arena.v1.games_pb2 import Game
 
 
-def fields(message: Message) -> dict[str, Any]:
+def flat_json(message: Message) -> dict[str, Any]:
     """A flat message as JSON values, with every field present."""
 
     def plain(value: Any) -> Any:
         if isinstance(value, Timestamp):
-            return moment(value)
+            return iso_time(value)
         return value if isinstance(value, str | int | float) else list(value)
 
     return {name: plain(getattr(message, name)) for name in message.DESCRIPTOR.fields_by_name}
 
 
-def moment(time: Timestamp) -> str | None:
+def iso_time(time: Timestamp) -> str | None:
     return Timestamp(seconds=time.seconds).ToJsonString() if time.seconds else None
 
 
-def state(tournament: pb.Tournament) -> str:
+def state_name(tournament: pb.Tournament) -> str:
     return pb.TournamentState.Name(tournament.state).removeprefix("TOURNAMENT_STATE_").lower()
 
 
 def as_json(tournament: pb.Tournament) -> dict[str, Any]:
     return {
         "id": tournament.id,
-        "state": state(tournament) if tournament.state else "dry_run",
-        **terms_json(tournament),
+        "state": state_name(tournament) if tournament.state else "dry_run",
+        **spec_json(tournament),
         "seed": tournament.seed if tournament.HasField("seed") else None,
         "seed_salt": tournament.seed_salt or None,
         "seed_hash": tournament.seed_hash or None,
@@ -46,21 +46,23 @@ def as_json(tournament: pb.Tournament) -> dict[str, Any]:
         "longest_ms": tournament.longest_ms,
         "absent_bots": list(tournament.absent_bots),
         "withdrawn_bots": list(tournament.withdrawn_bots),
-        "created": moment(tournament.create_time),
-        "ended": moment(tournament.end_time),
-        "standings": [fields(line) for line in tournament.standings],
-        "groups": [[fields(line) for line in group.standings] for group in tournament.groups],
-        "matches": [fields(match) for match in tournament.matches],
+        "created": iso_time(tournament.create_time),
+        "ended": iso_time(tournament.end_time),
+        "standings": [flat_json(standing) for standing in tournament.standings],
+        "groups": [
+            [flat_json(standing) for standing in group.standings] for group in tournament.groups
+        ],
+        "matches": [flat_json(match) for match in tournament.matches],
     }
 
 
-def terms_json(tournament: pb.Tournament) -> dict[str, Any]:
+def spec_json(tournament: pb.Tournament) -> dict[str, Any]:
     format = tournament.WhichOneof("format") or "round_robin"
     return {
         "title": tournament.title,
         "bots": list(tournament.bots),
         "tag": tournament.tag or None,
-        "format": {"name": format, **fields(getattr(tournament, format))},
+        "format": {"name": format, **flat_json(getattr(tournament, format))},
         "players": tournament.players,
         "boards": tournament.boards,
         "move_time_ms": tournament.time_control.move_time_ms,
@@ -68,7 +70,7 @@ def terms_json(tournament: pb.Tournament) -> dict[str, Any]:
         "patience_ms": tournament.patience_ms,
         "unrated": tournament.unrated,
         "hosted_only": tournament.hosted_only,
-        "versions_as_of": moment(tournament.versions_as_of),
+        "versions_as_of": iso_time(tournament.versions_as_of),
         "games_at_once": tournament.games_at_once,
         "finish_within_ms": tournament.finish_within_ms,
     }
@@ -88,16 +90,16 @@ def cross_table(client: Client, tournament: pb.Tournament) -> list[dict[str, Any
     pages = client.pages(client.tournaments.GetCrossTable, request)
     rows = {row.bot: row for page in pages for row in page.rows}
     column = {bot: number for number, bot in enumerate(tournament.bots)}
-    order = [column[line.bot] for line in tournament.standings]
+    order = [column[standing.bot] for standing in tournament.standings]
     return [
         {
-            "place": line.place,
-            "bot": line.bot,
+            "place": standing.place,
+            "bot": standing.bot,
             "scores": [row.scores[n] if row.games[n] else None for n in order],
             "games": [row.games[n] for n in order],
         }
-        for line in tournament.standings
-        for row in [rows[line.bot]]
+        for standing in tournament.standings
+        for row in [rows[standing.bot]]
     ]
 
 
@@ -105,7 +107,7 @@ def seat_rows(game: Game) -> list[dict[str, Any]]:
     return [
         {
             "game": game.id,
-            "ended": moment(game.end_time),
+            "ended": iso_time(game.end_time),
             "board": game.board_number,
             "seat": seat,
             "bot": game.bots[seat],

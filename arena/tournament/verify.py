@@ -19,13 +19,13 @@ from arena.v1.games_pb2 import Game
 from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_CANCELLED, Tournament
 
 M = TypeVar("M", bound=Message)
-Line = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
 class TournamentVerifier:
     """Follows one tournament through its lines. Every method raises BadRecord."""
 
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: JsonObject) -> None:
         self.tournament = tournament = _parse(line, Tournament())
         self.unplayed = {"walkover": 0, "trimmed": 0, "void": 0}
         if seed_hash(tournament.seed, tournament.seed_salt) != tournament.seed_hash:
@@ -36,7 +36,7 @@ class TournamentVerifier:
         qualified = {bot for match in tournament.matches for bot in match.bots}
         self._scoreboard.withdrawn = [b for b in tournament.withdrawn_bots if b not in qualified]
 
-    def add_record(self, line: Line, played: Record) -> None:
+    def add_record(self, line: JsonObject, played: Record) -> None:
         facts = {key: line.get(key) for key in ("number", "bots", "versions")}
         game = _parse(facts, Game())
         forfeits = line.get("forfeits")
@@ -53,7 +53,7 @@ class TournamentVerifier:
         if played.board != deal(self.tournament.seed, self._add(game)):
             raise BadRecord("its board is not the one that the seed gives")
 
-    def add_unplayed(self, line: Line) -> None:
+    def add_unplayed(self, line: JsonObject) -> None:
         game = _parse(line, Game())
         self.unplayed[line["kind"]] += 1
         if line["kind"] == "walkover":
@@ -64,7 +64,7 @@ class TournamentVerifier:
         if line["kind"] != "void":
             self._add(game)
 
-    def close(self, line: Line) -> None:
+    def close(self, line: JsonObject) -> None:
         tournament, progress = self.tournament, self._scoreboard.progress()
         whole = self._scoreboard.is_finished or tournament.state == TOURNAMENT_STATE_CANCELLED
         if not whole or progress.games_done != tournament.games_done:
@@ -106,17 +106,17 @@ def _opening(tournament: Tournament) -> Played:
 
 
 def _compare(stated: Any, due: Any) -> None:
-    theirs = {line.bot: line for line in stated}
+    theirs = {standing.bot: standing for standing in stated}
     if len(stated) != len(due):
         raise BadRecord(f"the standings should have {len(due)} lines")
-    for line in due:
-        for name in line.DESCRIPTOR.fields_by_name:
-            ours, found = getattr(line, name), getattr(theirs.get(line.bot), name, None)
+    for standing in due:
+        for name in standing.DESCRIPTOR.fields_by_name:
+            ours, found = getattr(standing, name), getattr(theirs.get(standing.bot), name, None)
             if not (found == ours or (isinstance(found, float) and isclose(found, ours))):
-                raise BadRecord(f"{line.bot}'s {name} should be {ours}, not {found}")
+                raise BadRecord(f"{standing.bot}'s {name} should be {ours}, not {found}")
 
 
-def _parse(line: Line, message: M) -> M:
+def _parse(line: JsonObject, message: M) -> M:
     try:
         return json_format.ParseDict(line, message, ignore_unknown_fields=True)
     except (json_format.ParseError, TypeError) as error:

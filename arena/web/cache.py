@@ -23,7 +23,7 @@ class _Entry:
     expiry: float = math.inf
 
 
-class Memo:
+class Cache:
     """Its few threads also bound how hard visitors can make the server work."""
 
     def __init__(self, threads: int) -> None:

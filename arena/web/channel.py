@@ -13,7 +13,7 @@ from arena.v1.arena_pb2 import Arena, GetArenaRequest
 from fishbot.channel import authorization
 
 
-class Source:
+class SharedChannel:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._client: Client | None = None

@@ -15,17 +15,17 @@ from arena.common.records import record_of
 from arena.rules import record
 from arena.v1.games_pb2 import GetGameRequest
 from arena.v1.tournaments_pb2 import GetTournamentRequest
-from arena.web.channel import Source
+from arena.web.channel import SharedChannel
 
-SandboxFactory = Callable[[Client, str, str], tuple[str, Iterable[str]]]
+FileBuilder = Callable[[Client, str, str], tuple[str, Iterable[str]]]
 """From an id and the file's name in the address, a name to save it under and its lines."""
 
 _TYPES = {"csv": "text/csv", "json": "application/json", "jsonl": "application/jsonl"}
-_TABLES = {f"{table}.csv": table for table in exports.Table}
+_TABLES = {f"{table}.csv": table for table in exports.CsvTable}
 _LINES = 100
 
 
-def of_tournament(client: Client, id: str, file: str) -> tuple[str, Iterable[str]]:
+def tournament_file(client: Client, id: str, file: str) -> tuple[str, Iterable[str]]:
     request = GetTournamentRequest(id=id)
     tournament = client.call(client.tournaments.GetTournament, request).tournament
     name = f"tournament-{tournament.id}-{file}"
@@ -41,7 +41,7 @@ def of_tournament(client: Client, id: str, file: str) -> tuple[str, Iterable[str
     raise NotFound("A tournament has no such file. Its page lists those that it has.")
 
 
-def of_game(client: Client, id: str, file: str) -> tuple[str, Iterable[str]]:
+def game_file(client: Client, id: str, file: str) -> tuple[str, Iterable[str]]:
     if file != "record.json":
         raise NotFound("A game's only file is `record.json`.")
     game = client.call(client.games.GetGame, GetGameRequest(id=id)).game
@@ -51,14 +51,12 @@ def of_game(client: Client, id: str, file: str) -> tuple[str, Iterable[str]]:
 class Downloads:
     """They take turns on one thread, so that many cost the server no more than one."""
 
-    def __init__(self, source: Source) -> None:
-        self._source, self._thread = source, ThreadPoolExecutor(1)
+    def __init__(self, channel: SharedChannel) -> None:
+        self._channel, self._thread = channel, ThreadPoolExecutor(1)
 
-    async def response(
-        self, make: SandboxFactory, token: str | None, id: str, file: str
-    ) -> Response:
+    async def response(self, make: FileBuilder, token: str | None, id: str, file: str) -> Response:
         def parts() -> Generator[str, None, None]:
-            with self._source.client(token) as client:
+            with self._channel.client(token) as client:
                 name, lines = make(client, id, file)
                 yield name
                 rest = iter(lines)

@@ -42,7 +42,7 @@ async def _failed(request: Request, error: Exception) -> Response:
 
 def _explain(request: Request, status: int, heading: str, text: str) -> Response:
     retryable = status in (429, 503)
-    page = Page("trouble", {"heading": heading, "text": text, "passing": retryable}, 2 * retryable)
+    page = Page("error", {"heading": heading, "text": text, "retryable": retryable}, 2 * retryable)
     return _respond(request, status, page)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from google.protobuf.timestamp_pb2 import Timestamp
 from markupsafe import Markup, escape
 
-from arena.client.reports import group_name, moment, state
+from arena.client.reports import group_name, iso_time, state_name
 from arena.common.records import forfeit_name
 from arena.common.text import duration, inert, roughly
 from arena.competition.recent_form import game_points
@@ -35,7 +35,7 @@ def when(stamp: Timestamp) -> Markup:
             span = counted(round(abs(ahead) / seconds), unit)
             text = f"in {span}" if ahead > 0 else f"{span} ago"
             break
-    return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(moment(stamp), text)
+    return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(iso_time(stamp), text)
 
 
 def with_code(text: str) -> Markup:
@@ -48,7 +48,7 @@ def clock(control: TimeControl) -> str:
     return f"{duration(control.move_time_ms)} a move{bank}" if control.move_time_ms else ""
 
 
-def terms(tournament: Tournament) -> str:
+def spec_summary(tournament: Tournament) -> str:
     parts = (
         (tournament.WhichOneof("format") or "round_robin").replace("_", " ").capitalize(),
         counted(len(tournament.bots), "bot") if tournament.bots else "",
@@ -61,7 +61,7 @@ def terms(tournament: Tournament) -> str:
     return " · ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in parts if part)
 
 
-def verdict(game: Game) -> str:
+def outcome(game: Game) -> str:
     seats = zip(game.bots, game.results, strict=True)
     best = [bot for bot, result in seats if result.rank == 1 and not forfeit_name(result)]
     if len(best) != 1:
@@ -85,7 +85,18 @@ def forfeit(result: SeatResult) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
     for each in (
-        *(number, counted, when, with_code, state, clock, terms, verdict, points, forfeit),
+        *(
+            number,
+            counted,
+            when,
+            with_code,
+            state_name,
+            clock,
+            spec_summary,
+            outcome,
+            points,
+            forfeit,
+        ),
         *(duration, roughly, group_name),
     )
 }

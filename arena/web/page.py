@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from arena.client.calls import Client
 from arena.common.errors import Invalid, NotFound
 from arena.v1.bots_pb2 import Bot
-from arena.web.cache import Memo
+from arena.web.cache import Cache
 from arena.web.reviews import Reviews
 
 T = TypeVar("T")
@@ -44,13 +44,13 @@ class Slice(Generic[T]):
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
+class PageContext:
     client: Client
     path: str
     id: str
     """The part of the path that says which bot, tournament or game."""
     query: Mapping[str, str]
-    shared: Memo
+    cache: Cache
     reviews: Reviews
 
     def number(self, name: str, default: int = 0) -> int:
@@ -76,7 +76,7 @@ class Visit:
             self.link(**{name: page + 1}) if start + size < len(items) else "",
         )
 
-    def onward(self, items: Sequence[T], token: str, name: str = "from") -> Slice[T]:
+    def token_slice(self, items: Sequence[T], token: str, name: str = "from") -> Slice[T]:
         """A page of a list that the arena pages, which leads on and back to the start."""
         first = self.link(**{name: None}) if self.query.get(name) else ""
         return Slice(items, 0, first, self.link(**{name: token}) if token else "")
@@ -85,4 +85,4 @@ class Visit:
         def by_name() -> dict[str, Bot]:
             return {bot.name: bot for bot in self.client.all_bots()}
 
-        return self.shared.get("bots", by_name, 1).result()
+        return self.cache.get("bots", by_name, 1).result()

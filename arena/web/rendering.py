@@ -16,7 +16,7 @@ from arena.web import board, filters
 from arena.web.page import Page
 
 
-def _harmless(value: Any) -> Any:
+def _inert_text(value: Any) -> Any:
     suspect = isinstance(value, str) and not isinstance(value, Markup) and not value.isprintable()
     return inert(value) if suspect else value
 
@@ -24,7 +24,7 @@ def _harmless(value: Any) -> Any:
 _TEMPLATES = Environment(
     loader=PackageLoader("arena.web"),
     autoescape=True,
-    finalize=_harmless,
+    finalize=_inert_text,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,

@@ -14,7 +14,7 @@ from arena.system.offload import offload
 log = logging.getLogger(__name__)
 
 _KEPT, _WAITING = 200, 4
-_PATIENCE = 60  # seconds
+_TIMEOUT = 60  # seconds
 
 
 class Reviews:
@@ -22,7 +22,7 @@ class Reviews:
         self.loop: asyncio.AbstractEventLoop
         """The main thread's, which alone may start processes. Set it before the first `of`."""
         self._found: dict[str, Future[Review | None]] = {}
-        self._lock, self._turn = threading.Lock(), asyncio.Lock()
+        self._lock, self._one_at_a_time = threading.Lock(), asyncio.Lock()
 
     def of(self, record: Record) -> Future[Review | None]:
         """Its result is None if the review failed. Ask again until it is done."""
@@ -37,15 +37,15 @@ class Reviews:
             return found[record.id]
 
     async def _run(self, record: Record) -> Review | None:
-        async with self._turn:
+        async with self._one_at_a_time:
             try:
-                return await asyncio.wait_for(offload(_politely, record), _PATIENCE)
+                return await asyncio.wait_for(offload(_review_at_low_priority, record), _TIMEOUT)
             except OSError as error:
                 log.warning("Game %s could not be reviewed: %r", record.id, error)
                 return None
 
 
-def _politely(record: Record) -> Review:
+def _review_at_low_priority(record: Record) -> Review:
     if sys.platform != "win32":
         os.nice(10)  # bots on this machine are thinking against the clock
     return review(record)

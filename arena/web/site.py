@@ -17,18 +17,18 @@ from starlette.staticfiles import StaticFiles
 from arena.client.connection import Connection
 from arena.common.errors import Denied, TimedOut, Unauthenticated
 from arena.web import downloads, errors
-from arena.web.cache import Memo
-from arena.web.channel import Source
-from arena.web.page import PARAMETERS, Page, Redirect, Visit
+from arena.web.cache import Cache
+from arena.web.channel import SharedChannel
+from arena.web.page import PARAMETERS, Page, PageContext, Redirect
 from arena.web.pages import bots, games, ratings, replay, throughput, tournaments
 from arena.web.rendering import Rendered, render
 from arena.web.reviews import Reviews
 
 T = TypeVar("T")
-SandboxFactory = Callable[[Visit], Page | Redirect]
+PageBuilder = Callable[[PageContext], Page | Redirect]
 
 # Each with the seconds for which its viewers share it.
-_PAGES: dict[str, tuple[SandboxFactory, float]] = {
+_PAGES: dict[str, tuple[PageBuilder, float]] = {
     "/": (ratings.ratings, 1),
     "/bots": (bots.bots, 1),
     "/bots/{id}": (bots.bot, 1),
@@ -40,41 +40,39 @@ _PAGES: dict[str, tuple[SandboxFactory, float]] = {
     "/throughput": (throughput.throughput, 1),
 }
 _COOKIE = "arena_token"
-_PATIENCE = 8  # seconds
+_TIMEOUT = 8  # seconds
 
 
 class Site:
     def __init__(self, connection: Connection) -> None:
-        self._source, self._reviews = Source(connection), Reviews()
-        self._pages, self._shared = Memo(3), Memo(1)
-        self._privacy, self._tokens = Memo(1), Memo(2)  # apart, so that wrong tokens stop no page
-        self._downloads = downloads.Downloads(self._source)
+        self._channel, self._reviews = SharedChannel(connection), Reviews()
+        self._pages, self._shared = Cache(3), Cache(1)
+        self._privacy, self._tokens = Cache(1), Cache(2)  # apart, so that wrong tokens stop no page
+        self._downloads = downloads.Downloads(self._channel)
         routes = [
             Route("/healthz", _health),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
-            Route("/tournaments/{id}/{file}", self._download(downloads.of_tournament)),
-            Route("/games/{id}/{file}", self._download(downloads.of_game)),
+            Route("/tournaments/{id}/{file}", self._download(downloads.tournament_file)),
+            Route("/games/{id}/{file}", self._download(downloads.game_file)),
             *(Route(path, self._page(*page)) for path, page in _PAGES.items()),
             Route("/{path:path}", self._sign_in, methods=["POST"]),
         ]
         self.app = Starlette(routes=routes, exception_handlers=errors.HANDLERS)
 
-    def _page(
-        self, make: SandboxFactory, seconds: float
-    ) -> Callable[[Request], Awaitable[Response]]:
+    def _page(self, make: PageBuilder, seconds: float) -> Callable[[Request], Awaitable[Response]]:
         def build(
             token: str | None, path: str, id: str, query: dict[str, str]
         ) -> Rendered | Redirect:
-            with self._source.client(token) as client:
-                visit = Visit(client, path, id, query, self._shared, self._reviews)
-                page = make(visit)
+            with self._channel.client(token) as client:
+                context = PageContext(client, path, id, query, self._shared, self._reviews)
+                page = make(context)
             if isinstance(page, Redirect):
                 return page
-            return render(page, visit=visit, path=path, signed_in=bool(token))
+            return render(page, context=context, path=path, signed_in=bool(token))
 
         async def endpoint(request: Request) -> Response:
             self._reviews.loop = asyncio.get_running_loop()
-            token, path = await self._admit(request), quote(request.scope["path"])
+            token, path = await self._authenticate(request), quote(request.scope["path"])
             query = {k: request.query_params[k] for k in PARAMETERS if k in request.query_params}
             work = partial(build, token, path, request.path_params.get("id", ""), query)
             # Every token may read the same, so those who are let in share their pages too.
@@ -85,16 +83,16 @@ class Site:
 
         return endpoint
 
-    def _download(self, make: downloads.SandboxFactory) -> Callable[[Request], Awaitable[Response]]:
+    def _download(self, make: downloads.FileBuilder) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
-            token = await self._admit(request)
+            token = await self._authenticate(request)
             return await self._downloads.response(make, token, **request.path_params)
 
         return endpoint
 
-    async def _admit(self, request: Request) -> str | None:
+    async def _authenticate(self, request: Request) -> str | None:
         """The token to ask with: none, unless the arena is private."""
-        arena = await _awaited(self._privacy.get(None, partial(self._source.arena, None), 1))
+        arena = await _awaited(self._privacy.get(None, partial(self._channel.arena, None), 1))
         if not arena.private:
             return None
         if not (token := request.cookies.get(_COOKIE)):
@@ -103,7 +101,7 @@ class Site:
         return token
 
     async def _check(self, token: str) -> None:
-        await _awaited(self._tokens.get(token, partial(self._source.arena, token), 1))
+        await _awaited(self._tokens.get(token, partial(self._channel.arena, token), 1))
 
     async def _sign_in(self, request: Request) -> Response:
         """A form posts a token to the page that it stands in for. An empty one signs out."""
@@ -135,6 +133,6 @@ async def _awaited(future: Future[T]) -> T:
     if not future.done():
         waiting = asyncio.wrap_future(future)
         waiting.add_done_callback(lambda done: done.cancelled() or done.exception())
-        if not (await asyncio.wait([waiting], timeout=_PATIENCE))[0]:
+        if not (await asyncio.wait([waiting], timeout=_TIMEOUT))[0]:
             raise TimedOut("The arena is slow to answer.")
     return future.result()

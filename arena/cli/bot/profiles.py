@@ -9,9 +9,9 @@ from arena.cli.bot import import_, run, submissions, tokens
 from arena.cli.options import BotName, DryRun, Json, Wait, expand
 from arena.cli.output import print_json, print_list, print_table, say
 from arena.cli.tournament import progress
-from arena.cli.tournament.options import Games, names
+from arena.cli.tournament.options import GameOptions, split_names
 from arena.client.connection import Connection
-from arena.client.reports import moment
+from arena.client.reports import iso_time
 from arena.common.text import fold_name
 from arena.v1 import bots_pb2 as pb
 
@@ -79,16 +79,18 @@ def match(
     against: Annotated[
         str, typer.Option(metavar="NAMES", help="Other bots' names, with commas between.")
     ],
-    games: Games,
+    game_options: GameOptions,
     connection: Connection,
     dry_run: DryRun = False,
     wait: Wait = False,
     json: Json = False,
 ) -> None:
     """Start a small unrated match. Your bot must be running or submitted."""
-    requested = games.tournament(bots=[name, *names(against)], gauntlet={"bot": name}, unrated=True)
+    spec = game_options.tournament(
+        bots=[name, *split_names(against)], gauntlet={"bot": name}, unrated=True
+    )
     with connection.acting_for(fold_name(name)) as client:
-        tournament = progress.start(client, requested, dry_run)
+        tournament = progress.start(client, spec, dry_run)
     progress.report(connection, tournament, wait, json)
 
 
@@ -102,7 +104,7 @@ def tag(
     json: Json = False,
 ) -> None:
     """Tag a bot, so that tournaments with that --tag enter it."""
-    given = {fold_name(word, "tag") for word in names(" ".join(tags))}
+    given = {fold_name(word, "tag") for word in split_names(" ".join(tags))}
     with connection.reader() as client:
         old = set(client.call(client.bots.GetBot, pb.GetBotRequest(name=name)).bot.tags)
     _update(
@@ -149,6 +151,6 @@ def _as_json(bot: pb.Bot) -> dict[str, Any]:
         "online": bot.online,
         "version": bot.version,
         "hosted_version": bot.hosted_version or None,
-        "created": moment(bot.create_time),
-        "last_seen": moment(bot.last_seen_time),
+        "created": iso_time(bot.create_time),
+        "last_seen": iso_time(bot.last_seen_time),
     }

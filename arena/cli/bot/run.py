@@ -23,12 +23,12 @@ from arena.programs.program import Program, find
 from arena.workshop.starters import Language, write_project
 from fishbot.running import log_to_terminal, run_until_stopped
 
-KINDS_OF_BOT = "A .py file, a folder with a bot.toml, 'stdio:COMMAND' or house-NAME."
-Bot = Annotated[str, typer.Argument(metavar="BOT", help=KINDS_OF_BOT)]
+BOT_HELP = "A .py file, a folder with a bot.toml, 'stdio:COMMAND' or house-NAME."
+BotArgument = Annotated[str, typer.Argument(metavar="BOT", help=BOT_HELP)]
 
 
 @dataclass(frozen=True, slots=True)
-class _Times:
+class _TimeOptions:
     move_time: Millis = flag(Millis(1000), "Time for each move.")
     load_time: Millis = flag(Millis(15_000), "Time to start, after the build.")
 
@@ -51,7 +51,7 @@ def new(
 
 
 @expand
-def check(bot: Bot, times: _Times, json: Json = False) -> None:
+def check(bot: BotArgument, times: _TimeOptions, json: Json = False) -> None:
     """Try a bot and say what is wrong. It needs no server."""
     from arena.workshop.check import Check, Report  # the other commands start quicker without it
 
@@ -79,7 +79,7 @@ def check(bot: Bot, times: _Times, json: Json = False) -> None:
 @expand
 def run(
     name: BotName,
-    bot: Bot,
+    bot: BotArgument,
     connection: Connection,
     capacity: Annotated[
         int, typer.Option(min=1, max=4096, metavar="N", help="Games to play at once.")
@@ -94,7 +94,7 @@ def run(
         str | None,
         typer.Option(metavar="VERSION", help="A label for this code. Default: its hash."),
     ] = None,
-    invitation_code: tokens.Invitation = "",
+    invitation_code: tokens.InvitationCode = "",
 ) -> None:
     """Play a bot from this machine. Its name is registered if it is new.
 

@@ -14,7 +14,7 @@ from arena.cli.output import print_json, print_list, say, warn
 from arena.cli.tournament import progress
 from arena.client.calls import Client
 from arena.client.connection import Connection
-from arena.client.reports import moment
+from arena.client.reports import iso_time
 from arena.common.errors import AlreadyExists, ArenaError, NotFound
 from arena.common.profiles import SUBMITTED
 from arena.common.text import fold_name
@@ -37,7 +37,7 @@ def submit(
     build: Annotated[
         bool, typer.Option("--build", help="Build it on this machine, and send the result.")
     ] = False,
-    invitation_code: tokens.Invitation = "",
+    invitation_code: tokens.InvitationCode = "",
     json: Json = False,
 ) -> None:
     """Upload a bot for the arena to run. Its name is registered if it is new."""
@@ -52,13 +52,13 @@ def submit(
             with client.translating():
                 made = submitting.upload(client.target, token, name, code)
                 if wait:
-                    made = submitting.await_trial(client.target, token, made, _Narrator())
+                    made = submitting.await_trial(client.target, token, made, _WarnOnce())
         except fishbot.Refused as refusal:
             raise ArenaError(str(refusal)) from None
     if json:
         print_json(_as_json(made) | {"report": made.report})
     else:
-        _print_verdict(made)
+        _print_trial(made)
     raise typer.Exit(made.state == pb.SUBMISSION_STATE_FAILED)
 
 
@@ -76,9 +76,7 @@ def versions(
         if report:
             asked = pb.GetSubmissionRequest(bot=name, number=report)
             one = client.call(client.submissions.GetSubmission, asked).submission
-            return (
-                print_json(_as_json(one) | {"report": one.report}) if json else _print_verdict(one)
-            )
+            return print_json(_as_json(one) | {"report": one.report}) if json else _print_trial(one)
         pages = client.pages(
             client.submissions.ListSubmissions, pb.ListSubmissionsRequest(bot=name)
         )
@@ -138,7 +136,7 @@ def logs(
         {
             "game": log.game_id,
             "version": log.version,
-            "ended": moment(log.end_time),
+            "ended": iso_time(log.end_time),
             "text": log.text,
         }
         for log in found
@@ -169,7 +167,7 @@ def download(
         )
         if not version:
             raise NotFound(f"{name} has no current version. Name one with --version.")
-        _fetch(client, name, version, _unused(folder))
+        _fetch(client, name, version, _empty_folder(folder))
     if json:
         print_json({"bot": name, "version": version, "folder": str(folder)})
     else:
@@ -181,22 +179,27 @@ def download_tournament(
     id: TournamentId, folder: Folder, connection: Connection, json: Json = False
 ) -> None:
     """Get the code that played. Each hosted bot gets a folder."""
-    rows, folder = [], _unused(folder)
+    rows, folder = [], _empty_folder(folder)
     with connection.client() as client:
-        for line in progress.get(client, id).standings:
-            row = {"bot": line.bot, "version": line.version, "folder": None, "missing": None}
+        for standing in progress.get(client, id).standings:
+            row = {
+                "bot": standing.bot,
+                "version": standing.version,
+                "folder": None,
+                "missing": None,
+            }
             try:
-                if not line.version.startswith(SUBMITTED):
+                if not standing.version.startswith(SUBMITTED):
                     raise NotFound("It has played no game as a submitted version.")
-                _fetch(client, line.bot, line.version, folder / line.bot)
-                rows.append(row | {"folder": str(folder / line.bot)})
+                _fetch(client, standing.bot, standing.version, folder / standing.bot)
+                rows.append(row | {"folder": str(folder / standing.bot)})
             except NotFound as error:
                 rows.append(row | {"missing": str(error)})
     missing = ["missing"] if any(row["missing"] for row in rows) else []
     print_list(rows, json, ["bot", "version", "folder", *missing], "")
 
 
-class _Narrator:
+class _WarnOnce:
     """Says what the trial is waiting for, once for each thing."""
 
     def __init__(self) -> None:
@@ -222,7 +225,7 @@ def _built(path: Path, scratch: Path) -> dict[Path, Path]:
     return submitting.folder_files(path) | made | {Path("bot.toml"): scratch / "bot.toml"}
 
 
-def _unused(folder: Path) -> Path:
+def _empty_folder(folder: Path) -> Path:
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise AlreadyExists(f"{folder} exists. Name a new folder.")
     return folder
@@ -238,7 +241,7 @@ def _fetch(client: Client, bot: str, version: str, folder: Path) -> None:
         archives.unpack(archive, folder)
 
 
-def _print_verdict(made: pb.Submission) -> None:
+def _print_trial(made: pb.Submission) -> None:
     which = f"Version {made.version or 'none'} of {made.bot}"
     if made.state == pb.SUBMISSION_STATE_PENDING:
         say(f"{which} is stored, and plays once it has passed its trial. {made.report}")
@@ -265,5 +268,5 @@ def _as_json(submission: pb.Submission) -> dict[str, Any]:
         "state": state.lower(),
         "reused": submission.reused,
         "deleted": submission.deleted,
-        "created": moment(submission.create_time),
+        "created": iso_time(submission.create_time),
     }

@@ -14,7 +14,7 @@ from arena.common.text import fold_name
 from arena.v1 import bots_pb2 as pb
 from arena.v1.arena_pb2 import GetArenaRequest
 
-Invitation = Annotated[
+InvitationCode = Annotated[
     str,
     typer.Option(
         envvar="ARENA_INVITATION_CODE",
@@ -30,7 +30,7 @@ def register(
     connection: Connection,
     title: Annotated[str, typer.Option(metavar="TEXT", help="A name for people to read.")] = "",
     author: Annotated[str, typer.Option(metavar="TEXT", help="Who wrote it.")] = "",
-    invitation_code: Invitation = "",
+    invitation_code: InvitationCode = "",
     json: Json = False,
 ) -> None:
     """Register a bot, and print and remember its token."""

@@ -12,7 +12,7 @@ from arena.cli.options import Json, Limit, expand
 from arena.cli.output import print_json, print_list, print_table, say
 from arena.client.calls import Client
 from arena.client.connection import Connection
-from arena.client.reports import moment, seat_rows
+from arena.client.reports import iso_time, seat_rows
 from arena.common.errors import Invalid, NotFound
 from arena.common.records import forfeit_name, record_of
 from arena.rules import record
@@ -28,7 +28,7 @@ from arena.v1.games_pb2 import (
 
 app = options.group("Look at, watch, review or rerun games, or void one.")
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="From `arena game list`.")]
+GameId = Annotated[str, typer.Argument(metavar="ID", help="From `arena game list`.")]
 
 
 @app.command("list")
@@ -62,7 +62,7 @@ def list_(
 @app.command()
 @expand
 def show(
-    id: Id,
+    id: GameId,
     connection: Connection,
     ply: Annotated[
         int | None,
@@ -139,7 +139,7 @@ def watch(
 @app.command()
 @expand
 def void(
-    id: Id,
+    id: GameId,
     connection: Connection,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for everyone to read.")] = "",
     force: Annotated[
@@ -196,5 +196,5 @@ def _summary(game: Game) -> dict[str, Any]:
         "unrated": game.unrated,
         "void": game.HasField("void_reason"),
         "void_reason": game.void_reason,
-        "ended": moment(game.end_time),
+        "ended": iso_time(game.end_time),
     }

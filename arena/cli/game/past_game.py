@@ -18,10 +18,10 @@ from arena.rules.record import Record
 from arena.v1.game_pb2 import TimeControl
 from arena.v1.games_pb2 import GetGameRequest
 
-Source = Annotated[
+GameArgument = Annotated[
     str, typer.Argument(metavar="GAME", help="An id from `arena game list`, or a file of records.")
 ]
-Pick = Annotated[
+GameInFile = Annotated[
     str | None,
     typer.Option("--game", help="Which game of a file: its id, or its place from 1.", metavar="ID"),
 ]

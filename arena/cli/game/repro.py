@@ -12,8 +12,8 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
-from arena.cli.bot.run import Bot, build
-from arena.cli.game.past_game import Pick, Source, fetch
+from arena.cli.bot.run import BotArgument, build
+from arena.cli.game.past_game import GameArgument, GameInFile, fetch
 from arena.cli.options import Json, expand, flag
 from arena.cli.output import print_json, print_table, say, warn
 from arena.client.connection import Connection
@@ -31,7 +31,7 @@ from arena.v1.game_pb2 import TimeControl
 
 
 @dataclass(frozen=True, slots=True)
-class _Time:
+class _TimeOptions:
     move_time: Millis | None = flag(
         None, "The time that the bot is told it has. Default: the game's, or 1s."
     )
@@ -39,11 +39,11 @@ class _Time:
 
 @expand
 def repro(
-    source: Source,
-    bot: Bot,
-    time: _Time,
+    source: GameArgument,
+    bot: BotArgument,
+    time: _TimeOptions,
     connection: Connection,
-    pick: Pick = None,
+    pick: GameInFile = None,
     ply: Annotated[
         int | None, typer.Option(min=1, help="Give it only this turn.", metavar="N")
     ] = None,

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from arena.cli.game.past_game import Pick, Source, fetch
+from arena.cli.game.past_game import GameArgument, GameInFile, fetch
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, print_table, progress_bar, say
 from arena.client.connection import Connection
@@ -16,9 +16,9 @@ from arena.rules.review import Mistake, Review, Unsolved
 
 @expand
 def review(
-    source: Source,
+    source: GameArgument,
     connection: Connection,
-    pick: Pick = None,
+    pick: GameInFile = None,
     budget: Annotated[
         int, typer.Option(min=1, help="Positions that the solver may try for a move.", metavar="N")
     ] = reviews.BUDGET,

@@ -8,7 +8,7 @@ import typer
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, print_list, say
 from arena.client.connection import Connection
-from arena.client.reports import fields
+from arena.client.reports import flat_json
 from arena.common import logs
 from arena.common.errors import ArenaError
 from arena.common.settings import LogFormat, LogLevel, RunnerSettings
@@ -21,7 +21,7 @@ app = typer.Typer()
 @expand
 def runner(
     connection: Connection,
-    hosting: RunnerSettings,
+    runner_settings: RunnerSettings,
     log_format: Annotated[
         LogFormat,
         typer.Option(envvar="ARENA_LOG_FORMAT", help="How to write the log on standard error."),
@@ -39,7 +39,7 @@ def runner(
     from arena.runner import process  # the other commands start quicker without it
 
     logs.configure(log_format, log_level)
-    process.run(connection, hosting)
+    process.run(connection, runner_settings)
 
 
 @app.command()
@@ -48,7 +48,7 @@ def runners(connection: Connection, json: Json = False) -> None:
     """List the connected runners."""
     with connection.client() as client:
         pages = client.pages(client.runners.ListRunners, pb.ListRunnersRequest())
-        rows = [fields(each) for page in pages for each in page.runners]
+        rows = [flat_json(each) for page in pages for each in page.runners]
     columns = ["name", "cores", "jobs", "sandbox", *["problem"] * any(r["problem"] for r in rows)]
     print_list(rows, json, columns, "No runner is connected. Start one: `arena runner`.")
 

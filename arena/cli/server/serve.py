@@ -17,7 +17,7 @@ from arena.cli.options import Json, expand
 from arena.cli.output import print_json, say, warn
 from arena.cli.server import runners
 from arena.cli.tournament import progress, standings
-from arena.cli.tournament.options import Games
+from arena.cli.tournament.options import GameOptions
 from arena.client import reports
 from arena.client.connection import Connection
 from arena.common.errors import ArenaError
@@ -32,20 +32,20 @@ _QUICK_BOTS = ("house-random", "house-greedy", "house-territory")
 
 @app.command()
 @expand
-def serve(settings: Settings, hosting: RunnerSettings) -> None:
+def serve(settings: Settings, runner_settings: RunnerSettings) -> None:
     """Run an arena until Ctrl-C. Each flag can also be a variable: --port is ARENA_PORT."""
     if sys.platform == "win32":
         raise ArenaError("The server runs on Linux and macOS. On Windows, run it under WSL.")
     from arena.server import process  # the other commands start quicker without it
 
-    process.serve(settings, options.environment(hosting))
+    process.serve(settings, options.environment(runner_settings))
 
 
 @app.command()
 @expand
 def demo(
     settings: Settings,
-    hosting: RunnerSettings,
+    runner_settings: RunnerSettings,
     exit: Annotated[bool, typer.Option("--exit", help="Stop the arena afterwards.")] = False,
     json: Json = False,
 ) -> None:
@@ -54,10 +54,10 @@ def demo(
         raise options.UsageError("The demo is played by the house bots. Drop --no-house-bots.")
     if settings.log_level is LogLevel.INFO:
         settings = replace(settings, log_level=LogLevel.WARNING)
-    with _arena(settings, hosting) as (server, ready):
+    with _arena(settings, runner_settings) as (server, ready):
         connection = Connection(data=settings.data)
         with connection.client() as client:
-            tournament = progress.start(client, Games(boards=15).tournament(bots=_QUICK_BOTS))
+            tournament = progress.start(client, GameOptions(boards=15).tournament(bots=_QUICK_BOTS))
             warn(f"Playing {tournament.games_total} games among {', '.join(_QUICK_BOTS)}.")
             try:
                 tournament = progress.follow(connection, tournament.id)
@@ -87,11 +87,11 @@ app.add_typer(runners.app)
 
 @contextmanager
 def _arena(
-    settings: Settings, hosting: RunnerSettings
+    settings: Settings, runner_settings: RunnerSettings
 ) -> Iterator[tuple[subprocess.Popen[bytes], str]]:
     for number in (signal.SIGINT, signal.SIGTERM):  # a background job starts with SIGINT ignored
         signal.signal(number, signal.default_int_handler)
-    env = os.environ | options.environment(settings) | options.environment(hosting)
+    env = os.environ | options.environment(settings) | options.environment(runner_settings)
     with spawn(python("arena", "serve"), env=env, stdout=subprocess.PIPE) as server:
         try:
             ready = server.stdout and server.stdout.readline()

@@ -14,14 +14,14 @@ app = typer.Typer()
 
 
 @dataclass(frozen=True, slots=True)
-class Http:
+class HttpOptions:
     http_host: str = setting("127.0.0.1", "The address to serve pages on.", metavar="HOST")
     http_port: int = setting(8080, "The pages' port; 0 picks a free one.", min=0, max=65535)
 
 
 @app.command()
 @expand
-def web(http: Http, connection: Connection) -> None:
+def web(http: HttpOptions, connection: Connection) -> None:
     """Serve an arena's pages until Ctrl-C. They use no token but a visitor's own."""
     from arena.web.serving import serve  # the other commands start quicker without it
 

@@ -7,7 +7,7 @@ from arena.cli.bot import submissions
 from arena.cli.options import BotName, DryRun, Json, Limit, TournamentId, Wait, expand
 from arena.cli.output import print_json, print_list, print_table
 from arena.cli.tournament import export
-from arena.cli.tournament.options import Games, Terms
+from arena.cli.tournament.options import GameOptions, TournamentOptions
 from arena.cli.tournament.progress import get, report, start
 from arena.client import reports
 from arena.client.connection import Connection
@@ -19,8 +19,8 @@ app = options.group("Start, steer and read tournaments.")
 @app.command()
 @expand
 def create(
-    terms: Terms,
-    games: Games,
+    tournament_options: TournamentOptions,
+    game_options: GameOptions,
     connection: Connection,
     dry_run: DryRun = False,
     wait: Wait = False,
@@ -28,7 +28,7 @@ def create(
 ) -> None:
     """Start a tournament. It is a round robin unless told otherwise; bots can come later."""
     with connection.client() as client:
-        tournament = start(client, terms.tournament(games), dry_run)
+        tournament = start(client, tournament_options.tournament(game_options), dry_run)
     report(connection, tournament, wait, json)
 
 

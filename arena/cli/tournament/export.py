@@ -11,10 +11,10 @@ from arena.cli.output import print_json, warn
 from arena.cli.tournament.progress import get
 from arena.client import exports
 from arena.client.connection import Connection
-from arena.client.exports import Table
+from arena.client.exports import CsvTable
 
 
-class Format(StrEnum):
+class ExportFormat(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
 
@@ -24,23 +24,23 @@ def export(
     id: TournamentId,
     connection: Connection,
     format: Annotated[
-        Format | None, typer.Option(help="Default: jsonl, or csv with --table.")
+        ExportFormat | None, typer.Option(help="Default: jsonl, or csv with --table.")
     ] = None,
-    table: Annotated[Table | None, typer.Option(help="Which CSV table. Default: games.")] = None,
+    table: Annotated[CsvTable | None, typer.Option(help="Which CSV table. Default: games.")] = None,
     full: Annotated[
         bool, typer.Option("--full", help="All that `arena verify` can check.")
     ] = False,
     json: Annotated[bool, typer.Option("--json", help="Print the records as one list.")] = False,
 ) -> None:
     """Print game records, or a table for a spreadsheet."""
-    as_csv = table or format is Format.CSV
-    if as_csv and (json or full or format is Format.JSONL):
+    as_csv = table or format is ExportFormat.CSV
+    if as_csv and (json or full or format is ExportFormat.JSONL):
         raise UsageError("CSV tables do not go with --json, --full or --format jsonl.")
     with connection.reader() as client:
         tournament = get(client, id)
         if as_csv:
             sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
-            sys.stdout.writelines(exports.table(client, tournament, table or Table.GAMES))
+            sys.stdout.writelines(exports.table(client, tournament, table or CsvTable.GAMES))
             return
         lines = exports.full(client, tournament) if full else exports.records(client, id, warn)
         if json:

@@ -10,19 +10,19 @@ from arena.common.settings import Millis
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.game_pb2 import TimeControl
 
-_MOST = 10**9
+_MAX_COUNT = 10**9
 
 
-def names(text: str) -> list[str]:
+def split_names(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
 @dataclass(frozen=True, slots=True)
-class Games:
+class GameOptions:
     """How each game is played."""
 
     players: int = flag(2, "Seats at a table.", min=2, max=4)
-    boards: int = flag(5, "Boards a table plays in every seat order.", min=1, max=_MOST)
+    boards: int = flag(5, "Boards a table plays in every seat order.", min=1, max=_MAX_COUNT)
     move_time: Millis | None = flag(None, "Time for each move. Default: 1s.")
     bank: Millis = flag(Millis(0), "A reserve for each game, spent by longer moves.")
     seed: int | None = flag(None, "The same seed gives the same boards.", min=0, max=2**64 - 1)
@@ -45,7 +45,7 @@ class Games:
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class TournamentOptions:
     """Everything else about a tournament."""
 
     bots: str | None = flag(
@@ -70,25 +70,25 @@ class Terms:
         0,
         "The most games at once, for bots that share a machine; 0 sets no limit.",
         min=0,
-        max=_MOST,
+        max=_MAX_COUNT,
     )
 
     def __post_init__(self) -> None:
         if self.gauntlet and (self.groups or self.playoff):
             raise Invalid("A gauntlet has no --groups or --playoff.")
-        if self.tag == "" or (self.bots is not None and not names(self.bots)):
+        if self.tag == "" or (self.bots is not None and not split_names(self.bots)):
             raise Invalid("--bots and --tag cannot be empty. Leave them out to enter everyone.")
         if self.finish_within == 0:
             raise Invalid("--finish-within must be more than 0.")
 
-    def tournament(self, games: Games, time_zone: str = "") -> pb.Tournament:
+    def tournament(self, game_options: GameOptions, time_zone: str = "") -> pb.Tournament:
         as_of = self.versions_as_of
         bracket = pb.Bracket(
             groups=self.groups, playoff=self.playoff, extra_boards=self.extra_boards
         )
-        return games.tournament(
+        return game_options.tournament(
             title=self.title,
-            bots=names(self.bots or ""),
+            bots=split_names(self.bots or ""),
             tag=self.tag,
             bracket=bracket if self.groups or self.playoff else None,
             gauntlet=pb.Gauntlet(bot=self.gauntlet) if self.gauntlet else None,

@@ -12,13 +12,13 @@ from arena.common.errors import ArenaError, TimedOut, Unavailable
 from arena.tournament.spec import ENDED
 from arena.v1 import tournaments_pb2 as pb
 
-_OUTAGE = 120  # seconds for which a wait outlasts the server
+_LONGEST_OUTAGE = 120  # seconds for which a wait outlasts the server
 
 
-def start(client: Client, requested: pb.Tournament, dry_run: bool = False) -> pb.Tournament:
+def start(client: Client, spec: pb.Tournament, dry_run: bool = False) -> pb.Tournament:
     request_id = uuid.uuid4().hex
     request = pb.CreateTournamentRequest(
-        tournament=requested, request_id=request_id, validate_only=dry_run
+        tournament=spec, request_id=request_id, validate_only=dry_run
     )
     return client.call(client.tournaments.CreateTournament, request).tournament
 
@@ -41,7 +41,7 @@ def follow(connection: Connection, id: str) -> pb.Tournament:
                         time.sleep(0.2)
                     return now
             except (Unavailable, TimedOut):
-                if time.monotonic() - seen > _OUTAGE:
+                if time.monotonic() - seen > _LONGEST_OUTAGE:
                     raise
                 show(None, None, "Waiting for the arena.")
                 time.sleep(0.5)

@@ -22,14 +22,14 @@ def print_tournament(tournament: pb.Tournament) -> None:
     title = f" ({tournament.title})" if tournament.title else ""
     done = f"{tournament.games_done:,} of {tournament.games_total:,} games"
     say(f"Tournament {tournament.id}{title}: {shown['state']}, {done}")
-    terms = [
+    settings = [
         f"Tables of {tournament.players}",
         f"{tournament.boards} board{'s' * (tournament.boards > 1)}",
         f"{duration(shown['move_time_ms'])} a move",
         f"a bank of {duration(shown['bank_ms'])}" if shown["bank_ms"] else "",
         "unrated" if tournament.unrated else "",
     ]
-    say(", ".join(filter(None, terms)))
+    say(", ".join(filter(None, settings)))
     say(f"Seed hash {tournament.seed_hash}")
     if tournament.seed_salt:
         say(f"Seed {tournament.seed}, salt {tournament.seed_salt}")

@@ -12,7 +12,7 @@ from arena.v1.bots_pb2 import GetBotRequest
 from arena.v1.game_pb2 import ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
 from arena.web.charts import Chart, Scale
-from arena.web.page import Page, Visit
+from arena.web.page import Page, PageContext
 
 _RECENT = 100  # games that move times and forfeits are taken from
 _BOUNDS_MS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
@@ -27,20 +27,20 @@ class MoveTimes:
     """Ranges of time, each with its share of the moves."""
 
 
-def bots(visit: Visit) -> Page:
-    everyone = sorted(visit.bots().values(), key=lambda bot: (bot.retired, not bot.online))
+def bots(context: PageContext) -> Page:
+    everyone = sorted(context.bots().values(), key=lambda bot: (bot.retired, not bot.online))
     online = sum(bot.online for bot in everyone)
-    values = {"rows": visit.slice(everyone, 50), "total": len(everyone), "online": online}
+    values = {"rows": context.slice(everyone, 50), "total": len(everyone), "online": online}
     return Page("bots", values)
 
 
-def bot(visit: Visit) -> Page:
-    client = visit.client
-    bot = client.call(client.bots.GetBot, GetBotRequest(name=visit.id)).bot
+def bot(context: PageContext) -> Page:
+    client = context.client
+    bot = client.call(client.bots.GetBot, GetBotRequest(name=context.id)).bot
     recent = ListGamesRequest(bot=bot.name, page_size=_RECENT, with_replays=True)
     games = client.call(client.games.ListGames, recent).games
     running = ListRunningGamesRequest(bot=bot.name, page_size=1)
-    players = visit.number("players") or (len(games[0].bots) if games else 2)
+    players = context.number("players") or (len(games[0].bots) if games else 2)
     values = {
         "bot": bot,
         "players": players,
@@ -54,11 +54,11 @@ def bot(visit: Visit) -> Page:
             if name == bot.name and forfeit_name(result)
         ],
     }
-    return Page("bot", values | _rated(visit, bot.name, players), 3)
+    return Page("bot", values | _rated(context, bot.name, players), 3)
 
 
-def _rated(visit: Visit, bot: str, players: int) -> dict[str, object]:
-    client, version = visit.client, visit.query.get("version")
+def _rated(context: PageContext, bot: str, players: int) -> dict[str, object]:
+    client, version = context.client, context.query.get("version")
     try:
         request = pb.GetRatingRequest(bot=bot, players=players, version=version)
         found = client.call(client.ratings.GetRating, request)
@@ -79,8 +79,8 @@ def _rated(visit: Visit, bot: str, players: int) -> dict[str, object]:
     return {
         "rating": found.rating,
         "history": Chart.of([line], (0, line[-1][0]), scale),
-        "versions": visit.slice(versions, 8, "versions"),
-        "records": visit.slice(records, 10),
+        "versions": context.slice(versions, 8, "versions"),
+        "records": context.slice(records, 10),
         "totals": [sum(getattr(r, key) for r in records) for key in ("wins", "draws", "losses")],
     }
 

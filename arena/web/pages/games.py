@@ -6,14 +6,14 @@ from itertools import islice
 from arena.v1.bots_pb2 import GetBotRequest
 from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
 from arena.web.board import snapshot
-from arena.web.page import Page, Redirect, Visit
+from arena.web.page import Page, PageContext, Redirect
 
 _ROWS, _BOARDS = 30, 4
 _SEARCHED = 15  # of the arena's pages, for one of ours
 
 
-def games(visit: Visit) -> Page:
-    client, query = visit.client, visit.query
+def games(context: PageContext) -> Page:
+    client, query = context.client, context.query
     tournament, bot, opponent = (query.get(key, "") for key in ("tournament", "bot", "opponent"))
     if opponent:
         opponent = client.call(client.bots.GetBot, GetBotRequest(name=opponent)).bot.name
@@ -41,16 +41,16 @@ def games(visit: Visit) -> Page:
         "tournament": tournament,
         "bot": bot.lower(),
         "opponent": opponent,
-        "finished": visit.onward(found, page.next_page_token),
-        "running": visit.onward(boards, running.next_page_token, "live"),
+        "finished": context.token_slice(found, page.next_page_token),
+        "running": context.token_slice(boards, running.next_page_token, "live"),
         "playing": running.total_size,
     }
     return Page("games", values, 1 if boards else 2)
 
 
-def tv(visit: Visit) -> Page | Redirect:
+def tv(context: PageContext) -> Page | Redirect:
     """Leads to a running game, or else to a recent one."""
-    client, tournament = visit.client, visit.query.get("tournament", "")
+    client, tournament = context.client, context.query.get("tournament", "")
     running = ListRunningGamesRequest(tournament_id=tournament)
     recent = ListGamesRequest(tournament_id=tournament, with_replays=True)
     choice = list(client.call(client.games.ListRunningGames, running).games) or [
@@ -59,5 +59,5 @@ def tv(visit: Visit) -> Page | Redirect:
         if game.HasField("replay") and not game.HasField("void_reason")
     ]
     if not choice:
-        return games(visit)
+        return games(context)
     return Redirect(f"/games/{random.choice(choice).id}?tv={tournament}")

@@ -10,18 +10,18 @@ from arena.v1.ratings_pb2 import ListRatingsRequest, Rating
 from arena.v1.tournaments_pb2 import ListTournamentsRequest
 from arena.web.board import snapshot
 from arena.web.charts import Scale
-from arena.web.page import Page, Visit
+from arena.web.page import Page, PageContext
 
 _ROWS = 50
 
 
-def ratings(visit: Visit) -> Page:
-    client, asked = visit.client, visit.number("players")
-    wanted = _ROWS * (visit.number("page") or 1) + 1
+def ratings(context: PageContext) -> Page:
+    client, asked = context.client, context.number("players")
+    wanted = _ROWS * (context.number("page") or 1) + 1
     for players in [asked] if asked else PENGUINS:
         if found := _best(client, players, wanted):
             break
-    rows = visit.slice(found, _ROWS)
+    rows = context.slice(found, _ROWS)
     ends = [r.elo + side * r.error for r in rows.items if r.games for side in (-1, 1)]
     running = ListRunningGamesRequest(page_size=1, with_replays=True)
     live = client.call(client.games.ListRunningGames, running).games
@@ -32,7 +32,7 @@ def ratings(visit: Visit) -> Page:
         "players": players if found else asked or 2,
         "rows": rows,
         "scale": Scale.over(ends, 100, 6),
-        "bots": visit.bots(),
+        "bots": context.bots(),
         "tournaments": sorted(newest, key=lambda each: each.state in ENDED)[:3],
         "recent": recent.games,
         "game": game,

@@ -9,13 +9,13 @@ from arena.rules.review import Mistake, Review
 from arena.v1.games_pb2 import Game, GetGameRequest
 from arena.web.board import frames
 from arena.web.charts import Chart, Scale
-from arena.web.page import Page, Visit
+from arena.web.page import Page, PageContext
 
 _USUAL_PLIES = 56  # the width of a running game's chart, until it needs more
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class PlyRow:
     """A ply in the list of moves."""
 
     seat: int
@@ -27,13 +27,13 @@ class Line:
     mistake: Mistake | None
 
 
-def replay(visit: Visit) -> Page:
-    game = _get(visit)
+def replay(context: PageContext) -> Page:
+    game = _get(context)
     if not game.HasField("replay"):
         return Page("unplayed", {"game": game}, 0 if game.results else 0.5)
     live, shown = not game.results, frames(game)
     last = len(shown) - 1
-    reviewing = None if live else visit.reviews.of(record_of(game))
+    reviewing = None if live else context.reviews.of(record_of(game))
     settled = bool(reviewing and reviewing.done())
     review = reviewing.result() if reviewing and settled else None
     scores = [
@@ -45,8 +45,8 @@ def replay(visit: Visit) -> Page:
         "game": game,
         "live": live,
         "frames": shown,
-        "ply": min(visit.number("ply", last if live else 0), last),
-        "lines": _lines(game, review),
+        "ply": min(context.number("ply", last if live else 0), last),
+        "plies": _ply_rows(game, review),
         "chart": Chart.of(scores, (0, width), Scale.over([0, *shown[-1]["fish"]], 20, 3)),
         "width": width,
         "review": review,
@@ -55,22 +55,22 @@ def replay(visit: Visit) -> Page:
     return Page("replay", values, 0 if settled else 0.5)
 
 
-def _get(visit: Visit) -> Game:
-    request = GetGameRequest(id=visit.id, allow_running=True)
+def _get(context: PageContext) -> Game:
+    request = GetGameRequest(id=context.id, allow_running=True)
     try:
-        return visit.client.call(visit.client.games.GetGame, request).game
+        return context.client.call(context.client.games.GetGame, request).game
     except NotFound:
         raise NotFound(
-            f"There is no game {visit.id[:40]!r}. If it was running, it has been interrupted: it "
+            f"There is no game {context.id[:40]!r}. If it was running, it has been interrupted: it "
             "counts for nobody, and is played again under a new id unless it was cancelled."
         ) from None
 
 
-def _lines(game: Game, review: Review | None) -> list[Line]:
+def _ply_rows(game: Game, review: Review | None) -> list[PlyRow]:
     replay = game.replay
     mistakes = {mistake.ply - 1: mistake for mistake in review.mistakes} if review else {}
     return [
-        Line(
+        PlyRow(
             seat,
             action_name(action),
             ms,

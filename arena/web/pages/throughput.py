@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from arena.v1.arena_pb2 import GetThroughputRequest
 from arena.web.charts import Chart, Scale
 from arena.web.filters import number
-from arena.web.page import Page, Visit
+from arena.web.page import Page, PageContext
 
 _STEADY = 5  # samples that a rate is taken over, since slow games end in only some of them
 
@@ -19,8 +19,10 @@ class Panel:
     chart: Chart
 
 
-def throughput(visit: Visit) -> Page:
-    samples = visit.client.call(visit.client.arena.GetThroughput, GetThroughputRequest()).samples
+def throughput(context: PageContext) -> Page:
+    samples = context.client.call(
+        context.client.arena.GetThroughput, GetThroughputRequest()
+    ).samples
     if not samples:
         return Page("throughput", {"panels": [], "minutes": 0})
     end = samples[-1].end_time.ToMilliseconds()

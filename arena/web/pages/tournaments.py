@@ -9,17 +9,17 @@ from arena.v1 import tournaments_pb2 as pb
 from arena.v1.games_pb2 import ListRunningGamesRequest
 from arena.v1.schedules_pb2 import ListSchedulesRequest
 from arena.web.board import snapshot
-from arena.web.page import Page, Visit
+from arena.web.page import Page, PageContext
 
 _WHOLE, _PART = 40, 20  # entrants that fit on one page, and on each of several
 _GROUPS = 8
 
-Cell = tuple[float, int]  # points taken, and games
+CrossTableCell = tuple[float, int]  # points taken, and games
 
 
-def tournaments(visit: Visit) -> Page:
-    client = visit.client
-    request = pb.ListTournamentsRequest(page_token=visit.query.get("from", ""))
+def tournaments(context: PageContext) -> Page:
+    client = context.client
+    request = pb.ListTournamentsRequest(page_token=context.query.get("from", ""))
     found = client.call(client.tournaments.ListTournaments, request)
     unfinished = pb.ListTournamentsRequest(unfinished=True)
     running = client.call(client.tournaments.ListTournaments, unfinished).tournaments
@@ -29,19 +29,19 @@ def tournaments(visit: Visit) -> Page:
     ended = [each for each in found.tournaments if each.state in ENDED]
     values = {
         "running": list(running),
-        "ended": visit.onward(ended, found.next_page_token),
-        "planned": visit.slice(planned, 10),
+        "ended": context.token_slice(ended, found.next_page_token),
+        "planned": context.slice(planned, 10),
     }
     return Page("tournaments", values)
 
 
-def tournament(visit: Visit) -> Page:
-    client = visit.client
-    request = pb.GetTournamentRequest(id=visit.id)
+def tournament(context: PageContext) -> Page:
+    client = context.client
+    request = pb.GetTournamentRequest(id=context.id)
     shown = client.call(client.tournaments.GetTournament, request).tournament
     size = _WHOLE if len(shown.bots) <= _WHOLE else _PART
     standings = list(shown.standings)
-    rows, columns = visit.slice(standings, size), visit.slice(standings, size, "columns")
+    rows, columns = context.slice(standings, size), context.slice(standings, size, "columns")
     playing = ListRunningGamesRequest(tournament_id=shown.id, page_size=4, with_replays=True)
     running = client.call(client.games.ListRunningGames, playing)
     groups = list(enumerate(shown.groups)) if len(shown.groups) > 1 else []
@@ -51,7 +51,7 @@ def tournament(visit: Visit) -> Page:
         "rows": rows,
         "columns": columns,
         "cells": _cells(client, shown, rows.items, columns.items),
-        "groups": visit.slice(groups, _GROUPS, "groups"),
+        "groups": context.slice(groups, _GROUPS, "groups"),
         "rounds": _rounds(shown.matches),
         "running": [(game, snapshot(game)) for game in running.games],
         "playing": running.total_size,
@@ -64,18 +64,20 @@ def _cells(
     tournament: pb.Tournament,
     rows: Sequence[pb.Standing],
     columns: Sequence[pb.Standing],
-) -> list[list[Cell]]:
+) -> list[list[CrossTableCell]]:
     place = {bot: number for number, bot in enumerate(tournament.bots)}
     requests = [pb.GetCrossTableRequest(id=tournament.id, page_size=_WHOLE)]
     if len(place) > _WHOLE:
         # The whole table could have millions of cells. A row's token is its place among the bots.
         requests = [
-            pb.GetCrossTableRequest(id=tournament.id, page_size=1, page_token=str(place[line.bot]))
-            for line in rows
+            pb.GetCrossTableRequest(
+                id=tournament.id, page_size=1, page_token=str(place[standing.bot])
+            )
+            for standing in rows
         ]
     pages = (client.call(client.tournaments.GetCrossTable, request) for request in requests)
     found = {row.bot: row for page in pages for row in page.rows}
-    wanted = [place[line.bot] for line in columns]
+    wanted = [place[standing.bot] for standing in columns]
     return [[(found[r.bot].scores[n], found[r.bot].games[n]) for n in wanted] for r in rows]
 
 

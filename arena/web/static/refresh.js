@@ -47,6 +47,6 @@ while (Number(main.dataset.refresh)) {
     await refresh();
     stale.hidden = true;
   } catch {
-    stale.hidden = main.dataset.kind === "trouble";
+    stale.hidden = main.dataset.kind === "error";
   }
 }
