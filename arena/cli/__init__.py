@@ -1,4 +1,4 @@
-"""The `arena` command."""
+"""The `arena` command. `commands.py` lists every subcommand with the module that holds it."""
 
 import os
 

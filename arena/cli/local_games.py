@@ -1,4 +1,4 @@
-"""The options of local games, and playing them with a terminal looking on."""
+"""The options that `arena play` and `arena compare` share, and how both run their games."""
 
 import asyncio
 import json
@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from arena.cli.bot.run import build
+from arena.cli.local_bots import build
 from arena.cli.options import flag
 from arena.cli.output import warn
 from arena.common.errors import Invalid
@@ -27,6 +27,8 @@ from arena.v1.games_pb2 import Game
 
 if TYPE_CHECKING:
     from arena.workshop.series import Series
+
+INTERRUPTED = 130  # the exit status after Ctrl-C
 
 
 @dataclass(frozen=True, slots=True)

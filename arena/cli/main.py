@@ -1,35 +1,14 @@
-"""The command's entry point: its subcommands, and its errors as exit statuses."""
+"""The entry point of the `arena` command, which turns errors into messages and exit statuses."""
 
 import os
 import sys
 
 import typer
 
-from arena import __version__
-from arena.cli import options, play, ratings, schedule, verify
-from arena.cli.bot import profiles
-from arena.cli.game import browse, repro, review
+from arena.cli import options
+from arena.cli.commands import app
 from arena.cli.output import warn
-from arena.cli.server import admin, serve, web
-from arena.cli.tournament import control
 from arena.common.errors import ArenaError
-
-app = options.group("A tournament server and bot arena for Hey, That's My Fish!")
-for commands in (serve.app, web.app, play.app, ratings.app, verify.app, admin.app):
-    app.add_typer(commands)
-app.add_typer(profiles.app, name="bot")
-app.add_typer(control.app, name="tournament")
-app.add_typer(schedule.app, name="schedule")
-browse.app.command()(review.review)
-browse.app.command()(repro.repro)
-app.add_typer(browse.app, name="game")
-
-
-@app.callback(invoke_without_command=True)
-def _root(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
-    if version:
-        print(__version__)
-        raise typer.Exit
 
 
 def main() -> None:

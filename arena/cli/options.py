@@ -1,13 +1,15 @@
-"""Options that several commands share, made from the fields of dataclasses."""
+"""Options and arguments that several commands share, and options made from dataclasses."""
 
 import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
+from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
 import typer
 
+from arena.client.times import local_zone, parse_time
 from arena.common.errors import Invalid
 from arena.common.settings import Millis, setting
 from arena.common.text import duration, parse_duration
@@ -21,17 +23,12 @@ Limit = Annotated[
 Wait = Annotated[bool, typer.Option("--wait", help="Wait until it has ended.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say how many games, and how long.")]
 BotName = Annotated[str, typer.Argument(metavar="NAME", help="The bot's name in the arena.")]
+GameId = Annotated[str, typer.Argument(metavar="ID", help="From `arena game list`.")]
 TournamentId = Annotated[str, typer.Argument(metavar="ID", help="From `arena tournament list`.")]
 
 
 class UsageError(Exception):
     """The command line is wrong in a way that no one option shows."""
-
-
-def group(meaning: str) -> typer.Typer:
-    return typer.Typer(
-        help=meaning, no_args_is_help=True, add_completion=False, rich_markup_mode=None
-    )
 
 
 def flag(default: T, meaning: str, **checks: Any) -> T:
@@ -78,6 +75,13 @@ def environment(bundle: Any) -> dict[str, str]:
         for f, value in values
         if value is not None
     }
+
+
+def time_option(text: str, time_zone: str = "") -> datetime:
+    try:
+        return parse_time(text, time_zone or local_zone())
+    except Invalid as error:
+        raise UsageError(str(error)) from None
 
 
 def _variable(field: "dataclasses.Field[Any]") -> str:

@@ -1,4 +1,7 @@
-"""Printing: JSON for scripts and tables for people. Users' text stays inert."""
+"""The commands' output: JSON for scripts, and text and tables for people.
+
+Control characters in users' text are spelled out, so that they cannot steer a terminal.
+"""
 
 import json
 import sys

@@ -1,31 +1,22 @@
-"""`arena ratings`, and one bot's rating in detail."""
+"""`arena ratings`, and the table of ratings that other commands print too."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
 
-from arena.cli.options import BotName, Json, expand
-from arena.cli.output import print_json, print_list, print_table, say
-from arena.client.calls import Client
+from arena.cli.options import Json, expand
+from arena.cli.output import print_json, print_table, say
 from arena.client.connection import Connection
-from arena.client.reports import flat_json
-from arena.v1 import ratings_pb2 as pb
-
-app = typer.Typer()
+from arena.client.ratings import leaderboard
 
 Players = Annotated[int, typer.Option(min=2, max=4, metavar="N", help="Seats at a table.")]
-Version = Annotated[
-    str | None,
-    typer.Option(metavar="VERSION", help="Which version. Default: the one on the leaderboard."),
-]
 _MARKS = {
     "provisional": ("?", "has played few games"),
     "isolated": ("*", "has not met the main group, even through others"),
 }
 
 
-@app.command()
 @expand
 def ratings(
     connection: Connection,
@@ -42,49 +33,6 @@ def ratings(
         print_json(rows)
     else:
         print_ratings(rows)
-
-
-@expand
-def history(
-    name: BotName,
-    connection: Connection,
-    players: Players = 2,
-    version: Version = None,
-    json: Json = False,
-) -> None:
-    """Show how a bot's running Elo has moved."""
-    request = pb.GetRatingRequest(bot=name, version=version, players=players)
-    with connection.reader() as client:
-        rows = [
-            flat_json(point) for point in client.call(client.ratings.GetRating, request).history
-        ]
-    if not json:
-        rows = [row | {"running_elo": round(row["running_elo"])} for row in rows]
-    print_list(rows, json, ("games", "running_elo", "end_time"), "No rated games yet.")
-
-
-@expand
-def head_to_head(
-    name: BotName,
-    connection: Connection,
-    players: Players = 2,
-    version: Version = None,
-    json: Json = False,
-) -> None:
-    """Show a bot's wins, draws and losses against each opponent."""
-    request = pb.ListRecordsRequest(bot=name, version=version, players=players)
-    with connection.reader() as client:
-        pages = client.pages(client.ratings.ListRecords, request)
-        rows = [flat_json(record) for page in pages for record in page.records]
-    print_list(rows, json, ("bot", "version", "wins", "draws", "losses"), "No rated games yet.")
-
-
-def leaderboard(
-    client: Client, players: int, bot: str = "", all_versions: bool = False
-) -> list[dict[str, Any]]:
-    request = pb.ListRatingsRequest(players=players, bot=bot, all_versions=all_versions)
-    pages = client.pages(client.ratings.ListRatings, request)
-    return [flat_json(rating) for page in pages for rating in page.ratings]
 
 
 def print_ratings(rows: Sequence[dict[str, Any]], first: str = "bot") -> None:

@@ -1,29 +1,25 @@
-"""`arena schedule`."""
+"""The `arena schedule` commands, which plan tournaments for set times."""
 
 import uuid
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from arena.cli import options
-from arena.cli.options import DryRun, Json, UsageError, Wait, expand
+from arena.cli.options import DryRun, Json, UsageError, Wait, expand, time_option
 from arena.cli.output import print_json, print_list, print_table, say
-from arena.cli.times import local_zone, parse_time
 from arena.cli.tournament import progress, standings
 from arena.cli.tournament.options import GameOptions, TournamentOptions
-from arena.client import reports
 from arena.client.connection import Connection
-from arena.client.reports import iso_time
+from arena.client.schedules import schedule_json
+from arena.client.times import local_zone
+from arena.client.tournaments import get_tournament, tournament_json
 from arena.common.errors import ArenaError
 from arena.competition.cron import zone
 from arena.v1 import schedules_pb2 as pb
 
-app = options.group("Start tournaments at set times.")
-
 ScheduleName = Annotated[str, typer.Argument(metavar="NAME", help="The schedule's name.")]
 
 
-@app.command()
 @expand
 def create(
     name: ScheduleName,
@@ -49,16 +45,16 @@ def create(
         tournament=tournament_options.tournament(game_options, time_zone),
     )
     if at:
-        schedule.run_time.FromDatetime(parse_time(at, schedule.time_zone))
+        schedule.run_time.FromDatetime(time_option(at, time_zone))
     request = pb.CreateScheduleRequest(
         schedule=schedule, request_id=uuid.uuid4().hex, validate_only=dry_run
     )
     with connection.client() as client:
         made = client.call(client.schedules.CreateSchedule, request)
     if json:
-        preview = None if made.skip_reason else reports.as_json(made.tournament)
+        preview = None if made.skip_reason else tournament_json(made.tournament)
         print_json(
-            _as_json(made.schedule) | {"preview": preview, "skipped": made.skip_reason or None}
+            schedule_json(made.schedule) | {"preview": preview, "skipped": made.skip_reason or None}
         )
         return
     _report(made.schedule, json)
@@ -70,19 +66,17 @@ def create(
         say("Nothing was created.")
 
 
-@app.command("list")
 @expand
 def list_(connection: Connection, json: Json = False) -> None:
     """List the schedules, each with its next run."""
     with connection.reader() as client:
         pages = client.pages(client.schedules.ListSchedules, pb.ListSchedulesRequest())
         found = [schedule for page in pages for schedule in page.schedules]
-    rows = [_as_json(schedule) if json else _row(schedule) for schedule in found]
+    rows = [schedule_json(schedule) if json else _row(schedule) for schedule in found]
     columns = ("name", "when", "time_zone", "next_run", "last_run")
     print_list(rows, json, columns, "No schedules yet. Make one: `arena schedule create`.")
 
 
-@app.command()
 @expand
 def show(name: ScheduleName, connection: Connection, json: Json = False) -> None:
     """Show a schedule and its latest runs."""
@@ -92,11 +86,10 @@ def show(name: ScheduleName, connection: Connection, json: Json = False) -> None
     if not json:
         say()
         print_table(
-            _as_json(found)["runs"], ("run", "started", "tournament", "skipped"), "No runs."
+            schedule_json(found)["runs"], ("run", "started", "tournament", "skipped"), "No runs."
         )
 
 
-@app.command()
 @expand
 def pause(name: ScheduleName, connection: Connection, json: Json = False) -> None:
     """Start no runs until it is resumed."""
@@ -105,7 +98,6 @@ def pause(name: ScheduleName, connection: Connection, json: Json = False) -> Non
     _report(done.schedule, json)
 
 
-@app.command()
 @expand
 def resume(name: ScheduleName, connection: Connection, json: Json = False) -> None:
     """Carry on from the next time that is due."""
@@ -114,7 +106,6 @@ def resume(name: ScheduleName, connection: Connection, json: Json = False) -> No
     _report(done.schedule, json)
 
 
-@app.command()
 @expand
 def delete(name: ScheduleName, connection: Connection, json: Json = False) -> None:
     """Delete a schedule. Its tournaments stay."""
@@ -126,7 +117,6 @@ def delete(name: ScheduleName, connection: Connection, json: Json = False) -> No
         say(f"Deleted the schedule {name}.")
 
 
-@app.command()
 @expand
 def run(name: ScheduleName, connection: Connection, wait: Wait = False, json: Json = False) -> None:
     """Start a run now, besides those that are planned."""
@@ -135,37 +125,16 @@ def run(name: ScheduleName, connection: Connection, wait: Wait = False, json: Js
         started = client.call(client.schedules.RunSchedule, request).run
         if started.skip_reason:
             raise ArenaError(f"The run was skipped. {started.skip_reason}")
-        tournament = progress.get(client, started.tournament_id)
+        tournament = get_tournament(client, started.tournament_id)
     progress.report(connection, tournament, wait, json)
 
 
 def _report(schedule: pb.Schedule, json: bool) -> None:
     if json:
-        print_json(_as_json(schedule))
+        print_json(schedule_json(schedule))
     else:
         row = _row(schedule)
         say("Schedule {name}: {when}, {time_zone}. Next run: {next_run}.".format_map(row))
-
-
-def _as_json(schedule: pb.Schedule) -> dict[str, Any]:
-    return {
-        "name": schedule.name,
-        "cron": schedule.cron or None,
-        "at": iso_time(schedule.run_time),
-        "timezone": schedule.time_zone,
-        "paused": schedule.paused,
-        "next_run": iso_time(schedule.next_run_time),
-        "tournament": reports.spec_json(schedule.tournament),
-        "runs": [
-            {
-                "run": run.number,
-                "started": iso_time(run.start_time),
-                "tournament": run.tournament_id or None,
-                "skipped": run.skip_reason or None,
-            }
-            for run in schedule.runs
-        ],
-    }
 
 
 def _row(schedule: pb.Schedule) -> dict[str, str]:

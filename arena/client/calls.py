@@ -1,4 +1,4 @@
-"""Calls to an arena, with its refusals raised as the errors that it meant."""
+"""The gRPC client, which retries the calls that are safe to repeat and raises ArenaErrors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Which arena to call and as whom, from flags, the environment and the data folder."""
+"""The choice of a server and a token, from flags, the environment and the data folder."""
 
 import hashlib
 import socket

@@ -1,4 +1,4 @@
-"""A tournament as files, line by line: game records, and tables for spreadsheets."""
+"""A tournament's exports, made line by line: game records as JSON, and tables as CSV."""
 
 import csv
 import io
@@ -12,7 +12,9 @@ from google.protobuf import json_format
 from google.protobuf.message import Message
 
 from arena.client.calls import Client
-from arena.client.reports import cross_table, flat_json, group_name, seat_rows
+from arena.client.games import seat_rows
+from arena.client.messages import flat_json
+from arena.client.tournaments import cross_table_rows, group_name
 from arena.common.errors import WrongState
 from arena.common.records import forfeit_name, record_of
 from arena.common.text import inert
@@ -69,7 +71,7 @@ def table(client: Client, tournament: Tournament, which: CsvTable) -> Iterator[s
         columns += [key for key in flat_json(Standing()) if key not in columns]
         yield from csv_lines(_standing_rows(client, tournament), columns)
     else:
-        rows = cross_table(client, tournament)
+        rows = cross_table_rows(client, tournament)
         against = [f"v {row['bot']}" for row in rows]
         cells = (row | dict(zip(against, row["scores"], strict=True)) for row in rows)
         yield from csv_lines(cells, ["place", "bot", *against])

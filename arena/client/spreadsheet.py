@@ -1,4 +1,4 @@
-"""Reading a table as spreadsheets and people save it."""
+"""A tolerant CSV reader, for files as spreadsheets and people save them."""
 
 import csv
 import io

@@ -1,15 +1,18 @@
 """Checking the full export of a tournament from its seed up."""
 
+from collections.abc import Callable
 from math import isclose
 from typing import Any, TypeVar
 
 from google.protobuf import json_format
 from google.protobuf.message import Message
 
-from arena.common.errors import ArenaError
+from arena.common.errors import ArenaError, Invalid
 from arena.common.records import walkover_results
+from arena.common.text_files import json_values
 from arena.competition.commitment import seed_hash
 from arena.competition.formats import Played
+from arena.rules import record
 from arena.rules.board import deal
 from arena.rules.record import BadRecord, Record
 from arena.tournament.scoreboard import Scoreboard, format_of
@@ -20,6 +23,50 @@ from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_CANCELLED, Tournament
 
 M = TypeVar("M", bound=Message)
 JsonObject = dict[str, Any]
+
+
+class ExportVerifier:
+    def __init__(self) -> None:
+        self.games = 0
+        """How many games have been replayed and found right."""
+        self.tournaments: list[TournamentVerifier] = []
+        """The full exports that have been checked to their end."""
+        self._open: TournamentVerifier | None = None
+
+    def check(self, text: str, name: str, on_line: Callable[[int], None] = lambda _: None) -> None:
+        for line, value in json_values(text):
+            on_line(line)
+            try:
+                self._check_value(value)
+            except BadRecord as error:
+                raise Invalid(f"{self._describe(value, line)}: {error}.") from None
+        if self._open:
+            raise Invalid(f"{name} stops before the tournament's standings.")
+        if not (self.games or self.tournaments):
+            raise Invalid(f"{name} holds no game records. `arena tournament export` writes them.")
+
+    def _check_value(self, value: object) -> None:
+        if not (isinstance(value, dict) and "kind" in value):
+            record.verify(played := record.from_json(value))
+            if self._open and isinstance(value, dict):
+                self._open.add_record(value, played)
+            self.games += 1
+        elif value["kind"] == "tournament" and "seed_hash" in value:
+            if self._open:
+                raise BadRecord("the tournament before it has no standings")
+            self._open = TournamentVerifier(value)
+        elif self._open and value["kind"] == "standings":
+            self._open.close(value)
+            self.tournaments.append(self._open)
+            self._open = None
+        elif self._open and value["kind"] in list(self._open.unplayed):
+            self._open.add_unplayed(value)
+
+    def _describe(self, value: object, line: int) -> str:
+        keys = value if isinstance(value, dict) else {}
+        what = f"The {keys['kind']!s:.20} line" if "kind" in keys else f"Game {self.games + 1}"
+        id = f"id {keys['id']!s:.40}, " if keys.get("id") else ""
+        return f"{what} ({id}line {line})"
 
 
 class TournamentVerifier:

@@ -8,13 +8,13 @@ from itertools import islice
 
 from starlette.responses import Response, StreamingResponse
 
-from arena.client import exports, reports
+from arena.client import exports
 from arena.client.calls import Client
+from arena.client.games import get_game
+from arena.client.tournaments import get_tournament, tournament_json
 from arena.common.errors import NotFound
 from arena.common.records import record_of
 from arena.rules import record
-from arena.v1.games_pb2 import GetGameRequest
-from arena.v1.tournaments_pb2 import GetTournamentRequest
 from arena.web.channel import SharedChannel
 
 FileBuilder = Callable[[Client, str, str], tuple[str, Iterable[str]]]
@@ -26,12 +26,11 @@ _LINES = 100
 
 
 def tournament_file(client: Client, id: str, file: str) -> tuple[str, Iterable[str]]:
-    request = GetTournamentRequest(id=id)
-    tournament = client.call(client.tournaments.GetTournament, request).tournament
+    tournament = get_tournament(client, id)
     name = f"tournament-{tournament.id}-{file}"
     match file:
         case "standings.json":
-            return name, [json.dumps(reports.as_json(tournament), indent=2)]
+            return name, [json.dumps(tournament_json(tournament), indent=2)]
         case "games.jsonl":
             return name, exports.json_lines(exports.records(client, id))
         case "full.jsonl":
@@ -44,7 +43,7 @@ def tournament_file(client: Client, id: str, file: str) -> tuple[str, Iterable[s
 def game_file(client: Client, id: str, file: str) -> tuple[str, Iterable[str]]:
     if file != "record.json":
         raise NotFound("A game's only file is `record.json`.")
-    game = client.call(client.games.GetGame, GetGameRequest(id=id)).game
+    game = get_game(client, id)
     return f"game-{game.id}.json", exports.json_lines([record.to_json(record_of(game))])
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from google.protobuf.timestamp_pb2 import Timestamp
 from markupsafe import Markup, escape
 
-from arena.client.reports import group_name, iso_time, state_name
+from arena.client.messages import iso_time
+from arena.client.tournaments import group_name, state_name
 from arena.common.records import forfeit_name
 from arena.common.text import duration, inert, roughly
 from arena.competition.recent_form import game_points

@@ -1,27 +1,20 @@
-"""`arena bot`."""
+"""`arena bot list`, `show`, `tag` and `retire`, which read and change registered bots."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from arena.cli import options, ratings
-from arena.cli.bot import import_, run, submissions, tokens
-from arena.cli.options import BotName, DryRun, Json, Wait, expand
+from arena.cli import ratings
+from arena.cli.options import BotName, Json, expand
 from arena.cli.output import print_json, print_list, print_table, say
-from arena.cli.tournament import progress
-from arena.cli.tournament.options import GameOptions, split_names
+from arena.cli.tournament.options import split_names
+from arena.client.bots import bot_json, get_bot
 from arena.client.connection import Connection
-from arena.client.reports import iso_time
+from arena.client.ratings import leaderboard
 from arena.common.text import fold_name
 from arena.v1 import bots_pb2 as pb
 
-app = options.group("Write, run, submit, register and look up bots.")
 
-for _command in (run.new, run.check, run.run, submissions.submit, tokens.register):
-    app.command()(_command)
-
-
-@app.command("list")
 @expand
 def list_(
     connection: Connection,
@@ -30,7 +23,7 @@ def list_(
 ) -> None:
     """List the registered bots."""
     with connection.reader() as client:
-        rows = [_as_json(bot) for bot in client.all_bots() if not tag or tag.lower() in bot.tags]
+        rows = [bot_json(bot) for bot in client.all_bots() if not tag or tag.lower() in bot.tags]
     extras = [
         key
         for key in ("hosted_version", "title", "author", "tags", "retired")
@@ -40,13 +33,12 @@ def list_(
     print_list(rows, json, columns, "No bots yet. Add one: `arena bot run NAME bot.py`.")
 
 
-@app.command()
 @expand
 def show(name: BotName, connection: Connection, json: Json = False) -> None:
     """Show a bot and its ratings."""
     with connection.reader() as client:
-        shown = _as_json(client.call(client.bots.GetBot, pb.GetBotRequest(name=name)).bot)
-        rated = [row for size in (2, 3, 4) for row in ratings.leaderboard(client, size, name, True)]
+        shown = bot_json(get_bot(client, name))
+        rated = [row for size in (2, 3, 4) for row in leaderboard(client, size, name, True)]
     if json:
         print_json(shown | {"ratings": rated})
         return
@@ -60,41 +52,6 @@ def show(name: BotName, connection: Connection, json: Json = False) -> None:
     ratings.print_ratings(rated, first="players")
 
 
-app.command()(ratings.history)
-app.command()(ratings.head_to_head)
-for _hosted in (
-    submissions.versions,
-    submissions.use,
-    submissions.logs,
-    submissions.download,
-    submissions.delete_version,
-):
-    app.command()(_hosted)
-
-
-@app.command()
-@expand
-def match(
-    name: BotName,
-    against: Annotated[
-        str, typer.Option(metavar="NAMES", help="Other bots' names, with commas between.")
-    ],
-    game_options: GameOptions,
-    connection: Connection,
-    dry_run: DryRun = False,
-    wait: Wait = False,
-    json: Json = False,
-) -> None:
-    """Start a small unrated match. Your bot must be running or submitted."""
-    spec = game_options.tournament(
-        bots=[name, *split_names(against)], gauntlet={"bot": name}, unrated=True
-    )
-    with connection.acting_for(fold_name(name)) as client:
-        tournament = progress.start(client, spec, dry_run)
-    progress.report(connection, tournament, wait, json)
-
-
-@app.command()
 @expand
 def tag(
     name: BotName,
@@ -106,13 +63,12 @@ def tag(
     """Tag a bot, so that tournaments with that --tag enter it."""
     given = {fold_name(word, "tag") for word in split_names(" ".join(tags))}
     with connection.reader() as client:
-        old = set(client.call(client.bots.GetBot, pb.GetBotRequest(name=name)).bot.tags)
+        old = set(get_bot(client, name).tags)
     _update(
         connection, pb.Bot(name=name, tags=old - given if remove else old | given), "tags", json
     )
 
 
-@app.command()
 @expand
 def retire(
     name: BotName,
@@ -124,33 +80,12 @@ def retire(
     _update(connection, pb.Bot(name=name, retired=not undo), "retired", json)
 
 
-app.command("import")(import_.import_)
-app.command()(tokens.rotate_token)
-app.command()(tokens.revoke_token)
-
-
 def _update(connection: Connection, bot: pb.Bot, field: str, json: bool) -> None:
     request = pb.UpdateBotRequest(bot=bot)
     request.update_mask.paths.append(field)
     with connection.acting_for(fold_name(bot.name)) as client:
-        shown = _as_json(client.call(client.bots.UpdateBot, request).bot)
+        shown = bot_json(client.call(client.bots.UpdateBot, request).bot)
     if json:
         print_json(shown)
     else:
         print_table([shown], ("name", "tags", "retired"))
-
-
-def _as_json(bot: pb.Bot) -> dict[str, Any]:
-    return {
-        "name": bot.name,
-        "title": bot.title,
-        "author": bot.author,
-        "tags": list(bot.tags),
-        "retired": bot.retired,
-        "house": bot.house,
-        "online": bot.online,
-        "version": bot.version,
-        "hosted_version": bot.hosted_version or None,
-        "created": iso_time(bot.create_time),
-        "last_seen": iso_time(bot.last_seen_time),
-    }

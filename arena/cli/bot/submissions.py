@@ -1,31 +1,25 @@
-"""The `arena bot` commands for bots that the arena runs, and `arena tournament download`."""
+"""`arena bot submit`, `versions`, `use`, `delete-version` and `logs`, for hosted bots."""
 
 import tempfile
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import fishbot
 from arena.cli.bot import tokens
-from arena.cli.options import BotName, Json, Limit, TournamentId, UsageError, expand
+from arena.cli.options import BotName, Json, Limit, UsageError, expand
 from arena.cli.output import print_json, print_list, say, warn
-from arena.cli.tournament import progress
-from arena.client.calls import Client
 from arena.client.connection import Connection
-from arena.client.reports import iso_time
-from arena.common.errors import AlreadyExists, ArenaError, NotFound
-from arena.common.profiles import SUBMITTED
+from arena.client.submissions import log_json, submission_json, submission_rows, trial_json
+from arena.common.errors import ArenaError, NotFound
 from arena.common.text import fold_name
-from arena.programs import archives
 from arena.programs.program import Program, find, manifest_text, named_files
 from arena.v1 import submissions_pb2 as pb
-from arena.v1.bots_pb2 import GetBotRequest
 from fishbot import submitting
 
 Version = Annotated[str, typer.Argument(metavar="VERSION", help="From `arena bot versions`.")]
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A new folder to put it in.")]
 
 
 @expand
@@ -56,7 +50,7 @@ def submit(
         except fishbot.Refused as refusal:
             raise ArenaError(str(refusal)) from None
     if json:
-        print_json(_as_json(made) | {"report": made.report})
+        print_json(trial_json(made))
     else:
         _print_trial(made)
     raise typer.Exit(made.state == pb.SUBMISSION_STATE_FAILED)
@@ -76,13 +70,8 @@ def versions(
         if report:
             asked = pb.GetSubmissionRequest(bot=name, number=report)
             one = client.call(client.submissions.GetSubmission, asked).submission
-            return print_json(_as_json(one) | {"report": one.report}) if json else _print_trial(one)
-        pages = client.pages(
-            client.submissions.ListSubmissions, pb.ListSubmissionsRequest(bot=name)
-        )
-        rows = [_as_json(each) for page in pages for each in page.submissions]
-    current = next((row for row in rows if row["state"] == "passed"), None)
-    rows = [row | {"current": row is current} for row in rows]
+            return print_json(trial_json(one)) if json else _print_trial(one)
+        rows = submission_rows(client, name)
     columns = ["number", "version", "state", "current", "created", "bytes"]
     columns += [key for key in ("reused", "deleted") if any(row[key] for row in rows)]
     return print_list(rows, json, columns, f"No submissions yet: `arena bot submit {name} PATH`.")
@@ -99,7 +88,7 @@ def use(name: BotName, version: Version, connection: Connection, json: Json = Fa
     with connection.acting_for(request.bot) as client:
         made = client.call(client.submissions.UseVersion, request).submission
     if json:
-        print_json(_as_json(made))
+        print_json(submission_json(made))
     else:
         how = f"as {made.version}" if made.version else "from its author's machine"
         say(f"{made.bot} enters new tournaments {how}.")
@@ -132,15 +121,7 @@ def logs(
     with connection.acting_for(request.bot) as client:
         pages = client.pages(client.submissions.ListLogs, request)
         found = list(islice((log for page in pages for log in page.logs), limit or None))
-    rows = [
-        {
-            "game": log.game_id,
-            "version": log.version,
-            "ended": iso_time(log.end_time),
-            "text": log.text,
-        }
-        for log in found
-    ]
+    rows = [log_json(log) for log in found]
     if json:
         print_json(rows)
         return
@@ -148,55 +129,6 @@ def logs(
         _print_lines("Game {game}, version {version}, ended {ended}\n{text}\n".format_map(row))
     if not rows:
         say("No log. One is kept for each of the latest 200 hosted games in which it printed.")
-
-
-@expand
-def download(
-    name: BotName,
-    folder: Folder,
-    connection: Connection,
-    version: Annotated[
-        str, typer.Option(metavar="VERSION", help="Which version. Default: the current one.")
-    ] = "",
-    json: Json = False,
-) -> None:
-    """Get a submitted version's code back."""
-    with connection.acting_for(name := fold_name(name)) as client:
-        version = (
-            version or client.call(client.bots.GetBot, GetBotRequest(name=name)).bot.hosted_version
-        )
-        if not version:
-            raise NotFound(f"{name} has no current version. Name one with --version.")
-        _fetch(client, name, version, _empty_folder(folder))
-    if json:
-        print_json({"bot": name, "version": version, "folder": str(folder)})
-    else:
-        say(f"Version {version} of {name} is in {folder}.")
-
-
-@expand
-def download_tournament(
-    id: TournamentId, folder: Folder, connection: Connection, json: Json = False
-) -> None:
-    """Get the code that played. Each hosted bot gets a folder."""
-    rows, folder = [], _empty_folder(folder)
-    with connection.client() as client:
-        for standing in progress.get(client, id).standings:
-            row = {
-                "bot": standing.bot,
-                "version": standing.version,
-                "folder": None,
-                "missing": None,
-            }
-            try:
-                if not standing.version.startswith(SUBMITTED):
-                    raise NotFound("It has played no game as a submitted version.")
-                _fetch(client, standing.bot, standing.version, folder / standing.bot)
-                rows.append(row | {"folder": str(folder / standing.bot)})
-            except NotFound as error:
-                rows.append(row | {"missing": str(error)})
-    missing = ["missing"] if any(row["missing"] for row in rows) else []
-    print_list(rows, json, ["bot", "version", "folder", *missing], "")
 
 
 class _WarnOnce:
@@ -225,22 +157,6 @@ def _built(path: Path, scratch: Path) -> dict[Path, Path]:
     return submitting.folder_files(path) | made | {Path("bot.toml"): scratch / "bot.toml"}
 
 
-def _empty_folder(folder: Path) -> Path:
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise AlreadyExists(f"{folder} exists. Name a new folder.")
-    return folder
-
-
-def _fetch(client: Client, bot: str, version: str, folder: Path) -> None:
-    request = pb.DownloadVersionRequest(bot=bot, version=version)
-    with tempfile.TemporaryDirectory() as scratch:
-        with client.translating(), (archive := Path(scratch, "code")).open("wb") as file:
-            pieces = client.submissions.DownloadVersion(request, metadata=client.metadata)
-            file.writelines(piece.data for piece in pieces)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        archives.unpack(archive, folder)
-
-
 def _print_trial(made: pb.Submission) -> None:
     which = f"Version {made.version or 'none'} of {made.bot}"
     if made.state == pb.SUBMISSION_STATE_PENDING:
@@ -255,18 +171,3 @@ def _print_trial(made: pb.Submission) -> None:
 def _print_lines(text: str) -> None:
     for line in text.expandtabs().split("\n"):
         say(line)
-
-
-def _as_json(submission: pb.Submission) -> dict[str, Any]:
-    state = pb.SubmissionState.Name(submission.state).removeprefix("SUBMISSION_STATE_")
-    return {
-        "bot": submission.bot,
-        "number": submission.number,
-        "version": submission.version or None,
-        "digest": submission.digest or None,
-        "bytes": submission.size,
-        "state": state.lower(),
-        "reused": submission.reused,
-        "deleted": submission.deleted,
-        "created": iso_time(submission.create_time),
-    }

@@ -1,4 +1,4 @@
-"""The `arena bot` commands that deal in tokens."""
+"""`arena bot register`, `rotate-token` and `revoke-token`, and the choice of a bot's token."""
 
 import uuid
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""What a GAME argument names: a game in the arena, or one in a file of records."""
+"""The GAME argument of `review` and `repro`: a game in the arena, or in a file of records."""
 
 import re
 from dataclasses import replace
@@ -10,13 +10,13 @@ import typer
 from arena.cli.options import UsageError
 from arena.cli.output import warn
 from arena.client.connection import Connection
+from arena.client.games import get_game
 from arena.common.errors import Invalid, NotFound
 from arena.common.records import record_of
 from arena.common.text_files import json_values, read_text
 from arena.rules import record
 from arena.rules.record import Record
 from arena.v1.game_pb2 import TimeControl
-from arena.v1.games_pb2 import GetGameRequest
 
 GameArgument = Annotated[
     str, typer.Argument(metavar="GAME", help="An id from `arena game list`, or a file of records.")
@@ -38,7 +38,7 @@ def fetch(
     if pick is not None:
         raise UsageError(f"--game picks from a file, and there is no file {source}.")
     with connection.reader() as client:
-        game = client.call(client.games.GetGame, GetGameRequest(id=source)).game
+        game = get_game(client, source)
     return record_of(game), game.time_control
 
 

@@ -1,4 +1,4 @@
-"""`arena game repro`."""
+"""`arena game repro`, which gives a local bot the turns of a past game."""
 
 import logging
 import os
@@ -12,8 +12,8 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
-from arena.cli.bot.run import BotArgument, build
 from arena.cli.game.past_game import GameArgument, GameInFile, fetch
+from arena.cli.local_bots import BotArgument, build
 from arena.cli.options import Json, expand, flag
 from arena.cli.output import print_json, print_table, say, warn
 from arena.client.connection import Connection

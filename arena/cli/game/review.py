@@ -1,6 +1,6 @@
-"""`arena game review`."""
+"""`arena game review`, which prints the mistakes that the solver finds in a past game."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -8,10 +8,9 @@ from arena.cli.game.past_game import GameArgument, GameInFile, fetch
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, print_table, progress_bar, say
 from arena.client.connection import Connection
+from arena.client.reviews import review_json
 from arena.rules import review as reviews
-from arena.rules.board import cell_name
-from arena.rules.record import Record
-from arena.rules.review import Mistake, Review, Unsolved
+from arena.rules.review import Mistake, Unsolved
 
 
 @expand
@@ -29,7 +28,7 @@ def review(
     with progress_bar() as show:
         show(None, None, "Solving")
         found = reviews.review(played, budget)
-    shown = _as_json(played, found)
+    shown = review_json(played, found)
     if json:
         print_json(shown)
         return
@@ -53,45 +52,3 @@ def review(
     ]
     columns = "alone_after_ply", "bot", "at", "floes", "fish", "possible", "taken"
     print_table(rows, columns, "No ice was ever one player's alone.")
-
-
-def _as_json(played: Record, found: Review) -> dict[str, Any]:
-    return {
-        "id": played.id,
-        "seats": [
-            {
-                "seat": seat,
-                "bot": played.bots[seat],
-                "fish": played.fish[seat],
-                "rank": played.ranks[seat],
-                "gave_up": sum(mistake.lost for mistake in found.mistakes if mistake.seat == seat),
-            }
-            for seat in range(played.players)
-        ],
-        "regions": [
-            {
-                "ply": claim.ply,
-                "seat": claim.seat,
-                "cells": list(map(cell_name, claim.cells)),
-                "fish": claim.fish,
-                "possible": claim.possible,
-                "taken": claim.taken,
-            }
-            for claim in found.claims
-        ],
-        "mistakes": [
-            {
-                "ply": mistake.ply,
-                "seat": mistake.seat,
-                "action": str(mistake.action),
-                "lost": mistake.lost,
-                "better": str(mistake.better),
-                "sentence": mistake.sentence,
-            }
-            for mistake in found.mistakes
-        ],
-        "unsolved": [
-            {"ply": m.ply, "seat": m.seat, "action": str(m.action), "sentence": m.sentence}
-            for m in found.unsolved
-        ],
-    }

@@ -1,14 +1,56 @@
-"""A game on the terminal while it is played."""
+"""`arena game watch`, which shows a game on the terminal while it is played."""
 
 import sys
+from typing import Annotated
 
-from arena.cli.output import say
+import typer
+
+from arena.cli import options
+from arena.cli.game.browse import print_result
+from arena.cli.options import expand
+from arena.cli.output import print_json, say
+from arena.client.connection import Connection
+from arena.client.games import game_json, running_games
 from arena.client.replays import action_name, positions
+from arena.common.errors import NotFound
 from arena.rules.drawing import SEAT_LETTERS, draw
-from arena.v1.games_pb2 import Game
+from arena.v1.games_pb2 import (
+    Game,
+    WatchGameRequest,
+)
 
 
-class Screen:
+@expand
+def watch(
+    connection: Connection,
+    id: Annotated[
+        str, typer.Argument(metavar="[ID]", help="Default: the one that has run longest.")
+    ] = "",
+    tournament: Annotated[str, typer.Option(help="One of this tournament.", metavar="ID")] = "",
+    bot: Annotated[str, typer.Option(help="One of this bot's.", metavar="NAME")] = "",
+    json: Annotated[
+        bool, typer.Option("--json", help="Print only its end, as `show` does.")
+    ] = False,
+) -> None:
+    """Follow a game as it is played."""
+    if id and (tournament or bot):
+        raise options.UsageError("Name a game, or choose one with --tournament or --bot.")
+    with connection.reader() as client:
+        if not (id := id or next(running_games(client, tournament, bot), Game()).id):
+            raise NotFound("No such game is being played. `arena game list` has finished ones.")
+        screen = _Screen()
+        with client.translating():
+            for update in client.games.WatchGame(WatchGameRequest(id=id), metadata=client.metadata):
+                if not json:
+                    screen.show(update.game)
+    if json:
+        print_json(game_json(update.game))
+    else:
+        say()
+        print_result(update.game)
+
+
+class _Screen:
     """Prints a line for each ply. On a terminal the board stays below them, and is drawn anew."""
 
     def __init__(self) -> None:

@@ -20,12 +20,9 @@ from arena.common.errors import AlreadyExists, Invalid, NotFound
 from arena.system.data_folder import write_secret
 from arena.v1 import arena_pb2 as pb
 
-app = typer.Typer()
-
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The backup file.")]
 
 
-@app.command()
 @expand
 def backup(
     file: File,
@@ -58,7 +55,6 @@ def backup(
         say(f"Saved the arena in {file} ({file.stat().st_size:,} bytes).")
 
 
-@app.command()
 @expand
 def restore(file: File, connection: Connection, json: Json = False) -> None:
     """Load a backup. The arena must be running and still empty. Bots keep their tokens."""
@@ -87,7 +83,6 @@ def restore(file: File, connection: Connection, json: Json = False) -> None:
         )
 
 
-@app.command("rotate-admin-token")
 @expand
 def rotate_admin_token(connection: Connection, json: Json = False) -> None:
     """Replace the admin token. On the server's machine, the data folder gets the new one."""

@@ -8,16 +8,13 @@ import typer
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, print_list, say
 from arena.client.connection import Connection
-from arena.client.reports import flat_json
+from arena.client.messages import flat_json
 from arena.common import logs
 from arena.common.errors import ArenaError
 from arena.common.settings import LogFormat, LogLevel, RunnerSettings
 from arena.v1 import runners_pb2 as pb
 
-app = typer.Typer()
 
-
-@app.command()
 @expand
 def runner(
     connection: Connection,
@@ -42,7 +39,6 @@ def runner(
     process.run(connection, runner_settings)
 
 
-@app.command()
 @expand
 def runners(connection: Connection, json: Json = False) -> None:
     """List the connected runners."""
@@ -53,7 +49,6 @@ def runners(connection: Connection, json: Json = False) -> None:
     print_list(rows, json, columns, "No runner is connected. Start one: `arena runner`.")
 
 
-@app.command("rotate-runner-token")
 @expand
 def rotate_runner_token(connection: Connection, json: Json = False) -> None:
     """Make a token for other machines' runners. An earlier one stops working."""

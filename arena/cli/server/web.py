@@ -1,16 +1,12 @@
-"""`arena web`."""
+"""`arena web`, which serves the pages of an arena that runs elsewhere."""
 
 from dataclasses import dataclass
-
-import typer
 
 from arena.cli.options import expand
 from arena.cli.output import say
 from arena.client.connection import Connection
 from arena.common.settings import setting
 from arena.web.listening import listen, url
-
-app = typer.Typer()
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +15,6 @@ class HttpOptions:
     http_port: int = setting(8080, "The pages' port; 0 picks a free one.", min=0, max=65535)
 
 
-@app.command()
 @expand
 def web(http: HttpOptions, connection: Connection) -> None:
     """Serve an arena's pages until Ctrl-C. They use no token but a visitor's own."""

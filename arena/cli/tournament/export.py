@@ -1,4 +1,4 @@
-"""`arena tournament export`."""
+"""`arena tournament export`, which prints game records or CSV tables."""
 
 import sys
 from enum import StrEnum
@@ -8,10 +8,10 @@ import typer
 
 from arena.cli.options import TournamentId, UsageError, expand
 from arena.cli.output import print_json, warn
-from arena.cli.tournament.progress import get
 from arena.client import exports
 from arena.client.connection import Connection
 from arena.client.exports import CsvTable
+from arena.client.tournaments import get_tournament
 
 
 class ExportFormat(StrEnum):
@@ -37,7 +37,7 @@ def export(
     if as_csv and (json or full or format is ExportFormat.JSONL):
         raise UsageError("CSV tables do not go with --json, --full or --format jsonl.")
     with connection.reader() as client:
-        tournament = get(client, id)
+        tournament = get_tournament(client, id)
         if as_csv:
             sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
             sys.stdout.writelines(exports.table(client, tournament, table or CsvTable.GAMES))

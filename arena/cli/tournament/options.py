@@ -1,10 +1,9 @@
-"""The options that say who plays a tournament and how."""
+"""The flags that say who plays a tournament and how. Schedules and matches take them too."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from arena.cli.options import flag
-from arena.cli.times import local_zone, parse_time
+from arena.cli.options import flag, time_option
 from arena.common.errors import Invalid
 from arena.common.settings import Millis
 from arena.v1 import tournaments_pb2 as pb
@@ -94,7 +93,7 @@ class TournamentOptions:
             gauntlet=pb.Gauntlet(bot=self.gauntlet) if self.gauntlet else None,
             unrated=self.unrated,
             hosted_only=self.hosted_only,
-            versions_as_of=None if as_of is None else parse_time(as_of, time_zone or local_zone()),
+            versions_as_of=None if as_of is None else time_option(as_of, time_zone),
             finish_within_ms=self.finish_within,
             games_at_once=self.games_at_once,
         )

@@ -1,13 +1,11 @@
-"""Starting a tournament, waiting for it, and reporting on it."""
+"""Waiting for a tournament to end, and the report with which tournament commands finish."""
 
 import time
-import uuid
 
 from arena.cli.output import print_json, progress_bar, say, warn
 from arena.cli.tournament import standings
-from arena.client import reports
-from arena.client.calls import Client
 from arena.client.connection import Connection
+from arena.client.tournaments import get_tournament, tournament_json
 from arena.common.errors import ArenaError, TimedOut, Unavailable
 from arena.tournament.spec import ENDED
 from arena.v1 import tournaments_pb2 as pb
@@ -15,26 +13,14 @@ from arena.v1 import tournaments_pb2 as pb
 _LONGEST_OUTAGE = 120  # seconds for which a wait outlasts the server
 
 
-def start(client: Client, spec: pb.Tournament, dry_run: bool = False) -> pb.Tournament:
-    request_id = uuid.uuid4().hex
-    request = pb.CreateTournamentRequest(
-        tournament=spec, request_id=request_id, validate_only=dry_run
-    )
-    return client.call(client.tournaments.CreateTournament, request).tournament
-
-
-def get(client: Client, id: str) -> pb.Tournament:
-    return client.call(client.tournaments.GetTournament, pb.GetTournamentRequest(id=id)).tournament
-
-
-def follow(connection: Connection, id: str) -> pb.Tournament:
+def wait_for_end(connection: Connection, id: str) -> pb.Tournament:
     """Wait for a tournament to end, with a progress bar on a terminal."""
     seen = time.monotonic()
     with progress_bar() as show:
         while True:
             try:
                 with connection.reader() as client:
-                    while (now := get(client, id)).state not in ENDED:
+                    while (now := get_tournament(client, id)).state not in ENDED:
                         paused = "Paused." * (now.state == pb.TOURNAMENT_STATE_PAUSED)
                         show(now.games_done, now.games_total, paused or standings.absences(now))
                         seen = time.monotonic()
@@ -51,12 +37,12 @@ def report(connection: Connection, tournament: pb.Tournament, wait: bool, json: 
     id = tournament.id
     if wait and id:
         try:
-            tournament = follow(connection, id)
+            tournament = wait_for_end(connection, id)
         except KeyboardInterrupt:
             warn(f"Tournament {id} plays on. See `arena tournament show {id}`.")
             raise
     if json:
-        print_json(reports.as_json(tournament))
+        print_json(tournament_json(tournament))
     elif id:
         standings.print_tournament(tournament)
     else:

@@ -1,10 +1,10 @@
-"""Showing a tournament, to people."""
+"""A tournament as text for people: its settings, standings and knockout matches."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from arena.cli.output import print_table, say
-from arena.client.reports import as_json, group_name, round_name
+from arena.client.tournaments import group_name, round_name, tournament_json
 from arena.common.text import duration, roughly
 from arena.v1 import tournaments_pb2 as pb
 
@@ -18,7 +18,7 @@ def print_forecast(tournament: pb.Tournament) -> None:
 
 
 def print_tournament(tournament: pb.Tournament) -> None:
-    shown = as_json(tournament)
+    shown = tournament_json(tournament)
     title = f" ({tournament.title})" if tournament.title else ""
     done = f"{tournament.games_done:,} of {tournament.games_total:,} games"
     say(f"Tournament {tournament.id}{title}: {shown['state']}, {done}")

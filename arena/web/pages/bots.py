@@ -4,11 +4,11 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from arena.client.bots import get_bot
 from arena.common.errors import NotFound
 from arena.common.records import forfeit_name
 from arena.common.text import duration
 from arena.v1 import ratings_pb2 as pb
-from arena.v1.bots_pb2 import GetBotRequest
 from arena.v1.game_pb2 import ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
 from arena.web.charts import Chart, Scale
@@ -36,7 +36,7 @@ def bots(context: PageContext) -> Page:
 
 def bot(context: PageContext) -> Page:
     client = context.client
-    bot = client.call(client.bots.GetBot, GetBotRequest(name=context.id)).bot
+    bot = get_bot(client, context.id)
     recent = ListGamesRequest(bot=bot.name, page_size=_RECENT, with_replays=True)
     games = client.call(client.games.ListGames, recent).games
     running = ListRunningGamesRequest(bot=bot.name, page_size=1)

@@ -3,7 +3,7 @@
 import random
 from itertools import islice
 
-from arena.v1.bots_pb2 import GetBotRequest
+from arena.client.bots import get_bot
 from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
 from arena.web.board import snapshot
 from arena.web.page import Page, PageContext, Redirect
@@ -16,7 +16,7 @@ def games(context: PageContext) -> Page:
     client, query = context.client, context.query
     tournament, bot, opponent = (query.get(key, "") for key in ("tournament", "bot", "opponent"))
     if opponent:
-        opponent = client.call(client.bots.GetBot, GetBotRequest(name=opponent)).bot.name
+        opponent = get_bot(client, opponent).name
     request = ListGamesRequest(
         tournament_id=tournament,
         bot=bot,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from arena.client.calls import Client
-from arena.client.reports import round_name
+from arena.client.tournaments import get_tournament, round_name
 from arena.tournament.spec import ENDED
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.games_pb2 import ListRunningGamesRequest
@@ -37,8 +37,7 @@ def tournaments(context: PageContext) -> Page:
 
 def tournament(context: PageContext) -> Page:
     client = context.client
-    request = pb.GetTournamentRequest(id=context.id)
-    shown = client.call(client.tournaments.GetTournament, request).tournament
+    shown = get_tournament(client, context.id)
     size = _WHOLE if len(shown.bots) <= _WHOLE else _PART
     standings = list(shown.standings)
     rows, columns = context.slice(standings, size), context.slice(standings, size, "columns")

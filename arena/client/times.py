@@ -1,11 +1,11 @@
-"""Dates and times as they are typed."""
+"""Reading the dates, times and time zones that people type."""
 
 import os
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from arena.cli.options import UsageError
+from arena.common.errors import Invalid
 from arena.competition.cron import zone
 
 
@@ -21,9 +21,9 @@ def parse_time(text: str, time_zone: str) -> datetime:
     try:
         local = zone(time_zone)
     except ValueError as error:
-        raise UsageError(str(error)) from None
+        raise Invalid(str(error)) from None
     try:
         time = datetime.fromisoformat(text.strip())
         return (time if time.tzinfo else time.replace(tzinfo=local)).astimezone(UTC)
     except (ValueError, OverflowError):
-        raise UsageError(f'{text!r} is not a time. Write it like "2030-06-01 14:00".') from None
+        raise Invalid(f'{text!r} is not a time. Write it like "2030-06-01 14:00".') from None

@@ -1,37 +1,19 @@
-"""Tournaments and games as plain values, the same for the command and the pages."""
+"""Creating and looking up tournaments, their JSON shapes, and the names of groups and rounds."""
 
+import uuid
 from string import ascii_uppercase
 from typing import Any
 
-from google.protobuf.message import Message
-from google.protobuf.timestamp_pb2 import Timestamp
-
 from arena.client.calls import Client
-from arena.common.records import forfeit_name
+from arena.client.messages import flat_json, iso_time
 from arena.v1 import tournaments_pb2 as pb
-from arena.v1.games_pb2 import Game
-
-
-def flat_json(message: Message) -> dict[str, Any]:
-    """A flat message as JSON values, with every field present."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, Timestamp):
-            return iso_time(value)
-        return value if isinstance(value, str | int | float) else list(value)
-
-    return {name: plain(getattr(message, name)) for name in message.DESCRIPTOR.fields_by_name}
-
-
-def iso_time(time: Timestamp) -> str | None:
-    return Timestamp(seconds=time.seconds).ToJsonString() if time.seconds else None
 
 
 def state_name(tournament: pb.Tournament) -> str:
     return pb.TournamentState.Name(tournament.state).removeprefix("TOURNAMENT_STATE_").lower()
 
 
-def as_json(tournament: pb.Tournament) -> dict[str, Any]:
+def tournament_json(tournament: pb.Tournament) -> dict[str, Any]:
     return {
         "id": tournament.id,
         "state": state_name(tournament) if tournament.state else "dry_run",
@@ -84,7 +66,7 @@ def round_name(number: int, rounds: int) -> str:
     return {0: "Final", 1: "Semi-final", 2: "Quarter-final"}.get(rounds - number, f"Round {number}")
 
 
-def cross_table(client: Client, tournament: pb.Tournament) -> list[dict[str, Any]]:
+def cross_table_rows(client: Client, tournament: pb.Tournament) -> list[dict[str, Any]]:
     """Rows and columns in the order of the standings. A cell is None where two have not met."""
     request = pb.GetCrossTableRequest(id=tournament.id)
     pages = client.pages(client.tournaments.GetCrossTable, request)
@@ -103,20 +85,13 @@ def cross_table(client: Client, tournament: pb.Tournament) -> list[dict[str, Any
     ]
 
 
-def seat_rows(game: Game) -> list[dict[str, Any]]:
-    return [
-        {
-            "game": game.id,
-            "ended": iso_time(game.end_time),
-            "board": game.board_number,
-            "seat": seat,
-            "bot": game.bots[seat],
-            "version": game.versions[seat],
-            "rank": result.rank,
-            "fish": result.fish,
-            "floes": result.floes,
-            "forfeit": forfeit_name(result),
-            "explanation": result.explanation,
-        }
-        for seat, result in enumerate(game.results)
-    ]
+def create_tournament(client: Client, spec: pb.Tournament, dry_run: bool = False) -> pb.Tournament:
+    request_id = uuid.uuid4().hex
+    request = pb.CreateTournamentRequest(
+        tournament=spec, request_id=request_id, validate_only=dry_run
+    )
+    return client.call(client.tournaments.CreateTournament, request).tournament
+
+
+def get_tournament(client: Client, id: str) -> pb.Tournament:
+    return client.call(client.tournaments.GetTournament, pb.GetTournamentRequest(id=id)).tournament

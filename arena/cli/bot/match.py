@@ -1,0 +1,33 @@
+"""`arena bot match`, with which an owner starts a small unrated tournament."""
+
+from typing import Annotated
+
+import typer
+
+from arena.cli.options import BotName, DryRun, Json, Wait, expand
+from arena.cli.tournament import progress
+from arena.cli.tournament.options import GameOptions, split_names
+from arena.client.connection import Connection
+from arena.client.tournaments import create_tournament
+from arena.common.text import fold_name
+
+
+@expand
+def match(
+    name: BotName,
+    against: Annotated[
+        str, typer.Option(metavar="NAMES", help="Other bots' names, with commas between.")
+    ],
+    game_options: GameOptions,
+    connection: Connection,
+    dry_run: DryRun = False,
+    wait: Wait = False,
+    json: Json = False,
+) -> None:
+    """Start a small unrated match. Your bot must be running or submitted."""
+    spec = game_options.tournament(
+        bots=[name, *split_names(against)], gauntlet={"bot": name}, unrated=True
+    )
+    with connection.acting_for(fold_name(name)) as client:
+        tournament = create_tournament(client, spec, dry_run)
+    progress.report(connection, tournament, wait, json)

@@ -1,0 +1,17 @@
+"""The BOT argument of the commands that run a bot on this machine, and that bot's build."""
+
+from typing import Annotated
+
+import typer
+
+from arena.cli.output import warn
+from arena.programs.program import Program
+
+BOT_HELP = "A .py file, a folder with a bot.toml, 'stdio:COMMAND' or house-NAME."
+BotArgument = Annotated[str, typer.Argument(metavar="BOT", help=BOT_HELP)]
+
+
+def build(program: Program) -> None:
+    if program.build:
+        warn(f"Building {program.folder}")
+        program.make(warn)

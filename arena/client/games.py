@@ -1,0 +1,72 @@
+"""Looking games up, and their JSON shapes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from arena.client.calls import Client
+from arena.client.messages import iso_time
+from arena.common.records import forfeit_name, record_of
+from arena.rules import record
+from arena.v1.games_pb2 import (
+    Game,
+    GetGameRequest,
+    ListRunningGamesRequest,
+)
+
+
+def seat_rows(game: Game) -> list[dict[str, Any]]:
+    return [
+        {
+            "game": game.id,
+            "ended": iso_time(game.end_time),
+            "board": game.board_number,
+            "seat": seat,
+            "bot": game.bots[seat],
+            "version": game.versions[seat],
+            "rank": result.rank,
+            "fish": result.fish,
+            "floes": result.floes,
+            "forfeit": forfeit_name(result),
+            "explanation": result.explanation,
+        }
+        for seat, result in enumerate(game.results)
+    ]
+
+
+def get_game(client: Client, id: str) -> Game:
+    return client.call(client.games.GetGame, GetGameRequest(id=id)).game
+
+
+def running_games(client: Client, tournament: str, bot: str) -> Iterator[Game]:
+    request = ListRunningGamesRequest(tournament_id=tournament, bot=bot)
+    return (g for page in client.pages(client.games.ListRunningGames, request) for g in page.games)
+
+
+def game_summary_json(game: Game) -> dict[str, Any]:
+    return {
+        "id": game.id,
+        "tournament": game.tournament_id,
+        "players": len(game.bots),
+        "bots": list(game.bots),
+        "versions": list(game.versions),
+        "fish": [result.fish for result in game.results],
+        "floes": [result.floes for result in game.results],
+        "ranks": [result.rank for result in game.results],
+        "forfeits": [forfeit_name(result) for result in game.results],
+        "explanations": [result.explanation for result in game.results],
+        "walkover": game.walkover,
+        "unrated": game.unrated,
+        "void": game.HasField("void_reason"),
+        "void_reason": game.void_reason,
+        "ended": iso_time(game.end_time),
+    }
+
+
+def game_json(game: Game) -> dict[str, Any]:
+    shown = game_summary_json(game)
+    if game.HasField("replay"):
+        shown |= record.to_json(record_of(game))
+        for number, entry in enumerate(shown["plies"]):
+            entry["credited_ms"] = game.replay.credited_ms.get(number, 0)
+            entry["note"] = game.notes.get(number, "")
+    return shown

@@ -1,0 +1,30 @@
+"""Leaderboards, rating histories and head-to-head records, as rows of JSON values."""
+
+from typing import Any
+
+from arena.client.calls import Client
+from arena.client.messages import flat_json
+from arena.v1 import ratings_pb2 as pb
+
+
+def leaderboard(
+    client: Client, players: int, bot: str = "", all_versions: bool = False
+) -> list[dict[str, Any]]:
+    request = pb.ListRatingsRequest(players=players, bot=bot, all_versions=all_versions)
+    pages = client.pages(client.ratings.ListRatings, request)
+    return [flat_json(rating) for page in pages for rating in page.ratings]
+
+
+def rating_history(
+    client: Client, bot: str, version: str | None, players: int
+) -> list[dict[str, Any]]:
+    request = pb.GetRatingRequest(bot=bot, version=version, players=players)
+    return [flat_json(point) for point in client.call(client.ratings.GetRating, request).history]
+
+
+def opponent_records(
+    client: Client, bot: str, version: str | None, players: int
+) -> list[dict[str, Any]]:
+    request = pb.ListRecordsRequest(bot=bot, version=version, players=players)
+    pages = client.pages(client.ratings.ListRecords, request)
+    return [flat_json(record) for page in pages for record in page.records]
