@@ -99,7 +99,9 @@ async def stages(db: Database, tournament: Tournament) -> list[Stage]:
 
 def encode_stages(stages: Sequence[Stage]) -> bytes:
     """All but the opening."""
-    return json.dumps([asdict(stage) for stage in stages[1:]]).encode() if stages[1:] else b""
+    later = [asdict(stage) for stage in stages[1:]]
+    # `Stage.of` keeps its tables in an array, which JSON can write only as a list.
+    return json.dumps(later, default=list).encode() if later else b""
 
 
 async def resume(db: Database, tournament: Tournament) -> SavedStage | None:

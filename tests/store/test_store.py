@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from arena.common.errors import LeaseLost, WrongState
+from arena.competition.formats import Played
 from arena.competition.stage import Stage
 from arena.results.worker import ResultsWorker
 from arena.store import aggregates, games, keys, tournaments
@@ -89,6 +90,23 @@ def test_results_folded_twice_count_once(db, run):
         "b": 1484,
     }
     assert run(tournaments.get(db, "1")).games_done == 1
+
+
+def test_a_later_stage_is_stored_alike_whether_its_tables_are_an_array_or_a_list(db, run):
+    opening = Stage(2, 5, [0, 1])
+    listed, packed = (s.after(opening) for s in (Stage(2, 1, [1, 0]), Stage.of(2, 1, [(1, 0)])))
+    released = (
+        b'[{"players": 2, "boards": 1, "seated": [1, 0], "extra": false, "seeds": [], '
+        b'"first_game": 10, "first_board": 5}]'
+    )
+    assert tournaments.encode_stages([opening, listed]) == released
+    assert tournaments.encode_stages([opening, packed]) == released
+
+    update, start = aggregates.Update(), aggregates.Cursor(0, 0)
+    update.progress("1", Tournament(), Tournament(), [Played(opening), Played(packed)])
+    assert run(update.write(db, start, start))
+    _, loaded = run(tournaments.stages(db, run(tournaments.get(db, "1"))))
+    assert (loaded.first_game, loaded.board(0), loaded.seats(0)) == (10, 5, (1, 0))
 
 
 def test_a_cancelled_tournament_takes_no_more_results(db, run):
