@@ -131,7 +131,9 @@ def test_a_bot_that_never_reads_or_answers_forfeits_within_its_time_plus_a_secon
 
 
 def test_late_repeated_invented_and_foreign_replies_change_nothing(arena, connect):
-    bot, other = connect(arena), connect(arena)
+    bot, other = connect(arena, capacity=2), connect(arena)
+    control = against_the_house(arena, bot, move_ms=60_000)
+    held = bot.next("turns")
     id = arena.create([bot.name, other.name], move_ms=2000)
     late = bot.next("turns")
     assert bot.next("ends").results[0].ending == game.ENDING_TIMEOUT
@@ -139,12 +141,15 @@ def test_late_repeated_invented_and_foreign_replies_change_nothing(arena, connec
     theirs = other.next("turns")
     for turn_id in (late.id, theirs.id, theirs.id + 1000, 0):
         bot.reply(late, turn_id=turn_id, action=9999)
-    time.sleep(0.1)  # so that a wrongly taken reply would come first
+    # A stream is read in order, so the control game's next turn proves that those were read.
+    bot.reply(held)
+    assert bot.next("turns").game_id == held.game_id
     other.reply(theirs)
     other.reply(theirs, action=9999)
     other.play_on()
     assert {result.ending for result in bot.play_out().results} == {game.ENDING_FINISHED}
     assert arena.games(id)[1].replay.actions[0] == theirs.legal_actions[0]
+    arena.cancel(control)
 
 
 def test_a_bot_without_a_stream_when_its_time_runs_out_forfeits_by_disconnect(arena, connect):

@@ -1,7 +1,6 @@
 """Pausing, withdrawing, voiding, matches, and brackets played for real."""
 
 import json
-import time
 
 import pytest
 
@@ -35,7 +34,16 @@ def proves(arena, cli, id):
     return "follow from its seed" in cli("verify", "-", input=full).stdout
 
 
-def test_a_pause_lets_games_end_starts_none_and_outlasts_a_restart(new_arena, connect):
+def wait_for_a_no_show(arena, connect, name):
+    """Wait until a new tournament gives up on an absent bot, and cancel it before any result."""
+    one, other, absent = connect(arena), connect(arena), name()
+    arena.register(absent)
+    id = arena.create([one.name, other.name, absent], move_ms=60_000, players=3, patience_ms=500)
+    one.next("starts")
+    arena.cancel(id)
+
+
+def test_a_pause_lets_games_end_starts_none_and_outlasts_a_restart(new_arena, connect, name):
     arena = new_arena()
     one, other = connect(arena), connect(arena).play_on()
     id = arena.create([one.name, other.name], boards=2, patience_ms=0)
@@ -45,12 +53,15 @@ def test_a_pause_lets_games_end_starts_none_and_outlasts_a_restart(new_arena, co
     one.play_out()
     arena.kill()
     arena.start()
-    time.sleep(1)  # long enough for no-shows, if a pause let them happen
+    # The paused tournament is older and has less patience, so its no-shows would come first.
+    wait_for_a_no_show(arena, connect, name)
     connect(arena, again=one).play_on(), connect(arena, again=other).play_on()
+    # Tournaments take turns, so the paused one would get a game before this one had both of its.
+    arena.finish(control := arena.create([one.name, other.name]))
     assert len(arena.games(id)) == 1 and not arena.tournament(id).HasField("seed")
     steer(arena, "ResumeTournament", id)
     arena.finish(id)
-    assert audit(arena, [id]).is_clean
+    assert audit(arena, [id, control]).is_clean
 
 
 @pytest.mark.parametrize("players", [2, 3])

@@ -1,6 +1,5 @@
 import signal
 import socket
-import time
 
 import pytest
 
@@ -40,11 +39,13 @@ def test_a_token_saved_for_several_hosts_is_found_by_each(tmp_path):
 
 @pytest.mark.long
 def test_only_a_stream_over_the_network_gives_a_silent_peer_up(new_arena, connect):
-    arena = new_arena()
+    arena, second = new_arena(), new_arena()
     with arena.client() as client:
         local = connect(arena, address=client.target.address)
-    remote = connect(arena)
+    remote, control = connect(arena), connect(second)
     arena.process.send_signal(signal.SIGSTOP)
     assert remote.ending()[0] == "UNAVAILABLE"
-    time.sleep(0.5)
+    # A stream whose peer falls silent only now is given up a whole ping timeout later still.
+    second.process.send_signal(signal.SIGSTOP)
+    assert control.ending()[0] == "UNAVAILABLE"
     assert local.stream.is_active()
