@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any, Protocol, Self, TypeVar
 
 import grpc
+from google.protobuf.descriptor import Descriptor
+from google.protobuf.descriptor_pb2 import MethodOptions
 
 from arena.common.errors import ArenaError, Invalid, Unavailable
 from arena.v1.arena_pb2_grpc import ArenaServiceStub
@@ -70,7 +72,7 @@ class Client:
     def call(self, method: "grpc.UnaryUnaryMultiCallable[Q, R]", request: Q) -> R:
         attempt = partial(method, request, metadata=self.metadata, timeout=_DEADLINE)
         with self.translating():
-            return self._channel.call_with_retry(attempt, _is_repeatable(request))
+            return self._channel.call_with_retry(attempt, is_repeatable(request))
 
     def pages(
         self, method: "grpc.UnaryUnaryMultiCallable[PagedQ, PageR]", request: PagedQ
@@ -115,7 +117,21 @@ class Client:
         )
 
 
-def _is_repeatable(request: object) -> bool:
-    """Whether doing it twice is the same as doing it once."""
-    reads = type(request).__name__.startswith(("Get", "List"))
-    return reads or bool(getattr(request, "request_id", ""))
+def is_repeatable(request: Any) -> bool:
+    """Return whether sending this request twice has the same effect as sending it once.
+
+    That is so if the protos give its method an `idempotency_level`, or if the request has a
+    `request_id`, by which the server recognises a repeat.
+    """
+    return _is_idempotent(request.DESCRIPTOR) or bool(getattr(request, "request_id", ""))
+
+
+@cache
+def _is_idempotent(request_type: Descriptor) -> bool:
+    # `buf lint` gives each method a request type of its own, so the type identifies the method.
+    return any(
+        method.GetOptions().idempotency_level != MethodOptions.IDEMPOTENCY_UNKNOWN
+        for service in request_type.file.services_by_name.values()
+        for method in service.methods
+        if method.input_type.full_name == request_type.full_name
+    )
