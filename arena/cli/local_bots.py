@@ -12,6 +12,7 @@ BotArgument = Annotated[str, typer.Argument(metavar="BOT", help=BOT_HELP)]
 
 
 def build(program: Program) -> None:
+    """Run the program's build command, if it has one, with its output on standard error."""
     if program.build:
         warn(f"Building {program.folder}")
         program.make(warn)

@@ -33,6 +33,8 @@ INTERRUPTED = 130  # the exit status after Ctrl-C
 
 @dataclass(frozen=True, slots=True)
 class LocalGameOptions:
+    """The flags that say how local games are played and recorded."""
+
     move_time: Millis = flag(Millis(1000), "Time for each move.")
     bank: Millis = flag(Millis(0), "A reserve for each game, spent by longer moves.")
     seed: int | None = flag(None, "The same seed gives the same boards.", min=0, max=2**64 - 1)
@@ -47,10 +49,9 @@ class LocalGameOptions:
             raise Invalid(f"--export would overwrite {self.export}. Name a file like games.jsonl.")
 
     def series(self, bots: Sequence[str], boards: int) -> "Series":
-        """Find and build the bots."""
-        from arena.workshop.local_bot import (
-            Entrant,  # the other commands start quicker without them
-        )
+        """Find and build the bots, and return a series of this many boards between them."""
+        # The other commands start quicker without these.
+        from arena.workshop.local_bot import Entrant
         from arena.workshop.series import Series
 
         found = [find(bot) for bot in bots]
@@ -68,7 +69,11 @@ class LocalGameOptions:
         )
 
     def play(self, series: "Series", on_board: Callable[[list[Game]], bool | None]) -> bool:
-        """Returns False if Ctrl-C cut it short."""
+        """Play the series, and return False if Ctrl-C cut it short.
+
+        Each finished board's games are written to the --export file and passed to `on_board`, which
+        can end the series by returning True.
+        """
         logging.getLogger("fishbot").setLevel(logging.ERROR)  # the bridge's remarks on each game
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         holds_old_games = bool(self.export and self.export.is_file())
@@ -96,12 +101,12 @@ class LocalGameOptions:
 
 
 def distinct_names(bots: Sequence[str]) -> list[str]:
-    """The bots as typed, with a number for those that are named twice."""
+    """Return the bots' names as typed, with a number added to any that is given twice."""
     return [f"{bot}#{n}" if bots.count(bot) > 1 else bot for n, bot in enumerate(bots, 1)]
 
 
 def _warn_of_forfeit(told: set[str], game: Game, seat: int, cause: str) -> None:
-    """Of each bot's first forfeit. The rest would mostly repeat it."""
+    """Explain each bot's first forfeit. The rest would mostly repeat it."""
     if (bot := game.bots[seat]) not in told:
         told.add(bot)
         warn(f"{bot} forfeited game {game.id}. {game.results[seat].explanation}\n{cause}".strip())

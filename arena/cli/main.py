@@ -12,6 +12,7 @@ from arena.common.errors import ArenaError
 
 
 def main() -> None:
+    """Run the command line and exit: with 0 for success, 1 for a failure or 2 for wrong usage."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(_run())
 

@@ -32,7 +32,7 @@ class UsageError(Exception):
 
 
 def flag(default: T, meaning: str, **checks: Any) -> T:
-    """A setting that has no ARENA_* variable."""
+    """Declare a dataclass field as a command-line flag that has no ARENA_* variable."""
     return setting(default, meaning, envvar=None, **checks)
 
 
@@ -68,7 +68,7 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def environment(bundle: Any) -> dict[str, str]:
-    """The variables that would give another `arena` process the same options."""
+    """Return the variables that would give another `arena` process the options in `bundle`."""
     values = ((f, getattr(bundle, f.name)) for f in dataclasses.fields(bundle))
     return {
         _variable(f): duration(value) if f.type is Millis else str(value)
@@ -78,6 +78,10 @@ def environment(bundle: Any) -> dict[str, str]:
 
 
 def time_option(text: str, time_zone: str = "") -> datetime:
+    """Return the time typed for an option, or raise UsageError.
+
+    A time without an offset is read in `time_zone`, or else in this machine's zone.
+    """
     try:
         return parse_time(text, time_zone or local_zone())
     except Invalid as error:

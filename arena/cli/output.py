@@ -20,20 +20,23 @@ Row = Mapping[str, Any]
 
 
 def print_json(value: object) -> None:
+    """Print one indented JSON value. NaN and infinity raise ValueError, since JSON has neither."""
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
 def say(text: str = "") -> None:
+    """Print one line on standard output, with its control characters spelled out."""
     print(inert(text), flush=True)
 
 
 def warn(text: str) -> None:
+    """Print text on standard error, with control characters other than line ends spelled out."""
     for line in text.split("\n"):
         print(inert(line), file=sys.stderr, flush=True)
 
 
 def print_table(rows: Sequence[Row], columns: Iterable[str], empty: str = "") -> None:
-    """Show the rows' values for these keys, with the keys as headings."""
+    """Print a table whose columns are these keys of the rows, or `empty` if there are no rows."""
     if not rows:
         say(empty)
         return
@@ -56,6 +59,7 @@ def print_table(rows: Sequence[Row], columns: Iterable[str], empty: str = "") ->
 
 
 def print_list(rows: Sequence[Row], as_json: bool, columns: Iterable[str], empty: str) -> None:
+    """Print the whole rows as JSON, or else these columns of them as a table."""
     if as_json:
         print_json(rows)
     else:
@@ -64,7 +68,11 @@ def print_list(rows: Sequence[Row], as_json: bool, columns: Iterable[str], empty
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int | None, int | None, str], None]]:
-    """On a terminal only. Gives a function of how many are done, of how many, and a remark."""
+    """Show a progress bar while the block runs, if standard error is a terminal.
+
+    Yields a function that takes the number done, the total and a remark. None leaves a number as it
+    was.
+    """
     remark = TextColumn("{task.description}", markup=False)
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), remark
     hidden = not sys.stderr.isatty()

@@ -36,6 +36,8 @@ def ratings(
 
 
 def print_ratings(rows: Sequence[dict[str, Any]], first: str = "bot") -> None:
+    """Print leaderboard rows as a table that starts with the column `first`, and its legend."""
+
     def marks(row: dict[str, Any]) -> str:
         return "".join(mark for key, (mark, _) in _MARKS.items() if row[key])
 

@@ -8,10 +8,12 @@ from arena.v1 import bots_pb2 as pb
 
 
 def get_bot(client: Client, name: str) -> pb.Bot:
+    """Return the registered bot of this name, or raise NotFound."""
     return client.call(client.bots.GetBot, pb.GetBotRequest(name=name)).bot
 
 
 def bot_json(bot: pb.Bot) -> dict[str, Any]:
+    """Return a bot's profile and status as JSON values, without its ratings."""
     return {
         "name": bot.name,
         "title": bot.title,

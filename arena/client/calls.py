@@ -43,6 +43,12 @@ _BROKEN = ("Socket closed", "ping timeout", "keepalive", "Connection reset")
 
 
 class Client:
+    """A channel to an arena with a stub for each service. Leaving its `with` block closes it.
+
+    Pass a stub's unary methods to `call` or `pages`. Call a streaming method directly, with
+    `metadata` and inside `translating`.
+    """
+
     def __init__(self, target: Target, token: str | None) -> None:
         try:
             self.token, self.metadata = token, authorization(token)
@@ -67,9 +73,16 @@ class Client:
 
     @property
     def target(self) -> Target:
+        """The arena's servers, starting with the one that was last found active."""
         return self._channel.target
 
     def call(self, method: "grpc.UnaryUnaryMultiCallable[Q, R]", request: Q) -> R:
+        """Make a unary call with the client's token, and return its response.
+
+        A refusal is raised as an ArenaError. The call is tried again when the server asks for that
+        or was not reached while it has a standby. A call that broke midway goes to the standby only
+        if it `is_repeatable`.
+        """
         attempt = partial(method, request, metadata=self.metadata, timeout=_DEADLINE)
         with self.translating():
             return self._channel.call_with_retry(attempt, is_repeatable(request))
@@ -77,6 +90,10 @@ class Client:
     def pages(
         self, method: "grpc.UnaryUnaryMultiCallable[PagedQ, PageR]", request: PagedQ
     ) -> Iterator[PageR]:
+        """Yield each page of a list, fetching it only when it is needed.
+
+        The request's `page_token` is advanced in place.
+        """
         request.page_size = request.page_size or 200
         while True:
             yield (page := self.call(method, request))
@@ -85,12 +102,14 @@ class Client:
                 return
 
     def all_bots(self) -> list[Bot]:
+        """Return every registered bot, in order of name."""
         return [
             bot for page in self.pages(self.bots.ListBots, ListBotsRequest()) for bot in page.bots
         ]
 
     @contextmanager
     def translating(self) -> Iterator[None]:
+        """Raise the block's gRPC errors as ArenaErrors, with messages that say what to do."""
         try:
             yield
         except grpc.RpcError as error:

@@ -18,6 +18,8 @@ from fishbot.discovery import active_first
 
 @dataclass(frozen=True, slots=True)
 class Connection:
+    """The flags that say which arena to call and as whom. Its methods make clients."""
+
     addr: str | None = setting(
         None,
         "The arena's host:port, or its servers' with commas between. "
@@ -44,10 +46,14 @@ class Connection:
 
     @property
     def folder(self) -> DataFolder:
+        """The data folder, with a leading ~ expanded."""
         return DataFolder(self.data.expanduser())
 
     def target(self) -> Target:
-        """Among several servers, this takes a moment to find the active one."""
+        """Return the address to call: --addr, else the data folder's server, else the default.
+
+        Among several servers, this takes a moment to find the active one.
+        """
         endpoint = self.folder.endpoint()
         if not self.addr and endpoint and _answers(endpoint.socket):
             return Target(f"unix:{endpoint.socket}")
@@ -57,7 +63,10 @@ class Connection:
             raise Invalid(str(error)) from None
 
     def is_own(self, target: Target) -> bool:
-        """Whether that is the data folder's server. No other ever sees its admin token."""
+        """Return whether `target` is the data folder's server.
+
+        No other server may ever see that folder's admin token.
+        """
         endpoint = self.folder.endpoint()
         if target.has_standby or not (endpoint and _answers(endpoint.socket)):
             return False
@@ -66,12 +75,16 @@ class Connection:
         return target.address == f"unix:{endpoint.socket}" or (here and same_port)
 
     def client(self) -> Client:
+        """Return a client with the given token, or else the admin's if the server is our own."""
         target = self.target()
         own = self.folder.admin_token() if self.is_own(target) else None
         return Client(target, self.token or own)
 
     def reader(self) -> Client:
-        """A client for reading, which in a private arena falls back on a saved bot's token."""
+        """Return a client for reading.
+
+        In a private arena it falls back on the newest saved token of a bot.
+        """
         client = self.client()
         if (
             client.metadata
@@ -82,7 +95,7 @@ class Connection:
             return Client(client.target, self.keyring(client).newest())
 
     def acting_for(self, bot: str) -> Client:
-        """A client with the token that was given or the admin's, or else the bot's saved one."""
+        """Return a client with the given token or the admin's, or else the bot's saved one."""
         client = self.client()
         if client.metadata or not bot:
             return client
@@ -90,6 +103,7 @@ class Connection:
             return Client(client.target, self.keyring(client).get(bot))
 
     def keyring(self, client: Client) -> "Keyring":
+        """Return this user's saved tokens for the arena that the client calls."""
         # The host is part of the name, so that no server gets tokens by claiming another's id.
         arena = client.call(client.arena.GetArena, GetArenaRequest()).arena
         hosts = {"local" if each.is_local else each.host for each in client.target.servers}
@@ -105,19 +119,24 @@ class Keyring:
 
     @property
     def folder(self) -> Path:
+        """The first host's folder, which messages name as the place of the tokens."""
         return self.folders[0]
 
     def get(self, bot: str) -> str | None:
+        """Return the token that was last saved for this bot, or None."""
         return _newest(folder / bot for folder in self.folders)
 
     def newest(self) -> str | None:
+        """Return the token that was last saved for any bot, or None."""
         return _newest(file for folder in self.folders for file in folder.glob("[!.]*"))
 
     def save(self, bot: str, token: str) -> None:
+        """Save a bot's token for each host, in files that only this user can read."""
         for folder in self.folders:
             write_secret(folder / bot, token)
 
     def forget(self, bot: str) -> None:
+        """Delete a bot's saved token for each host, if there is one."""
         for folder in self.folders:
             (folder / bot).unlink(missing_ok=True)
 

@@ -32,6 +32,8 @@ _SEAT_COLUMNS = (
 
 
 class CsvTable(StrEnum):
+    """The tables that a tournament can be exported as."""
+
     GAMES = "games"
     STANDINGS = "standings"
     CROSS = "cross"
@@ -40,6 +42,11 @@ class CsvTable(StrEnum):
 def records(
     client: Client, id: str, warn: Callable[[str], None] = lambda _: None
 ) -> Iterator[JsonObject]:
+    """Yield the record of each played game of a tournament, oldest first.
+
+    Walkovers and void games are left out. So are games whose replays were trimmed, and `warn` is
+    told how many those were.
+    """
     trimmed = 0
     for game in _games(client, id, with_replays=True):
         if game.walkover or game.HasField("void_reason"):
@@ -53,7 +60,10 @@ def records(
 
 
 def full(client: Client, tournament: Tournament) -> Iterator[JsonObject]:
-    """All that `arena verify` can check."""
+    """Return the lines of a full export, which holds all that `arena verify` can check.
+
+    Raises WrongState until the tournament has ended, because its seed is secret until then.
+    """
     id = tournament.id
     if tournament.state not in ENDED:
         raise WrongState(f"--full needs the seed, which is secret until tournament {id} ends.")
@@ -61,6 +71,7 @@ def full(client: Client, tournament: Tournament) -> Iterator[JsonObject]:
 
 
 def table(client: Client, tournament: Tournament, which: CsvTable) -> Iterator[str]:
+    """Yield one of a tournament's tables as CSV: a byte-order mark, and then its lines."""
     yield "\ufeff"  # the byte-order mark tells spreadsheets that this is UTF-8
     if which is CsvTable.GAMES:
         found = _games(client, tournament.id, with_replays=False)
@@ -78,11 +89,15 @@ def table(client: Client, tournament: Tournament, which: CsvTable) -> Iterator[s
 
 
 def json_lines(lines: Iterable[JsonObject]) -> Iterator[str]:
+    """Return each object as one line of compact JSON, with its line end."""
     return (json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
 
 
 def csv_lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> Iterator[str]:
-    """Users' text stays inert in them."""
+    """Yield a line of headings, and then a CSV line with these columns for each row.
+
+    Users' text is escaped, so that a spreadsheet does not run it as a formula.
+    """
     for cells in chain([columns], ([_csv_cell(row[key]) for key in columns] for row in rows)):
         csv.writer(line := io.StringIO()).writerow(cells)
         yield line.getvalue()
@@ -94,7 +109,10 @@ def _games(client: Client, id: str, with_replays: bool) -> Iterator[Game]:
 
 
 def _full(tournament: Tournament, games: Iterable[Game]) -> Iterator[JsonObject]:
-    """Lines with a `kind` hold API messages in protobuf's JSON form."""
+    """Yield a full export's lines.
+
+    Those with a `kind` hold API messages in protobuf's JSON form.
+    """
     head = _tagged_json("tournament", tournament)
     outcome = {key: head.pop(key, []) for key in ("standings", "groups")}
     yield head

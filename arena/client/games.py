@@ -15,6 +15,7 @@ from arena.v1.games_pb2 import (
 
 
 def seat_rows(game: Game) -> list[dict[str, Any]]:
+    """Return a row of JSON values for each seat of a finished game, with that seat's result."""
     return [
         {
             "game": game.id,
@@ -34,15 +35,18 @@ def seat_rows(game: Game) -> list[dict[str, Any]]:
 
 
 def get_game(client: Client, id: str) -> Game:
+    """Return the finished game with this id, or raise NotFound."""
     return client.call(client.games.GetGame, GetGameRequest(id=id)).game
 
 
 def running_games(client: Client, tournament: str, bot: str) -> Iterator[Game]:
+    """Return the games that are being played. A tournament or bot that is not "" narrows them."""
     request = ListRunningGamesRequest(tournament_id=tournament, bot=bot)
     return (g for page in client.pages(client.games.ListRunningGames, request) for g in page.games)
 
 
 def game_summary_json(game: Game) -> dict[str, Any]:
+    """Return a game's bots and results as JSON values, with each list in seat order."""
     return {
         "id": game.id,
         "tournament": game.tournament_id,
@@ -63,6 +67,10 @@ def game_summary_json(game: Game) -> dict[str, Any]:
 
 
 def game_json(game: Game) -> dict[str, Any]:
+    """Return a game's summary together with its record, if it has a replay.
+
+    Each ply of the record also has its bot's note and the time credited for the arena's delay.
+    """
     shown = game_summary_json(game)
     if game.HasField("replay"):
         shown |= record.to_json(record_of(game))

@@ -7,7 +7,10 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 
 def flat_json(message: Message) -> dict[str, Any]:
-    """A flat message as JSON values, with every field present."""
+    """Return a message as JSON values, with every field present.
+
+    It may nest no message other than a timestamp.
+    """
 
     def plain(value: Any) -> Any:
         if isinstance(value, Timestamp):
@@ -18,4 +21,5 @@ def flat_json(message: Message) -> dict[str, Any]:
 
 
 def iso_time(time: Timestamp) -> str | None:
+    """Return a time in UTC to the second, like "2030-06-01T14:00:00Z", or None if it is unset."""
     return Timestamp(seconds=time.seconds).ToJsonString() if time.seconds else None

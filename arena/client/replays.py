@@ -1,4 +1,4 @@
-"""The positions of a game, whether it has ended or not."""
+"""Replaying a game, finished or running, to get its positions."""
 
 from arena.common.records import FORFEIT
 from arena.rules.notation import Action
@@ -7,7 +7,7 @@ from arena.v1.games_pb2 import Game
 
 
 def positions(game: Game) -> list[Position]:
-    """The start, and then the position after each ply of its replay."""
+    """Return the starting position, and then the position after each ply of the game's replay."""
     found = [Position.start(game.replay.floes, len(game.bots))]
     for action in game.replay.actions:
         found.append(found[-1].forfeit() if action == FORFEIT else found[-1].play(action))
@@ -15,4 +15,5 @@ def positions(game: Game) -> list[Position]:
 
 
 def action_name(action: int) -> str:
+    """Return an action of a replay in the game's notation, or "forfeit"."""
     return "forfeit" if action == FORFEIT else str(Action(action))

@@ -8,6 +8,7 @@ from arena.rules.review import Review
 
 
 def review_json(played: Record, found: Review) -> dict[str, Any]:
+    """Return a review as JSON values: each seat's losses, the regions and the moves remarked on."""
     return {
         "id": played.id,
         "seats": [

@@ -20,7 +20,10 @@ _HEADINGS = {
 
 
 def read_roster(path: Path, extra_tags: list[str]) -> list[pb.Bot]:
-    """Raises Invalid with every bad row."""
+    """Return the bots in a roster, each with `extra_tags` added to its own.
+
+    Raises Invalid with a message that lists every bad row.
+    """
     bots, first_row, faults = [], dict[str, int](), []
     for number, row in read_table(path, _roster_header, "name,author"):
         try:
@@ -38,6 +41,8 @@ def read_roster(path: Path, extra_tags: list[str]) -> list[pb.Bot]:
 
 
 def read_token_file(path: Path) -> dict[str, dict[str, str]]:
+    """Return the rows of a file of tokens by bot name, or raise Invalid if it is another file."""
+
     def header(headings: list[str]) -> Header:
         wanted = ["name", "author", "token"]
         return {key: headings.index(key) for key in wanted} if headings == wanted else {}
@@ -52,6 +57,7 @@ def read_token_file(path: Path) -> dict[str, dict[str, str]]:
 
 
 def write_token_file(path: Path, saved: dict[str, dict[str, str]]) -> None:
+    """Write each bot's name, author and token to a CSV file that only this user can read."""
     text = "".join(csv_lines(saved.values(), ("name", "author", "token")))
     write_secret(path, "\ufeff" + text.replace("\r\n", "\n").rstrip("\n"))
 

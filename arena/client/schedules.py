@@ -8,6 +8,7 @@ from arena.v1 import schedules_pb2 as pb
 
 
 def schedule_json(schedule: pb.Schedule) -> dict[str, Any]:
+    """Return a schedule as JSON values, with its tournament's settings and its latest runs."""
     return {
         "name": schedule.name,
         "cron": schedule.cron or None,

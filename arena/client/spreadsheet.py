@@ -19,9 +19,11 @@ Header = dict[str, int]  # what each known column is, and its place
 def read_table(
     path: Path, recognise: Callable[[list[str]], Header], example: str
 ) -> Iterator[tuple[int, dict[str, str] | str]]:
-    """Each row that is not blank, by its number in a spreadsheet: its cells, or else its fault.
+    """Yield the number of each row that is not blank, with its cells by column or else its fault.
 
-    The header is the early row, and the delimiter the one, in which most columns are recognised.
+    `recognise` finds the known columns among a row's headings, which it gets in lower case and
+    without punctuation. The header and the delimiter are those for which it finds the most. If it
+    finds none, Invalid is raised with `example` as the headings to use.
     """
     text = read_text(path)
     if "\0" in text or text.startswith("PK\x03\x04"):

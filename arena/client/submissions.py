@@ -11,6 +11,7 @@ from arena.v1 import submissions_pb2 as pb
 
 
 def submission_json(submission: pb.Submission) -> dict[str, Any]:
+    """Return a submission as JSON values, without its trial's report."""
     state = pb.SubmissionState.Name(submission.state).removeprefix("SUBMISSION_STATE_")
     return {
         "bot": submission.bot,
@@ -26,10 +27,15 @@ def submission_json(submission: pb.Submission) -> dict[str, Any]:
 
 
 def trial_json(submission: pb.Submission) -> dict[str, Any]:
+    """Return a submission as JSON values, with its trial's report."""
     return submission_json(submission) | {"report": submission.report}
 
 
 def submission_rows(client: Client, bot: str) -> list[dict[str, Any]]:
+    """Return a bot's submissions as JSON values, newest first.
+
+    `current` marks the newest one that passed its trial.
+    """
     pages = client.pages(client.submissions.ListSubmissions, pb.ListSubmissionsRequest(bot=bot))
     rows = [submission_json(each) for page in pages for each in page.submissions]
     current = next((row for row in rows if row["state"] == "passed"), None)
@@ -37,6 +43,7 @@ def submission_rows(client: Client, bot: str) -> list[dict[str, Any]]:
 
 
 def log_json(log: pb.GameLog) -> dict[str, Any]:
+    """Return what a hosted bot printed in one game, as JSON values."""
     return {
         "game": log.game_id,
         "version": log.version,
@@ -46,6 +53,7 @@ def log_json(log: pb.GameLog) -> dict[str, Any]:
 
 
 def download_version(client: Client, bot: str, version: str, folder: Path) -> None:
+    """Download a submitted version's archive and unpack it into `folder`."""
     request = pb.DownloadVersionRequest(bot=bot, version=version)
     with tempfile.TemporaryDirectory() as scratch:
         with client.translating(), (archive := Path(scratch, "code")).open("wb") as file:

@@ -10,6 +10,7 @@ from arena.competition.cron import zone
 
 
 def local_zone() -> str:
+    """Return the name of this machine's time zone, from TZ or /etc/localtime, or else "UTC"."""
     linked = str(Path("/etc/localtime").resolve()).partition("zoneinfo/")[2]
     for name in filter(None, (os.environ.get("TZ", "").lstrip(":"), linked)):
         with suppress(ValueError):
@@ -18,6 +19,10 @@ def local_zone() -> str:
 
 
 def parse_time(text: str, time_zone: str) -> datetime:
+    """Return an ISO 8601 time in UTC.
+
+    Without an offset it is read in `time_zone`. Raises Invalid for a wrong time or zone.
+    """
     try:
         local = zone(time_zone)
     except ValueError as error:

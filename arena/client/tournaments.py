@@ -10,10 +10,12 @@ from arena.v1 import tournaments_pb2 as pb
 
 
 def state_name(tournament: pb.Tournament) -> str:
+    """Return a tournament's state as a lower-case word, such as "running"."""
     return pb.TournamentState.Name(tournament.state).removeprefix("TOURNAMENT_STATE_").lower()
 
 
 def tournament_json(tournament: pb.Tournament) -> dict[str, Any]:
+    """Return a tournament as JSON values: its settings, its progress and its results."""
     return {
         "id": tournament.id,
         "state": state_name(tournament) if tournament.state else "dry_run",
@@ -39,6 +41,7 @@ def tournament_json(tournament: pb.Tournament) -> dict[str, Any]:
 
 
 def spec_json(tournament: pb.Tournament) -> dict[str, Any]:
+    """Return what the organiser chose for a tournament, as JSON values."""
     format = tournament.WhichOneof("format") or "round_robin"
     return {
         "title": tournament.title,
@@ -59,15 +62,20 @@ def spec_json(tournament: pb.Tournament) -> dict[str, Any]:
 
 
 def group_name(number: int) -> str:
+    """Return the name of the group with this index: A to Z, and from then on 27, 28 and so on."""
     return ascii_uppercase[number] if number < len(ascii_uppercase) else str(number + 1)
 
 
 def round_name(number: int, rounds: int) -> str:
+    """Return the name of a knockout round, counted from 1, such as "Semi-final" or "Round 2"."""
     return {0: "Final", 1: "Semi-final", 2: "Quarter-final"}.get(rounds - number, f"Round {number}")
 
 
 def cross_table_rows(client: Client, tournament: pb.Tournament) -> list[dict[str, Any]]:
-    """Rows and columns in the order of the standings. A cell is None where two have not met."""
+    """Return each entrant's points and games against each other one, in order of standing.
+
+    A score is None where two have not met.
+    """
     request = pb.GetCrossTableRequest(id=tournament.id)
     pages = client.pages(client.tournaments.GetCrossTable, request)
     rows = {row.bot: row for page in pages for row in page.rows}
@@ -86,6 +94,10 @@ def cross_table_rows(client: Client, tournament: pb.Tournament) -> list[dict[str
 
 
 def create_tournament(client: Client, spec: pb.Tournament, dry_run: bool = False) -> pb.Tournament:
+    """Start a tournament and return it.
+
+    A dry run only checks it and returns its forecast, with no id.
+    """
     request_id = uuid.uuid4().hex
     request = pb.CreateTournamentRequest(
         tournament=spec, request_id=request_id, validate_only=dry_run
@@ -94,4 +106,5 @@ def create_tournament(client: Client, spec: pb.Tournament, dry_run: bool = False
 
 
 def get_tournament(client: Client, id: str) -> pb.Tournament:
+    """Return the tournament with this id and its standings, or raise NotFound."""
     return client.call(client.tournaments.GetTournament, pb.GetTournamentRequest(id=id)).tournament

@@ -1,4 +1,4 @@
-"""Checking the full export of a tournament from its seed up."""
+"""The checks behind `arena verify`: of game records, and of a tournament's full export."""
 
 from collections.abc import Callable
 from math import isclose
@@ -26,6 +26,8 @@ JsonObject = dict[str, Any]
 
 
 class ExportVerifier:
+    """Checks a text that holds game records, tournaments' full exports, or both."""
+
     def __init__(self) -> None:
         self.games = 0
         """How many games have been replayed and found right."""
@@ -34,6 +36,10 @@ class ExportVerifier:
         self._open: TournamentVerifier | None = None
 
     def check(self, text: str, name: str, on_line: Callable[[int], None] = lambda _: None) -> None:
+        """Check every value in the text, and raise Invalid for the first that is wrong.
+
+        Messages call the text `name`. `on_line` gets the number of each line as it is reached.
+        """
         for line, value in json_values(text):
             on_line(line)
             try:
@@ -70,7 +76,11 @@ class ExportVerifier:
 
 
 class TournamentVerifier:
-    """Follows one tournament through its lines. Every method raises BadRecord."""
+    """Checks that one tournament's seats, boards and standings follow from its seed.
+
+    It is made from the first line of a full export and given the others in order. Every method
+    raises BadRecord for a line that is wrong.
+    """
 
     def __init__(self, line: JsonObject) -> None:
         self.tournament = tournament = _parse(line, Tournament())
@@ -84,6 +94,7 @@ class TournamentVerifier:
         self._scoreboard.withdrawn = [b for b in tournament.withdrawn_bots if b not in qualified]
 
     def add_record(self, line: JsonObject, played: Record) -> None:
+        """Count a played game, after checking its forfeits, its seats and its board."""
         facts = {key: line.get(key) for key in ("number", "bots", "versions")}
         game = _parse(facts, Game())
         forfeits = line.get("forfeits")
@@ -101,6 +112,10 @@ class TournamentVerifier:
             raise BadRecord("its board is not the one that the seed gives")
 
     def add_unplayed(self, line: JsonObject) -> None:
+        """Take in a game that has no record to replay: a walkover, or a trimmed or void game.
+
+        A void game adds nothing to the standings.
+        """
         game = _parse(line, Game())
         self.unplayed[line["kind"]] += 1
         if line["kind"] == "walkover":
@@ -112,6 +127,7 @@ class TournamentVerifier:
             self._add(game)
 
     def close(self, line: JsonObject) -> None:
+        """Check that no game is missing, and that this last line's standings follow from them."""
         tournament, progress = self.tournament, self._scoreboard.progress()
         whole = self._scoreboard.is_finished or tournament.state == TOURNAMENT_STATE_CANCELLED
         if not whole or progress.games_done != tournament.games_done:

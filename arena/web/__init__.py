@@ -1,1 +1,1 @@
-"""The arena's pages: a process of its own, which knows the server only as a gRPC client."""
+"""The arena's web pages, served by a process that knows the server only as a gRPC client."""

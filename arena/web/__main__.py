@@ -8,6 +8,7 @@ _HEAD_START = 3  # seconds for which the arena has the processor, unless a visit
 
 
 def main() -> None:
+    """Wait for the first visitor or a few seconds, and then load the web server and run it."""
     listener = socket.socket(fileno=int(sys.argv[1]))
     listener.listen()
     select.select([listener], [], [], _HEAD_START)

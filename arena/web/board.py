@@ -1,4 +1,4 @@
-"""Positions as the board's drawing and its script need them."""
+"""Positions in the form that the board's template and the replay script draw."""
 
 from typing import NamedTuple, TypedDict
 
@@ -11,6 +11,8 @@ from arena.v1.games_pb2 import Game
 
 
 class Cell(NamedTuple):
+    """A cell's name, and its centre in the coordinates of the board's drawing."""
+
     name: str
     x: int
     y: int
@@ -25,10 +27,12 @@ CELLS = [Cell(name, *centre) for name, centre in zip(NAMES, _CENTRES, strict=Tru
 
 
 class Frame(TypedDict):
+    """One position of a replay, as JSON values."""
+
     floes: str
-    """For each cell its fish, 0 for water."""
+    """A digit for each cell: its fish, or 0 for water."""
     owners: str
-    """For each cell the seat whose alone it is, or a dash."""
+    """A character for each cell: the only seat that can reach it, or a dash."""
     penguins: list[tuple[int, ...]]
     fish: list[int]
     out: list[int]
@@ -38,11 +42,12 @@ class Frame(TypedDict):
 
 
 def frames(game: Game) -> list[Frame]:
+    """Return a frame for the start of the game, and one after each ply."""
     return list(map(_frame, positions(game), [FORFEIT, *game.replay.actions]))
 
 
 def snapshot(game: Game) -> Frame:
-    """A running game as it stands, or a finished one while the ice was still breaking."""
+    """Return one frame to stand for a game: the latest of a running game, else the middle one."""
     actions = [FORFEIT, *game.replay.actions]
     ply = len(actions) // 2 if game.results else -1
     return _frame(positions(game)[ply], actions[ply])

@@ -1,4 +1,4 @@
-"""Work that is done once for all who want it at about the same time."""
+"""A short-lived cache, so that work is done once for all who want it at about the same time."""
 
 import math
 import threading
@@ -24,7 +24,10 @@ class _Entry:
 
 
 class Cache:
-    """Its few threads also bound how hard visitors can make the server work."""
+    """Runs work on a few threads, and shares each result by key until it expires.
+
+    The number of threads also bounds how hard visitors can make the server work.
+    """
 
     def __init__(self, threads: int) -> None:
         self._threads = ThreadPoolExecutor(threads)
@@ -32,7 +35,11 @@ class Cache:
         self._lock = threading.Lock()
 
     def get(self, key: Hashable, work: Callable[[], T], seconds: float) -> Future[T]:
-        """The outcome of `work`, or of an earlier one with that key if it is this fresh."""
+        """Return a future for the result of `work`, shared with other calls that have this key.
+
+        A result is kept for `seconds`, or longer if it was slow to make. A failure is not kept.
+        Raises OverLimit if the cache is full.
+        """
 
         def run(entry: _Entry) -> T:
             started, lasts = time.monotonic(), 0.0

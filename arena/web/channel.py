@@ -1,4 +1,4 @@
-"""Where pages get their facts: the arena, asked with no token or else with the visitor's own."""
+"""The pages' gRPC channel to the arena. Calls carry the visitor's own token, or none."""
 
 import copy
 import threading
@@ -14,6 +14,8 @@ from fishbot.channel import authorization
 
 
 class SharedChannel:
+    """One channel for all visitors, which is replaced when the arena has been out of reach."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._client: Client | None = None
@@ -22,6 +24,7 @@ class SharedChannel:
 
     @contextmanager
     def client(self, token: str | None) -> Iterator[Client]:
+        """Yield a client that calls with this token. Raises Unauthenticated if it is malformed."""
         try:
             metadata = authorization(token)
         except ValueError as error:
@@ -32,13 +35,16 @@ class SharedChannel:
             yield client
 
     def arena(self, token: str | None) -> Arena:
-        """Raises Unauthenticated for a token that it does not know."""
+        """Return the arena's description.
+
+        Raises Unauthenticated for a token that the arena does not know.
+        """
         with self.client(token) as client:
             return client.call(client.arena.GetArena, GetArenaRequest()).arena
 
     @contextmanager
     def _shared(self) -> Iterator[Client]:
-        """One channel for all, until the arena is out of reach. Its last user then closes it."""
+        """Yield the shared client. Once it has been replaced, its last user closes it."""
         with self._lock:
             self._client = client = self._client or Client(self._connection.target(), None)
             self._users[client] += 1

@@ -1,4 +1,4 @@
-"""Exports as files, sent while they are made."""
+"""The files that visitors can download, which are sent while they are being made."""
 
 import asyncio
 import json
@@ -18,7 +18,7 @@ from arena.rules import record
 from arena.web.channel import SharedChannel
 
 FileBuilder = Callable[[Client, str, str], tuple[str, Iterable[str]]]
-"""From an id and the file's name in the address, a name to save it under and its lines."""
+"""Takes the id and the file's name in the address. Returns a name to save under, and the lines."""
 
 _TYPES = {"csv": "text/csv", "json": "application/json", "jsonl": "application/jsonl"}
 _TABLES = {f"{table}.csv": table for table in exports.CsvTable}
@@ -26,6 +26,7 @@ _LINES = 100
 
 
 def tournament_file(client: Client, id: str, file: str) -> tuple[str, Iterable[str]]:
+    """Return the name to save a tournament's file under and its lines, or raise NotFound."""
     tournament = get_tournament(client, id)
     name = f"tournament-{tournament.id}-{file}"
     match file:
@@ -41,6 +42,7 @@ def tournament_file(client: Client, id: str, file: str) -> tuple[str, Iterable[s
 
 
 def game_file(client: Client, id: str, file: str) -> tuple[str, Iterable[str]]:
+    """Return the name to save a game's record under and its lines, or raise NotFound."""
     if file != "record.json":
         raise NotFound("A game's only file is `record.json`.")
     game = get_game(client, id)
@@ -48,12 +50,17 @@ def game_file(client: Client, id: str, file: str) -> tuple[str, Iterable[str]]:
 
 
 class Downloads:
-    """They take turns on one thread, so that many cost the server no more than one."""
+    """Streams files. All share one thread, so that many cost the server no more than one."""
 
     def __init__(self, channel: SharedChannel) -> None:
         self._channel, self._thread = channel, ThreadPoolExecutor(1)
 
     async def response(self, make: FileBuilder, token: str | None, id: str, file: str) -> Response:
+        """Return a response that streams the file from `make`, which calls with this token.
+
+        `make` is called before the response starts, so that its errors become error pages.
+        """
+
         def parts() -> Generator[str, None, None]:
             with self._channel.client(token) as client:
                 name, lines = make(client, id, file)

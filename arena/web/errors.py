@@ -1,4 +1,4 @@
-"""Errors as pages that say what to do."""
+"""The exception handlers, which turn errors into pages that say what to do."""
 
 from typing import Any
 
@@ -18,17 +18,17 @@ _KINDS = {
     errors.OverLimit.status: (429, "The arena is busy"),
 }
 # The error's own words would tell visitors the addresses of the server and of Redis.
-_AWAY = (
+_UNREACHABLE = (
     "The server may be starting, or stopped. This page comes back by itself when it answers. "
     "If you run this arena, start it with `arena serve`, and check the `--addr` of `arena web`."
 )
 
 
-async def _refused(request: Request, error: errors.ArenaError) -> Response:
+async def _arena_error(request: Request, error: errors.ArenaError) -> Response:
     if isinstance(error, errors.Unauthenticated):
         return _respond(request, 401, Page("sign_in", {"wrong": bool(str(error))}, 0))
     if error.status not in _KINDS:
-        return _explain(request, 503, "The arena is out of reach", _AWAY)
+        return _explain(request, 503, "The arena is out of reach", _UNREACHABLE)
     return _explain(request, *_KINDS[error.status], str(error))
 
 
@@ -51,7 +51,7 @@ def _respond(request: Request, status: int, page: Page) -> Response:
 
 
 HANDLERS: dict[Any, Any] = {
-    errors.ArenaError: _refused,
+    errors.ArenaError: _arena_error,
     HTTPException: _unrouted,
     Exception: _failed,
 }

@@ -1,4 +1,4 @@
-"""Numbers, times and results in words, as filters for the templates."""
+"""The templates' filters, which put numbers, times and results into words."""
 
 import re
 import time
@@ -21,14 +21,17 @@ _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
 
 def number(value: float, places: int = 2) -> str:
+    """Return a number with commas between thousands, and at most this many decimal places."""
     return f"{value:,.{places}f}".rstrip("0").rstrip(".") if places else f"{value:,.0f}"
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 board" or "1,200 games"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def when(stamp: Timestamp) -> Markup:
+    """Return a <time> element that says how far off a time is, such as "3 hours ago"."""
     ahead = stamp.seconds - time.time()
     text = "in a moment" if ahead > 0 else "just now"
     for unit, seconds in _UNITS:
@@ -40,16 +43,18 @@ def when(stamp: Timestamp) -> Markup:
 
 
 def with_code(text: str) -> Markup:
-    """A message whose commands stand between backticks."""
+    """Return a message as HTML, with whatever stands between backticks marked as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(inert(text)))))
 
 
 def clock(control: TimeControl) -> str:
+    """Return a time control in words, or "" if the move time has not been picked yet."""
     bank = f" and a bank of {duration(control.bank_ms)}" if control.bank_ms else ""
     return f"{duration(control.move_time_ms)} a move{bank}" if control.move_time_ms else ""
 
 
 def spec_summary(tournament: Tournament) -> str:
+    """Return a tournament's format and settings in one line, which wraps only between them."""
     parts = (
         (tournament.WhichOneof("format") or "round_robin").replace("_", " ").capitalize(),
         counted(len(tournament.bots), "bot") if tournament.bots else "",
@@ -63,6 +68,7 @@ def spec_summary(tournament: Tournament) -> str:
 
 
 def outcome(game: Game) -> str:
+    """Return a finished game's result in words, such as "ada wins by 3 fish"."""
     seats = zip(game.bots, game.results, strict=True)
     best = [bot for bot, result in seats if result.rank == 1 and not forfeit_name(result)]
     if len(best) != 1:
@@ -75,11 +81,13 @@ def outcome(game: Game) -> str:
 
 
 def points(game: Game, bot: str) -> float:
+    """Return the points that a bot took from a finished game."""
     ranks = [result.rank for result in game.results]
     return game_points(ranks[list(game.bots).index(bot)], ranks)
 
 
 def forfeit(result: SeatResult) -> str:
+    """Return the kind of a seat's forfeit, such as "no-show", or "" if it did not forfeit."""
     return (forfeit_name(result) or "").replace("_", "-")
 
 

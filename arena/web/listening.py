@@ -1,4 +1,4 @@
-"""The socket that pages are served on. It is apart, so that binding one loads no web server."""
+"""The pages' listening socket. It has its own module, so that binding one loads no web server."""
 
 import socket
 
@@ -6,6 +6,7 @@ from arena.common.errors import ArenaError
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Return a socket that listens on this address, or raise ArenaError with the reason."""
     host = host.strip("[]")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -19,6 +20,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def url(listener: socket.socket) -> str:
+    """Return the address at which a browser on this machine reaches the socket."""
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "localhost", "::": "localhost"}.get(host, host)
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"

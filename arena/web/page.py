@@ -1,4 +1,4 @@
-"""What a page is made from, and what it is."""
+"""The types that page functions work with: each takes a PageContext and returns a Page."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ PARAMETERS = (
 
 @dataclass(frozen=True, slots=True)
 class Page:
+    """The name of a template, without ".html", and the values to render it with."""
+
     template: str
     values: dict[str, Any]
     refresh: float = 2
@@ -30,6 +32,8 @@ class Page:
 
 @dataclass(frozen=True, slots=True)
 class Redirect:
+    """The answer of a page function that sends the browser to another address."""
+
     url: str
 
 
@@ -45,6 +49,11 @@ class Slice(Generic[T]):
 
 @dataclass(frozen=True, slots=True)
 class PageContext:
+    """What a page is built from: its address, a client, and caches that all pages share.
+
+    The page is cached for every visitor of that address, so nothing in it may depend on who asked.
+    """
+
     client: Client
     path: str
     id: str
@@ -54,17 +63,19 @@ class PageContext:
     reviews: Reviews
 
     def number(self, name: str, default: int = 0) -> int:
+        """Return a query parameter as a whole number. Raises Invalid if it is something else."""
         text = self.query.get(name) or str(default)
         if not (text.isascii() and text.isdigit() and len(text) < 8):
             raise Invalid(f"In the address, `{name}` must be a whole number.")
         return int(text)
 
     def link(self, **changes: object) -> str:
-        """This page with other parameters. None drops one."""
+        """Return this page's address with some parameters changed. None drops a parameter."""
         query = {k: v for k, v in {**self.query, **changes}.items() if v is not None}
         return f"{self.path}?{urlencode(query)}" if query else self.path
 
     def slice(self, items: Sequence[T], size: int, name: str = "page") -> Slice[T]:
+        """Return the part of a list that the parameter `name` asks for, or raise NotFound."""
         page = self.number(name) or 1
         start = (page - 1) * size
         if page > 1 and start >= len(items):
@@ -77,11 +88,16 @@ class PageContext:
         )
 
     def token_slice(self, items: Sequence[T], token: str, name: str = "from") -> Slice[T]:
-        """A page of a list that the arena pages, which leads on and back to the start."""
+        """Return one of the server's pages of a list, with links to the first and the next.
+
+        `token` is the server's token for the next page, and the parameter `name` carries it.
+        """
         first = self.link(**{name: None}) if self.query.get(name) else ""
         return Slice(items, 0, first, self.link(**{name: token}) if token else "")
 
     def bots(self) -> dict[str, Bot]:
+        """Return all registered bots by name, from a list that pages share for a second."""
+
         def by_name() -> dict[str, Bot]:
             return {bot.name: bot for bot in self.client.all_bots()}
 

@@ -1,4 +1,4 @@
-"""Pages as HTML. Whatever a template prints is escaped, and its control characters spelled out."""
+"""Rendering pages as HTML. Printed values are escaped, and control characters spelled out."""
 
 import gzip
 import hashlib
@@ -38,12 +38,13 @@ for _name in _TEMPLATES.list_templates():  # compiled now, and not while a visit
 
 @dataclass(frozen=True, slots=True)
 class Rendered:
-    """Compressed once, however many view it."""
+    """A page's HTML and its ETag. It is compressed once, however many visitors view it."""
 
     zipped: bytes
     tag: str
 
     def response(self, request: Request, status: int = 200) -> Response:
+        """Return the page, compressed if the browser accepts that, or 304 if it has this copy."""
         headers = {"etag": self.tag, "vary": "accept-encoding"}
         if status == 200 and request.headers.get("if-none-match") == self.tag:
             return Response(None, 304, headers)
@@ -53,6 +54,7 @@ class Rendered:
 
 
 def render(page: Page, **more: Any) -> Rendered:
+    """Fill the page's template with its values and those in `more`, and return the result."""
     template = _TEMPLATES.get_template(f"{page.template}.html")
     html = template.render(page.values, kind=page.template, refresh=page.refresh, **more).encode()
     return Rendered(gzip.compress(html, 3), f'W/"{hashlib.sha256(html).hexdigest()[:20]}"')

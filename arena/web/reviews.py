@@ -18,6 +18,8 @@ _TIMEOUT = 60  # seconds
 
 
 class Reviews:
+    """A cache of the latest games' reviews, with a short queue of those still to be worked out."""
+
     def __init__(self) -> None:
         self.loop: asyncio.AbstractEventLoop
         """The main thread's, which alone may start processes. Set it before the first `of`."""
@@ -25,7 +27,11 @@ class Reviews:
         self._lock, self._one_at_a_time = threading.Lock(), asyncio.Lock()
 
     def of(self, record: Record) -> Future[Review | None]:
-        """Its result is None if the review failed. Ask again until it is done."""
+        """Return a future for a game's review, whose result is None if the review failed.
+
+        Do not wait on the future, but ask again until it is done. While the queue is full, the
+        future is one that never finishes.
+        """
         with self._lock:
             found = self._found
             if record.id not in found:

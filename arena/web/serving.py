@@ -1,4 +1,4 @@
-"""Running the pages in a web server."""
+"""Running the site in uvicorn, with the security headers that every response gets."""
 
 import asyncio
 import socket
@@ -25,7 +25,10 @@ _HEADERS = {
 def serve(
     connection: Connection, listener: socket.socket, on_ready: Callable[[], None] = lambda: None
 ) -> None:
-    """Run until SIGINT or SIGTERM."""
+    """Serve the pages on `listener` until SIGINT or SIGTERM.
+
+    `on_ready` is called once they answer.
+    """
     if sys.platform != "win32":
         from arena.system.file_limit import allow_many_files
 
@@ -46,7 +49,7 @@ def serve(
 
 
 class _Server(uvicorn.Server):
-    """Sleeps until a signal comes, where uvicorn's own wakes ten times a second to look."""
+    """A server that sleeps until a signal comes. Uvicorn's own wakes ten times a second to look."""
 
     def __init__(self, config: uvicorn.Config, on_ready: Callable[[], None]) -> None:
         super().__init__(config)

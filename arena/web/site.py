@@ -1,4 +1,4 @@
-"""The addresses, and the way from a request to a page that all its viewers share."""
+"""The site's routes, its sign-in, and the cache through which visitors share each page."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -27,7 +27,7 @@ from arena.web.reviews import Reviews
 T = TypeVar("T")
 PageBuilder = Callable[[PageContext], Page | Redirect]
 
-# Each with the seconds for which its viewers share it.
+# Each route's page function, and the seconds for which its viewers share the result.
 _PAGES: dict[str, tuple[PageBuilder, float]] = {
     "/": (ratings.ratings, 1),
     "/bots": (bots.bots, 1),
@@ -44,6 +44,8 @@ _TIMEOUT = 8  # seconds
 
 
 class Site:
+    """The web application of one arena. `app` is what an ASGI server runs."""
+
     def __init__(self, connection: Connection) -> None:
         self._channel, self._reviews = SharedChannel(connection), Reviews()
         self._pages, self._shared = Cache(3), Cache(1)
@@ -91,7 +93,7 @@ class Site:
         return endpoint
 
     async def _authenticate(self, request: Request) -> str | None:
-        """The token to ask with: none, unless the arena is private."""
+        """Return the visitor's checked token, or None if the arena is public and needs none."""
         arena = await _awaited(self._privacy.get(None, partial(self._channel.arena, None), 1))
         if not arena.private:
             return None
@@ -104,7 +106,7 @@ class Site:
         await _awaited(self._tokens.get(token, partial(self._channel.arena, token), 1))
 
     async def _sign_in(self, request: Request) -> Response:
-        """A form posts a token to the page that it stands in for. An empty one signs out."""
+        """Keep a posted token in a cookie and return to the same page. An empty token signs out."""
         if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
             raise Denied("Sign in on the arena's own pages.")
         body = b""
@@ -129,7 +131,7 @@ async def _health(request: Request) -> Response:
 
 
 async def _awaited(future: Future[T]) -> T:
-    """Giving up on shared work leaves it running for the others."""
+    """Return a shared future's result, or raise TimedOut and leave it running for the others."""
     if not future.done():
         waiting = asyncio.wrap_future(future)
         waiting.add_done_callback(lambda done: done.cancelled() or done.exception())

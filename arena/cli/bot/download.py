@@ -39,6 +39,7 @@ def download(
 
 
 def empty_folder(folder: Path) -> Path:
+    """Return the path if it is new or an empty folder, and raise AlreadyExists otherwise."""
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise AlreadyExists(f"{folder} exists. Name a new folder.")
     return folder

@@ -132,7 +132,7 @@ def logs(
 
 
 class _WarnOnce:
-    """Says what the trial is waiting for, once for each thing."""
+    """A callback that prints what a trial is waiting for, once for each thing."""
 
     def __init__(self) -> None:
         self._said: set[str] = set()
@@ -144,7 +144,10 @@ class _WarnOnce:
 
 
 def _built(path: Path, scratch: Path) -> dict[Path, Path]:
-    """The folder after its build, with a bot.toml that has none."""
+    """Build the project, and return the files to upload by their paths in the archive.
+
+    The bot.toml among them has no build command, so the arena runs the result as it is.
+    """
     program = find(str(path)) if path.is_dir() else None
     if not isinstance(program, Program):
         raise UsageError("--build takes a folder with a bot.toml.")

@@ -68,6 +68,10 @@ def revoke_token(name: BotName, connection: Connection, json: Json = False) -> N
 
 
 def token_for(name: str, connection: Connection, client: Client, invitation: str) -> str:
+    """Return the bot's own token: the one given, else the saved one, else a new registration's.
+
+    Raises AlreadyExists if the name is taken and its token is not known here.
+    """
     caller = client.call(client.arena.GetArena, GetArenaRequest()).caller_bot
     if connection.token and caller == name:
         return connection.token
@@ -90,7 +94,11 @@ def token_for(name: str, connection: Connection, client: Client, invitation: str
 
 
 def owner_token(name: str, connection: Connection, client: Client, invitation: str) -> str:
-    """Like `token_for`, but the admin's will do for a bot that exists."""
+    """Return a token that may manage the bot.
+
+    That is the one from `token_for`, or the caller's own, such as the admin's, if somebody else has
+    registered the bot.
+    """
     try:
         return token_for(name, connection, client, invitation)
     except AlreadyExists:

@@ -92,6 +92,7 @@ def show(
 
 
 def print_result(game: Game) -> None:
+    """Print a finished game's ranks and scores by seat, and the reason for each forfeit."""
     print_table(seat_rows(game), ("seat", "bot", "version", "rank", "fish", "floes"))
     for bot, result in zip(game.bots, game.results, strict=True):
         if result.explanation:

@@ -30,7 +30,11 @@ GameInFile = Annotated[
 def fetch(
     source: str, pick: str | None, connection: Connection
 ) -> tuple[Record, TimeControl | None]:
-    """The game, in which every seat has a name, and its times if they are known."""
+    """Return the record of the game that `source` names, and its time control if that is known.
+
+    `source` is a game's id, a file of records, or - for standard input. `pick` chooses among a
+    file's games. Every seat of the record has a name.
+    """
     if source == "-" or Path(source).exists() or not re.fullmatch(r"[\w-]+", source):
         played = _read(Path(source), pick)
         seats = tuple(f"seat {seat}" for seat in range(played.players))

@@ -97,7 +97,7 @@ def repro(
 
 
 def _set_output_aside() -> TextIO:
-    """Standard output, for the report alone. Whatever else is printed goes to standard error."""
+    """Return standard output for the report alone, and send all other output to standard error."""
     report = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
     os.dup2(2, 1)
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
@@ -105,7 +105,7 @@ def _set_output_aside() -> TextIO:
 
 
 def _seats(played: Record, seat: str | None, ply: int | None, bot: str, version: str) -> list[int]:
-    """The seat that was asked for, or else those that the bot is likeliest to have had."""
+    """Return the seat that was asked for, or else those that the bot is likeliest to have had."""
     everyone = list(enumerate(played.bots))
     if ply and ply > len(played.plies):
         raise Invalid(f"The game has only {len(played.plies)} plies.")

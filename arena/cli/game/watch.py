@@ -51,13 +51,14 @@ def watch(
 
 
 class _Screen:
-    """Prints a line for each ply. On a terminal the board stays below them, and is drawn anew."""
+    """A view that prints a line for each ply and, on a terminal, redraws the board below them."""
 
     def __init__(self) -> None:
         self._plies: int | None = None
         self._board_lines = 0
 
     def show(self, game: Game) -> None:
+        """Print the plies that are new since the last call, and then the board."""
         if self._board_lines:
             print(f"\x1b[{self._board_lines}F\x1b[J", end="")
         if self._plies is None:

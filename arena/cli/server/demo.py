@@ -74,6 +74,7 @@ def demo(
 def _arena(
     settings: Settings, runner_settings: RunnerSettings
 ) -> Iterator[tuple[subprocess.Popen[bytes], str]]:
+    """Run `arena serve` while the block runs, and yield its process and its "ready" line."""
     for number in (signal.SIGINT, signal.SIGTERM):  # a background job starts with SIGINT ignored
         signal.signal(number, signal.default_int_handler)
     env = os.environ | options.environment(settings) | options.environment(runner_settings)

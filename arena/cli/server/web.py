@@ -11,6 +11,8 @@ from arena.web.listening import listen, url
 
 @dataclass(frozen=True, slots=True)
 class HttpOptions:
+    """The flags that say where the pages are served."""
+
     http_host: str = setting("127.0.0.1", "The address to serve pages on.", metavar="HOST")
     http_port: int = setting(8080, "The pages' port; 0 picks a free one.", min=0, max=65535)
 

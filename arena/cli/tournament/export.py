@@ -15,6 +15,8 @@ from arena.client.tournaments import get_tournament
 
 
 class ExportFormat(StrEnum):
+    """The values of --format."""
+
     JSONL = "jsonl"
     CSV = "csv"
 

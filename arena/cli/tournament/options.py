@@ -13,12 +13,13 @@ _MAX_COUNT = 10**9
 
 
 def split_names(text: str) -> list[str]:
+    """Return the names in a text that separates them with commas or spaces."""
     return text.replace(",", " ").split()
 
 
 @dataclass(frozen=True, slots=True)
 class GameOptions:
-    """How each game is played."""
+    """The flags that say how each game is played, which matches share with tournaments."""
 
     players: int = flag(2, "Seats at a table.", min=2, max=4)
     boards: int = flag(5, "Boards a table plays in every seat order.", min=1, max=_MAX_COUNT)
@@ -32,6 +33,10 @@ class GameOptions:
             raise Invalid("--move-time must be at least 1ms.")
 
     def tournament(self, **more: Any) -> pb.Tournament:
+        """Return a tournament to request, with these options and the fields in `more`.
+
+        The move time stays 0 if the server is to pick it from `finish_within_ms`.
+        """
         move_ms = self.move_time or (0 if more.get("finish_within_ms") else 1000)
         return pb.Tournament(
             players=self.players,
@@ -45,7 +50,7 @@ class GameOptions:
 
 @dataclass(frozen=True, slots=True)
 class TournamentOptions:
-    """Everything else about a tournament."""
+    """The flags that say who enters a tournament, and its format and limits."""
 
     bots: str | None = flag(
         None,
@@ -81,6 +86,10 @@ class TournamentOptions:
             raise Invalid("--finish-within must be more than 0.")
 
     def tournament(self, game_options: GameOptions, time_zone: str = "") -> pb.Tournament:
+        """Return the tournament to request.
+
+        --versions-as-of is read in `time_zone`, or else in this machine's zone.
+        """
         as_of = self.versions_as_of
         bracket = pb.Bracket(
             groups=self.groups, playoff=self.playoff, extra_boards=self.extra_boards

@@ -14,7 +14,10 @@ _LONGEST_OUTAGE = 120  # seconds for which a wait outlasts the server
 
 
 def wait_for_end(connection: Connection, id: str) -> pb.Tournament:
-    """Wait for a tournament to end, with a progress bar on a terminal."""
+    """Wait for a tournament to end and return it, with a progress bar on a terminal.
+
+    The wait survives a server that is away for up to two minutes.
+    """
     seen = time.monotonic()
     with progress_bar() as show:
         while True:
@@ -34,6 +37,10 @@ def wait_for_end(connection: Connection, id: str) -> pb.Tournament:
 
 
 def report(connection: Connection, tournament: pb.Tournament, wait: bool, json: bool) -> None:
+    """Print a tournament, or the forecast of a dry run, which has no id.
+
+    With `wait`, wait for its end first, and raise ArenaError if it was cancelled.
+    """
     id = tournament.id
     if wait and id:
         try:

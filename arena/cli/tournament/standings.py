@@ -10,6 +10,7 @@ from arena.v1 import tournaments_pb2 as pb
 
 
 def print_forecast(tournament: pb.Tournament) -> None:
+    """Print how many games a tournament will have, and how long they can take."""
     move_time = duration(tournament.time_control.move_time_ms)
     say(
         f"{len(tournament.bots)} bots play {tournament.games_total:,} games at {move_time} a move, "
@@ -18,6 +19,7 @@ def print_forecast(tournament: pb.Tournament) -> None:
 
 
 def print_tournament(tournament: pb.Tournament) -> None:
+    """Print a tournament's state and settings, and its standings, groups and knockout."""
     shown = tournament_json(tournament)
     title = f" ({tournament.title})" if tournament.title else ""
     done = f"{tournament.games_done:,} of {tournament.games_total:,} games"
@@ -51,6 +53,7 @@ def print_tournament(tournament: pb.Tournament) -> None:
 
 
 def absences(tournament: pb.Tournament) -> str:
+    """Return a sentence that names the bots that a tournament is waiting for, or "" if none."""
     absent = tournament.absent_bots
     more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
     what = "No version or no runner" if tournament.hosted_only else "Not online"

@@ -1,1 +1,1 @@
-"""One module for each kind of page. Each asks the arena, and gives a template its values."""
+"""The page functions. Each asks the arena for its facts, and returns a template's values."""

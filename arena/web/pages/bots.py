@@ -1,4 +1,4 @@
-"""All bots, and one bot."""
+"""The pages /bots and /bots/NAME."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -20,6 +20,8 @@ _BOUNDS_MS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
 
 @dataclass(frozen=True, slots=True)
 class MoveTimes:
+    """How long a bot's recent moves took, in milliseconds."""
+
     median: int
     p95: int
     longest: int
@@ -28,6 +30,7 @@ class MoveTimes:
 
 
 def bots(context: PageContext) -> Page:
+    """Return the list of all bots, with those online first and the retired ones last."""
     everyone = sorted(context.bots().values(), key=lambda bot: (bot.retired, not bot.online))
     online = sum(bot.online for bot in everyone)
     values = {"rows": context.slice(everyone, 50), "total": len(everyone), "online": online}
@@ -35,6 +38,7 @@ def bots(context: PageContext) -> Page:
 
 
 def bot(context: PageContext) -> Page:
+    """Return one bot's page: its rating, opponents, recent games, move times and forfeits."""
     client = context.client
     bot = get_bot(client, context.id)
     recent = ListGamesRequest(bot=bot.name, page_size=_RECENT, with_replays=True)

@@ -1,4 +1,4 @@
-"""Lists of games, and the choice of one for a screen that nobody attends."""
+"""The pages /games and /tv."""
 
 import random
 from itertools import islice
@@ -13,6 +13,7 @@ _SEARCHED = 15  # of the arena's pages, for one of ours
 
 
 def games(context: PageContext) -> Page:
+    """Return the running and finished games, narrowed by tournament, bot and opponent."""
     client, query = context.client, context.query
     tournament, bot, opponent = (query.get(key, "") for key in ("tournament", "bot", "opponent"))
     if opponent:
@@ -49,7 +50,10 @@ def games(context: PageContext) -> Page:
 
 
 def tv(context: PageContext) -> Page | Redirect:
-    """Leads to a running game, or else to a recent one."""
+    """Redirect an unattended screen to a random running game, or else to a recent one.
+
+    If there is neither, return the list of games.
+    """
     client, tournament = context.client, context.query.get("tournament", "")
     running = ListRunningGamesRequest(tournament_id=tournament)
     recent = ListGamesRequest(tournament_id=tournament, with_replays=True)

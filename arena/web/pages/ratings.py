@@ -16,6 +16,10 @@ _ROWS = 50
 
 
 def ratings(context: PageContext) -> Page:
+    """Return the leaderboard, with the latest games and tournaments beside it.
+
+    Unless the address names a table size, it is the smallest that has ratings.
+    """
     client, asked = context.client, context.number("players")
     wanted = _ROWS * (context.number("page") or 1) + 1
     for players in [asked] if asked else PENGUINS:

@@ -1,4 +1,4 @@
-"""One game, running or finished."""
+"""The page /games/ID, which replays one game, running or finished."""
 
 from dataclasses import dataclass
 
@@ -28,6 +28,7 @@ class PlyRow:
 
 
 def replay(context: PageContext) -> Page:
+    """Return a game's page, which refreshes until the game has ended and has been reviewed."""
     game = _get(context)
     if not game.HasField("replay"):
         return Page("unplayed", {"game": game}, 0 if game.results else 0.5)

@@ -1,4 +1,4 @@
-"""How much the arena is doing, charted over the last minutes."""
+"""The page /throughput, which charts how much the arena has done in the last minutes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ _STEADY = 5  # samples that a rate is taken over, since slow games end in only s
 
 @dataclass(frozen=True, slots=True)
 class Panel:
+    """One chart of the page, with its headline figure."""
+
     title: str
     figure: float
     remark: str
@@ -20,6 +22,7 @@ class Panel:
 
 
 def throughput(context: PageContext) -> Page:
+    """Return the charts of games, moves, bots, lag and forfeits over at most ten minutes."""
     samples = context.client.call(
         context.client.arena.GetThroughput, GetThroughputRequest()
     ).samples

@@ -1,4 +1,4 @@
-"""All tournaments, and one tournament."""
+"""The pages /tournaments and /tournaments/ID."""
 
 from collections.abc import Sequence
 
@@ -18,6 +18,7 @@ CrossTableCell = tuple[float, int]  # points taken, and games
 
 
 def tournaments(context: PageContext) -> Page:
+    """Return the lists of running, planned and ended tournaments."""
     client = context.client
     request = pb.ListTournamentsRequest(page_token=context.query.get("from", ""))
     found = client.call(client.tournaments.ListTournaments, request)
@@ -36,6 +37,7 @@ def tournaments(context: PageContext) -> Page:
 
 
 def tournament(context: PageContext) -> Page:
+    """Return one tournament's page: its standings, cross table, bracket and running games."""
     client = context.client
     shown = get_tournament(client, context.id)
     size = _WHOLE if len(shown.bots) <= _WHOLE else _PART
@@ -81,7 +83,7 @@ def _cells(
 
 
 def _rounds(matches: Sequence[pb.Match]) -> list[tuple[str, list[pb.Match]]]:
-    """Each round's name and matches. Those that are not known yet have no bots."""
+    """Return each knockout round's name and matches. Matches not yet known have no bots."""
     opening = sum(match.round == 1 for match in matches)
     rounds = opening.bit_length()
     return [
