@@ -11,7 +11,7 @@ import pytest
 from arena.common.errors import Unavailable
 from arena.system import conda
 
-PAGE = (Path(__file__).parents[2] / "docs/authors/grpc-protocol.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/organisers/api.md").read_text()
 
 
 def test_the_documented_grpcurl_commands_work_by_reflection(new_arena):
