@@ -90,8 +90,8 @@ class Chaos:
         """A retry after a fault is the same request, so it never makes a second tournament."""
         number = len(self.tournaments)
         players, boards = ((2, 16), (3, 8), (4, 16))[number % 3]
-        terms = {"players": players, "boards": boards, "seed": 1000 * self._seed + number}
-        self.tournaments.append(self.arena.create(QUICK + SLOW, MOVE_MS, 0, f"r{number}", **terms))
+        spec = {"players": players, "boards": boards, "seed": 1000 * self._seed + number}
+        self.tournaments.append(self.arena.create(QUICK + SLOW, MOVE_MS, 0, f"r{number}", **spec))
 
 
 def run(folder: Path, games: int, faults: int, seed: int) -> tuple[Audit, Counter[str]]:

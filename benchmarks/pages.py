@@ -67,13 +67,11 @@ def _fresh_ms(web: Web, path: str) -> float:
 def _watched(arena: Arena, web: Web, paths: list[str]) -> Figure:
     """Half of the viewers share ten live games, and the others the rest of the pages."""
     running = arena.call("games", "ListRunningGames", ListRunningGamesRequest(page_size=10)).games
-    requested_bots = [(f"/games/{running[n % 10].id}", 0.5) for n in range(VIEWERS // 2)]
-    requested_bots += [(paths[n % len(paths)], 1.5) for n in range(VIEWERS // 2)]
+    visits = [(f"/games/{running[n % 10].id}", 0.5) for n in range(VIEWERS // 2)]
+    visits += [(paths[n % len(paths)], 1.5) for n in range(VIEWERS // 2)]
 
     async def everyone() -> list[float]:
-        viewers = await asyncio.gather(
-            *(_view(web.url, *requested) for requested in requested_bots)
-        )
+        viewers = await asyncio.gather(*(_view(web.url, path, pause) for path, pause in visits))
         return [ms for viewer in viewers for ms in viewer]
 
     shares = [_cpu_share(process.pid) for process in (arena.process, web.process)]

@@ -25,7 +25,7 @@ def checked_bot(requested: Bot) -> Bot:
 
 
 def tags(words: Iterable[str]) -> list[str]:
-    folded = sorted({fold_name(word, "tag") for word in words})
-    if len(folded) > _MOST_TAGS:
+    distinct = sorted({fold_name(word, "tag") for word in words})
+    if len(distinct) > _MOST_TAGS:
         raise Invalid(f"A bot can have {_MOST_TAGS} tags.")
-    return folded
+    return distinct

@@ -35,7 +35,7 @@ class _Claim:
     ones are ready.
     """
 
-    pending: PendingGames
+    queue: PendingGames
     table: int
     bots: list[str]
 
@@ -44,7 +44,7 @@ class Dispatcher:
     """The caller must fill the slots of each pairing before it asks for the next."""
 
     def __init__(self) -> None:
-        self._pending: list[PendingGames] = []  # the one served longest ago comes first
+        self._queues: list[PendingGames] = []  # the one served longest ago comes first
         self._woken: dict[str, None] = {}  # a queue without repeats
         self._boards: dict[tuple[str, int], set[int]] = defaultdict(set)  # in play, by bot and seed
         self._last_start: dict[str, int] = defaultdict(int)
@@ -57,34 +57,34 @@ class Dispatcher:
         return bool(self._woken)
 
     def add(self, pending: PendingGames) -> None:
-        self._pending.insert(0, pending)
+        self._queues.insert(0, pending)
         self.wake(pending.bots)
 
     def remove(self, pending: PendingGames) -> None:
-        self._pending.remove(pending)
-        if self._claim and self._claim.pending is pending:
+        self._queues.remove(pending)
+        if self._claim and self._claim.queue is pending:
             self._drop_claim(self._claim)
 
     def wake(self, bots: Iterable[str]) -> None:
         """Say that something has changed for these bots."""
         for bot in bots:
             self._woken[bot] = None
-            for pending in self._pending:
-                if bot in pending.entrant and self._has_room(pending, bot):
-                    pending.idle.add(pending.entrant[bot])
+            for queue in self._queues:
+                if bot in queue.entrant and self._has_room(queue, bot):
+                    queue.idle.add(queue.entrant[bot])
 
     def wake_among(self, bots: Container[str]) -> None:
         """Wake the entrants that share something which has come free, in the agendas' turn."""
-        self.wake([bot for pending in self._pending for bot in pending.bots if bot in bots])
+        self.wake([bot for queue in self._queues for bot in queue.bots if bot in bots])
 
     def release(self, pairing: Pairing) -> None:
         """Say that a game is over and that its slots are free again."""
-        pending = pairing.pending
-        if pending.running == pending.most_running:
-            self.wake([pending.bots[entrant] for entrant in pending.idle])
-        pending.running -= 1
+        queue = pairing.pending
+        if queue.running == queue.most_running:
+            self.wake([queue.bots[entrant] for entrant in queue.idle])
+        queue.running -= 1
         for bot in pairing.bots:
-            key = bot, pending.seed
+            key = bot, queue.seed
             self._boards[key].discard(pairing.board)
             if not self._boards[key]:
                 del self._boards[key]
@@ -97,72 +97,72 @@ class Dispatcher:
         bot = next(iter(self._woken))
         del self._woken[bot]
         unserved: list[PendingGames] = []
-        for pending in self._pending:
-            if bot not in pending.entrant or not pending.can_start:
+        for queue in self._queues:
+            if bot not in queue.entrant or not queue.can_start:
                 continue
-            if pairing := self._find(pending, bot):
+            if pairing := self._find(queue, bot):
                 self._woken[bot] = None
                 for other in unserved:
                     self._pass_over(other, bot)
                 return pairing
-            unserved.append(pending)
+            unserved.append(queue)
         return None
 
-    def _has_room(self, pending: PendingGames, bot: str) -> bool:
-        playing, stage = self._boards.get((bot, pending.seed), ()), pending.stage
+    def _has_room(self, queue: PendingGames, bot: str) -> bool:
+        playing, stage = self._boards.get((bot, queue.seed), ()), queue.stage
         boards = range(stage.first_board, stage.first_board + stage.boards)
         if len(playing) >= len(boards) and all(board in playing for board in boards):
             return False
-        return bot in pending.no_shows or (pending.free_slots(bot) or 0) > (bot in self._held)
+        return bot in queue.no_shows or (queue.free_slots(bot) or 0) > (bot in self._held)
 
-    def _is_idle(self, pending: PendingGames, bot: str) -> bool:
-        room = self._has_room(pending, bot)
+    def _is_idle(self, queue: PendingGames, bot: str) -> bool:
+        room = self._has_room(queue, bot)
         if not room:
-            pending.idle.discard(pending.entrant[bot])
+            queue.idle.discard(queue.entrant[bot])
         return room
 
-    def _find(self, pending: PendingGames, bot: str) -> Pairing | None:
-        if self._is_idle(pending, bot):
-            for table in pending.tables(bot, pending.idle):
-                ready = all(self._is_idle(pending, name) for name in pending.names(table))
-                if ready and (pairing := self._take(pending, table)):
+    def _find(self, queue: PendingGames, bot: str) -> Pairing | None:
+        if self._is_idle(queue, bot):
+            for table in queue.tables(bot, queue.idle):
+                ready = all(self._is_idle(queue, name) for name in queue.names(table))
+                if ready and (pairing := self._take(queue, table)):
                     return pairing
         return None
 
-    def _take(self, pending: PendingGames, table: int) -> Pairing | None:
+    def _take(self, queue: PendingGames, table: int) -> Pairing | None:
         """Start the table's first game on a board that none of its bots is playing."""
-        keys = [(bot, pending.seed) for bot in pending.names(table)]
+        keys = [(bot, queue.seed) for bot in queue.names(table)]
         busy = set[int]().union(*(self._boards.get(key, ()) for key in keys))
-        stage = pending.stage
-        game = pending.first_pending(table, busy)
+        stage = queue.stage
+        game = queue.first_pending(table, busy)
         if game is None:
             return None
-        bots = tuple(pending.bots[entrant] for entrant in stage.seats(game))
-        pairing = Pairing(pending, game, stage.board(game), bots)
+        bots = tuple(queue.bots[entrant] for entrant in stage.seats(game))
+        pairing = Pairing(queue, game, stage.board(game), bots)
         for bot in bots:
-            self._boards[bot, pending.seed].add(pairing.board)
+            self._boards[bot, queue.seed].add(pairing.board)
             self._last_start[bot] = next(self._starts)
-        pending.mark(game, TAKEN)
-        pending.running += 1
-        pending.passed_over = 0
-        self._pending.remove(pending)
-        self._pending.append(pending)
+        queue.mark(game, TAKEN)
+        queue.running += 1
+        queue.passed_over = 0
+        self._queues.remove(queue)
+        self._queues.append(queue)
         return pairing
 
-    def _pass_over(self, pending: PendingGames, bot: str) -> None:
-        pending.passed_over += 1
-        if pending.passed_over >= _STARVING and not self._claim:
-            pending.passed_over = 0
-            for table in pending.tables(bot, pending.present()):
-                bots = [name for name in pending.names(table) if name not in pending.no_shows]
-                self._claim = _Claim(pending, table, sorted(bots, key=self._last_start.__getitem__))
+    def _pass_over(self, queue: PendingGames, bot: str) -> None:
+        queue.passed_over += 1
+        if queue.passed_over >= _STARVING and not self._claim:
+            queue.passed_over = 0
+            for table in queue.tables(bot, queue.present()):
+                bots = [name for name in queue.names(table) if name not in queue.no_shows]
+                self._claim = _Claim(queue, table, sorted(bots, key=self._last_start.__getitem__))
                 break
 
     def _serve(self, claim: _Claim) -> Pairing | None:
-        pending = claim.pending
-        slots = {bot: pending.free_slots(bot) for bot in claim.bots}
-        unseated = set(pending.names(claim.table)) - set(claim.bots)
-        if None in slots.values() or not (pending.can_start and unseated <= pending.no_shows):
+        queue = claim.queue
+        slots = {bot: queue.free_slots(bot) for bot in claim.bots}
+        unseated = set(queue.names(claim.table)) - set(claim.bots)
+        if None in slots.values() or not (queue.can_start and unseated <= queue.no_shows):
             self._drop_claim(claim)
             return None
         held = list(takewhile(slots.__getitem__, claim.bots))
@@ -171,7 +171,7 @@ class Dispatcher:
         if held != claim.bots:
             return None
         self._drop_claim(claim)
-        return self._take(pending, claim.table)
+        return self._take(queue, claim.table)
 
     def _drop_claim(self, claim: _Claim) -> None:
         self._claim, self._held = None, []

@@ -49,12 +49,12 @@ class Comparison:
     def add(self, half_points: int) -> None:
         """Count a pair. They must come in an order that does not depend on how they went."""
         self.counts[half_points] += 1
-        for verdict, elo in list(self._open.items()):
+        for conclusion, elo in list(self._open.items()):
             if (evidence := llr(self.counts, 0, elo)) >= self._accept:
-                self.conclusion, self._open = verdict, {}
+                self.conclusion, self._open = conclusion, {}
                 return
             if evidence <= self._reject:
-                del self._open[verdict]
+                del self._open[conclusion]
                 self.conclusion = self.conclusion if self._open else Conclusion.LEVEL
 
     def estimate(self) -> tuple[float, float]:

@@ -42,7 +42,7 @@ async def dump(db: Database) -> AsyncIterator[bytes]:
     # The results only grow, and what else can change under them is read in the same step as their
     # number. That gives a consistent copy without holding anything up.
     names = keys.RESULTS, keys.META, keys.VOIDS, keys.SCHEDULES, keys.RUNNING
-    total, last, voids, timetable, live = await db.run(
+    total, last, voids, stored_schedules, live = await db.run(
         _SNAPSHOT, names, (keys.tournament(""), *_KEPT)
     )
     yield _MAGIC + _row(b"arena", b"%d" % keys.FORMAT, (await arena_id(db)).encode())
@@ -67,7 +67,9 @@ async def dump(db: Database) -> AsyncIterator[bytes]:
             if number not in void:
                 game.ClearField("void_reason")
         yield _row(b"games", *(game.SerializeToString() for game in found))
-    yield b"".join([*cancellations, *(_row(b"schedule", data) for data in timetable), _row(b"end")])
+    yield b"".join(
+        [*cancellations, *(_row(b"schedule", data) for data in stored_schedules), _row(b"end")]
+    )
 
 
 async def _dump_code(db: Database, submitted: list[Submission]) -> AsyncIterator[bytes]:

@@ -93,7 +93,7 @@ class Database:
         wait = [("WAIT", self.replicas, _REPLICA_MS)] if self.replicas else []
         reply, *copies = await self._send([("EVAL", lua, len(names), *names, *args), *wait])
         if copies and copies[0] < self.replicas:
-            raise self._trouble(
+            raise self._failure(
                 f"{copies[0]} replicas of Redis take its writes, and --redis asks for "
                 f"{self.replicas}. Bring one back; the arena then carries on."
             )
@@ -123,18 +123,18 @@ class Database:
         if text.startswith("FAILOVER"):
             return LeaseLost("Redis has failed over, so the arena is loaded from it again.")
         if isinstance(error, exceptions.OutOfMemoryError):
-            return self._trouble("Redis is full. Raise its maxmemory; the arena then carries on.")
+            return self._failure("Redis is full. Raise its maxmemory; the arena then carries on.")
         if "MISCONF" in text:
-            return self._trouble(f"Redis cannot write to its disk, which may be full: {text}")
+            return self._failure(f"Redis cannot write to its disk, which may be full: {text}")
         if isinstance(error, exceptions.BusyLoadingError):
-            return self._trouble("Redis is still loading its data.")
+            return self._failure("Redis is still loading its data.")
         if isinstance(error, exceptions.AuthenticationError):
-            return self._trouble("Redis refuses the login. Check the password in its URL.")
+            return self._failure("Redis refuses the login. Check the password in its URL.")
         if isinstance(error, exceptions.ReadOnlyError):
-            return self._trouble("This Redis is a replica, and the arena needs the master.")
-        return self._trouble(self.diagnose() or f"Redis cannot be used: {text.rstrip('.')}.")
+            return self._failure("This Redis is a replica, and the arena needs the master.")
+        return self._failure(self.diagnose() or f"Redis cannot be used: {text.rstrip('.')}.")
 
-    def _trouble(self, problem: str) -> Unavailable:
+    def _failure(self, problem: str) -> Unavailable:
         metrics.REDIS_ERRORS.inc()
         self.problem = problem
         return Unavailable(problem)

@@ -3,7 +3,7 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.competition.hall import Hall
+from tests.competition.simulation import Simulation
 
 tournaments = st.tuples(
     st.lists(st.sampled_from("abcdef"), min_size=4, unique=True),
@@ -16,56 +16,58 @@ tournaments = st.tuples(
 @given(st.lists(tournaments, min_size=1, max_size=3), st.integers(0, 2**32))
 def test_every_game_starts_once_within_the_slots_and_never_twice_on_a_board(tournaments, seed):
     chance = random.Random(seed)
-    hall = Hall(**{bot: chance.choice([1, 1, 2, 5]) for bot in "abcdef"})
-    agendas = [hall.add(*terms) for terms in tournaments]
-    started = hall.play(chance.choice)
-    for pending in agendas:
+    simulation = Simulation(**{bot: chance.choice([1, 1, 2, 5]) for bot in "abcdef"})
+    queues = [simulation.add(*spec) for spec in tournaments]
+    started = simulation.play(chance.choice)
+    for pending in queues:
         numbers = [game.number for game in started if game.pending is pending]
         assert sorted(numbers) == list(range(pending.stage.games))
 
 
 def test_only_the_missing_games_are_played():
-    hall = Hall(a=1, b=1)
-    hall.add("ab", boards=3, done=b"\1\0\1\1")
-    assert [game.number for game in hall.play()] == [1, 4, 5]
+    simulation = Simulation(a=1, b=1)
+    simulation.add("ab", boards=3, done=b"\1\0\1\1")
+    assert [game.number for game in simulation.play()] == [1, 4, 5]
 
 
 def test_absent_bots_hold_up_only_their_own_games():
-    hall = Hall(b7=1, b190=1)
-    pending = hall.add([f"b{n}" for n in range(200)])
-    assert [set(game.bots) for game in hall.play()] == [{"b7", "b190"}] * 2
+    simulation = Simulation(b7=1, b190=1)
+    pending = simulation.add([f"b{n}" for n in range(200)])
+    assert [set(game.bots) for game in simulation.play()] == [{"b7", "b190"}] * 2
     assert not pending.can_play_without(set(pending.bots) - {"b7", "b190"})
     assert pending.can_play_without(set(pending.bots) - {"b7", "b8"})
 
 
 def test_a_bot_that_never_finishes_holds_up_only_its_own_games_and_one_opponent():
-    hall = Hall(**dict.fromkeys("abcdef", 1))
-    hall.add("abcdef", boards=2)
-    started = hall.play(lambda running: next((g for g in running if "a" not in g.bots), None))
+    simulation = Simulation(**dict.fromkeys("abcdef", 1))
+    simulation.add("abcdef", boards=2)
+    started = simulation.play(lambda running: next((g for g in running if "a" not in g.bots), None))
     assert len(started) == 1 + 6 * 4
 
 
 def test_tournaments_take_turns():
-    hall = Hall(a=1, b=1)
-    first, second = hall.add("ab", boards=5, seed=1), hall.add("ab", boards=5, seed=2)
-    assert [game.pending for game in hall.play(most=6)] == [second, first] * 3
+    simulation = Simulation(a=1, b=1)
+    first, second = simulation.add("ab", boards=5, seed=1), simulation.add("ab", boards=5, seed=2)
+    assert [game.pending for game in simulation.play(most=6)] == [second, first] * 3
 
 
 def test_a_table_of_four_does_not_starve_beside_tables_of_two():
-    hall = Hall(**dict.fromkeys("abcd", 1))
-    hall.add("ab", boards=500, seed=1)
-    hall.add("cd", boards=500, seed=2)
-    hall.fill()
-    big = hall.add("abcd", players=4, seed=3)
-    hall.play(most=60)
+    simulation = Simulation(**dict.fromkeys("abcd", 1))
+    simulation.add("ab", boards=500, seed=1)
+    simulation.add("cd", boards=500, seed=2)
+    simulation.fill()
+    big = simulation.add("abcd", players=4, seed=3)
+    simulation.play(most=60)
     assert big.left == 0
 
 
 def test_quick_bots_play_on_while_a_starved_table_waits_for_a_slow_one():
-    hall = Hall(**dict.fromkeys("abcs", 1))
-    hall.add("cs", boards=500, seed=1)
-    hall.add("ab", boards=500, seed=2)
-    hall.fill()
-    hall.add("abs", players=3, seed=3)
-    quick = hall.play(lambda running: next((g for g in running if "s" not in g.bots), None), 100)
+    simulation = Simulation(**dict.fromkeys("abcs", 1))
+    simulation.add("cs", boards=500, seed=1)
+    simulation.add("ab", boards=500, seed=2)
+    simulation.fill()
+    simulation.add("abs", players=3, seed=3)
+    quick = simulation.play(
+        lambda running: next((g for g in running if "s" not in g.bots), None), 100
+    )
     assert len(quick) == 100

@@ -12,7 +12,7 @@ from arena.competition.formats.bracket import Bracket
 from arena.competition.formats.gauntlet import Gauntlet
 from arena.competition.formats.round_robin import RoundRobin
 from arena.competition.standings import count
-from tests.competition.hall import Hall
+from tests.competition.simulation import Simulation
 
 
 def play(format, ranks, withdrawn=()):
@@ -105,17 +105,17 @@ def test_the_dispatcher_never_takes_longer_than_the_forecast(
     capacities, players, boards, most, seed
 ):
     bots, chance = "abcdefg"[: len(capacities)], random.Random(seed)
-    hall = Hall(**dict(zip(bots, capacities, strict=True)))
-    pending = hall.add(bots, players, boards)
+    simulation = Simulation(**dict(zip(bots, capacities, strict=True)))
+    pending = simulation.add(bots, players, boards)
     pending.most_running, now, ends = most, 0, []
     while True:
-        for game in hall.fill():
+        for game in simulation.fill():
             heapq.heappush(ends, (now + chance.choice([1, 1, 0.3]), game.number, game))
         assert len(ends) <= most
         if not ends:
             break
         now, _, game = heapq.heappop(ends)
-        hall.end(game)
+        simulation.end(game)
     format = RoundRobin(len(bots), players, boards)
     assert pending.left == 0
     assert now <= forecast.length(format, format.opening(), capacities, most).games + 1e-9

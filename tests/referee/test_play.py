@@ -21,9 +21,9 @@ def stored(arena, end):
     return arena.call("games", "GetGame", GetGameRequest(id=end.game_id)).game
 
 
-def against_the_house(arena, bot, **terms):
+def against_the_house(arena, bot, **spec):
     """Start a tournament whose first game has the bot in seat 0."""
-    return arena.create([bot.name, "house-random"], **terms)
+    return arena.create([bot.name, "house-random"], **spec)
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])

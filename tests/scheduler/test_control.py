@@ -86,10 +86,10 @@ def test_a_void_game_is_replayed_and_is_in_no_standing_rating_or_record(new_aren
     tokens = {name: arena.register(name) for name in "abc"}
     with crowd(arena.address, tokens, capacity=2):
         arena.finish(id := arena.create(list("abc"), boards=2))
-    struck = arena.games(id)[3]
+    voided = arena.games(id)[3]
     assert (
-        void(arena, struck, force=True).void_reason
-        == void(arena, struck).void_reason
+        void(arena, voided, force=True).void_reason
+        == void(arena, voided).void_reason
         == "power cut"
     )
 
@@ -114,8 +114,8 @@ def test_a_void_game_is_replayed_and_is_in_no_standing_rating_or_record(new_aren
     arena.finish(id)
     assert check(games=12) == pb.TOURNAMENT_STATE_FINISHED
     again = arena.games(id)[-1]
-    assert (again.bots, again.replay.floes) == (struck.bots, struck.replay.floes)
-    assert struck.id not in cli("tournament", "export", id, on=arena).stdout
+    assert (again.bots, again.replay.floes) == (voided.bots, voided.replay.floes)
+    assert voided.id not in cli("tournament", "export", id, on=arena).stdout
     assert proves(arena, cli, id)
 
     cli("backup", file := arena.data / "backup", on=arena)
@@ -167,15 +167,15 @@ def test_a_bracket_is_seeded_by_rating_and_played_over_a_restart_and_a_restore(n
 def test_a_bots_owner_starts_small_unrated_matches_within_a_quota(arena, connect, cli):
     bot = connect(arena, player_counts=[2])
 
-    def start(**terms):
+    def start(**spec):
         requested = pb.Tournament(
-            **{"bots": [bot.name, *HOUSE], "players": 3, "unrated": True, **terms}
+            **{"bots": [bot.name, *HOUSE], "players": 3, "unrated": True, **spec}
         )
         with Client(Target(arena.address), bot.token) as client:
             request = pb.CreateTournamentRequest(tournament=requested)
             return client.call(client.tournaments.CreateTournament, request).tournament.id
 
-    for terms, error in [
+    for spec, error in [
         ({"unrated": False}, Denied),
         ({"bots": HOUSE, "players": 2}, Denied),
         ({"hosted_only": True}, Denied),
@@ -185,7 +185,7 @@ def test_a_bots_owner_starts_small_unrated_matches_within_a_quota(arena, connect
         ({"finish_within_ms": 10**9}, OverLimit),
     ]:
         with pytest.raises(error):
-            start(**terms)
+            start(**spec)
     waiting = start(), start()
     with pytest.raises(OverLimit, match="Let one end first"):
         start()

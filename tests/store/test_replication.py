@@ -74,8 +74,8 @@ def test_after_a_failover_no_earlier_lease_holds_even_if_its_epoch_is_back(
     wire = stack.enter_context(Wire(outside_redis.port))
     first, second = (database(f"redis://{wire.address}") for _ in range(2))
     assert run(Lease(first, "here").acquire())
-    ledger = database(first.url, first.epoch)
-    assert run(ledger.write_all(WRITE))
+    worker = database(first.url, first.epoch)
+    assert run(worker.write_all(WRITE))
     wait_for(lambda: replica.client.get("written"))
     replica.client.replicaof("NO", "ONE")
     outside_redis.client.delete(keys.LEASE)  # as when it runs out
@@ -85,7 +85,7 @@ def test_after_a_failover_no_earlier_lease_holds_even_if_its_epoch_is_back(
     wire.port = replica.port
     wire.cut()
     assert int(replica.client.hget(keys.META, "epoch")) == first.epoch
-    for db in (first, second, ledger):
+    for db in (first, second, worker):
         with pytest.raises(LeaseLost, match="failed over"):
             run(db.write_all(WRITE))
     replica.client.delete(keys.LEASE)

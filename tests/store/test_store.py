@@ -78,7 +78,7 @@ def test_a_restart_in_the_same_folder_takes_the_lease_at_once_but_only_at_its_st
     assert not run(old.acquire())
 
 
-def test_results_folded_twice_count_once(db, run):
+def test_results_aggregated_twice_count_once(db, run):
     run(games.commit(db, [result("x", 0)]))
     found = run(games.following(db, 0, 10, 1))
     assert [run(ResultsWorker(db, aggregates.Cursor(0, 0)).fold(found)) for _ in range(2)] == [
@@ -142,7 +142,7 @@ def test_an_unsafe_redis_is_told_what_it_could_lose(db, run, outside_redis):
     ]
 
 
-def test_a_fold_that_has_not_seen_a_void_is_refused(db, run):
+def test_an_update_that_has_not_seen_a_void_is_refused(db, run):
     run(games.commit(db, [result("x", 0)]))
     found = run(games.following(db, 0, 10, 1))
     assert run(games.void(db, found[0], "", [Stage(2, 5, [0, 1])]))

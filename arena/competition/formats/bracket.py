@@ -68,25 +68,25 @@ class Bracket:
             if len(left) < 2:
                 break
             pairs = [[e for e in left[i : i + 2] if e is not None] for i in range(0, len(left), 2)]
-            bouts = [
+            this_round = [
                 KnockoutMatch(round_, sorted(pair, key=seeds.index), [0] * len(pair))
                 for pair in pairs
             ]
-            matches += bouts
-            for bye in (bout for bout in bouts if len(bout.entrants) == 1):
+            matches += this_round
+            for bye in (match for match in this_round if len(match.entrants) == 1):
                 bye.winner = bye.entrants[0]
             for extra in range(1 + self.extra_boards):
-                if not (level := [bout for bout in bouts if bout.winner is None]):
+                if not (level := [match for match in this_round if match.winner is None]):
                     break
                 if not (current := next(stages, None)):
-                    seated = [entrant for bout in level for entrant in bout.entrants]
+                    seated = [entrant for match in level for entrant in match.entrants]
                     boards = 1 if extra else self.boards
                     return matches, Stage(2, boards, seated, bool(extra), seeds)
-                for bout in level:
-                    _score(bout, current, last=extra == self.extra_boards)
+                for match in level:
+                    _score(match, current, last=extra == self.extra_boards)
                 if not current.is_complete:
                     return matches, None
-            left = [bout.winner for bout in bouts]
+            left = [match.winner for match in this_round]
         return matches, None
 
 

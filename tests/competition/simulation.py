@@ -5,7 +5,7 @@ from arena.competition.formats.round_robin import RoundRobin
 from arena.competition.pending_games import PendingGames
 
 
-class Hall:
+class Simulation:
     """A dispatcher with bots that only have slots."""
 
     def __init__(self, **capacities):
