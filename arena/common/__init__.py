@@ -1,1 +1,1 @@
-"""What several packages share: errors, settings, metrics, logs, and the checks on users' text."""
+"""Code that several packages share: errors, settings, metrics, logs, and checks on users' text."""

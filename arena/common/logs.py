@@ -11,13 +11,14 @@ _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 
 class _Formatter(logging.Formatter):
-    """Whatever a call passes as `extra` becomes fields."""
+    """Formats a log record as text or JSON. Whatever a call passes as `extra` becomes fields."""
 
     def __init__(self, style: LogFormat) -> None:
         super().__init__()
         self._as_json = style is LogFormat.JSON
 
     def format(self, record: logging.LogRecord) -> str:
+        """Return the record as one line. In text, a traceback follows on lines of its own."""
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         level, message = record.levelname.lower(), record.getMessage()
         fields = {key: value for key, value in vars(record).items() if key not in _STANDARD}
@@ -30,6 +31,7 @@ class _Formatter(logging.Formatter):
 
 
 def configure(style: LogFormat, level: LogLevel) -> None:
+    """Send all logging to standard error: the arena's from `level` up, libraries' from warnings."""
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(style))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)

@@ -16,7 +16,10 @@ _QUICK = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 1, 5)
 
 
 class _Turns(Collector):
-    """Plain numbers for what is counted on every turn: the library's locks cost 5% of a move."""
+    """The metrics that change on every turn, kept as plain numbers.
+
+    The library's own metrics take locks, which would cost 5% of a move.
+    """
 
     _BOUNDS_MS = (1, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 15_000, 60_000)
 
@@ -25,11 +28,13 @@ class _Turns(Collector):
         self._total_ms = self._moves = 0
 
     def count(self, ms: int, legal: bool) -> None:
+        """Count a turn that was charged `ms` milliseconds, and also a move if it was legal."""
         self._counts[bisect_left(self._BOUNDS_MS, ms)] += 1
         self._total_ms += ms
         self._moves += legal
 
     def collect(self) -> Iterator[Metric]:
+        """Yield the counter of moves and the histogram of their times, for Prometheus to scrape."""
         yield CounterMetricFamily("arena_moves_total", "Legal actions played.", self._moves)
         bounds = [*(str(ms / 1000) for ms in self._BOUNDS_MS), "+Inf"]
         buckets = list(zip(bounds, accumulate(self._counts), strict=True))

@@ -1,4 +1,4 @@
-"""What a bot may be called and labelled. The server and the roster import check the same."""
+"""Checks on a bot's name, title, author and tags, shared by the server and the roster import."""
 
 from collections.abc import Iterable
 
@@ -12,11 +12,12 @@ _MOST_TAGS = 16
 
 
 def is_house(name: str) -> bool:
+    """Return whether the name has the prefix that is reserved for the arena's own bots."""
     return name.startswith("house-")
 
 
 def checked_bot(requested: Bot) -> Bot:
-    """The parts of a new bot that its owner chooses."""
+    """Return a bot with only the fields that an owner may choose, checked. Raises Invalid."""
     name = fold_name(requested.name)
     if is_house(name):
         raise Invalid("Names that start with house- are the arena's own. Choose another.")
@@ -25,6 +26,7 @@ def checked_bot(requested: Bot) -> Bot:
 
 
 def tags(words: Iterable[str]) -> list[str]:
+    """Return the words as sorted, distinct, lower-case tags. Raises Invalid if bad or too many."""
     distinct = sorted({fold_name(word, "tag") for word in words})
     if len(distinct) > _MOST_TAGS:
         raise Invalid(f"A bot can have {_MOST_TAGS} tags.")

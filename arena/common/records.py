@@ -1,4 +1,4 @@
-"""Between the protocol's games and the rules' records."""
+"""Conversions from the protocol's games and results to the game records of `arena.rules`."""
 
 from collections.abc import Sequence
 
@@ -12,24 +12,29 @@ FORFEIT = 9999  # stands for a forfeit among a replay's actions
 
 
 def forfeit_name(result: SeatResult) -> str | None:
-    """The kind of forfeit as records spell it, or None if the seat finished."""
+    """Return the kind of forfeit as records spell it, or None if the seat finished."""
     if result.ending == ENDING_FINISHED:
         return None
     return Ending.Name(result.ending).removeprefix("ENDING_").lower()
 
 
 def no_show(rank: int = 0) -> SeatResult:
+    """Return the result of a seat whose bot did not come to its game."""
     why = "It did not come: it was withdrawn, or away for longer than the tournament's patience."
     return SeatResult(rank=rank, ending=ENDING_NO_SHOW, explanation=why)
 
 
 def walkover_results(came: Sequence[bool]) -> list[SeatResult]:
-    """For a table to which fewer than two came."""
+    """Return each seat's result at a table to which fewer than two bots came.
+
+    `came` says for each seat whether its bot was there. One that was there wins without playing.
+    """
     present = SeatResult(rank=1, ending=ENDING_FINISHED)
     return [present if here else no_show(1 + sum(came)) for here in came]
 
 
 def record_of(game: Game) -> Record:
+    """Convert a stored game to a record. Raises NotFound if the game has no replay."""
     if not game.HasField("replay"):
         why = "it was a walkover" if game.walkover else "the arena has trimmed it"
         raise NotFound(f"Game {game.id} has no replay: {why}.")

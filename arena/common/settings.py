@@ -22,22 +22,31 @@ except RuntimeError:  # a user with no home, as in some containers
 
 
 def setting(default: T, meaning: str, **checks: Any) -> T:
-    """A dataclass field that the command line turns into an option."""
+    """Return a dataclass field that the command line turns into an option.
+
+    `meaning` is the option's help text, and `checks` may give its `min`, `max` and `metavar`.
+    """
     return field(default=default, metadata={"help": meaning, **checks})
 
 
 class Registration(StrEnum):
+    """Who may register a bot: anyone, those with the invitation code, or only the admin."""
+
     OPEN = "open"
     INVITATION = "invitation"
     CLOSED = "closed"
 
 
 class LogFormat(StrEnum):
+    """How a log line is written: as text for people, or as a JSON object for programs."""
+
     TEXT = "text"
     JSON = "json"
 
 
 class LogLevel(StrEnum):
+    """The least important kind of line that is still logged."""
+
     DEBUG = "debug"
     INFO = "info"
     WARNING = "warning"
@@ -49,6 +58,8 @@ _PORT = {"min": 0, "max": 65535}
 
 @dataclass(frozen=True, slots=True)
 class Settings:
+    """The settings of `arena serve`. Making one raises Invalid if they conflict or are unsafe."""
+
     data: Path = setting(DEFAULT_DATA, "The folder for the arena's data.", metavar="DIR")
     redis: str | None = setting(
         None,
@@ -127,6 +138,7 @@ class Settings:
 
     @property
     def who_registers(self) -> Registration:
+        """Return the registration policy in force: the one that was set, or else the default."""
         if self.registration:
             return self.registration
         if self.invitation_code:
@@ -136,7 +148,7 @@ class Settings:
 
 @dataclass(frozen=True, slots=True)
 class RunnerSettings:
-    """How a runner runs submitted bots."""
+    """The limits and tools with which a runner builds and runs submitted bots."""
 
     cores: int | None = setting(
         None, "Games that a runner plays at once. Default: one a core.", min=1
@@ -161,5 +173,6 @@ class RunnerSettings:
 
     @property
     def toolchain_folders(self) -> list[Path]:
+        """Return the folders that `toolchains` lists, as absolute paths."""
         names = filter(None, (self.toolchains or "").split(os.pathsep))
         return [Path(name).expanduser().absolute() for name in names]

@@ -1,4 +1,4 @@
-"""Names, durations and free text as users write them."""
+"""Checking, parsing and formatting of the names, durations and free text that users write."""
 
 import re
 import unicodedata
@@ -11,7 +11,7 @@ _DIRECTION_MARKS = set("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u
 
 
 def fold_name(text: str, of: str = "bot") -> str:
-    """A checked name in lower case."""
+    """Return the name in lower case, or raise Invalid. `of` says what it names, for the message."""
     if not _NAME.fullmatch(text):
         raise Invalid(
             f"{text[:40]!r} cannot be a {of}'s name: use 1 to 32 of a-z, 0-9, - and _, "
@@ -21,13 +21,14 @@ def fold_name(text: str, of: str = "bot") -> str:
 
 
 def limited(text: str, what: str, longest: int = 100) -> str:
+    """Return the text unchanged, or raise Invalid if it has more than `longest` characters."""
     if len(text) > longest:
         raise Invalid(f"The {what} has {len(text)} characters. Shorten it to {longest}.")
     return text
 
 
 def parse_duration(text: str) -> int:
-    """Milliseconds from text such as 200ms, 1.5s or 2m."""
+    """Return the milliseconds in text such as 200ms, 1.5s or 2m. Raises Invalid."""
     if text.strip() == "0":
         return 0
     match = re.fullmatch(r"\s*(\d{1,10}(?:\.\d+)?|\.\d+)\s*(ms|s|m|h)\s*", text.lower())
@@ -40,7 +41,7 @@ def parse_duration(text: str) -> int:
 
 
 def duration(ms: int) -> str:
-    """The reverse of `parse_duration`."""
+    """Format milliseconds exactly, as text that `parse_duration` reads back."""
     for unit in ("h", "m"):
         if ms and ms % _UNITS_MS[unit] == 0:
             return f"{ms // _UNITS_MS[unit]}{unit}"
@@ -48,14 +49,14 @@ def duration(ms: int) -> str:
 
 
 def roughly(ms: int) -> str:
-    """A length of time for people, rounded up."""
+    """Format milliseconds for people, rounded up, as in "45 s" or "2 h 5 min"."""
     seconds = -(-ms // 1000)
     hours, minutes = divmod(-(-seconds // 60), 60)
     return f"{seconds} s" if seconds < 120 else f"{hours:,} h {minutes} min".removeprefix("0 h ")
 
 
 def inert(text: str) -> str:
-    """The text with control characters and direction marks spelled out, safe for a terminal."""
+    """Return the text with control characters and direction marks escaped, safe for a terminal."""
     return "".join(
         ascii(char)[1:-1]
         if char in _DIRECTION_MARKS or unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp")

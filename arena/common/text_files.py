@@ -1,4 +1,4 @@
-"""Reading files as people save them."""
+"""Readers for users' text and JSON files, in whatever encoding and layout they were saved."""
 
 import codecs
 import json
@@ -19,7 +19,10 @@ _GAP = re.compile("[\\s\ufeff\x1a]*")  # files joined end to end keep their byte
 
 
 def read_text(path: Path) -> str:
-    """The text of a file, or of standard input for "-", with its line ends as \\n."""
+    """Return the text of a file, or of standard input for "-", with its line ends as \\n.
+
+    UTF-8, UTF-16 and UTF-32 are recognised. Anything else is read as Windows-1252.
+    """
     data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
     encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8-sig")
     if encoding == "utf-8-sig" and b"\0" in data[:2]:
@@ -32,7 +35,11 @@ def read_text(path: Path) -> str:
 
 
 def json_values(text: str) -> Iterator[tuple[int, object]]:
-    """Each JSON value with its line, whether one a line, indented, or gathered in a list."""
+    """Yield each JSON value in the text, after the number of its first line. Raises Invalid.
+
+    The values may stand one on each line, be indented, or be gathered in a list. The items of a
+    list are yielded one by one, all with the line on which the list starts.
+    """
     decoder, line, start, end = json.JSONDecoder(parse_float=_number), 1, 0, 0
     while (gap := _GAP.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
@@ -47,5 +54,5 @@ def json_values(text: str) -> Iterator[tuple[int, object]]:
 
 
 def _number(text: str) -> float:
-    """Some tools write every number as 2.0."""
+    """Parse a JSON float, as an int if it is whole. Some tools write every number like 2.0."""
     return int(number) if (number := float(text)).is_integer() else number

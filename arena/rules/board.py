@@ -31,26 +31,26 @@ _NEIGHBOURS = tuple(tuple(sorted(ray[0] for ray in rays if ray)) for rays in RAY
 
 
 def cell_name(cell: int) -> str:
-    """The name of a cell, from "a1" for 0 to "g8" for 59."""
+    """Return the name of a cell, from "a1" for 0 to "g8" for 59."""
     return NAMES[cell]
 
 
 def neighbours(cell: int) -> tuple[int, ...]:
-    """The two to six cells that touch a cell."""
+    """Return the two to six cells that touch a cell."""
     return _NEIGHBOURS[cell]
 
 
 def rows(floes: Sequence[int]) -> list[list[int]]:
-    """Cut a value for each cell into the eight rows."""
+    """Split a sequence with one value for each cell into the board's eight rows."""
     cells = iter(floes)
     return [[next(cells) for _ in range(length)] for length in ROW_LENGTHS]
 
 
 def deal(seed: int, number: int) -> bytes:
-    """A tournament's board: the fish on each cell.
+    """Return the fish on each cell of board `number` in a tournament with this seed.
 
-    A hash does the shuffling, so that boards are the same in every version of Python and one
-    board tells nothing about the next. Stored tournaments rely on this never changing.
+    A hash does the shuffling, so that boards are the same in every version of Python and one board
+    tells nothing about the next. Stored tournaments rely on this never changing.
     """
     noise = hashlib.shake_256(f"fish-arena board {seed} {number}".encode()).digest(8 * len(FISH))
     order = sorted(CELLS, key=lambda i: noise[8 * i : 8 * i + 8])

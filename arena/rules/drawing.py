@@ -1,4 +1,4 @@
-"""A position as plain text."""
+"""Plain-text drawings of positions, for terminals and logs."""
 
 from arena.rules.board import CELLS, rows
 from arena.rules.position import Position
@@ -7,7 +7,10 @@ SEAT_LETTERS = "ABCD"
 
 
 def draw(position: Position) -> str:
-    """The board and each seat's catch. A digit is fish, a dot water, and [A] seat 0's penguin."""
+    """Return the board and each seat's catch as lines of text.
+
+    A digit is the fish on a floe, a dot is water, and [A] is a penguin of seat 0.
+    """
     marks = [f" {fish or '.'} " for fish in position.floes]
     for letter, player in zip(SEAT_LETTERS, position.players, strict=False):
         for cell in player.penguins:

@@ -1,4 +1,8 @@
-"""Whole areas of ice at once. Sets of cells are bit masks, and one shift moves them all a step."""
+"""Operations on whole areas of ice.
+
+A set of cells is a bit mask, so one shift moves all its cells a step. `free` is always the mask of
+the floes that have no penguin on them.
+"""
 
 from collections.abc import Iterator
 
@@ -15,6 +19,7 @@ _E, _SE, _SW, _W, _NW, _NE = map(_can_step, (1, 8, 7, -1, -8, -7))
 
 
 def cells_of(area: int) -> Iterator[int]:
+    """Yield the numbers of the cells in a mask, lowest first."""
     while area:
         lowest = area & -area
         yield lowest.bit_length() - 1
@@ -22,7 +27,7 @@ def cells_of(area: int) -> Iterator[int]:
 
 
 def around(area: int) -> int:
-    """The cells that touch any of these."""
+    """Return the cells that touch any cell of the area."""
     return (
         (area & _E) << 1
         | (area & _SE) << 8
@@ -34,7 +39,7 @@ def around(area: int) -> int:
 
 
 def spread(start: int, free: int) -> int:
-    """The cells of `start`, and all the free ones that can be walked to from them."""
+    """Return the cells of `start`, and all the free ones that can be walked to from them."""
     front = start
     while front := around(front) & free & ~start:
         start |= front
@@ -42,16 +47,17 @@ def spread(start: int, free: int) -> int:
 
 
 def sheets(free: int) -> Iterator[int]:
-    """The separate sheets of ice."""
+    """Yield each connected sheet of free floes, as a mask."""
     while free:
         yield (sheet := spread(free & -free, free))
         free ^= sheet
 
 
 def pastures(free: int, penguins: int) -> Iterator[tuple[int, int]]:
-    """The ice that penguins can reach, in parts that have no bearing on each other.
+    """Split the ice that the penguins can reach into parts that have no bearing on each other.
 
-    Each is its floes and its penguins. A penguin between two sheets joins them, as it must choose.
+    Yields the floes and the penguins of each part, which is called a pasture. A penguin between two
+    sheets joins them into one pasture, because it must choose between them.
     """
     penguins &= around(free)
     while penguins:
@@ -65,7 +71,10 @@ def pastures(free: int, penguins: int) -> Iterator[tuple[int, int]]:
 
 
 def narrows(area: int) -> int:
-    """The cells whose neighbours do not all hang together. Only these can cut an area in two."""
+    """Return the cells whose neighbours in the area form separate arcs around them.
+
+    Only such a cell can cut the area in two when it sinks.
+    """
     ring = (
         area >> 1 & _E,
         area >> 8 & _SE,
@@ -83,7 +92,7 @@ def narrows(area: int) -> int:
 
 
 def landings(source: int, free: int) -> Iterator[int]:
-    """Where a penguin can slide to."""
+    """Yield the cells to which a penguin on `source` can slide."""
     for ray in RAYS[source]:
         for cell in ray:
             if not free >> cell & 1:
@@ -92,5 +101,5 @@ def landings(source: int, free: int) -> Iterator[int]:
 
 
 def fish_masks(floes: bytes) -> tuple[int, int]:
-    """The cells with at least two fish, and those with three."""
+    """Return two masks: the cells with at least two fish, and those with three."""
     return mask(c for c in CELLS if floes[c] > 1), mask(c for c in CELLS if floes[c] > 2)

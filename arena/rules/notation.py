@@ -15,19 +15,25 @@ class Action(int):
 
     @property
     def source(self) -> int:
+        """Return the cell that the penguin leaves, or for a placement the cell that it gets."""
         return self // 100
 
     @property
     def target(self) -> int:
+        """Return the cell on which the penguin ends up."""
         return self % 100
 
     @property
     def is_placement(self) -> bool:
+        """Return whether the action puts a new penguin on the board instead of moving one."""
         return self.source == self.target
 
     @staticmethod
     def parse(text: str) -> "Action":
-        """Read notation. Raises ValueError if it is malformed; it may still be illegal."""
+        """Return the action that text such as `c3` or `c3-f3` names, whether or not it is legal.
+
+        Raises ValueError if the text is malformed.
+        """
         cells = [_CELL_NAMED.get(name.strip(), -1) for name in text.lower().split("-")]
         if -1 in cells or len(cells) > 2 or len(set(cells)) < len(cells):
             raise ValueError(f"{text!r} is not an action: write c3 to place or c3-f3 to move")

@@ -37,41 +37,45 @@ _player = partial(tuple.__new__, Player)  # three times as quick as calling Play
 # Not frozen only because that would add a fifth to the cost of a move. Nothing changes one.
 @dataclass(slots=True, unsafe_hash=True)
 class Position:
-    """Everything on the table. `play` returns a new position and leaves this one as it is."""
+    """The whole state of a game. `play` returns a new position and leaves this one as it is."""
 
     floes: bytes
     """Fish on each cell, also under penguins. 0 is water."""
     players: tuple[Player, ...]
     seat: int
-    """Whose turn it is. It has no meaning once the game is over."""
+    """The seat on turn. This has no meaning once the game is over."""
     is_over: bool
     _free: int = field(compare=False, repr=False)
     _legal: tuple[Action, ...] | None = field(default=None, compare=False, repr=False)
 
     @staticmethod
     def start(board: Sequence[int], players: int) -> "Position":
-        """The position before the first placement."""
+        """Return the position before the first placement, given the fish on each cell."""
         return Position.of(board, [Player(unplaced=PENGUINS[players])] * players, 0)
 
     @staticmethod
     def of(floes: Sequence[int], players: Sequence[Player], seat: int) -> "Position":
-        """Set a position up. The turn goes to `seat`, or to the next one that can act."""
+        """Return a position set up from its parts, with `seat` on turn.
+
+        If that seat cannot act, the turn goes to the next one that can.
+        """
         taken = mask(cell for player in players for cell in player.penguins)
         free = mask(cell for cell in CELLS if floes[cell]) & ~taken
         return _unless_decided(bytes(floes), list(players), seat, free)
 
     @property
     def legal_actions(self) -> tuple[Action, ...]:
+        """Return every action open to the seat on turn. There are none once the game is over."""
         if self._legal is None:
             self._legal = tuple(chain.from_iterable(rendered_actions(self, _SLIDES)))
         return self._legal
 
     def is_free(self, cell: int) -> bool:
-        """Whether the cell is a floe with no penguin on it."""
+        """Return whether the cell is a floe with no penguin on it."""
         return bool(self._free >> cell & 1)
 
     def play(self, action: int) -> "Position":
-        """The position after the seat on turn acts. Raises IllegalAction."""
+        """Return the position after the seat on turn plays the action. Raises IllegalAction."""
         floes, players, seat, free = self.floes, list(self.players), self.seat, self._free
         penguins, unplaced, fish, taken, _ = players[seat]
         source, target = divmod(action, 100)
@@ -94,7 +98,7 @@ class Position:
         return _next_turn(floes, players, seat + 1, free ^ 1 << target)
 
     def forfeit(self) -> "Position":
-        """The position after the seat on turn forfeits. Its penguins stay as obstacles."""
+        """Return the position after the seat on turn forfeits. Its penguins stay as obstacles."""
         if self.is_over:
             raise IllegalAction("the game is over")
         players = list(self.players)
@@ -102,11 +106,12 @@ class Position:
         return _unless_decided(self.floes, players, self.seat + 1, self._free)
 
     def ranks(self) -> tuple[int, ...]:
-        """Each seat's rank by its catch so far. 1 is best, and level seats share a rank."""
+        """Return each seat's rank by its catch so far. 1 is best, and level seats share a rank."""
         scores = [(-1, 0) if p.forfeited else (p.fish, p.floes) for p in self.players]
         return tuple(1 + sum(other > score for other in scores) for score in scores)
 
     def _objection(self, code: int) -> str:
+        """Return why an action is illegal here, in words for the bot's author."""
         if self.is_over:
             return "the game is over"
         if code not in ACTIONS:
@@ -135,7 +140,7 @@ class Position:
 
 
 def rendered_actions(position: Position, slides: Slides[T]) -> list[T]:
-    """The legal actions in order, as a few runs in the form that `slides` gives them."""
+    """Return the legal actions in order, as a few batches in the form that `slides` renders."""
     if position.is_over:
         return []
     player, free = position.players[position.seat], position._free
@@ -161,12 +166,14 @@ def _next_turn(floes: bytes, players: list[Player], first: int, free: int) -> Po
 
 
 def _unless_decided(floes: bytes, players: list[Player], seat: int, free: int) -> Position:
+    """End the game if all seats but one have forfeited, or else give the turn as usual."""
     if sum(not player.forfeited for player in players) < 2:
         return _end(floes, players, free)
     return _next_turn(floes, players, seat, free)
 
 
 def _end(floes: bytes, players: list[Player], free: int) -> Position:
+    """Return the final position, in which each seat also takes the floes under its penguins."""
     final = tuple(
         player._replace(
             fish=player.fish + sum(floes[cell] for cell in player.penguins),

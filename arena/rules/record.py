@@ -1,4 +1,4 @@
-"""Game records: their JSON form, and replaying them to see that they hold."""
+"""Game records, their JSON form, and the replay that checks them against the rules."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ FORFEITS = ("timeout", "illegal", "disconnect", "no_show")
 
 
 class BadRecord(ValueError):
-    """A record that is malformed, or that the rules contradict. Plies are named from 1."""
+    """A record is malformed, or the rules contradict it. Messages number the plies from 1."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +40,12 @@ class Record:
 
     @property
     def players(self) -> int:
+        """Return the number of seats at the table."""
         return len(self.ranks)
 
 
 def positions(record: Record) -> Iterator[Position]:
-    """The start, and then the position after each ply."""
+    """Yield the starting position, and then the position after each ply. Raises BadRecord."""
     position = Position.start(record.board, record.players)
     yield position
     for number, ply in enumerate(record.plies, 1):
@@ -75,6 +76,8 @@ def verify(record: Record) -> None:
 
 
 def to_json(record: Record) -> dict[str, Any]:
+    """Return the record as a JSON object, in the form that `from_json` reads."""
+
     def ply_json(ply: Ply) -> dict[str, Any]:
         what = {"forfeit": ply.forfeit} if ply.action is None else {"action": str(ply.action)}
         return {"seat": ply.seat, **what, "ms": ply.ms}
@@ -93,7 +96,11 @@ def to_json(record: Record) -> dict[str, Any]:
 
 
 def from_json(value: object) -> Record:
-    """Raises BadRecord, but only for what the rules need. The rest is left out if it is odd."""
+    """Return the record in a parsed JSON object, without replaying it.
+
+    Raises BadRecord if a field that the rules need is missing or malformed. The other fields (id,
+    bots, versions and times) are left empty if they are malformed.
+    """
     if not isinstance(value, dict):
         raise BadRecord("a record must be a JSON object")
     for key in ("players", "board", "plies", "fish", "floes", "ranks"):

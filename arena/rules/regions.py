@@ -1,4 +1,4 @@
-"""The regions that the ice has broken into, and whose alone they are."""
+"""The regions that the ice has broken into, and the seats that can still reach each."""
 
 from dataclasses import dataclass
 
@@ -9,21 +9,21 @@ from arena.rules.slides import mask
 
 @dataclass(frozen=True, slots=True)
 class Region:
-    """Free floes that hang together, with water, penguins or the edge all around."""
+    """A connected set of free floes, with water, penguins or the edge all around."""
 
     cells: frozenset[int]
     fish: int
     seats: frozenset[int]
-    """Those that can still get onto it."""
+    """The seats that can still get onto the region."""
 
     @property
     def owner(self) -> int | None:
-        """The seat whose alone it is, if there is one."""
+        """Return the only seat that can reach the region, or None if none or several can."""
         return min(self.seats) if len(self.seats) == 1 else None
 
 
 def regions(position: Position) -> list[Region]:
-    """Every free floe is in one of them."""
+    """Return the position's regions. Every free floe is in exactly one of them."""
     found, reaches = [], _reaches(position)
     for sheet in sheets(position._free):
         cells = frozenset(cells_of(sheet))
@@ -33,12 +33,12 @@ def regions(position: Position) -> list[Region]:
 
 
 def own_ice(position: Position, seat: int) -> int:
-    """The regions that are a seat's alone, as a mask."""
+    """Return the cells of the regions that only this seat can reach, as a mask."""
     return mask(c for region in regions(position) if region.owner == seat for c in region.cells)
 
 
 def _reaches(position: Position) -> list[int]:
-    """For each seat, the cells that it could step onto or be placed on."""
+    """Return for each seat the cells that it could step onto or be placed on."""
     if position.is_over:
         return []
     starts = mask(cell for cell, fish in enumerate(position.floes) if fish == 1)

@@ -1,4 +1,4 @@
-"""What each seat made of the ice that it had to itself. Plies are numbered from 1."""
+"""Game reviews: how well each seat used the ice that it had to itself. Plies count from 1."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Claim:
     cells: tuple[int, ...]
     fish: int
     possible: int | None
-    """The most of them that could be taken, or None if it was too large to solve."""
+    """The most fish that could be taken, or None if the ice was too large to solve."""
     taken: int
 
 
@@ -41,6 +41,7 @@ class Mistake:
 
     @property
     def sentence(self) -> str:
+        """Describe the mistake and the better move in one line, for a report."""
         keeps = f"{self.better} keeps {'it' if self.lost == 1 else 'them'}"
         return f"ply {self.ply}, {self.action} gave up {self.lost} fish; {keeps}"
 
@@ -56,12 +57,15 @@ class Unsolved:
 
     @property
     def sentence(self) -> str:
+        """Say in one line, for a report, which move is not judged and why."""
         ice = f"the {len(self.cells)} floes around {cell_name(self.action.source)}"
         return f"ply {self.ply}, {self.action} is not judged; {ice} were too large to solve"
 
 
 @dataclass(frozen=True, slots=True)
 class Review:
+    """The findings about one game. Claims, mistakes and unsolved moves are in order of play."""
+
     own_ice: tuple[tuple[tuple[int, ...], ...], ...]
     """`own_ice[ply][seat]` is the cells that are the seat's alone after a ply; 0 is the start."""
     claims: tuple[Claim, ...]
@@ -70,10 +74,11 @@ class Review:
 
 
 def review(record: Record, budget: int = BUDGET) -> Review:
-    """The solver looks at `budget` positions at most for each question. Raises BadRecord.
+    """Replay a game and find the fish that each seat gave up on its own ice. Raises BadRecord.
 
     A move is judged only if no penguin on its ice could still fight for other ice, since then
-    nothing but the count of fish can speak for it.
+    nothing but the count of fish can speak for it. The solver looks at no more than `budget`
+    positions for each piece of ice that it is asked to solve.
     """
     solver, history = Solver(record.board), list(positions(record))
     seats = range(record.players)
@@ -109,7 +114,7 @@ def review(record: Record, budget: int = BUDGET) -> Review:
 
 
 def _settled(position: Position) -> Iterator[tuple[int, int, int]]:
-    """The seat, ice and penguins of each pasture that has only one seat's penguins."""
+    """Yield the seat, ice and penguins of each pasture that has only one seat's penguins."""
     if position.is_over or any(player.unplaced for player in position.players):
         return
     herds = [0 if player.forfeited else mask(player.penguins) for player in position.players]

@@ -1,4 +1,4 @@
-"""Where a penguin can slide. Sets of cells are bit masks here, since this is the hot path."""
+"""Move generation: where penguins can slide. Sets of cells are bit masks on this hot path."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -12,6 +12,7 @@ _AXES = (0, 2, 4)  # each is a ray and its opposite
 
 
 def mask(cells: Iterable[int]) -> int:
+    """Return a bit mask with bit n set for each cell n. The cells must be distinct."""
     return sum(1 << cell for cell in cells)
 
 
@@ -26,9 +27,10 @@ PATHS = {
 
 
 class Slides(Generic[T]):
-    """Lists moves a line at a time, in whatever form `render` gives them.
+    """A cache that lists moves a line at a time, in whatever form `render` gives them.
 
-    It remembers the moves from each cell along each of its three lines, for each set of free cells.
+    The cache holds the moves from each cell along each of its three lines, for each set of free
+    cells on that line.
     """
 
     def __init__(self, render: Callable[[tuple[Action, ...]], T]) -> None:
@@ -39,6 +41,7 @@ class Slides(Generic[T]):
         ]
 
     def __call__(self, penguins: Sequence[int], free: int) -> list[T]:
+        """Return the rendered moves of these penguins, with one item for each of their lines."""
         lines = self._lines
         try:
             return [known[free & cells] for penguin in penguins for cells, known in lines[penguin]]

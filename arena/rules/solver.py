@@ -1,7 +1,7 @@
-"""The most fish that penguins can take from ice that they have to themselves.
+"""The solver, which finds the most fish that penguins can take from ice that is theirs alone.
 
-It works out a ceiling, looks for moves that reach it, and lowers it by one each time that there
-are none. So the first moves that it finds are the best.
+The solver works out a ceiling, looks for moves that reach it, and lowers it by one each time that
+there are none. So the first moves that it finds are the best.
 """
 
 import math
@@ -28,18 +28,22 @@ _ACROSS = [
 
 @dataclass(frozen=True, slots=True)
 class Solution:
-    """A way for a seat to eat the ice that is its alone."""
+    """A sequence of moves with which a seat collects fish from the ice that only it can reach."""
 
     actions: tuple[Action, ...]
-    """In the order to play them."""
+    """The moves, in the order in which to play them."""
     fish: int
-    """On the floes that they land on."""
+    """The number of fish on the floes that the moves land on."""
     exact: bool
     """Whether no other way gets more. If not, time ran out or penguins are still to be placed."""
 
 
 def solve(position: Position, seat: int, ms: float = 100) -> Solution:
-    """The best way for a seat to eat its own regions, after thinking for about `ms` at most."""
+    """Return the best way for a seat to collect the fish in the regions that only it can reach.
+
+    The search takes about `ms` milliseconds at most. If that is too short, the solution is a good
+    guess and its `exact` is false.
+    """
     if position.players[seat].unplaced:
         return Solution((), 0, exact=False)
     solver = Solver(position.floes, deadline=time.monotonic() + ms / 1000)
@@ -60,18 +64,18 @@ class TooLarge(Exception):
 
 
 class Solver:
-    """For one board. `ice` and `penguins` are masks, and what it learns of them it remembers."""
+    """A search on one board, which remembers what it learns. `ice` and `penguins` are masks."""
 
     def __init__(self, floes: bytes, steps: float = math.inf, deadline: float = math.inf) -> None:
         self.steps = steps
-        """How many more positions it may look at."""
+        """How many more positions the solver may look at."""
         self._floes, self._deadline = floes, deadline
         self._twos, self._threes = fish_masks(floes)
         self._ceilings: dict[tuple[int, int], int] = {}
         self._solved: dict[tuple[int, int], Moves] = {}
 
     def best(self, ice: int, penguins: int) -> Moves:
-        """Moves that take the most fish. Raises TooLarge."""
+        """Return the moves that take the most fish. Raises TooLarge."""
         key = ice, penguins
         while key not in self._solved:
             if (moves := self._take(ice, penguins, self._ceiling(ice, penguins))) is not None:
@@ -79,7 +83,7 @@ class Solver:
         return self._solved[key]
 
     def guess(self, ice: int, penguins: int) -> Iterator[Action]:
-        """Moves that each leave the most fish within reach."""
+        """Yield moves without a search, each chosen to leave the most fish within reach."""
         while moves := self._moves(ice, penguins):
             most, everything = 0, self.fish(spread(penguins, ice) & ice)
             for move, rest, moved in moves:
@@ -91,13 +95,15 @@ class Solver:
             yield action
 
     def catch(self, moves: Moves) -> int:
+        """Return the number of fish on the floes that these moves land on."""
         return sum(self._floes[move.target] for move in moves)
 
     def fish(self, ice: int) -> int:
+        """Return the number of fish on an area of ice."""
         return ice.bit_count() + (ice & self._twos).bit_count() + (ice & self._threes).bit_count()
 
     def _take(self, ice: int, penguins: int, wanted: int) -> Moves | None:
-        """Moves that take at least so many fish, if there are any."""
+        """Return moves that take at least `wanted` fish, or None if there are none."""
         if wanted <= 0:
             return ()
         if self._ceiling(ice, penguins) < wanted:
@@ -118,7 +124,7 @@ class Solver:
         return None
 
     def _moves(self, ice: int, penguins: int) -> list[tuple[Action, int, int]]:
-        """Each with the ice and penguins after it. Floes with few neighbours come first."""
+        """List each move with the ice and penguins after it, floes with few neighbours first."""
         moves = sorted(
             ((NEXT_TO[target] & ice).bit_count() or 7, source, target)
             for source in cells_of(penguins)
@@ -130,7 +136,7 @@ class Solver:
         ]
 
     def _ceiling(self, ice: int, penguins: int) -> int:
-        """No moves take more than this."""
+        """Return an upper bound on the fish that any moves can take."""
         key = ice, penguins
         if key not in self._ceilings:
             self._step()
@@ -143,7 +149,7 @@ class Solver:
         return self._ceilings[key]
 
     def _less_pockets(self, ice: int, penguins: int) -> int:
-        """All the fish, but each penguin can end up in only one pocket."""
+        """Return a ceiling that allows for each penguin ending up in at most one pocket."""
         worths = []
         for pocket, gate in sorted(_pockets(ice, penguins), key=_size, reverse=True):
             if pocket & ice:  # or else it lies within a larger one
@@ -160,7 +166,7 @@ class Solver:
 
 
 def _pockets(ice: int, penguins: int) -> Iterator[tuple[int, int]]:
-    """Ice with no way back, and its gate: the one floe that a penguin must sink to get in."""
+    """Yield each pocket (ice with no way back) and its gate, the floe that is sunk to get in."""
     for cell in cells_of(narrows(ice | penguins)):
         gate = 1 << cell
         if gate & penguins:
