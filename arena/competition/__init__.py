@@ -1,1 +1,1 @@
-"""Who plays whom and what the results add up to. Pure: no clock, network or storage."""
+"""Pairings, standings and ratings, as pure logic with no clock, network or storage."""

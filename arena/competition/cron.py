@@ -1,4 +1,4 @@
-"""When a cron expression is next due."""
+"""Cron expressions and time zones, for working out when a schedule is next due."""
 
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -7,7 +7,7 @@ from cronsim import CronSim, CronSimError
 
 
 def zone(name: str) -> ZoneInfo:
-    """Raises ValueError."""
+    """Return the time zone with this IANA name, or UTC for an empty name. Raises ValueError."""
     try:
         return ZoneInfo(name or "UTC")
     except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -15,7 +15,11 @@ def zone(name: str) -> ZoneInfo:
 
 
 def next_time(cron: str, time_zone: str, after: datetime) -> datetime:
-    """Raises ValueError. A daily time that a clock change repeats or skips is due once."""
+    """Return the first time after `after` at which the expression is due, in UTC.
+
+    A daily time that a clock change repeats or skips is due once. Raises ValueError if the
+    expression or the time zone is not valid.
+    """
     try:
         if len(cron.split()) > 5:  # cronsim would take the first of six for seconds
             raise CronSimError("it has more than five fields")

@@ -1,8 +1,10 @@
-"""Choosing the next game to start: matching bots that have room with the games they have left.
+"""The dispatcher, which picks the next game to start from those whose bots have a free slot.
 
 A game can only become playable when something changes for one of its bots, so the dispatcher looks
 at the tables of the bots that were woken and at nothing else. That way an absent or slow bot holds
 up only its own games, however large the tournament.
+
+Throughout, a `queue` is the `PendingGames` of one running tournament.
 """
 
 from collections import defaultdict
@@ -18,21 +20,21 @@ _STARVING = 8
 
 @dataclass(frozen=True, slots=True)
 class Pairing:
-    """A game to start now."""
+    """A game that the dispatcher has chosen to start now, with its bots in seat order."""
 
     pending: PendingGames
     number: int
-    """Within the stage."""
+    """The game's number within its stage."""
     board: int
     bots: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class _Claim:
-    """A starved table. Its bots are held as they come free, in the order of `bots`.
+    """A starving tournament's reservation of the bots of one table.
 
-    Those that have been in a game the longest come first, so quick bots play on until the slow
-    ones are ready.
+    The bots are held as they come free, in the order of `bots`. Those that have been in a game the
+    longest come first, so quick bots play on until the slow ones are ready.
     """
 
     queue: PendingGames
@@ -41,32 +43,38 @@ class _Claim:
 
 
 class Dispatcher:
-    """The caller must fill the slots of each pairing before it asks for the next."""
+    """Shares the bots' free slots among the running tournaments, which take turns.
+
+    The caller must fill the slots of each pairing before it asks for the next.
+    """
 
     def __init__(self) -> None:
         self._queues: list[PendingGames] = []  # the one served longest ago comes first
-        self._woken: dict[str, None] = {}  # a queue without repeats
+        self._woken: dict[str, None] = {}  # in order of waking, without repeats
         self._boards: dict[tuple[str, int], set[int]] = defaultdict(set)  # in play, by bot and seed
         self._last_start: dict[str, int] = defaultdict(int)
         self._starts = count(1)
         self._claim: _Claim | None = None
-        self._held: list[str] = []
+        self._held: list[str] = []  # the bots that keep a slot free for the claim
 
     @property
     def has_work(self) -> bool:
+        """Return whether any woken bot is left for `step` to look at."""
         return bool(self._woken)
 
     def add(self, pending: PendingGames) -> None:
+        """Start dispatching a tournament's games. The new tournament gets the next turn."""
         self._queues.insert(0, pending)
         self.wake(pending.bots)
 
     def remove(self, pending: PendingGames) -> None:
+        """Stop dispatching a tournament's games, and free any bots that were held for it."""
         self._queues.remove(pending)
         if self._claim and self._claim.queue is pending:
             self._drop_claim(self._claim)
 
     def wake(self, bots: Iterable[str]) -> None:
-        """Say that something has changed for these bots."""
+        """Have `step` look at these bots again, because something has changed for them."""
         for bot in bots:
             self._woken[bot] = None
             for queue in self._queues:
@@ -74,11 +82,14 @@ class Dispatcher:
                     queue.idle.add(queue.entrant[bot])
 
     def wake_among(self, bots: Container[str]) -> None:
-        """Wake the entrants that share something which has come free, in the agendas' turn."""
+        """Wake every entrant that is in `bots`, those of the tournament next in turn first.
+
+        This is for bots that share something which has come free, such as a runner's cores.
+        """
         self.wake([bot for queue in self._queues for bot in queue.bots if bot in bots])
 
     def release(self, pairing: Pairing) -> None:
-        """Say that a game is over and that its slots are free again."""
+        """Record that a game is over, and wake the bots that can play because of that."""
         queue = pairing.pending
         if queue.running == queue.most_running:
             self.wake([queue.bots[entrant] for entrant in queue.idle])
@@ -91,7 +102,7 @@ class Dispatcher:
         self.wake(pairing.bots)
 
     def step(self) -> Pairing | None:
-        """Look for one game for one woken bot. Call it while `has_work`."""
+        """Look for a game for one woken bot, and return it or None. Call this while `has_work`."""
         if self._claim and (pairing := self._serve(self._claim)):
             return pairing
         bot = next(iter(self._woken))
@@ -109,6 +120,11 @@ class Dispatcher:
         return None
 
     def _has_room(self, queue: PendingGames, bot: str) -> bool:
+        """Return whether the bot could start a game of this tournament now.
+
+        It needs a board that it is not playing already and, unless it is a no-show, a free slot
+        that is not held for a claim.
+        """
         playing, stage = self._boards.get((bot, queue.seed), ()), queue.stage
         boards = range(stage.first_board, stage.first_board + stage.boards)
         if len(playing) >= len(boards) and all(board in playing for board in boards):
@@ -116,12 +132,14 @@ class Dispatcher:
         return bot in queue.no_shows or (queue.free_slots(bot) or 0) > (bot in self._held)
 
     def _is_idle(self, queue: PendingGames, bot: str) -> bool:
+        """Return whether the bot has room, and drop it from `queue.idle` if it has none."""
         room = self._has_room(queue, bot)
         if not room:
             queue.idle.discard(queue.entrant[bot])
         return room
 
     def _find(self, queue: PendingGames, bot: str) -> Pairing | None:
+        """Take a game of this bot at a table where every bot has room, if there is one."""
         if self._is_idle(queue, bot):
             for table in queue.tables(bot, queue.idle):
                 ready = all(self._is_idle(queue, name) for name in queue.names(table))
@@ -130,7 +148,7 @@ class Dispatcher:
         return None
 
     def _take(self, queue: PendingGames, table: int) -> Pairing | None:
-        """Start the table's first game on a board that none of its bots is playing."""
+        """Take the table's first game on a board that none of its bots is playing, if any."""
         keys = [(bot, queue.seed) for bot in queue.names(table)]
         busy = set[int]().union(*(self._boards.get(key, ()) for key in keys))
         stage = queue.stage
@@ -150,6 +168,7 @@ class Dispatcher:
         return pairing
 
     def _pass_over(self, queue: PendingGames, bot: str) -> None:
+        """Note that another tournament took the bot, and claim a table if this one is starving."""
         queue.passed_over += 1
         if queue.passed_over >= _STARVING and not self._claim:
             queue.passed_over = 0
@@ -159,6 +178,7 @@ class Dispatcher:
                 break
 
     def _serve(self, claim: _Claim) -> Pairing | None:
+        """Hold the claim's bots as they come free, and take its game once all of them are."""
         queue = claim.queue
         slots = {bot: queue.free_slots(bot) for bot in claim.bots}
         unseated = set(queue.names(claim.table)) - set(claim.bots)

@@ -7,12 +7,15 @@ K = 32
 
 
 def half_points(rank: int, other: int) -> int:
-    """What a seat takes from one opponent: 2 for a better rank, 1 for the same, else 0."""
+    """Return what a seat takes from one opponent: 2 for a better rank, 1 for the same, else 0."""
     return (rank < other) + (rank <= other)
 
 
 def update(ratings: Sequence[float], ranks: Sequence[int], players: int) -> list[float]:
-    """New ratings for the seats that came to a table of `players`, each against each."""
+    """Return the ratings after a game, which counts as a result between each pair of seats.
+
+    `ratings` and `ranks` cover only the seats that came, while `players` is the size of the table.
+    """
     seats = list(zip(ratings, ranks, strict=True))
     step = K / (players - 1)
     # A seat against itself draws as expected, so it need not be left out of the sum.

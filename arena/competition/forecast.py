@@ -1,4 +1,4 @@
-"""How many games a tournament will have, and the longest that they can take."""
+"""Forecasts of how many games a tournament will have, and of the longest that they can take."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -15,7 +15,7 @@ _BETWEEN_STAGES_MS = 5000
 def stages_ahead(
     format: Format, played: Sequence[Played], withdrawn: Collection[int] = ()
 ) -> Iterator[Stage]:
-    """The stages after these, if all that is still to be played ends level."""
+    """Yield the stages that would follow `played` if every remaining game were drawn."""
     imagined = [Played(each.stage, each.stage.games, each.tallies) for each in played]
     while stage := format.following(imagined, withdrawn):
         yield stage
@@ -23,29 +23,39 @@ def stages_ahead(
 
 
 def planned_games(format: Format, played: Sequence[Played], withdrawn: Collection[int] = ()) -> int:
-    """Tie-breaks are counted only once they are needed."""
+    """Return the tournament's total number of games. Tie-breaks count only once they are needed."""
     ahead = (stage for stage in stages_ahead(format, played, withdrawn) if not stage.extra)
     return sum(each.stage.games for each in played) + sum(stage.games for stage in ahead)
 
 
 @dataclass(frozen=True, slots=True)
 class Length:
-    """A tournament's length at worst, as so many games one after another."""
+    """A tournament's length at worst, in units that do not depend on its time control.
+
+    `games` is how many games are played one after another, `banks` how many time banks can be spent
+    in those games, and `stages` how many stages there are.
+    """
 
     games: float
     banks: float
     stages: int
 
     def longest_ms(self, turn_ms: int, bank_ms: int) -> int:
+        """Return the most milliseconds that the tournament can take with this time control."""
         a_game = _MOST_PLIES * turn_ms + _BETWEEN_GAMES_MS
         return round(self.games * a_game + self.banks * bank_ms + self.stages * _BETWEEN_STAGES_MS)
 
     def turn_ms_within(self, limit_ms: int, bank_ms: int) -> int:
+        """Return the longest time for a turn with which the tournament ends within `limit_ms`."""
         return int((limit_ms - 1 - self.longest_ms(0, bank_ms)) / (self.games * _MOST_PLIES))
 
 
 def length(format: Format, opening: Stage, capacities: Sequence[int], at_once: int) -> Length:
-    """`capacities` are the entrants' own, and `at_once` limits all their games together."""
+    """Work out the length at worst of a tournament that starts with the stage `opening`.
+
+    `capacities` says how many games each entrant can play at once, and `at_once` limits all their
+    games together.
+    """
     stages = [opening, *stages_ahead(format, [Played(opening)])]
     unknown = [min(capacities)] * len(capacities)  # anyone may reach a later stage
     rounds = [_rounds(s, capacities if s is opening else unknown, at_once) for s in stages]
@@ -54,7 +64,10 @@ def length(format: Format, opening: Stage, capacities: Sequence[int], at_once: i
 
 
 def _rounds(stage: Stage, capacities: Sequence[int], at_once: int) -> float:
-    """Until the last game starts, either one of its bots is busy or `at_once` games are running."""
+    """Return the most that a stage can last, as a number of games played one after another.
+
+    Until the last game starts, either one of its bots is busy or `at_once` games are running.
+    """
 
     def busy(entrant: int, games: int) -> float:
         full, on_its_board = (games - 1) / capacities[entrant], games / stage.boards - 1

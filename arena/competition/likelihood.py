@@ -1,4 +1,4 @@
-"""What a run of scores says about the true mean score, with no assumption about their spread."""
+"""Empirical likelihood: what scores say about their true mean, whatever their distribution."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -11,13 +11,15 @@ _DROP = 1.9207  # half the 95th percentile of chi-squared with one degree of fre
 
 
 def mean(scores: Scores) -> float:
+    """Return the average score, with each score weighted by how often it came up."""
     return sum(score * count for score, count in scores.items()) / sum(scores.values())
 
 
 def log_likelihood(scores: Scores, true_mean: float) -> float:
-    """Of the likeliest distribution that has this mean, less that of the likeliest of all.
+    """Return the log-likelihood ratio of `true_mean`: 0 at the observed mean, else negative.
 
-    The scores must include 0 and 1.
+    The ratio compares the likeliest distribution that has this mean with the likeliest of all. The
+    scores must include 0 and 1.
     """
     gaps = [(score - true_mean, count) for score, count in scores.items()]
 
@@ -29,7 +31,7 @@ def log_likelihood(scores: Scores, true_mean: float) -> float:
 
 
 def interval(scores: Scores) -> tuple[float, float]:
-    """The true means that the scores do not rule out at 95%."""
+    """Return the lowest and the highest true mean that the scores do not rule out at 95%."""
     centre = mean(scores := {0.0: UNSEEN, 1.0: UNSEEN, **scores})
 
     def plausible(true_mean: float) -> float:
@@ -39,7 +41,7 @@ def interval(scores: Scores) -> tuple[float, float]:
 
 
 def _root(function: Callable[[float], float], positive: float, negative: float) -> float:
-    """By bisection, between ends at which the function has those signs."""
+    """Find a zero by bisection, between two points at which the function has those signs."""
     for _ in range(40):
         if function(middle := (positive + negative) / 2) > 0:
             positive = middle

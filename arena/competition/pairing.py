@@ -18,7 +18,11 @@ SEAT_ORDERS: dict[int, tuple[Table, ...]] = {
 
 
 def round_robin(entrants: int, players: int) -> Iterator[Table]:
-    """Tables of `players` at which every pair of entrants meets."""
+    """Return tables of `players` seats such that every pair of entrants meets at least once.
+
+    For tables of three or four, a small field plays every combination, and a large one only enough
+    tables to cover the pairs.
+    """
     if players == 2:
         return _berger(entrants)
     if comb(entrants, players) <= _MOST_COMPLETE_TABLES:
@@ -27,7 +31,7 @@ def round_robin(entrants: int, players: int) -> Iterator[Table]:
 
 
 def _berger(entrants: int) -> Iterator[Table]:
-    """Berger's rounds, one after another. In an odd field the fixed entrant is the bye."""
+    """Yield the pairs of Berger's rounds in order. In an odd field the fixed entrant is the bye."""
     size = entrants + entrants % 2
     fixed = size - 1
     for round_ in range(fixed):
@@ -39,7 +43,7 @@ def _berger(entrants: int) -> Iterator[Table]:
 
 
 def _covering(entrants: int, players: int) -> Iterator[Table]:
-    """A greedy covering design: each seat goes to whoever meets the most strangers there."""
+    """Yield a greedy covering design: each seat goes to whoever meets the most strangers there."""
     everyone = (1 << entrants) - 1
     strangers = [everyone ^ 1 << entrant for entrant in range(entrants)]  # as bit masks
     last = 0

@@ -1,4 +1,4 @@
-"""What a tournament has left to play in its present stage, and who could play it."""
+"""The games that a tournament has left in its current stage, and the bots that could play them."""
 
 import math
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
@@ -9,7 +9,11 @@ PENDING, TAKEN, DEFERRED = range(3)
 
 
 class PendingGames:
-    """A byte for each game says whether it is pending, taken (running or done) or deferred."""
+    """The state of each game in one stage, with what the dispatcher needs to choose among them.
+
+    A game is PENDING, TAKEN (running or done) or DEFERRED (set aside until nothing else can be
+    played). Games and tables go by their numbers within the stage.
+    """
 
     def __init__(
         self,
@@ -20,7 +24,11 @@ class PendingGames:
         done: bytes,
         free_slots: Callable[[str], int | None],
     ) -> None:
-        """`free_slots` tells how many more of these games a bot can take, or None if it is away."""
+        """Start with all games pending, except those that have a 1 in `done`.
+
+        `tables_of` lists each entrant's tables. `free_slots` returns how many more of these games a
+        bot can take, or None if the bot is away.
+        """
         self.bots = bots
         self.entrant = {bot: number for number, bot in enumerate(bots)}
         self.seed = seed
@@ -31,29 +39,34 @@ class PendingGames:
         self.no_shows: set[str] = set()
         """Absent entrants whose games go ahead without them."""
         self.idle: set[int] = set()
-        """At least the entrants that have room for a game. It only saves asking the others."""
+        """Every entrant that has room for a game, and maybe more. The rest need not be asked."""
         self.passed_over = 0
         """How often another tournament has taken an entrant since this one last started a game."""
         self._games = bytearray(done.ljust(stage.games, bytes([PENDING])))
         self.left = len(self._games) - self._games.count(TAKEN)
-        """Games neither done nor running."""
+        """The number of games that are neither done nor running."""
 
     @property
     def can_start(self) -> bool:
+        """Return whether games are left and the limit on running games allows one more."""
         return bool(self.left) and self.running < self.most_running
 
     def mark(self, game: int, state: int) -> None:
+        """Set a game to PENDING, TAKEN or DEFERRED, and keep `left` up to date."""
         self.left += (self._games[game] == TAKEN) - (state == TAKEN)
         self._games[game] = state
 
     @property
     def has_deferred(self) -> bool:
+        """Return whether any game is set aside, waiting for `recall_deferred`."""
         return DEFERRED in self._games
 
     def recall_deferred(self) -> None:
+        """Make every deferred game pending again."""
         self._games = self._games.replace(bytes([DEFERRED]), bytes([PENDING]))
 
     def first_pending(self, table: int, busy_boards: Container[int]) -> int | None:
+        """Return the table's first pending game that is not on a busy board, or None."""
         size, find = self.stage.games_a_table, self._games.find
         orders, start = size // self.stage.boards, table * size
         game, first = start - 1, self.stage.first_board
@@ -63,10 +76,11 @@ class PendingGames:
         return None
 
     def names(self, table: int) -> list[str]:
+        """Return the names of the bots at a table."""
         return [self.bots[entrant] for entrant in self.stage.table(table)]
 
     def tables(self, bot: str, among: set[int]) -> Iterator[int]:
-        """The bot's unfinished tables that seat only entrants from `among`."""
+        """Yield the bot's tables that have a pending game and seat only entrants from `among`."""
         stage, size = self.stage, self.stage.games_a_table
         if len(among) >= stage.players:
             for table in self._tables_of[self.entrant[bot]]:
@@ -77,7 +91,7 @@ class PendingGames:
                     yield table
 
     def can_play_without(self, absent: Collection[str]) -> bool:
-        """Whether any pending game needs none of these bots."""
+        """Return whether any pending game needs none of these bots."""
         here = {entrant for bot, entrant in self.entrant.items() if bot not in absent}
         size, game = self.stage.games_a_table, 0
         while len(here) >= self.stage.players and (game := self._games.find(PENDING, game)) >= 0:
@@ -87,7 +101,7 @@ class PendingGames:
         return False
 
     def present(self) -> set[int]:
-        """The entrants that no game has to wait for, though they may be busy."""
+        """Return the entrants that are not waited for: those online, even if busy, and no-shows."""
         return {
             entrant
             for bot, entrant in self.entrant.items()

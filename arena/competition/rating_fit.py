@@ -18,6 +18,8 @@ _SCALE = 400 / math.log(10)  # Elo for each unit of log-odds
 
 @dataclass(frozen=True, slots=True)
 class Fit:
+    """Each bot's fitted rating and its uncertainty, in arrays indexed by the bot's number."""
+
     elo: Floats
     error: Floats
     """Half the 95% interval, against the pool's mean."""
@@ -26,9 +28,10 @@ class Fit:
 def fit(
     bots: int, one: Ints, other: Ints, score: Floats, games: Floats, prior: float = PRIOR
 ) -> Fit:
-    """The most probable ratings, where `one[k]` took `score[k]` of `games[k]` from `other[k]`.
+    """Return the most probable ratings of `bots` bots, numbered from 0, given their results.
 
-    Each pair is listed once. The prior is normal, around 1500.
+    Bot `one[k]` took `score[k]` points in `games[k]` games against bot `other[k]`. Each pair is
+    listed once. The prior is normal, with mean 1500 and standard deviation `prior`.
     """
     precision = (_SCALE / prior) ** 2
 
@@ -58,7 +61,7 @@ def fit(
 
 
 def groups(bots: int, one: Ints, other: Ints) -> Ints:
-    """For each bot, the lowest number among the bots that a chain of games links it to."""
+    """Return for each bot the lowest number among the bots that a chain of games links it to."""
     group = np.arange(bots)
     while (group[one] != group[other]).any():
         ends = group[one], group[other]

@@ -1,4 +1,4 @@
-"""A bot's form: what it took from each of its latest games."""
+"""A bot's recent form: the points that it took from each of its latest games."""
 
 from collections.abc import Sequence
 
@@ -8,5 +8,8 @@ GAMES = 10
 
 
 def game_points(rank: int, ranks: Sequence[int]) -> float:
-    """From 1 for a win to 0 for last place alone. `ranks` include its own."""
+    """Return a seat's points from one game, from 1 for a win to 0 for last place alone.
+
+    `ranks` holds the ranks of all seats, this one included.
+    """
     return (sum(half_points(rank, other) for other in ranks) - 1) / (2 * (len(ranks) - 1))

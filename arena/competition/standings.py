@@ -27,16 +27,18 @@ Tallies = defaultdict[int, Tally]
 
 @dataclass(frozen=True, slots=True)
 class Standing:
+    """One entrant's line in the standings: its place, and the three figures that decide it."""
+
     entrant: int
     place: int
     rate: Fraction
-    """Half points a game."""
+    """The average number of half points per game."""
     points_among_tied: float
     sonneborn_berger: float
 
 
 def count(tallies: Tallies, seats: Sequence[int], ranks: Sequence[int]) -> None:
-    """Add one game to its entrants' tallies."""
+    """Add one game to its entrants' tallies. `seats` and `ranks` are in the same order."""
     for entrant, rank in zip(seats, ranks, strict=True):
         tally = tallies[entrant]
         tally.games += 1
@@ -47,18 +49,19 @@ def count(tallies: Tallies, seats: Sequence[int], ranks: Sequence[int]) -> None:
 
 
 def points(tally: Tally, players: int) -> float:
+    """Return the points in a tally. A game is worth at most 1, whatever the size of the table."""
     return tally.taken.total() / (2 * (players - 1))
 
 
 def places(merits: Mapping[int, Any]) -> dict[int, int]:
-    """Each entrant's place, best first. Entrants of equal merit share one."""
+    """Return each entrant's place, the highest merit first. Entrants of equal merit share one."""
     first_with: dict[Any, int] = {}
     ranked = sorted(merits, key=merits.__getitem__, reverse=True)
     return {e: first_with.setdefault(merits[e], place) for place, e in enumerate(ranked, 1)}
 
 
 def standings(tallies: Tallies, entrants: Collection[int], players: int) -> list[Standing]:
-    """Best first, for entrants that have played only each other."""
+    """Return the standings, best first, of entrants that have played only each other."""
     totals = {entrant: tallies[entrant].taken.total() for entrant in entrants}
     rates = {
         entrant: Fraction(totals[entrant], tallies[entrant].games or 1) for entrant in entrants

@@ -1,3 +1,5 @@
+"""A harness that runs the dispatcher without a server or real games."""
+
 from collections import Counter
 
 from arena.competition.dispatch import Dispatcher
@@ -6,17 +8,19 @@ from arena.competition.pending_games import PendingGames
 
 
 class Simulation:
-    """A dispatcher with bots that only have slots."""
+    """A dispatcher with bots that have only a capacity. A bot without one is away."""
 
     def __init__(self, **capacities):
         self.capacities, self.running, self.dispatcher = capacities, [], Dispatcher()
 
     def free_slots(self, bot):
+        """Return how many more games the bot can take, or None if it is away."""
         if bot not in self.capacities:
             return None
         return self.capacities[bot] - sum(bot in game.bots for game in self.running)
 
     def add(self, bots, players=2, boards=1, seed=0, done=b""):
+        """Add a round robin of these bots, and return its pending games."""
         stage = RoundRobin(len(bots), players, boards).opening()
         tables = stage.tables_by_entrant(len(bots))
         pending = PendingGames(list(bots), seed, stage, tables, done, self.free_slots)
@@ -24,6 +28,7 @@ class Simulation:
         return pending
 
     def fill(self):
+        """Start every game that can start, check slots and boards, and return those games."""
         started = []
         while self.dispatcher.has_work:
             if game := self.dispatcher.step():
@@ -35,10 +40,12 @@ class Simulation:
         return started
 
     def end(self, game):
+        """End a running game, which frees its bots' slots."""
         self.running.remove(game)
         self.dispatcher.release(game)
 
     def play(self, choose=lambda running: running[0], most=10**6):
+        """End the games that `choose` picks, one at a time, and return all that started."""
         started = self.fill()
         while len(started) < most and (game := self.running and choose(self.running)):
             self.end(game)

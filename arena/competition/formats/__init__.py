@@ -1,4 +1,8 @@
-"""Formats: pure functions from entrants and results to the next stage. Each is one file here."""
+"""The interface of tournament formats, and the types that they share.
+
+A format is pure logic that leads from entrants and results to the next stage. Each has one file in
+this package.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -11,7 +15,7 @@ from arena.competition.standings import Standing, Tallies, Tally
 
 @dataclass(slots=True)
 class Played:
-    """A stage with its results so far."""
+    """A stage with its results so far: how many games are done, and each entrant's tally."""
 
     stage: Stage
     done: int = 0
@@ -19,12 +23,16 @@ class Played:
 
     @property
     def is_complete(self) -> bool:
+        """Return whether every game of the stage has a result."""
         return self.done == self.stage.games
 
 
 @dataclass(slots=True)
 class KnockoutMatch:
-    """Two entrants in a knockout, the better seed first, or one with a bye."""
+    """A knockout match of two entrants, the better seed first, or of one that has a bye.
+
+    `by_seed` is true if the match stayed level, so that the better seed won.
+    """
 
     round: int
     entrants: list[int]
@@ -35,18 +43,21 @@ class KnockoutMatch:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """Where a tournament stands: the overall standings, and a bracket's groups and matches."""
+
     standings: Sequence[Standing]
     groups: Sequence[Sequence[Standing]] = ()
     matches: Sequence[KnockoutMatch] = ()
 
 
 class Format(Protocol):
-    """Entrants are numbered from 0, in order of seeding."""
+    """The rules for who plays whom in a tournament. Entrants are numbered from 0, by seeding."""
 
-    def opening(self) -> Stage: ...
+    def opening(self) -> Stage:
+        """Return the first stage, which depends on no results."""
 
     def following(self, played: Sequence[Played], withdrawn: Collection[int]) -> Stage | None:
-        """The stage after these complete ones, or None if the tournament is over."""
+        """Return the stage after these complete ones, or None if the tournament is over."""
 
     def outcome(self, played: Sequence[Played]) -> Outcome:
-        """Where everyone stands, also in the middle of a stage."""
+        """Return where every entrant stands. The last stage may still be incomplete."""

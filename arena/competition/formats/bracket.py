@@ -1,4 +1,4 @@
-"""Round-robin groups, whose best go on to a knockout of two-player matches."""
+"""The bracket format: round-robin groups, whose best go on to a knockout of two-player matches."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +12,12 @@ from arena.competition.standings import Standing, places, standings
 
 @dataclass(frozen=True)
 class Bracket:
+    """A tournament of `groups` round robins, and then a knockout of the best `playoff` entrants.
+
+    A level match gets up to `extra_boards` more boards, one at a time. If it is still level after
+    those, the better seed wins.
+    """
+
     entrants: int
     players: int
     boards: int
@@ -20,6 +26,7 @@ class Bracket:
     extra_boards: int
 
     def opening(self) -> Stage:
+        """Return the group stage, in which all groups play their round robins side by side."""
         tables = (
             tuple(group[member] for member in table)
             for group in self._members()
@@ -28,6 +35,10 @@ class Bracket:
         return Stage.of(self.players, self.boards, tables)
 
     def following(self, played: Sequence[Played], withdrawn: Collection[int]) -> Stage | None:
+        """Return the next knockout round or tie-break, or None once there is a winner.
+
+        An entrant that has been withdrawn by the end of the group stage does not qualify.
+        """
         if len(played) > 1:
             return self._knockout(played[1].stage.seeds, played[1:])[1]
         # Group winners first, then runners-up, and so on; among those, by points per game.
@@ -37,6 +48,7 @@ class Bracket:
         return self._knockout(seeds[: self.playoff], ())[1]
 
     def outcome(self, played: Sequence[Played]) -> Outcome:
+        """Rank the entrants by how far they got in the knockout, or else by their group place."""
         groups = self._standings(played[0])
         lines = {line.entrant: line for group in groups for line in group}
         merits = {entrant: (0, -line.place) for entrant, line in lines.items()}
@@ -48,7 +60,7 @@ class Bracket:
         return Outcome(overall, groups, matches)
 
     def _members(self) -> list[list[int]]:
-        """The seeds go to the groups in a snake: A B C C B A A B C."""
+        """Return each group's entrants. The seeds are dealt in a snake: A B C C B A A B C."""
         groups: list[list[int]] = [[] for _ in range(self.groups)]
         for entrant in range(self.entrants):
             lap, step = divmod(entrant, self.groups)
@@ -61,7 +73,7 @@ class Bracket:
     def _knockout(
         self, seeds: Sequence[int], played: Sequence[Played]
     ) -> tuple[list[KnockoutMatch], Stage | None]:
-        """The matches so far, and the stage to play next if one is due."""
+        """Return the matches so far, and the stage to play next if one is due."""
         stages, matches = iter(played), list[KnockoutMatch]()
         left = [seeds[seed] if seed < len(seeds) else None for seed in _draw(len(seeds))]
         for round_ in count(1):
@@ -91,6 +103,7 @@ class Bracket:
 
 
 def _score(match: KnockoutMatch, played: Played, last: bool) -> None:
+    """Add a stage's points to the match, and name its winner if that decides it."""
     for side, entrant in enumerate(match.entrants):
         match.points[side] += played.tallies[entrant].taken.total() / 2
     first, second = match.points
@@ -99,7 +112,7 @@ def _score(match: KnockoutMatch, played: Played, last: bool) -> None:
 
 
 def _draw(entrants: int) -> list[int]:
-    """Seeds in the order of a bracket, in which the best meet last. Those beyond are byes."""
+    """Return the seeds in bracket order, so that the best meet last. Surplus seeds are byes."""
     order = [0]
     while len(order) < entrants:
         order = [s for seed in order for s in (seed, 2 * len(order) - 1 - seed)]

@@ -1,12 +1,14 @@
-"""Entrant 0 against the field."""
+"""The gauntlet format, in which one bot plays against all the others."""
 
 from arena.competition.formats.round_robin import RoundRobin
 from arena.competition.stage import Stage
 
 
 class Gauntlet(RoundRobin):
+    """A tournament of one stage with entrant 0 at every table, ranked like a round robin."""
+
     def opening(self) -> Stage:
-        """The other seats go round the field, so that all of it plays equally often."""
+        """Return the only stage. The other entrants rotate, so that all play equally often."""
         field, seats = self.entrants - 1, self.players - 1
         tables = (
             (0, *(1 + (first + seat) % field for seat in range(seats)))

@@ -1,4 +1,4 @@
-"""Every pair of entrants meets."""
+"""The round-robin format, in which every pair of entrants meets."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -11,15 +11,20 @@ from arena.competition.standings import standings
 
 @dataclass(frozen=True)
 class RoundRobin:
+    """A tournament of one stage, in which each table of `players` plays `boards` boards."""
+
     entrants: int
     players: int
     boards: int
 
     def opening(self) -> Stage:
+        """Return the only stage, which holds all of the tournament's games."""
         return Stage.of(self.players, self.boards, round_robin(self.entrants, self.players))
 
     def following(self, played: Sequence[Played], withdrawn: Collection[int]) -> Stage | None:
+        """Return None, because the tournament ends with its opening stage."""
         return None
 
     def outcome(self, played: Sequence[Played]) -> Outcome:
+        """Return the standings of all entrants, from the results so far."""
         return Outcome(standings(played[0].tallies, range(self.entrants), self.players))
