@@ -1,1 +1,1 @@
-"""All that the arena keeps in Redis, behind verbs of its own. `keys` describes the layout."""
+"""Functions that read and write all that the arena keeps in Redis. `keys` describes the layout."""

@@ -1,7 +1,7 @@
-"""A whole arena as a stream of bytes, and back.
+"""Backup and restore: a whole arena as a stream of bytes, and back.
 
 A backup is a magic line and then rows. A row is a count of fields in one byte, and each field as a
-32-bit big-endian length and its bytes; the first field says what the row is. It holds nothing
+32-bit big-endian length and its bytes; the first field says what the row is. A backup holds nothing
 derived: a restore commits the games again, in their order.
 """
 
@@ -39,6 +39,7 @@ return {redis.call('XLEN', results), redis.call('HGET', meta, 'tournaments'),
 
 
 async def dump(db: Database) -> AsyncIterator[bytes]:
+    """Yield a consistent backup of the arena in chunks, while its games go on."""
     # The results only grow, and what else can change under them is read in the same step as their
     # number. That gives a consistent copy without holding anything up.
     names = keys.RESULTS, keys.META, keys.VOIDS, keys.SCHEDULES, keys.RUNNING
@@ -86,7 +87,11 @@ async def _dump_code(db: Database, submitted: list[Submission]) -> AsyncIterator
 
 
 async def restore(db: Database, chunks: AsyncIterable[bytes]) -> Counter[str]:
-    """Fill an empty arena and count what went in. After a failure, call `undo_restore`."""
+    """Fill an empty arena from a backup, and return how many things of each kind went in.
+
+    Raises Invalid for a damaged backup, and WrongState for one of a newer format. After any
+    failure, call `undo_restore`.
+    """
     counts: Counter[str] = Counter()
     id = b""
     try:

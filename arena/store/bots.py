@@ -13,14 +13,18 @@ ADMIN, RUNNER = "@admin", "@runner"  # no bot can have these names
 
 @dataclass(frozen=True, slots=True)
 class Credentials:
+    """The token hashes of one bot, the admin or the runners. The field names are stored as JSON."""
+
     tokens: tuple[str, ...] = ()
-    """Hashes. There are several after a retried registration, or for several servers' admins."""
+    """Hashes of tokens: several after a retried registration, or for several servers' admins."""
     request: str = ""
     """The hash of the request_id that registered the bot, while a retry is still welcome."""
     imported: bool = False
+    """Whether a roster import created the bot, so that a later import may update it."""
 
 
 async def load(db: Database) -> tuple[dict[str, Bot], dict[str, Credentials]]:
+    """Return all bots by name, and all credentials by owner: a bot's name, ADMIN or RUNNER."""
     bots, secrets = await db.read_all([("HGETALL", keys.BOTS), ("HGETALL", keys.CREDENTIALS)])
     return (
         {name: Bot.FromString(data) for name, data in pairs(bots).items()},
@@ -29,6 +33,7 @@ async def load(db: Database) -> tuple[dict[str, Bot], dict[str, Credentials]]:
 
 
 async def save(db: Database, bots: Iterable[Bot], credentials: Mapping[str, Credentials]) -> None:
+    """Add or replace these bots and these owners' credentials, in one step."""
     commands: list[tuple[Value, ...]] = [
         ("HSET", keys.BOTS, bot.name, bot.SerializeToString()) for bot in bots
     ]
@@ -37,9 +42,11 @@ async def save(db: Database, bots: Iterable[Bot], credentials: Mapping[str, Cred
 
 
 def encode(credentials: Credentials) -> bytes:
+    """Return the credentials as the JSON that Redis and backups hold."""
     return json.dumps(asdict(credentials)).encode()
 
 
 def decode(data: bytes) -> Credentials:
+    """Return the credentials in JSON that `encode` wrote."""
     saved = json.loads(data)
     return Credentials(tuple(saved["tokens"]), saved["request"], saved["imported"])

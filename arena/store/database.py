@@ -1,4 +1,4 @@
-"""The connection to Redis: fenced scripts, and its failures as errors that say what to do."""
+"""The connection to Redis, which fences every write and turns failures into helpful errors."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -46,50 +46,56 @@ end
 
 
 class Database:
-    """Every write is a script that checks the epoch and is safe to run twice."""
+    """A connection to Redis on which only the active server can write.
+
+    Every write is a script that is safe to run twice. It is fenced: it raises LeaseLost unless
+    `epoch` is still that of the latest lease. Any other failure raises Unavailable.
+    """
 
     def __init__(self, url: str, epoch: int = 0) -> None:
         self.epoch = epoch
         self.lineage: bytes | None = None
-        """That of the Redis which gave the epoch, or else of the first that was spoken to."""
+        """The LINEAGE of the Redis that gave the epoch, or else of the first one contacted."""
         self.problem: str | None = None
         """The latest failure. Whoever has seen Redis take a write again clears it."""
         self.diagnose: Callable[[], str | None] = lambda: None
-        """Knows why Redis is away, if that can be seen from this machine."""
+        """Returns why Redis is away, if that can be seen from this machine."""
         self._link = Link(Location.parse(url))
 
     @property
     def url(self) -> str:
-        """Leads straight to the Redis in use, also if Sentinels named it. It is a secret."""
+        """Return the direct URL of the Redis in use, even if Sentinels named it. Keep it secret."""
         return self._link.location.url
 
     @property
     def replicas(self) -> int:
+        """Return how many replicas must have a write before it counts as done."""
         return self._link.location.replicas
 
     async def close(self) -> None:
+        """Close the connections to Redis and to its Sentinels."""
         await self._link.close()
 
     async def read(self, *command: Value) -> Any:
-        """The reply as Redis gives it, without redis-py's conversions."""
+        """Run one command and return Redis's raw reply, without redis-py's conversions."""
         return (await self.read_all([command]))[0]
 
     async def read_all(self, commands: Sequence[Command]) -> list[Any]:
-        """Several reads in one round trip."""
+        """Run several reads in one round trip, and return their replies in order."""
         await self._note_lineage()
         return await self._send(commands)
 
     async def run(self, lua: str, names: Sequence[str] = (), args: Sequence[Value] = ()) -> Any:
-        """Run a script that only reads."""
+        """Run a Lua script that only reads, with `names` as its KEYS, and return its reply."""
         return await self.read("EVAL", lua, len(names), *names, *args)
 
     async def write(self, lua: str, names: Sequence[str] = (), args: Sequence[Value] = ()) -> Any:
-        """Run a script, unless this server has lost the lease."""
+        """Run a Lua script behind the fence, and return its reply. Raises LeaseLost."""
         fence = self.epoch, await self._note_lineage()
         return await self.write_unfenced(_FENCE + lua, names, [*args, *fence])
 
     async def write_unfenced(self, lua: str, names: Sequence[str], args: Sequence[Value]) -> Any:
-        """Run a script, and return once enough replicas have what it wrote."""
+        """Run a Lua script with no fence, and return its reply once enough replicas have it."""
         wait = [("WAIT", self.replicas, _REPLICA_MS)] if self.replicas else []
         reply, *copies = await self._send([("EVAL", lua, len(names), *names, *args), *wait])
         if copies and copies[0] < self.replicas:
@@ -100,8 +106,11 @@ class Database:
         return reply
 
     async def write_all(self, commands: Sequence[Command], only_if: Sequence[Command] = ()) -> bool:
-        """Run commands as one step. Each of `only_if` is a read and then the reply that it must
-        give, with 0 for none."""
+        """Run commands as one fenced step, and return whether they ran.
+
+        They run only if every condition in `only_if` holds. A condition is a read command followed
+        by the reply that it must give, with 0 standing for no value.
+        """
         args = [word for each in (*only_if, *commands) for word in (len(each), *each)]
         return bool(await self.write(_BATCH, args=[len(only_if), *args]))
 
@@ -135,11 +144,12 @@ class Database:
         return self._failure(self.diagnose() or f"Redis cannot be used: {text.rstrip('.')}.")
 
     def _failure(self, problem: str) -> Unavailable:
+        """Count and remember a failure, and return the error to raise for it."""
         metrics.REDIS_ERRORS.inc()
         self.problem = problem
         return Unavailable(problem)
 
 
 def pairs(flat: Sequence[Any]) -> dict[str, bytes]:
-    """A hash, from the list that Redis replies with."""
+    """Convert the flat list of fields and values that Redis gives for a hash to a dict."""
     return {field.decode(): value for field, value in zip(flat[::2], flat[1::2], strict=True)}

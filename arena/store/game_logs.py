@@ -1,4 +1,4 @@
-"""What hosted bots printed in their latest games."""
+"""Stored logs: what hosted bots printed in their latest games."""
 
 from collections.abc import Sequence
 
@@ -18,15 +18,17 @@ end
 
 
 async def add(db: Database, bot: str, log: GameLog) -> None:
+    """Store a bot's log of one game, and drop its oldest log if it now has more than KEPT."""
     names = keys.bot_logs(bot), keys.bot_logged(bot)
     await db.write(_ADD, names, (log.game_id, log.SerializeToString(), KEPT))
 
 
 async def games(db: Database, bot: str) -> list[str]:
-    """The ids of those that have a log, oldest first."""
+    """Return the ids of the games for which the bot has a log, oldest first."""
     return [id.decode() for id in await db.read("LRANGE", keys.bot_logged(bot), 0, -1)]
 
 
 async def several(db: Database, bot: str, ids: Sequence[str]) -> list[GameLog]:
+    """Return the bot's logs of these games, skipping any game that has none."""
     found = await db.read("HMGET", keys.bot_logs(bot), *ids) if ids else []
     return [GameLog.FromString(data) for data in found if data]

@@ -87,7 +87,11 @@ return {before(tonumber(first)), before(last + 1)}
 
 
 async def commit(db: Database, games: Sequence[Game], notes_quota: int = NOTES_QUOTA) -> list[bool]:
-    """Store games. False for one whose tournament is cancelled or already has that result."""
+    """Store finished games, and return for each whether it is now stored.
+
+    A game is refused if its tournament is cancelled, or already has another result for that game
+    number. Committing the same game again changes nothing and returns True.
+    """
     args: list[Value] = [notes_quota]
     for game in games:
         id, bare = game.tournament_id, Game()
@@ -116,7 +120,11 @@ async def commit(db: Database, games: Sequence[Game], notes_quota: int = NOTES_Q
 
 
 async def void(db: Database, game: Game, reason: str, stages: Sequence[Stage]) -> bool:
-    """Strike a game and have it played again. False if its tournament now has more stages."""
+    """Mark a game as void, so that it no longer counts and is played again.
+
+    `stages` are its tournament's stages as the caller saw them. Returns False, and changes nothing,
+    if the tournament has gained a stage since.
+    """
     id = game.tournament_id
     names = keys.GAME_NUMBERS, keys.VOIDS, keys.tournament(id), keys.tournament_done(id)
     args = game.id, _void_mark(reason), id, game.number, encode_stages(stages)
@@ -124,10 +132,12 @@ async def void(db: Database, game: Game, reason: str, stages: Sequence[Stage]) -
 
 
 async def voided(db: Database) -> list[Game]:
+    """Return every voided game, without its replay or notes."""
     return await _fetch(db, await db.read("HKEYS", keys.VOIDS), ())
 
 
 async def get(db: Database, id: str) -> Game:
+    """Return a finished game, with its replay and notes if they are still kept. Raises NotFound."""
     number = await db.read("HGET", keys.GAME_NUMBERS, id)
     if not number:
         raise NotFound(f"There is no finished game {id[:40]!r}. See `arena game list`.")
@@ -135,7 +145,7 @@ async def get(db: Database, id: str) -> Game:
 
 
 class Listing:
-    """All games, or a tournament's, or a bot's, in the order in which they were stored."""
+    """A view of all games, or a tournament's, or a bot's, in the order they were stored."""
 
     def __init__(self, db: Database, tournament: str = "", bot: str = "") -> None:
         self._db = db
@@ -144,17 +154,25 @@ class Listing:
         )
 
     async def count(self) -> int:
+        """Return the number of games in the listing, voided ones included."""
         command = ("LLEN", self._index) if self._index else ("XLEN", keys.RESULTS)
         return int(await self._db.read(*command))
 
     async def during(self, tournament: str) -> range:
-        """The places of its games from that tournament's first to its latest."""
+        """Return the positions in this listing from a tournament's first game to its latest.
+
+        The listing must be a bot's or a tournament's. Games of other tournaments can lie in the
+        range.
+        """
         return range(*await self._db.run(_SPAN, (self._index, keys.tournament_games(tournament))))
 
     async def between(
         self, start: int, stop: int, replays: bool = False, notes: bool = False
     ) -> list[Game]:
-        """Notes come only with replays."""
+        """Return the games from position `start` up to but not including `stop`, counted from 0.
+
+        Replays are included if asked for. Notes can be asked for only together with replays.
+        """
         numbers = range(start + 1, stop + 1)
         if self._index and numbers:
             numbers = await self._db.read("LRANGE", self._index, start, stop - 1)
@@ -162,14 +180,14 @@ class Listing:
 
 
 async def following(db: Database, cursor: int, most: int, wait_ms: int) -> list[Game]:
-    """The results after the first `cursor`, waiting a while if there are none yet."""
+    """Return up to `most` results after the first `cursor`, waiting up to `wait_ms` for one."""
     await db.read("XREAD", "COUNT", 1, "BLOCK", wait_ms, "STREAMS", keys.RESULTS, cursor)
     listing = Listing(db)
     return await listing.between(cursor, min(await listing.count(), cursor + most))
 
 
 async def trim_replays(db: Database, keep: int) -> bool:
-    """Drop some of the replays that are older than the latest `keep`. True if more are left."""
+    """Drop a batch of the replays older than the latest `keep`. Return whether more must go."""
     trimmed, total = await db.read_all([("HGET", keys.META, "trimmed"), ("XLEN", keys.RESULTS)])
     start = int(trimmed or 0)
     stop = min(total - keep, start + 1000)

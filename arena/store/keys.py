@@ -7,9 +7,12 @@ stream is the truth about games; what is marked "derived" can be worked out agai
 FORMAT = 1
 PREFIX = "arena:"
 
-# Hash of a few fields: format, id, epoch, restoring, notes_bytes, the number of `tournaments`, the
-# cursors `folded` and `trimmed` into RESULTS, `struck`, how many VOIDS the books know, and
-# `contested`, the latest epoch in which a standby asked for the lease.
+# Hash of a few fields: format, id, epoch, restoring, notes_bytes, and
+#   tournaments  how many have been created
+#   folded       how many RESULTS the standings and ratings take into account
+#   struck       how many VOIDS they take into account
+#   trimmed      how many RESULTS have had their replays dropped
+#   contested    the latest epoch in which a standby asked for the lease
 META = PREFIX + "meta"
 # String: the active server. It expires in seconds.
 LEASE = PREFIX + "lease"
@@ -46,77 +49,92 @@ NOTED = PREFIX + "noted"
 
 
 def tournament(id: str) -> str:
-    """Hash, with ids counting from 1. `tables` is the opening stage's entrants as 16-bit
-    little-endian numbers, and `stages` the later ones as JSON. `spec`, `control`, `cancelled`, and
-    the derived `progress` and `outcome` are parts of a Tournament."""
+    """Return the key of the hash that holds a tournament. Ids count from 1.
+
+    `tables` is the opening stage's entrants as 16-bit little-endian numbers, and `stages` is the
+    later stages as JSON. `spec`, `control`, `cancelled`, and the derived `progress` and `outcome`
+    are parts of a Tournament.
+    """
     return f"{PREFIX}tournament:{id}"
 
 
 def tournament_done(id: str) -> str:
-    """String with a byte for each game, 1 while it has a result that stands. Derived."""
+    """Return the key of a string with a byte for each game, 1 while its result stands. Derived."""
     return f"{PREFIX}tournament:{id}:done"
 
 
 def tournament_games(id: str) -> str:
-    """List of its games' numbers in RESULTS. Derived."""
+    """Return the key of the list of a tournament's games, by their numbers in RESULTS. Derived."""
     return f"{PREFIX}tournament:{id}:games"
 
 
 def tournament_versions(id: str) -> str:
-    """Hash of entrant to the version that it is pinned to. Derived."""
+    """Return the key of the hash of entrant to the version that it is pinned to. Derived."""
     return f"{PREFIX}tournament:{id}:versions"
 
 
 def tournament_tallies(id: str) -> str:
-    """Hash of "stage entrant" to Tally as JSON. Derived."""
+    """Return the key of the hash of "stage entrant" to Tally as JSON. Derived."""
     return f"{PREFIX}tournament:{id}:tallies"
 
 
 def tournament_attempts(id: str) -> str:
-    """Hash of game number to the times that it has been started. A result removes its field."""
+    """Return the key of the hash of game number to the times that the game has been started.
+
+    A game's result removes its field.
+    """
     return f"{PREFIX}tournament:{id}:attempts"
 
 
 def request(digest: str) -> str:
-    """String: what a request_id led to. It expires in a day."""
+    """Return the key of the string that says what a request_id led to. The key expires in a day."""
     return f"{PREFIX}request:{digest}"
 
 
 def bot_games(name: str) -> str:
-    """List of its games' numbers in RESULTS. Derived."""
+    """Return the key of the list of a bot's games, by their numbers in RESULTS. Derived."""
     return f"{PREFIX}bot:{name}:games"
 
 
 def bot_logs(name: str) -> str:
-    """Hash of game id to GameLog, for its latest 200 hosted games."""
+    """Return the key of the hash of game id to GameLog, for a bot's latest 200 hosted games."""
     return f"{PREFIX}bot:{name}:logs"
 
 
 def bot_logged(name: str) -> str:
-    """List of those ids, oldest first."""
+    """Return the key of the list of the game ids in `bot_logs`, oldest first."""
     return f"{PREFIX}bot:{name}:logged"
 
 
 def archive(digest: str) -> str:
-    """List of the pieces of a version's tar.gz. Bounded by --code-quota-mb."""
+    """Return the key of the list of a version's tar.gz, in pieces. Bounded by --code-quota-mb."""
     return f"{PREFIX}archive:{digest}"
 
 
 def ratings(players: int) -> str:
-    """Hash of "bot/version" to Rating, for each version that has played. Derived."""
+    """Return the key of the hash of "bot/version" to Rating, for all that have played. Derived."""
     return f"{PREFIX}ratings:{players}"
 
 
 def leaderboard(players: int) -> str:
-    """Hash of bot to the Rating of the version that played its latest rated game. Derived."""
+    """Return the key of the hash of bot to Rating. Derived.
+
+    The rating is that of the version that played the bot's latest rated game.
+    """
     return f"{PREFIX}leaderboard:{players}"
 
 
 def histories(players: int) -> str:
-    """Hash of "bot/version" to at most 128 packed points of its running Elo. Derived."""
+    """Return the key of the hash of "bot/version" to the history of its running Elo. Derived.
+
+    A history has at most 128 packed points.
+    """
     return f"{PREFIX}histories:{players}"
 
 
 def records(players: int, version: str) -> str:
-    """Hash of each "bot/version" that this one has met to packed wins, draws, losses. Derived."""
+    """Return the key of the hash of one version's records against its opponents. Derived.
+
+    Each field is a "bot/version" that it has met, and holds packed wins, draws and losses.
+    """
     return f"{PREFIX}records:{players}:{version}"

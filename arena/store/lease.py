@@ -35,8 +35,13 @@ return redis.call('HGET', META, 'contested') == redis.call('HGET', META, 'epoch'
 
 
 class Lease:
+    """One server's handle on the lease, which runs out LEASE_MS after it was last renewed.
+
+    Taking the lease gives `db` a new epoch, which fences off the writes of every earlier holder.
+    """
+
     def __init__(self, database: Database, home: str) -> None:
-        """`home` stands for a data folder that this server has locked."""
+        """Prepare to take the lease. `home` identifies the data folder that this server locked."""
         self.db = database
         self._holder = f"{home} {secrets.token_hex(8)}"
         # Whoever held the lease from this folder before is dead, so there is no need to wait.
@@ -45,10 +50,14 @@ class Lease:
 
     @property
     def has_lapsed(self) -> bool:
-        """Whether a standby may have taken it by now. That can be told without Redis."""
+        """Return whether a standby may have taken the lease by now, without asking Redis."""
         return self._contested and time.monotonic() - self._renewed > LEASE_MS / 1000
 
     async def acquire(self) -> bool:
+        """Try once to take the lease, and return whether this server got it.
+
+        Raises WrongState if the stored data has a newer format than this version reads.
+        """
         await self._check_format()
         args = (self._holder, self._mine, LEASE_MS, keys.FORMAT, secrets.token_hex(8))
         self._contested, self._renewed = False, time.monotonic()
@@ -59,16 +68,20 @@ class Lease:
         return bool(granted)
 
     async def renew(self) -> None:
-        """Raises LeaseLost. A lease that ran out while nobody took it is still this server's."""
+        """Extend the lease, or raise LeaseLost. One that ran out still counts if nobody took it."""
         asked = time.monotonic()
         contested = await self.db.write(_RENEW, [keys.LEASE], (self._holder, LEASE_MS))
         self._contested, self._renewed = bool(contested), asked
 
     async def release(self) -> None:
+        """Give the lease up, so that a standby need not wait for it to run out."""
         await self.db.write_all([("DEL", keys.LEASE)])
 
     def start_over(self) -> None:
-        """Leave `db` as it is to whoever still holds it, so that they never get a later epoch."""
+        """Replace `db` with a copy, before trying for the lease again.
+
+        Code that still holds the old `db` then never gets a later epoch, and so stays fenced off.
+        """
         self.db = copy.copy(self.db)
 
     async def _check_format(self) -> None:
@@ -81,11 +94,15 @@ class Lease:
 
 
 async def arena_id(database: Database) -> str:
+    """Return the random id that the arena got at its first start, and that backups preserve."""
     return str((await database.read("HGET", keys.META, "id")).decode())
 
 
 async def risks(database: Database) -> list[str]:
-    """What could be lost with this Redis as it is set up. Refuses one that is too old."""
+    """Return a warning for each way in which this Redis, as it is set up, could lose data.
+
+    Raises WrongState if the Redis is too old for the arena.
+    """
     info = (await database.read("INFO")).decode()
     version = info.partition("redis_version:")[2].split()[0]
     if int(version.split(".")[0]) < 7:

@@ -1,4 +1,4 @@
-"""The way to the Redis that is the master now."""
+"""The low-level connection to Redis, which follows the master through a failover."""
 
 import asyncio
 import logging
@@ -22,9 +22,11 @@ _ASK_EVERY = 0.5
 
 
 class Link:
+    """Sends commands to one Redis, or to whichever Redis the Sentinels name as the master."""
+
     def __init__(self, location: Location) -> None:
         self.location = self._given = location
-        """Of the master itself, once anything has been sent."""
+        """Where Redis is. With Sentinels, this becomes the master's own location on first use."""
         self._sentinels = Sentinels(location) if location.sentinels else None
         self._master: Address | None = None
         self._redis = connect(location.server)
@@ -32,7 +34,10 @@ class Link:
         self._under_way: set[asyncio.Timeout] = set()
 
     async def send(self, commands: Sequence[Command]) -> list[Any]:
-        """In one round trip, with the replies as Redis gives them. Raises RedisError or OSError."""
+        """Send commands in one round trip, and return the replies as Redis gives them.
+
+        Raises RedisError or OSError.
+        """
         if self._sentinels and not self._following:
             await self._move_to(await self._sentinels.master())
             self._following = self._following or asyncio.create_task(self._follow(self._sentinels))
@@ -58,6 +63,7 @@ class Link:
         return replies
 
     async def close(self) -> None:
+        """Stop following the Sentinels, and close every connection."""
         if self._following:
             self._following.cancel()
         if self._sentinels:

@@ -1,4 +1,4 @@
-"""What the URL of a Redis says. No error quotes any of it, since it can hold a password."""
+"""The parser of Redis URLs. No error quotes any part of a URL, since it can hold a password."""
 
 import os
 from dataclasses import dataclass, field
@@ -27,17 +27,20 @@ _OPTIONS = {
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Location:
+    """A parsed Redis URL: where Redis or its Sentinels are, and how to log in."""
+
     url: str
     replicas: int
-    """How many must have a write before it counts."""
+    """How many replicas must have a write before it counts."""
     server: dict[str, Any]
     """redis-py's arguments for Redis, less its address if Sentinels know that."""
     master_name: str = ""
     sentinels: list[dict[str, Any]] = field(default_factory=list)
-    """redis-py's arguments for each."""
+    """redis-py's arguments for each Sentinel."""
 
     @classmethod
     def parse(cls, url: str) -> Self:
+        """Return the location that a --redis URL describes. Raises Invalid."""
         try:
             return cls._parse(url.strip())
         except ValueError:
@@ -73,7 +76,7 @@ class Location:
         return cls(url, replicas, server | tls | {"db": int(db or 0)}, unquote(name), sentinels)
 
     def at(self, master: Address) -> Self:
-        """The same without Sentinels, once they have named the master."""
+        """Return the location of the master that the Sentinels have named, with no Sentinels."""
         parts, (host, port) = urlsplit(self.url), master
         login = "".join(parts.netloc.rpartition("@")[:2])
         direct = SplitResult(
@@ -88,10 +91,10 @@ class Location:
 
 
 def connect(arguments: dict[str, Any]) -> Redis:
-    """A client that dials when it is used, and once more if a connection has gone stale.
+    """Return a client that dials when it is used, and once more if a connection has gone stale.
 
-    Callers set their own time limits. redis-py's is an `asyncio.wait_for`, which on Python 3.11
-    can swallow its task's cancellation.
+    Callers set their own time limits. redis-py's is an `asyncio.wait_for`, which on Python 3.11 can
+    swallow its task's cancellation.
     """
     pool = BlockingConnectionPool(
         max_connections=16,
@@ -105,7 +108,7 @@ def connect(arguments: dict[str, Any]) -> Redis:
 
 
 def _options(parts: SplitResult) -> dict[str, str]:
-    """A + stays what it is, since passwords have them."""
+    """Return the options in the URL's query. A + stays a +, since passwords contain it."""
     pairs = (each.partition("=") for each in parts.query.split("&") if each)
     options = {name: unquote(value) for name, _, value in pairs}
     if not set(options) <= set(known := _OPTIONS[parts.scheme]):

@@ -1,4 +1,4 @@
-"""What each request_id has led to, so that a retry does nothing twice."""
+"""Stored answers to requests, by request_id, so that a retry does nothing twice."""
 
 import hashlib
 
@@ -11,9 +11,11 @@ def _key(kind: str, request_id: str) -> str:
 
 
 async def answer(db: Database, kind: str, request_id: str) -> bytes | None:
+    """Return the stored answer to this request, or None if it is new or has no request_id."""
     found: bytes | None = await db.read("GET", _key(kind, request_id)) if request_id else None
     return found
 
 
 def remembering(kind: str, request_id: str, answer: bytes) -> list[Command]:
+    """Return the writes that keep a request's answer for a day, or none if it has no request_id."""
     return [("SET", _key(kind, request_id), answer, "EX", 86_400)] if request_id else []

@@ -1,4 +1,4 @@
-"""Asking Sentinels which Redis is the master.
+"""A client that asks Sentinels which Redis is the master.
 
 redis-py's own support believes the first Sentinel that answers, and asks again only when a
 connection breaks. It would stay with a master that has been replaced but still takes writes.
@@ -15,16 +15,22 @@ _ANSWER_TIME = 1.0
 
 
 class Sentinels:
+    """The connections to all of a location's Sentinels, which are always asked together."""
+
     def __init__(self, location: Location) -> None:
         self._name = location.master_name
         self._sentinels = [connect(each) for each in location.sentinels]
         self._latest: tuple[int, Address] | None = None
 
     async def master(self) -> Address:
-        """The one from the latest failover that any of them knows of. Raises RedisError."""
+        """Return the master's address after the latest failover that any Sentinel knows of.
+
+        Raises RedisError if no Sentinel has ever answered.
+        """
         replies = await asyncio.gather(*map(self._ask, self._sentinels), return_exceptions=True)
         views = [reply for reply in replies if isinstance(reply, tuple)]
-        if self._latest and len(views) < len(replies):  # those that knew best may be the silent
+        # The Sentinels that are silent now may be the only ones that knew of the latest failover.
+        if self._latest and len(views) < len(replies):
             views.insert(0, self._latest)
         if not views:
             raise exceptions.ConnectionError(self._explain(replies))
@@ -32,11 +38,16 @@ class Sentinels:
         return self._latest[1]
 
     async def close(self) -> None:
+        """Close the connection to each Sentinel."""
         for sentinel in self._sentinels:
             await sentinel.aclose()
 
     async def _ask(self, sentinel: Redis) -> tuple[int, Address]:
-        """During a failover the state has the new epoch, but still the old address."""
+        """Return one Sentinel's view: the epoch of the latest failover, and the master's address.
+
+        The address is asked for separately, because during a failover the Sentinel's state has the
+        new epoch but still the old address.
+        """
         pipeline = sentinel.pipeline(transaction=False)
         pipeline.execute_command("SENTINEL", "MASTER", self._name)
         pipeline.execute_command("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self._name)

@@ -14,17 +14,18 @@ _UNCLAIMED_SECONDS = 3600
 
 
 async def load(db: Database) -> list[Submission]:
-    """In order of number, without their reports."""
+    """Return every bot's submissions in order of number, without the reports of their trials."""
     found = map(Submission.FromString, await db.read("HVALS", keys.SUBMISSIONS))
     return sorted(found, key=lambda submission: submission.number)
 
 
 async def report(db: Database, submission: Submission) -> str:
+    """Return the report of a submission's trial, or "" if it has none."""
     return str((await db.read("HGET", keys.REPORTS, _field(submission)) or b"").decode())
 
 
 def saving(submission: Submission, report: str = "") -> list[Command]:
-    """The writes that store a submission and keep its archive."""
+    """Return the writes that store a submission and stop its archive from expiring."""
     field = _field(submission)
     commands: list[Command] = [("HSET", keys.SUBMISSIONS, field, submission.SerializeToString())]
     if report:
@@ -35,11 +36,12 @@ def saving(submission: Submission, report: str = "") -> list[Command]:
 
 
 def dropping(digest: str) -> list[Command]:
+    """Return the writes that delete the archive with this digest."""
     return [("UNLINK", keys.archive(digest))]
 
 
 def appending(digest: str, pieces_before: int, piece: bytes) -> tuple[list[Command], list[Command]]:
-    """The writes that add a piece to an archive, and the condition that makes a repeat safe.
+    """Return the writes that add a piece to an archive, and the condition for a safe repeat.
 
     An archive expires unless a submission comes to name it.
     """
@@ -49,7 +51,7 @@ def appending(digest: str, pieces_before: int, piece: bytes) -> tuple[list[Comma
 
 
 async def write_archive(db: Database, digest: str, file: IO[bytes]) -> None:
-    """In small steps, so that no result waits long behind it."""
+    """Store a file as an archive, in small pieces so that no result waits long behind it."""
     await db.write_all(dropping(digest))
     written = 0
     while piece := await asyncio.to_thread(file.read, _PIECE):
@@ -58,6 +60,7 @@ async def write_archive(db: Database, digest: str, file: IO[bytes]) -> None:
 
 
 async def read_archive(db: Database, digest: str) -> AsyncIterator[bytes]:
+    """Yield the pieces of an archive in order. Raises NotFound if it has been deleted."""
     key = keys.archive(digest)
     for number in range(await db.read("LLEN", key) or 1):
         if not (piece := await db.read("LINDEX", key, number)):
@@ -66,7 +69,7 @@ async def read_archive(db: Database, digest: str) -> AsyncIterator[bytes]:
 
 
 async def pinned_in(db: Database, bot: str, version: str, ids: Sequence[int]) -> list[int]:
-    """Those of the tournaments in which the bot has played as this version."""
+    """Return the ids, out of `ids`, of the tournaments in which the bot played as this version."""
     pins = await db.read_all([("HGET", keys.tournament_versions(str(id)), bot) for id in ids])
     return [id for id, pin in zip(ids, pins, strict=True) if pin == version.encode()]
 

@@ -27,7 +27,12 @@ return redis.call('HEXISTS', tournament, 'cancelled')
 
 @dataclass(frozen=True, slots=True)
 class SavedStage:
-    """What it takes to carry a stage on. Its games go by their numbers within it."""
+    """The stored state from which a stage is resumed. Games go by their numbers within the stage.
+
+    `done` has a byte for each game, which is 1 if the game has a result. `versions` gives the
+    version that each bot is pinned to, and `attempts` how often an unfinished game has been
+    started.
+    """
 
     stage: Stage
     done: bytes
@@ -36,7 +41,7 @@ class SavedStage:
 
 
 def creation(tournament: Tournament, opening: Stage, outcome: Tournament) -> list[Command]:
-    """The writes that add a tournament. Its id is one more than `count`."""
+    """Return the writes that add a tournament, for `add`. Its id must be one more than `count`."""
     id, tables = tournament.id, _little_endian(array("H", opening.seated)).tobytes()
     parts = ("spec", tournament.SerializeToString(), "outcome", outcome.SerializeToString())
     return [
@@ -47,17 +52,17 @@ def creation(tournament: Tournament, opening: Stage, outcome: Tournament) -> lis
 
 
 async def add(db: Database, id: str, commands: Sequence[Command]) -> bool:
-    """Do a `creation` and whatever goes with it. False if that id has been used."""
+    """Run the writes of a `creation` and any that go with it. Return False if the id is taken."""
     return await db.write_all(commands, [("HGET", keys.META, "tournaments", int(id) - 1)])
 
 
 async def control(db: Database, id: str, control: Tournament) -> None:
-    """Set whether it is paused and who has been withdrawn."""
+    """Store whether a tournament is paused and which bots have been withdrawn from it."""
     await db.write_all([("HSET", keys.tournament(id), "control", control.SerializeToString())])
 
 
 async def cancel(db: Database, id: str) -> bool:
-    """False if it has finished."""
+    """Cancel a tournament, so that it takes no more results. Return False if it has finished."""
     mark = Tournament(state=TOURNAMENT_STATE_CANCELLED)
     mark.end_time.GetCurrentTime()
     names = keys.tournament(id), keys.tournament_attempts(id), keys.RUNNING
@@ -65,6 +70,7 @@ async def cancel(db: Database, id: str) -> bool:
 
 
 async def get(db: Database, id: str, outcome: bool = False) -> Tournament:
+    """Return a tournament, with its standings and matches if `outcome` is true. Raises NotFound."""
     fields = (*_PARTS, "outcome") if outcome else _PARTS
     parts = await db.read("HMGET", keys.tournament(id), *fields) if id.isalnum() else [None]
     if not parts[0]:
@@ -73,39 +79,42 @@ async def get(db: Database, id: str, outcome: bool = False) -> Tournament:
 
 
 async def count(db: Database) -> int:
+    """Return how many tournaments were ever created, which is also the latest id."""
     return int(await db.read("HGET", keys.META, "tournaments") or 0)
 
 
 async def several(db: Database, ids: Iterable[int]) -> list[Tournament]:
-    """Without their outcomes."""
+    """Return the tournaments with these ids, without their standings and matches."""
     found = await db.read_all([("HMGET", keys.tournament(str(id)), *_PARTS) for id in ids])
     return [_join(parts) for parts in found]
 
 
 async def running(db: Database) -> list[Tournament]:
+    """Return the tournaments that have not ended, paused ones included, oldest first."""
     return await several(db, await running_ids(db))
 
 
 async def running_ids(db: Database) -> list[int]:
-    """Of those that have not ended, oldest first."""
+    """Return the ids of the tournaments that have not ended, oldest first."""
     return sorted(map(int, await db.read("SMEMBERS", keys.RUNNING)))
 
 
 async def stages(db: Database, tournament: Tournament) -> list[Stage]:
+    """Return the stages that a tournament has so far, starting with the opening one."""
     tables, later = await db.read("HMGET", keys.tournament(tournament.id), "tables", "stages")
     opening = Stage(tournament.players, tournament.boards, _little_endian(array("H", tables)))
     return [opening, *(Stage(**stage) for stage in json.loads(later or "[]"))]
 
 
 def encode_stages(stages: Sequence[Stage]) -> bytes:
-    """All but the opening."""
+    """Return the stored form of the stages after the opening one: JSON, or empty for none."""
     later = [asdict(stage) for stage in stages[1:]]
     # `Stage.of` keeps its tables in an array, which JSON can write only as a list.
     return json.dumps(later, default=list).encode() if later else b""
 
 
 async def resume(db: Database, tournament: Tournament) -> SavedStage | None:
-    """Its first stage that lacks results, if any does."""
+    """Return the saved state of the tournament's first stage that lacks results, or None."""
     id = tournament.id
     known = await stages(db, tournament)
     done, versions, attempts = await db.read_all(
@@ -134,11 +143,12 @@ async def resume(db: Database, tournament: Tournament) -> SavedStage | None:
 
 
 async def note_attempts(db: Database, games: Iterable[tuple[str, int, int]]) -> None:
-    """Record for each (tournament, game number) how many times it has been started."""
+    """Store how often games were started, each given as (tournament id, game number, times)."""
     await db.write_all([("HSET", keys.tournament_attempts(id), game, n) for id, game, n in games])
 
 
 def _join(parts: Sequence[bytes | None]) -> Tournament:
+    """Merge the stored parts of a tournament into one message."""
     return Tournament.FromString(b"".join(filter(None, parts)))
 
 
