@@ -29,6 +29,8 @@ QUICK, SLOW = [f"quick-{n}" for n in range(4)], ["slow"]
 
 
 class Chaos:
+    """Keeps an arena busy with tournaments while it injects faults in a seeded order."""
+
     def __init__(self, arena: Arena, wire: Wire, seed: int) -> None:
         self.arena, self.wire, self.random = arena, wire, random.Random(seed)
         self.tournaments: list[str] = []
@@ -36,6 +38,7 @@ class Chaos:
         self._seed = seed
 
     def run(self, games: int, faults: int) -> Audit:
+        """Play at least `games` games through `faults` faults, and return the audit of them."""
         kinds = [self.kill_server, self.kill_redis, self.stop_server, self.cut_streams]
         deck = [kinds[n % len(kinds)] for n in range(faults)]
         self.random.shuffle(deck)
@@ -51,22 +54,25 @@ class Chaos:
         return audit(self.arena, self.tournaments)
 
     def kill_server(self) -> None:
+        """Kill the server with SIGKILL, and start it again."""
         self.arena.kill()
         self.arena.start()
 
     def kill_redis(self) -> None:
+        """Kill the server's Redis, and leave it to the server to start it again."""
         redis = self.arena.child("redis-server")
         redis.kill()
         psutil.wait_procs([redis])
 
     def stop_server(self) -> None:
-        """For up to twice the move time, and now and then for longer than the lease."""
+        """Freeze the server for up to twice the move time, or now and then past its lease."""
         self.arena.process.send_signal(signal.SIGSTOP)
         long = self.random.random() < 0.15
         time.sleep(12 if long else self.random.uniform(0.2, 2 * MOVE_MS / 1000))
         self.arena.process.send_signal(signal.SIGCONT)
 
     def cut_streams(self) -> None:
+        """Cut every bot's connection, refuse new ones briefly, and wait until all bots are back."""
         self.wire.refusing = True
         self.wire.cut()
         time.sleep(self.random.uniform(0.05, 0.4 * MOVE_MS / 1000))
@@ -76,7 +82,7 @@ class Chaos:
         time.sleep(MOVE_MS / 1000)
 
     def _keep_busy(self, games: int) -> bool:
-        """True once that many games are done, and a fault would hit running ones."""
+        """Add games if few are left. Return whether `games` are done and others are running."""
         metrics = self.arena.metrics()
         with suppress(Unavailable):
             if metrics["arena_games_pending"] < 100:
@@ -87,7 +93,7 @@ class Chaos:
         return False
 
     def _add_tournament(self) -> None:
-        """A retry after a fault is the same request, so it never makes a second tournament."""
+        """Create the next tournament. A retry repeats the request_id, so it adds no second."""
         number = len(self.tournaments)
         players, boards = ((2, 16), (3, 8), (4, 16))[number % 3]
         spec = {"players": players, "boards": boards, "seed": 1000 * self._seed + number}
@@ -95,6 +101,7 @@ class Chaos:
 
 
 def run(folder: Path, games: int, faults: int, seed: int) -> tuple[Audit, Counter[str]]:
+    """Run the chaos on a new arena in the folder, and return the audit and the faults by kind."""
     with ExitStack() as stack:
         arena = stack.enter_context(Arena(folder, "--no-house-bots"))
         wire = stack.enter_context(Wire(arena.port))
@@ -106,6 +113,7 @@ def run(folder: Path, games: int, faults: int, seed: int) -> tuple[Audit, Counte
 
 
 def main() -> None:
+    """Run the chaos that the command line asks for, print its audit, and exit 1 unless clean."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=5000, help="at least this many")
     parser.add_argument("--faults", type=int, default=60)

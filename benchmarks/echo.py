@@ -14,7 +14,7 @@ from tests.rig import free_port, module
 
 
 def round_trips(streams: int, seconds: float) -> float:
-    """A second, between a server process and a client process on loopback."""
+    """Return the round trips a second between a server and a client process on loopback."""
     address = f"127.0.0.1:{free_port()}"
     with module("benchmarks.echo", address) as server:
         try:

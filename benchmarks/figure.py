@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Figure:
+    """A measurement beside its target, and whether it met that target. `str` gives the line."""
+
     case: str
     measured: str
     target: str

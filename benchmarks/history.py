@@ -1,4 +1,4 @@
-"""An arena that has played 20,000 games against one that has played 200,000."""
+"""Compares an arena that has played 20,000 games with one that has played 200,000."""
 
 import time
 from collections.abc import Iterator
@@ -27,6 +27,7 @@ READS = {
 
 
 def history(folder: Path, rounds: int) -> Iterator[Figure]:
+    """Fill both arenas with games, and yield their memory use, read times and restart times."""
     with ExitStack() as stack:
         arenas, tokens, stored = [], [], []
         for games in (20_000, 200_000):

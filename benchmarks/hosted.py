@@ -1,4 +1,4 @@
-"""Warm hosted Python bots against the same bots connected directly, one game at a time."""
+"""Compares warm hosted Python bots with the same bots connected directly, one game at a time."""
 
 import subprocess
 import time
@@ -18,6 +18,7 @@ SECONDS = 5
 
 
 def hosted(folder: Path, rounds: int) -> Iterator[Figure]:
+    """Yield the time from upload to verdict, and the speed of hosted bots against direct ones."""
     with Arena(folder, "--no-house-bots", "--runner") as arena, ExitStack() as stack:
         for name in ("direct-1", "direct-2"):
             env = {"ARENA_ADDR": arena.address, "ARENA_TOKEN": arena.register(name)}

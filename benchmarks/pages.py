@@ -1,4 +1,4 @@
-"""The pages of an arena with 500 bots and 200,000 games, alone and with 200 viewers."""
+"""Times the pages of an arena with 500 bots and 200,000 games, alone and with 200 viewers."""
 
 import asyncio
 import random
@@ -31,6 +31,7 @@ _STALE = 1.6  # seconds after which no page is shared any more
 
 
 def pages(folder: Path, rounds: int) -> Iterator[Figure]:
+    """Yield the time to serve each page uncached, and then the figures for many viewers at once."""
     with ExitStack() as stack:
         redis = stack.enter_context(OutsideRedis(folder / "redis"))
         arena = stack.enter_context(Arena(folder, "--no-house-bots", f"--redis={redis.url}"))
@@ -65,7 +66,7 @@ def _fresh_ms(web: Web, path: str) -> float:
 
 
 def _watched(arena: Arena, web: Web, paths: list[str]) -> Figure:
-    """Half of the viewers share ten live games, and the others the rest of the pages."""
+    """Measure under load: half of the viewers share ten live games, and half the other pages."""
     running = arena.call("games", "ListRunningGames", ListRunningGamesRequest(page_size=10)).games
     visits = [(f"/games/{running[n % 10].id}", 0.5) for n in range(VIEWERS // 2)]
     visits += [(paths[n % len(paths)], 1.5) for n in range(VIEWERS // 2)]
@@ -111,7 +112,7 @@ def _cpu_share(pid: int) -> Callable[[], float]:
 
 
 async def _fill(url: str, tournament: Tournament) -> None:
-    """Store its first games without bots: each is a copy of one of a hundred random ones."""
+    """Store the tournament's first games without bots, as copies of a hundred random games."""
     db = Database(url)
     db.epoch = int(await db.read("HGET", keys.META, "epoch"))
     [stage] = await tournaments.stages(db, tournament)

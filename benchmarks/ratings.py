@@ -1,4 +1,4 @@
-"""The rating fit for a thousand versions that have all met."""
+"""Times the rating fit for a thousand versions that have all met."""
 
 import time
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ VERSIONS = 1000
 
 
 def refit(folder: Path, rounds: int) -> Iterator[Figure]:
+    """Yield the processor time that it takes to fit and publish all the ratings once."""
     chance, pool = Random(1), RatingPool(2)
     strengths = {f"bot{n}": 10 ** chance.gauss(0, 0.5) for n in range(VERSIONS)}
     results = [SeatResult(rank=rank, ending=ENDING_FINISHED) for rank in (1, 2)]

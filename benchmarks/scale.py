@@ -1,4 +1,4 @@
-"""Arenas with a thousand thinking bots, with a huge tournament, and with nothing to do."""
+"""Measures arenas with a thousand thinking bots, with a huge tournament, and with nothing to do."""
 
 import time
 from collections.abc import Iterator, Mapping
@@ -17,6 +17,7 @@ _LAG = "arena_referee_lag_seconds"
 
 
 def thinkers(folder: Path, rounds: int) -> Iterator[Figure]:
+    """Yield the server's forfeits, lag, memory and load while 1,000 slow bots play at once."""
     runs = []
     for n in range(rounds):
         with _thousand(folder / str(n)) as (arena, bots):
@@ -39,6 +40,7 @@ def thinkers(folder: Path, rounds: int) -> Iterator[Figure]:
 
 
 def large(folder: Path, rounds: int) -> Iterator[Figure]:
+    """Yield how fast a round robin of 500 bots is accepted, and what that costs running games."""
     runs = []
     for n in range(rounds):
         with _thousand(folder / str(n)) as (arena, bots):
@@ -65,6 +67,7 @@ def large(folder: Path, rounds: int) -> Iterator[Figure]:
 
 
 def idle(folder: Path, rounds: int) -> Iterator[Figure]:
+    """Yield the share of a core that an idle arena uses, with all its child processes."""
     with Arena(folder, "--runner", "--web") as arena:
         arena.finish(arena.create(["house-random", "house-greedy", "house-territory"]))
         time.sleep(6)  # the web process loads a while after the rest
@@ -94,7 +97,7 @@ def _cpu(pids: list[int]) -> float:
 
 
 def _p99_ms(before: Mapping[str, float], after: Mapping[str, float]) -> float:
-    """The upper bound of the histogram's bucket that holds the 99th percentile."""
+    """Return the upper bound of the histogram bucket that holds the 99th percentile of the lag."""
     beats = after[f"{_LAG}_count"] - before[f"{_LAG}_count"]
     return 1000 * min(
         float(name.partition("le=")[2].rstrip("}"))

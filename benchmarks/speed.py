@@ -23,6 +23,7 @@ CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
 
 
 def main() -> None:
+    """Run the cases that the command line names, or else all, and print each figure as it comes."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; default: all")
     parser.add_argument("--rounds", type=int, default=3, help="runs to take the median of")

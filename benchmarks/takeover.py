@@ -1,7 +1,7 @@
-"""How long an arena is away when its active server is killed, frozen or stopped.
+"""Measures how long an arena is away when its active server is killed, frozen or stopped.
 
-Two servers share one Redis, and two SDK bots that know both addresses play a tournament. The
-times run from the signal until the standby is healthy, and until it has stored a game.
+Two servers share one Redis, and two SDK bots that know both addresses play a tournament. The times
+run from the signal until the standby is healthy, and until it has stored a game.
 """
 
 import argparse
@@ -25,6 +25,7 @@ from tests.rig.outside_redis import OutsideRedis
 
 
 def measure(folder: Path, number: signal.Signals) -> tuple[float, float]:
+    """Signal the active server, and return the seconds until the standby is healthy and plays."""
     with ExitStack() as stack:
         redis = stack.enter_context(OutsideRedis(folder / "redis"))
         old, new = (Arena(folder / n, "--no-house-bots", f"--redis={redis.url}") for n in "ab")
@@ -45,6 +46,7 @@ def measure(folder: Path, number: signal.Signals) -> tuple[float, float]:
 
 
 def main() -> None:
+    """Measure several takeovers for each signal, and print the median and range of their times."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5, help="for each signal")
     runs = parser.parse_args().runs

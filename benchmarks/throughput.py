@@ -1,4 +1,4 @@
-"""Moves a second with instant bots, against the bare echo."""
+"""Measures moves a second with bots that reply at once, against the bare gRPC echo."""
 
 import time
 from collections.abc import Iterator
@@ -17,6 +17,8 @@ SECONDS = 4
 
 @dataclass(frozen=True)
 class Load:
+    """One case of the benchmark. `target` is the lowest good ratio of moves to echo round trips."""
+
     name: str
     bots: int
     capacity: int
@@ -33,6 +35,7 @@ LOADS = {
 
 
 def measure(load: Load, folder: Path, rounds: int) -> Iterator[Figure]:
+    """Run the echo and the arena in turn, and yield the median ratio of their speeds."""
     runs = [
         (echo.round_trips(load.echo_streams, SECONDS), moves(load, folder / str(n), SECONDS))
         for n in range(rounds)
@@ -49,6 +52,7 @@ def measure(load: Load, folder: Path, rounds: int) -> Iterator[Figure]:
 
 
 def moves(load: Load, folder: Path, seconds: float) -> float:
+    """Return the moves a second that a new arena plays under this load."""
     with Arena(folder, "--no-house-bots") as arena:
         tokens = {f"bot{n}": arena.register(f"bot{n}") for n in range(load.bots)}
         with crowd(arena.address, tokens, load.capacity):

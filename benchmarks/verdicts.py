@@ -1,4 +1,4 @@
-"""How often `arena compare` is wrong, and how many games it takes, on simulated bots."""
+"""Measures on simulated bots how often `arena compare` is wrong, and how many games it takes."""
 
 import argparse
 import random
@@ -13,7 +13,7 @@ BOARD_LUCK = 0.1  # what a board adds to one seat's chance, and takes from the o
 
 
 def pair_odds(elo: float) -> list[float]:
-    """The chances of 0 to 4 half points from a pair of games, for a bot with this lead."""
+    """Return the chances of 0 to 4 half points from a pair of games, for a bot with this lead."""
     odds = [0.0] * 5
     first, second = (
         (1 - score - DRAWS / 2, DRAWS, score - DRAWS / 2)
@@ -26,6 +26,7 @@ def pair_odds(elo: float) -> list[float]:
 
 
 def simulate(elo: float, margin: float, risk: float, runs: int) -> Iterator[Comparison]:
+    """Yield `runs` concluded comparisons of two bots, the first of which leads by `elo`."""
     chance, odds = random.Random(1), pair_odds(elo)
     for _ in range(runs):
         comparison = Comparison(margin, risk)
@@ -35,6 +36,7 @@ def simulate(elo: float, margin: float, risk: float, runs: int) -> Iterator[Comp
 
 
 def main() -> None:
+    """Print the conclusions, numbers of games and coverage of the interval for several leads."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000, help="comparisons for each lead")
     runs = parser.parse_args().runs

@@ -1,4 +1,4 @@
-"""The workshop's goals: a quick start, and house bots that are punctual and each beat the last."""
+"""Measures how fast local play starts, and whether each house bot is in time and beats the last."""
 
 import argparse
 import json
@@ -24,12 +24,14 @@ from tests.rig.arena import Arena
 
 
 def play(*words: str) -> Any:
+    """Run `arena play` with these arguments and a fixed seed, and return its parsed JSON."""
     return json.loads(
         subprocess.check_output(python("arena", "play", "--json", "--seed=1", *words))
     )
 
 
 def start(rounds: int = 5) -> Figure:
+    """Return the median time that `arena play` takes for one board, from start to exit."""
     times = []
     for _ in range(rounds):
         started = time.monotonic()
@@ -40,6 +42,7 @@ def start(rounds: int = 5) -> Figure:
 
 
 def ladder(file: Path, *flags: str) -> Iterator[Figure]:
+    """Yield each house bot's score against the next weaker one, and export the games to `file`."""
     for lower, upper in pairwise(BOTS):
         row = play(upper, lower, "--move-time=100ms", f"--export={file}", *flags)["bots"][0]
         measured = (
@@ -50,7 +53,7 @@ def ladder(file: Path, *flags: str) -> Iterator[Figure]:
 
 
 def crowded(folder: Path) -> Figure:
-    """house-deep in an arena, in short and long games at once, with every core kept busy."""
+    """Count house-deep's forfeits in short and long games at once, with every core kept busy."""
     with ExitStack() as stack:
         arena = stack.enter_context(Arena(folder))
         for _ in range(cores()):
@@ -65,6 +68,7 @@ def crowded(folder: Path) -> Figure:
 
 
 def reviews(file: Path) -> str:
+    """Review each game in an export, and return a line about the time that the reviews took."""
     times, unsolved = [], 0
     for line in file.read_text().splitlines():
         started = time.process_time()
@@ -77,6 +81,7 @@ def reviews(file: Path) -> str:
 
 
 def main() -> None:
+    """Run every measurement of local play and the house bots, and print each as it comes."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--boards", type=int, default=100, help="for each rung of the ladder")
     parser.add_argument("--jobs", type=int, default=1, help="games at once")

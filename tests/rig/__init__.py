@@ -17,12 +17,13 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Host:
-    """Where a process runs, as far as the network goes."""
+    """A place on the network where processes run: its IP address, and the command to enter it."""
 
     ip: str
     enter: tuple[str, ...] = ()
 
     def command(self, words: Sequence[str]) -> list[str]:
+        """Return the command line that runs `words` on this host."""
         return [*self.enter, *words]
 
 
@@ -30,7 +31,7 @@ LOOPBACK = Host("127.0.0.1")
 
 
 def wait_for(condition: Callable[[], T | None], seconds: float = 60, every: float = 0.02) -> T:
-    """The condition's first true value."""
+    """Poll the condition and return its first true value. Raises TimeoutError after `seconds`."""
     until = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > until:
@@ -40,7 +41,7 @@ def wait_for(condition: Callable[[], T | None], seconds: float = 60, every: floa
 
 
 def free_port() -> int:
-    """Below the range of outgoing connections, so that it stays free over a restart."""
+    """Return a free port below those of outgoing connections, so it stays free over a restart."""
     while True:
         with suppress(OSError), socket.socket() as probe:
             probe.bind(("127.0.0.1", port := random.SystemRandom().randrange(20_000, 32_000)))
@@ -48,6 +49,6 @@ def free_port() -> int:
 
 
 def module(name: str, *args: str, host: Host = LOOPBACK, **options: Any) -> subprocess.Popen[bytes]:
-    """Start one of the benchmarks' own modules."""
+    """Start a Python module that can import the tests and benchmarks, and return its process."""
     env = clean_environment() | {"PYTHONPATH": str(Path(__file__).parents[2])}
     return spawn(host.command(python(name, *args)), env=env | options.pop("env", {}), **options)

@@ -23,7 +23,11 @@ from tests.rig import LOOPBACK, Host, free_port, wait_for
 
 
 class Arena:
-    """It keeps its ports and its data over restarts. It has a runner and pages only if asked."""
+    """A real server, run for the length of a `with` block, with shortcuts for the admin's calls.
+
+    The server keeps its ports and its data over restarts. It has a runner and pages only if `flags`
+    ask for them.
+    """
 
     def __init__(
         self, folder: Path, *flags: str, env: Mapping[str, str] | None = None, host: Host = LOOPBACK
@@ -41,6 +45,7 @@ class Arena:
         self.kill()
 
     def launch(self) -> None:
+        """Start the server's process, without waiting for it to be ready."""
         ports = f"--port={self.port}", f"--metrics-port={self.metrics_port}"
         bare = f"--http-port={self.http_port}", "--no-runner", "--no-web"
         command = python("arena", "serve", f"--data={self.data}", *ports, *bare, *self.flags)
@@ -49,12 +54,13 @@ class Arena:
             self.process = spawn(command, env=self._env, stdout=subprocess.PIPE, stderr=log)
 
     def start(self) -> Self:
+        """Start the server, and return the arena once it is ready."""
         self.launch()
         self.await_ready()
         return self
 
     def stand_by(self) -> Self:
-        """Start it beside an active server."""
+        """Start the server beside an active one, and return the arena once it stands by."""
         self.log_file.touch()
         before = self.log().count("stands by")
         self.launch()
@@ -62,26 +68,31 @@ class Arena:
         return self
 
     def await_ready(self) -> None:
+        """Wait until the server says that it is ready, or raise RuntimeError with its log."""
         if not (self.process.stdout and b"ready" in self.process.stdout.readline()):
             raise RuntimeError(f"The arena did not start:\n{self.log()}")
 
     def stop(self, number: int = signal.SIGTERM) -> int:
+        """Send the server a signal, wait for it to end, and return its exit status."""
         self.process.send_signal(number)
         self.process.communicate(timeout=60)
         return self.process.returncode
 
     def kill(self) -> None:
+        """End the server with SIGKILL, as in a crash, unless it has been stopped already."""
         if self.process.returncode is None:
             self.stop(signal.SIGKILL)
 
     def log(self) -> str:
+        """Return all that the server has logged, over all its restarts."""
         return self.log_file.read_text()
 
     def children(self) -> list[psutil.Process]:
+        """Return every process that descends from the server, such as its Redis and house bots."""
         return psutil.Process(self.process.pid).children(recursive=True)
 
     def child(self, word: str) -> psutil.Process:
-        """The child whose command line has this word, once there is one."""
+        """Wait for a child of the server whose command line has this word, and return it."""
 
         def find() -> psutil.Process | None:
             for child in psutil.Process(self.process.pid).children():
@@ -97,15 +108,17 @@ class Arena:
 
     @property
     def admin_token(self) -> str:
+        """Return the admin's token from the data folder, or "" if there is none yet."""
         return DataFolder(self.data).admin_token() or ""
 
     def client(self) -> Client:
-        """The admin's, on a new channel that knows nothing of earlier restarts."""
+        """Return an admin's client, on a new channel that knows nothing of earlier restarts."""
         endpoint = DataFolder(self.data).endpoint()
         target = Target(f"unix:{endpoint.socket}" if endpoint else self.address)
         return Client(target, self.admin_token)
 
     def call(self, service: str, method: str, request: Any) -> Any:
+        """Make one call as the admin and return its response. `service` is a name like "games"."""
         with self.client() as client:
             return client.call(getattr(getattr(client, service), method), request)
 
@@ -115,9 +128,11 @@ class Arena:
             return [item for page in pages for item in getattr(page, service)]
 
     def register(self, name: str) -> str:
+        """Register a bot and return its token."""
         return str(self.call("bots", "RegisterBot", bots_pb2.RegisterBotRequest(name=name)).token)
 
     def bots(self) -> list[bots_pb2.Bot]:
+        """Return the bots from all pages of ListBots."""
         return self._all("bots", "ListBots", bots_pb2.ListBotsRequest())
 
     def create(
@@ -128,38 +143,48 @@ class Arena:
         request_id: str = "",
         **more: Any,
     ) -> str:
+        """Create a tournament, by default of one board, and return its id.
+
+        `more` sets further fields of the Tournament message.
+        """
         control = TimeControl(move_time_ms=move_ms, bank_ms=bank_ms)
         requested = pb.Tournament(bots=bots, time_control=control, **{"boards": 1, **more})
         request = pb.CreateTournamentRequest(tournament=requested, request_id=request_id)
         return str(self.call("tournaments", "CreateTournament", request).tournament.id)
 
     def tournament(self, id: str) -> pb.Tournament:
+        """Return a tournament as it stands now, with its standings."""
         with self.client() as client:
             request = pb.GetTournamentRequest(id=id)
             return client.call(client.tournaments.GetTournament, request).tournament
 
     def cancel(self, id: str) -> None:
+        """Cancel a tournament as the admin, which aborts its running games."""
         self.call("tournaments", "CancelTournament", pb.CancelTournamentRequest(id=id))
 
     def finished(self, id: str) -> pb.Tournament | None:
+        """Return the tournament if it has finished, or None if not or if the server is away."""
         with suppress(Unavailable):
             if (tournament := self.tournament(id)).state == pb.TOURNAMENT_STATE_FINISHED:
                 return tournament
         return None
 
     def finish(self, id: str, seconds: float = 120) -> pb.Tournament:
+        """Wait for a tournament to finish, and return it. Raises TimeoutError after `seconds`."""
         return wait_for(lambda: self.finished(id), seconds, every=0.05)
 
     def games(self, id: str = "") -> list[games_pb2.Game]:
+        """Return the stored games of one tournament or of all, oldest first, with replays."""
         request = games_pb2.ListGamesRequest(tournament_id=id, oldest_first=True, with_replays=True)
         return self._all("games", "ListGames", request)
 
     def ratings(self, players: int = 2) -> dict[str, ratings_pb2.Rating]:
+        """Return the leaderboard for tables of this size, as each bot's rating by its name."""
         request = ratings_pb2.ListRatingsRequest(players=players)
         return {rating.bot: rating for rating in self._all("ratings", "ListRatings", request)}
 
     def metrics(self) -> dict[str, float]:
-        """Every sample, named like `arena_forfeits_total{reason=timeout}`."""
+        """Return every Prometheus sample, named like `arena_forfeits_total{reason=timeout}`."""
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with direct.open(f"http://127.0.0.1:{self.metrics_port}/metrics") as response:
             families = text_string_to_metric_families(response.read().decode())
@@ -171,7 +196,9 @@ class Arena:
 
     @staticmethod
     def forfeits(metrics: Mapping[str, float]) -> int:
+        """Return the number of forfeits of all kinds in a result of `metrics`."""
         return int(sum(n for name, n in metrics.items() if name.startswith("arena_forfeits_total")))
 
     def megabytes(self) -> float:
+        """Return the resident memory of the server's own process, without its children."""
         return psutil.Process(self.process.pid).memory_info().rss / 1e6

@@ -1,4 +1,4 @@
-"""Checks an arena's books against its games, by arithmetic of its own."""
+"""An audit that recomputes an arena's standings and ratings from its games, independently."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,6 +15,11 @@ from tests.rig.arena import Arena
 
 @dataclass(frozen=True)
 class Audit:
+    """The findings of an audit: games lost or counted twice, forfeits, and wrong figures.
+
+    `wrong_books` names each standing, rating or board that differs from what it should be.
+    """
+
     games: int
     lost: int
     counted_twice: int
@@ -23,11 +28,15 @@ class Audit:
 
     @property
     def is_clean(self) -> bool:
+        """Return whether the audit found no fault and no forfeit."""
         return not (self.lost or self.counted_twice or self.forfeits or self.wrong_books)
 
 
 def audit(arena: Arena, ids: Sequence[str]) -> Audit:
-    """`ids` are all the arena's tournaments, finished, with bots that each have one version."""
+    """Replay the games, check the standings and ratings against them, and return the findings.
+
+    `ids` should be all the arena's tournaments, finished, with bots that each have one version.
+    """
     games = [game for game in arena.games() if not game.HasField("void_reason")]
     lost, twice, wrong = 0, 0, []
     for id in ids:

@@ -1,4 +1,4 @@
-"""A certificate for some addresses, from an authority of its own."""
+"""TLS certificates for tests, each signed by a new authority of its own."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +9,15 @@ import trustme
 
 @dataclass(frozen=True)
 class Certificate:
+    """The PEM files of a server's certificate chain, its key, and the authority that signed it."""
+
     authority: Path
     chain: Path
     key: Path
 
     @classmethod
     def issue(cls, folder: Path, *addresses: str) -> Self:
+        """Write a new certificate for these addresses into the folder, and return its files."""
         folder.mkdir(parents=True, exist_ok=True)
         files = cls(folder / "authority.pem", folder / "chain.pem", folder / "key.pem")
         issued = (authority := trustme.CA()).issue_cert(*addresses)

@@ -1,4 +1,4 @@
-"""SDK bots in a process of their own, as many as are wanted."""
+"""Any number of random SDK bots, all played by one separate process."""
 
 import asyncio
 import json
@@ -25,7 +25,10 @@ def crowd(
     host: Host = LOOPBACK,
     tls_ca: Path | None = None,
 ) -> Iterator[int]:
-    """Random bots that sleep `think_ms` before each reply. Yields their process id."""
+    """Play a random bot for each token during a `with` block, and yield the id of their process.
+
+    Each bot plays up to `capacity` games at once, and sleeps `think_ms` before each reply.
+    """
     order = json.dumps([address, list(tokens.values()), capacity, think_ms])
     env = {"CROWD": order, "ARENA_TLS_CA": str(tls_ca or "")}
     with module("tests.rig.crowd", host=host, env=env) as process:

@@ -17,7 +17,7 @@ _PROBE = "ip link add name switch type bridge && ip link add name a0 type veth p
 
 
 def obstacle() -> str | None:
-    """Why this machine cannot make such a network."""
+    """Return why this machine cannot make network namespaces, or None if it can."""
     if missing := [name for name in ("ip", "nsenter", "unshare") if not shutil.which(name)]:
         return f"needs {', '.join(missing)}, from iproute2 and util-linux"
     tried = subprocess.run(["unshare", "--net", "sh", "-c", _PROBE], capture_output=True, text=True)
@@ -25,6 +25,8 @@ def obstacle() -> str | None:
 
 
 class Network:
+    """A virtual switch that lasts for a `with` block, and whose hosts can be cut off from it."""
+
     def __enter__(self) -> Self:
         self._stack, self._numbers = ExitStack(), count(1)
         _, self._switch = self._namespace("")
@@ -35,6 +37,7 @@ class Network:
         self._stack.close()
 
     def host(self) -> Host:
+        """Add a host with a new address to the switch, and return it."""
         pid, host = self._namespace(f"192.0.2.{next(self._numbers)}")  # reserved for examples
         _ip(
             self._switch,
@@ -45,10 +48,11 @@ class Network:
         return host
 
     def cut(self, host: Host) -> None:
-        """Its packets vanish, and nobody is told."""
+        """Disconnect a host silently: its packets vanish, and neither side is told."""
         _ip(self._switch, f"link set dev {_port(host)} nomaster")
 
     def mend(self, host: Host) -> None:
+        """Connect a host to the switch again after a `cut`."""
         _ip(self._switch, f"link set dev {_port(host)} master switch")
 
     def _namespace(self, ip: str) -> tuple[int, Host]:

@@ -14,6 +14,8 @@ from tests.rig import free_port, wait_for
 
 
 class OutsideRedis:
+    """A Redis on loopback that syncs every write to disk, run for the length of a `with` block."""
+
     def __init__(self, folder: Path, *options: str) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
@@ -33,11 +35,13 @@ class OutsideRedis:
         self.kill()
 
     def start(self) -> Self:
+        """Start Redis, always on the same port and data, and return once it answers."""
         self.process = spawn(self._command, stdout=subprocess.DEVNULL)
         wait_for(self._answers)
         return self
 
     def kill(self) -> None:
+        """End Redis with SIGKILL, as in a crash, and wait until it is gone."""
         self.process.kill()
         self.process.wait()
 

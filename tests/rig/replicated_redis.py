@@ -23,16 +23,20 @@ PASSWORD, SENTINEL_PASSWORD = "herring/+@1", "sardine&+2"
 
 @dataclass(frozen=True)
 class Node:
+    """One running Redis or Sentinel, with a client for it."""
+
     host: Host
     port: int
     process: subprocess.Popen[bytes]
     client: redis.Redis
-    """On a Unix socket, which no cut in the network affects."""
+    """A client on a Unix socket, which no cut in the network affects."""
 
     def ask(self, *command: Any) -> Any:
+        """Run a command on this node, and return its reply."""
         return self.client.execute_command(*command)  # type: ignore[no-untyped-call]
 
     def answers(self) -> bool:
+        """Return whether the node replies to a ping."""
         with suppress(redis.ConnectionError):
             return bool(self.client.ping())
         return False
@@ -60,6 +64,7 @@ class ReplicatedRedis:
         self._stack.close()
 
     def url(self, replicas: int = 0) -> str:
+        """Return the --redis URL that leads through the Sentinels and waits for `replicas`."""
         sentinels = ",".join(f"{node.host.ip}:{node.port}" for node in self.sentinels)
         return (
             f"rediss+sentinel://:{quote(PASSWORD, safe='')}@{sentinels}/{NAME}?replicas={replicas}"

@@ -13,13 +13,18 @@ from tests.rig.arena import Arena
 
 @dataclass(frozen=True)
 class HttpResponse:
+    """A response that has been read in full, with its body decoded as UTF-8."""
+
     status: int
     headers: http.client.HTTPMessage
     text: str
 
 
 class Web:
-    """It finds the arena as an organiser's command does, through the data folder."""
+    """A web process for the length of a `with` block, which serves an arena's pages at `url`.
+
+    The process finds the arena as an organiser's command does, through the data folder.
+    """
 
     def __init__(self, arena: Arena, *flags: str) -> None:
         self._command = python("arena", "web", f"--data={arena.data}", "--http-port=0", *flags)
@@ -41,6 +46,7 @@ class Web:
     def get(
         self, path: str, headers: Mapping[str, str] = {}, form: str | None = None
     ) -> HttpResponse:
+        """Request a path, or POST `form` to it, and return the response without any redirecting."""
         connection = http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=60)
         try:
             connection.request("GET" if form is None else "POST", path, form, headers)

@@ -7,13 +7,15 @@ from typing import Self
 
 
 class Wire:
+    """A relay from `address` to a port on loopback, with which a test breaks connections."""
+
     def __init__(self, port: int) -> None:
         self.refusing = False
         """Whether new connections are closed at once."""
         self.cut_at: bytes | None = None
         """A connection is closed when these bytes come along it."""
         self.port = port
-        """Where new connections lead."""
+        """The port to which new connections lead."""
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
         self._sockets: set[socket.socket] = set()

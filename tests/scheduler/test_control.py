@@ -109,7 +109,7 @@ def test_a_void_game_is_replayed_and_is_in_no_standing_rating_or_record(new_aren
         return tournament.state
 
     assert check(games=11) == pb.TOURNAMENT_STATE_RUNNING
-    arena.kill()  # the ledger has to pick the books up from the store
+    arena.kill()  # the results worker has to reload the standings and ratings from Redis
     stack.enter_context(crowd(arena.start().address, tokens))
     arena.finish(id)
     assert check(games=12) == pb.TOURNAMENT_STATE_FINISHED
