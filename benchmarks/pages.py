@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
+from arena.referee.dialogue import Answer
 from arena.referee.game import play
 from arena.rules.board import deal
 from arena.rules.position import Position
@@ -140,6 +141,6 @@ def _random_game(tournament: Tournament) -> Game:
     with suppress(StopIteration):
         while True:
             position = position.play(action := random.choice(position.legal_actions))
-            dialogue.send((action, "", random.randrange(900), 0, None))
+            dialogue.send(Answer(action, charged_ms=random.randrange(900)))
     game.end_time.GetCurrentTime()
     return game

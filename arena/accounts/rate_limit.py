@@ -1,4 +1,4 @@
-"""Rate limits, one for each caller."""
+"""A token-bucket rate limit."""
 
 import time
 from collections.abc import Callable
@@ -17,6 +17,7 @@ class RateLimit:
         self._tidy_at = _TIDY_AT
 
     def take(self, key: str, amount: int = 1) -> bool:
+        """Take that amount from the key's bucket and return True, or False if it holds less."""
         now = self._clock()
         owed = max(0.0, self._full_at.get(key, now) - now) * self._rate + amount
         if owed > self._burst + 1e-6:

@@ -4,14 +4,14 @@ They are held in memory as well, so that a bot can reconnect while Redis is away
 """
 
 import asyncio
-import hashlib
 import logging
-import secrets
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from arena.common.errors import AlreadyExists, Invalid, NotFound, OverLimit
+from arena.accounts.caller import Caller
+from arena.accounts.tokens import hash_secret, new_token
+from arena.common.errors import AlreadyExists, Denied, Invalid, NotFound, OverLimit, Unauthenticated
 from arena.common.profiles import checked_bot, is_house, tags
 from arena.common.text import fold_name
 from arena.store import bots as stored
@@ -25,19 +25,13 @@ _RETRY_SECONDS = 600
 _MOST_TOKENS = 16  # for one owner; the oldest makes way
 
 
-def new_token() -> str:
-    return "fish_" + secrets.token_hex(24)
-
-
-def _hash(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
-
-
 class Registry:
+    """A copy in memory of the bots and token hashes. Every change to them goes through it."""
+
     def __init__(self, db: Database, own_tokens: Mapping[str, str], max_bots: int) -> None:
-        """The server's own tokens, each with its owner, last as long as it and are never stored."""
+        """`own_tokens` maps the server's own tokens to their owners. Those are never stored."""
         self.bots: dict[str, Bot] = {}
-        self._own = {_hash(token): owner for token, owner in own_tokens.items()}
+        self._own = {hash_secret(token): owner for token, owner in own_tokens.items()}
         self._house = set(filter(is_house, own_tokens.values()))
         self._db, self._max_bots = db, max_bots
         self._credentials: dict[str, Credentials] = {}
@@ -46,6 +40,7 @@ class Registry:
         self._lock = asyncio.Lock()
 
     async def load(self) -> None:
+        """Replace the copy with what Redis holds, and register any house bot that is new."""
         async with self._lock:
             bots, self._credentials = await stored.load(self._db)
             self.bots = bots | {name: self.bots[name] for name in self._unsaved}
@@ -54,24 +49,44 @@ class Registry:
                 await self._save(name, Credentials(), _created(Bot(name=name, house=True)))
 
     def owner(self, token: str) -> str | None:
-        """A bot's name, ADMIN or RUNNER."""
-        digest = _hash(token)
+        """Return whose token this is: a bot's name, ADMIN or RUNNER. None if it is unknown."""
+        digest = hash_secret(token)
         return self._owners.get(digest) or self._own.get(digest)
 
+    def check_token(self, caller: Caller) -> None:
+        """Raise Unauthenticated if the caller has sent a token that is not valid now."""
+        if caller.token is not None and not self.owner(caller.token):
+            raise Unauthenticated(
+                "This arena does not know that token. It may have been rotated or revoked; "
+                "the organiser can make a new one with `arena bot rotate-token`."
+            )
+
     def get(self, name: str) -> Bot:
+        """Return the bot with that name, in any letter case. Raises NotFound."""
         name = fold_name(name)
         if name not in self.bots:
             raise NotFound(f"There is no bot named {name}. See `arena bot list`.")
         return self.bots[name]
 
+    def owned(self, caller: Caller, name: str) -> Bot:
+        """Return the bot with that name. Raises Denied unless the caller is its owner or admin."""
+        bot = self.get(name)
+        if not (caller.is_admin or caller.name == bot.name):
+            raise Denied(f"{caller.name}'s token cannot act for {bot.name}.")
+        return bot
+
     def can_enter(self, name: str) -> bool:
+        """Return whether the bot may enter tournaments.
+
+        A retired bot may not, and nor may a house bot that this server does not run.
+        """
         bot = self.bots[name]
         return not bot.retired and (not bot.house or name in self._house)
 
     async def register(self, name: str, title: str, author: str, request_id: str) -> str:
-        """Add a bot and return its token."""
+        """Add a bot and return its token. A retry with the same `request_id` gets another."""
         bot = _created(checked_bot(Bot(name=name, title=title, author=author)))
-        request = request_id and _hash(request_id)
+        request = request_id and hash_secret(request_id)
         async with self._lock:
             if bot.name in self.bots:
                 if not self._is_retry(bot.name, request):
@@ -81,12 +96,15 @@ class Registry:
                 return await self._add_token(bot.name)
             self._check_room(1)
             token = new_token()
-            await self._save(bot.name, Credentials((_hash(token),), request), bot)
+            await self._save(bot.name, Credentials((hash_secret(token),), request), bot)
         log.info("Bot registered", extra={"bot": bot.name})
         return token
 
-    async def enrol(self, rows: Sequence[ImportedBot]) -> list[ImportedBot]:
-        """Register the bots that are new and bring the others up to date, all in one step."""
+    async def import_bots(self, rows: Sequence[ImportedBot]) -> list[ImportedBot]:
+        """Register the new bots and update the known ones in one step, and return them all.
+
+        An imported bot that has never connected gets a new token unless its row has a valid one.
+        """
         requested_bots = [checked_bot(row.bot) for row in rows]
         if len({requested.name for requested in requested_bots}) < len(requested_bots):
             raise Invalid("A name is in the list twice.")
@@ -112,42 +130,50 @@ class Registry:
         return done
 
     async def update(self, name: str, change: Callable[[Bot], None]) -> None:
+        """Store the bot as `change` leaves a copy of it."""
         async with self._lock:
             change(bot := _copy(self.bots[name]))
             await self._save_all([bot], {})
 
     async def add_admin_token(self) -> str:
+        """Return a new admin token. The earlier ones stay valid."""
         async with self._lock:
             return await self._add_token(ADMIN)
 
     async def rotate(self, owner: str) -> str:
+        """Return a new token that replaces all of the owner's stored ones."""
         token = new_token()
         async with self._lock:
-            await self._save(owner, Credentials((_hash(token),)))
+            await self._save(owner, Credentials((hash_secret(token),)))
         log.info("Token rotated", extra={"owner": owner})
         return token
 
     async def revoke(self, owner: str) -> None:
+        """Remove all of the owner's stored tokens."""
         async with self._lock:
             await self._save(owner, Credentials())
         log.info("Token revoked", extra={"owner": owner})
 
-    def seen(self, name: str, version: str | None = None) -> None:
-        """Note that a stream opened, or closed if no version is given. `flush` stores it."""
+    def note_seen(self, name: str, version: str | None = None) -> None:
+        """Note that a bot's stream opened, or closed if no version is given.
+
+        The note is stored by the next `flush`.
+        """
         bot = self.bots[name]
         bot.last_seen_time.GetCurrentTime()
         if version is not None:
             bot.version = version
         self._unsaved.add(name)
 
-    def still_here(self, online: Iterable[str]) -> None:
-        """Keep `last_seen_time` true over a crash, for bots that stay connected for weeks."""
+    def refresh_last_seen(self, online: Iterable[str]) -> None:
+        """Note the online bots as seen once an hour, so that a crash loses little of that."""
         stale = time.time() - 3600
         for name in online:
             if self.bots[name].last_seen_time.seconds < stale:
-                self.seen(name)
+                self.note_seen(name)
 
     async def flush(self) -> None:
+        """Store what `note_seen` has noted."""
         async with self._lock:
             names, self._unsaved = self._unsaved, set()
             try:
@@ -193,7 +219,7 @@ class Registry:
 
 
 def _with_token(old: Credentials, token: str) -> Credentials:
-    return replace(old, tokens=(*old.tokens, _hash(token))[-_MOST_TOKENS:])
+    return replace(old, tokens=(*old.tokens, hash_secret(token))[-_MOST_TOKENS:])
 
 
 def _created(bot: Bot) -> Bot:

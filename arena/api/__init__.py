@@ -1,1 +1,1 @@
-"""The gRPC services: one thin module each, behind one gate."""
+"""The gRPC services. A handler only translates between its messages and a use case."""

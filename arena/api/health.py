@@ -14,12 +14,15 @@ _LONGEST_NAME = 200
 
 
 class Health(health_pb2_grpc.HealthServicer):
+    """Reports one status for the server and all its services."""
+
     def __init__(self, services: Collection[str]) -> None:
         self._services = {"", *services}
         self._status: Any = HealthCheckResponse.NOT_SERVING
         self._watchers: set[asyncio.Event] = set()
 
     def report(self, serving: bool) -> None:
+        """Set the status, and tell the watchers if it has changed."""
         status = HealthCheckResponse.SERVING if serving else HealthCheckResponse.NOT_SERVING
         if status != self._status:
             self._status = status
@@ -27,6 +30,7 @@ class Health(health_pb2_grpc.HealthServicer):
                 watcher.set()
 
     async def Check(self, request: HealthCheckRequest, context: Any) -> HealthCheckResponse:
+        """Return the status now."""
         if request.service not in self._services:
             await context.abort(grpc.StatusCode.NOT_FOUND, "There is no such service.")
         return HealthCheckResponse(status=self._status)
@@ -34,6 +38,7 @@ class Health(health_pb2_grpc.HealthServicer):
     async def Watch(
         self, request: HealthCheckRequest, context: Any
     ) -> AsyncIterator[HealthCheckResponse]:
+        """Yield the status now and after each change."""
         if len(self._watchers) >= _MOST_WATCHERS or request.ByteSize() > _LONGEST_NAME:
             await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "Use Check instead.")
         known = request.service in self._services

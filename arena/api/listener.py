@@ -20,8 +20,9 @@ from arena.api import (
     submissions,
     tournaments,
 )
-from arena.api.auth import Gate
+from arena.api.auth import Authenticator
 from arena.common.errors import ArenaError, Invalid
+from arena.common.settings import Settings
 
 _SERVICES = [
     module.service
@@ -55,17 +56,19 @@ _OPTIONS = {
 
 
 class Listener:
-    """Binds at once, so that a taken port is found before anything else starts."""
+    """The gRPC server. It binds at once, so that a taken port is found before anything starts."""
 
-    def __init__(self, gate: Gate, local_socket: Path) -> None:
+    def __init__(
+        self, authenticator: Authenticator, settings: Settings, local_socket: Path
+    ) -> None:
         self._server = grpc.aio.server(
-            handlers=[service.bind(gate) for service in _SERVICES], options=list(_OPTIONS.items())
+            handlers=[service.bind(authenticator) for service in _SERVICES],
+            options=list(_OPTIONS.items()),
         )
         self.health = health.Health(_NAMES)
         health_pb2_grpc.add_HealthServicer_to_server(self.health, self._server)
         names = [*_NAMES, health.NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(names, self._server)
-        settings = gate.settings
         host = settings.host.strip("[]")
         self.host = f"[{host}]" if ":" in host else host
         address = f"{self.host}:{settings.port}"
@@ -84,14 +87,19 @@ class Listener:
         self._server.add_insecure_port(f"unix:{local_socket}")
 
     async def start(self) -> None:
+        """Start taking calls."""
         await self._server.start()
 
     async def stop(self) -> None:
+        """Stop taking calls, and cancel those that have not ended in half a second."""
         await self._server.stop(grace=0.5)
 
 
 def _probe(host: str, port: int) -> None:
-    """gRPC does not say why it cannot bind, and takes half of a name's addresses for success."""
+    """Raise the OSError that binding the address would give.
+
+    gRPC does not say why it cannot bind, and takes half of a name's addresses for success.
+    """
     for family, *_, address in socket.getaddrinfo(
         host,
         port,

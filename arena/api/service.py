@@ -1,11 +1,12 @@
-"""Turns plain functions into a gRPC service, each behind the gate, measured, and with its errors
-as status codes."""
+"""Turning plain functions into a gRPC service.
+
+Each call is authenticated and measured, and its errors become status codes.
+"""
 
 import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import Any, TypeVar
 
 import grpc
@@ -13,9 +14,10 @@ from google.protobuf import message_factory
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
 
-from arena.api.auth import Access, Context, Gate, parse
+from arena.api.auth import Access, Authenticator
 from arena.common import metrics
 from arena.common.errors import ArenaError
+from arena.common.streams import Context, parse
 
 log = logging.getLogger(__name__)
 
@@ -30,27 +32,31 @@ _HANDLERS: dict[tuple[bool, bool], Callable[..., Any]] = {
     (True, True): grpc.stream_stream_rpc_method_handler,
 }
 
-_readers: set[asyncio.Task[object]] = set()  # the loop itself holds tasks only weakly
-
 
 class Service:
-    """A handler takes the `Call`, and then the request unless it reads a stream of them."""
+    """The handlers of one service in the protos.
+
+    A handler takes the `Call`, and then the request unless it reads a stream of them.
+    """
 
     def __init__(self, descriptor: ServiceDescriptor) -> None:
         self.descriptor = descriptor
         self._rpcs: dict[str, tuple[Handler, Access]] = {}
 
     def rpc(self, name: str, access: Access) -> Callable[[H], H]:
+        """Return a decorator that makes a function the handler of that RPC."""
+
         def register(handler: H) -> H:
             self._rpcs[name] = handler, access
             return handler
 
         return register
 
-    def bind(self, gate: Gate) -> grpc.GenericRpcHandler:
+    def bind(self, authenticator: Authenticator) -> grpc.GenericRpcHandler:
+        """Return the service as gRPC's server takes it. Every RPC must have its handler."""
         handlers = {
             method.name: _HANDLERS[method.client_streaming, method.server_streaming](
-                _guarded(gate, method, *self._rpcs[method.name]),
+                _guarded(authenticator, method, *self._rpcs[method.name]),
                 response_serializer=_serialised,
             )
             for method in self.descriptor.methods
@@ -58,23 +64,13 @@ class Service:
         return grpc.method_handlers_generic_handler(self.descriptor.full_name, handlers)
 
 
-def keep(task: asyncio.Task[object]) -> None:
-    """Hold on to a stream's reader until it ends."""
-
-    def forget(_: object) -> None:
-        _readers.discard(task)
-        with suppress(asyncio.CancelledError, ArenaError, grpc.aio.BaseError):
-            task.result()
-
-    _readers.add(task)
-    task.add_done_callback(forget)
-
-
 def _serialised(response: Message | bytes) -> bytes:
     return response if isinstance(response, bytes) else response.SerializeToString()
 
 
-def _guarded(gate: Gate, method: MethodDescriptor, handler: Handler, access: Access) -> Handler:
+def _guarded(
+    authenticator: Authenticator, method: MethodDescriptor, handler: Handler, access: Access
+) -> Handler:
     request_type = message_factory.GetMessageClass(method.input_type)
     seconds = metrics.RPC_SECONDS.labels(method.name)
     for status in ("OK", "INTERNAL"):
@@ -84,7 +80,7 @@ def _guarded(gate: Gate, method: MethodDescriptor, handler: Handler, access: Acc
         started, status = time.monotonic(), "OK"
         hints: tuple[tuple[str, str], ...] = ()
         try:
-            call = gate.admit(context, access)
+            call = authenticator.admit(context, access)
             if method.client_streaming:
                 return await handler(call)
             return await handler(call, parse(request_type, data))

@@ -1,70 +1,94 @@
-"""A connected runner and the jobs that it has, as the server sees them."""
+"""The server's records of a connected runner, of its jobs, and of the seats that it plays."""
 
 import asyncio
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from arena.common.errors import ArenaError
+from arena.referee.clock import Clock
 from arena.referee.session import Session
 from arena.v1 import runners_pb2 as pb
 from arena.v1.game_pb2 import ENDING_DISCONNECT, ENDING_TIMEOUT
 from arena.v1.games_pb2 import Game
+from arena.v1.referee_pb2 import Hello
 from arena.v1.submissions_pb2 import Submission
 
 
 @dataclass(eq=False, slots=True)
 class Runner:
+    """A runner for as long as its Work stream is open."""
+
     about: pb.Runner
     token: str
-    orders: asyncio.Queue[pb.WorkResponse | ArenaError] = field(default_factory=asyncio.Queue)
-    """An error ends the stream."""
+    outgoing: asyncio.Queue[pb.WorkResponse | ArenaError] = field(default_factory=asyncio.Queue)
+    """The frames to send to the runner. An error ends the stream."""
     jobs: dict[int, "Job"] = field(default_factory=dict)
     warm: deque[str] = field(default_factory=lambda: deque(maxlen=16))
-    """The versions that it ran last."""
+    """The versions that it ran last, and so may still have loaded."""
     failures: int = 0
-    """Jobs in a row that it could not do."""
+    """How many jobs in a row it could not do."""
     rest: float = 0
-    """Seconds until it gets another job, after a failure."""
+    """The seconds until it gets another job, after a failure."""
     silence: float = 0
+    """The seconds since its last frame."""
     unfit: dict[str, float] = field(default_factory=dict)
     """The versions that did not start on it, with the seconds until it tries them again."""
     refused: set[str] = field(default_factory=set)
-    """Those whose last try here failed, however long ago. Trying every runner can take minutes."""
+    """The versions whose last try on it failed, however long ago that was."""
 
     @property
     def free(self) -> int:
+        """How many more jobs the runner can take now."""
         return 0 if self.rest > 0 else self.about.cores - len(self.jobs)
 
 
-class Job:
-    """It holds one of the runner's cores until the runner has reported."""
+class HostedSeat(Session):
+    """A submitted version's seat in one game. A runner opens the stream for it."""
 
-    def __init__(self, id: int, runner: Runner, seats: dict[int, Submission], game_id: str) -> None:
-        """A trial has no game."""
-        self.id, self.runner, self.seats, self.game_id = id, runner, seats, game_id
-        self.sessions: dict[int, Session] = {}
+    def __init__(self, submission: Submission, clock: Clock, ids: Iterator[int]) -> None:
+        hello = Hello(version=submission.version)
+        super().__init__(submission.bot, hello, clock, ids, self._lost_stream)
+        self.submission = submission
+        self.job: Job | None = None
+
+    def _lost_stream(self, _: str) -> None:
+        """A stream that breaks during the game is the runner's fault, not the bot's."""
+        if self.job and self.games:
+            self.job.lose()
+
+
+class Job:
+    """A game's hosted seats, or a trial. It holds one core until the runner has reported."""
+
+    def __init__(
+        self, id: int, runner: Runner, submissions: dict[int, Submission], game_id: str
+    ) -> None:
+        """`submissions` are keyed by seat. A trial has an empty `game_id`."""
+        self.id, self.runner, self.submissions, self.game_id = id, runner, submissions, game_id
+        self.seats: list[HostedSeat] = []
         self.seated = asyncio.Event()
-        """Every seat has its stream."""
+        """Set once every seat has its stream."""
         self.on_lost: Callable[[], object] = lambda: None
-        self._answer: asyncio.Future[dict[int, int] | None] = asyncio.Future()
+        self._late_turns: asyncio.Future[dict[int, int] | None] = asyncio.Future()
 
     def lose(self) -> None:
-        """The runner can no longer play it or speak for it."""
-        self.answer(None)
+        """Note that the runner can no longer play the job or confirm anything about it."""
+        self.confirm(None)
         self.on_lost()
 
-    def answer(self, late: dict[int, int] | None) -> None:
-        if not self._answer.done():
-            self._answer.set_result(late)
+    def confirm(self, late_turns: dict[int, int] | None) -> None:
+        """Take the runner's word on which turn, by seat, each bot was late for."""
+        if not self._late_turns.done():
+            self._late_turns.set_result(late_turns)
 
-    async def stands(self, game: Game) -> bool:
-        """Whether every hosted seat that ran out of time did so by its runner's clock too."""
+    async def confirms_timeouts(self, game: Game) -> bool:
+        """Return whether each hosted seat that ran out of time did so by the runner's clock too."""
         late = (ENDING_TIMEOUT, ENDING_DISCONNECT)
-        if not (seats := [seat for seat in self.seats if game.results[seat].ending in late]):
+        if not (seats := [seat for seat in self.submissions if game.results[seat].ending in late]):
             return True
         asked = Counter(game.replay.seats)
         turns = {seat: asked[seat] for seat in seats}
         question = pb.Lateness(job_id=self.id, turns=turns)
-        self.runner.orders.put_nowait(pb.WorkResponse(question=question))
-        return await self._answer == turns
+        self.runner.outgoing.put_nowait(pb.WorkResponse(question=question))
+        return await self._late_turns == turns

@@ -1,18 +1,19 @@
-"""The runners: sharing games and trials among their cores, and noticing when one has gone."""
+"""The connected runners: sharing games and trials among their cores, and noticing losses."""
 
 import asyncio
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from arena import __version__
-from arena.accounts.registry import new_token
+from arena.accounts.tokens import new_token
 from arena.common import metrics
 from arena.common.errors import ArenaError, LeaseLost, Unauthenticated, Unavailable, WrongState
-from arena.hosted.jobs import Job, Runner
+from arena.hosted.jobs import HostedSeat, Job, Runner
 from arena.hosted.versions import HostedVersions
 from arena.referee.clock import Clock
 from arena.referee.outbox import Outbox
+from arena.referee.seat import Seat
 from arena.referee.session import Session
 from arena.store import game_logs
 from arena.store.database import Database
@@ -22,55 +23,62 @@ from arena.v1.submissions_pb2 import GameLog, Submission
 
 log = logging.getLogger(__name__)
 
-_SILENCE = 5.0  # seconds; a runner speaks every second
-_LONGEST_REST = 5.0
-_UNFIT = 60.0
-_HOPELESS = 60.0
+# All in seconds.
+_SILENCE = 5.0  # after which a runner is dropped; it speaks every second
+_LONGEST_REST = 5.0  # for a runner that has failed
+_UNFIT = 60.0  # before a runner gets a version again that did not start on it
+_SANDBOX_PATIENCE = 60.0  # for which trials wait while no runner has a sandbox
+
 _LONGEST_TEXT = 20_000
 
 
 class RunnerPool:
+    """Every connected runner, with the jobs that each has been given."""
+
     def __init__(
         self,
         db: Database,
-        hosted_versions: HostedVersions,
+        versions: HostedVersions,
         clock: Clock,
         ids: Iterator[int],
         grace_ms: int,
     ) -> None:
         self.runners: list[Runner] = []
-        self.seats: dict[str, tuple[Job, Session]] = {}
-        """By token, until their streams open."""
+        self.seat_tokens: dict[str, HostedSeat] = {}
+        """The seats whose streams have not opened yet, by the token that opens each."""
         self.on_room: Callable[[], None] = lambda: None
-        self._db, self._hosted_versions, self._clock = db, hosted_versions, clock
+        """Called when a core may have come free."""
+        self._db, self._versions, self._clock = db, versions, clock
         self._ids, self._grace_ms = ids, grace_ms
         self._on_trial: set[tuple[str, int]] = set()
         self._last_error = ""
-        self._hope = _HOPELESS
+        self._sandbox_patience = _SANDBOX_PATIENCE
         self._reports: asyncio.Queue[tuple[Job, pb.JobReport]] = asyncio.Queue()
 
     @property
     def cores(self) -> int:
+        """How many jobs the runners can do at once."""
         return sum(runner.about.cores for runner in self.runners)
 
     @property
     def free(self) -> int:
+        """How many more jobs the runners can take now."""
         return sum(runner.free for runner in self.runners)
 
     @property
     def problem(self) -> str:
-        """Why nothing can be run, if there are runners and all of them say so."""
+        """Why nothing can be run, if there are runners and none has a sandbox. Else empty."""
         if self.cores or not self.runners:
             return ""
         return f"This arena cannot run submitted bots. {self.runners[0].about.problem}"
 
     def free_for(self, version: str) -> int | None:
-        """None if no runner could play it, even with a core free."""
+        """Return how many free cores could play that version, or None if no runner could."""
         able = [r.free for r in self.runners if r.about.cores and version not in r.unfit]
         return sum(able) if able else None
 
-    def delay(self, submission: Submission) -> str:
-        """What a pending submission is waiting for."""
+    def trial_status(self, submission: Submission) -> str:
+        """Return a sentence that says what a pending submission is waiting for."""
         if (submission.bot, submission.number) in self._on_trial:
             return "Its trial is running."
         if self._last_error:
@@ -80,36 +88,42 @@ class RunnerPool:
         )
 
     def join(self, about: pb.Runner, token: str) -> Runner:
+        """Add and return a runner that has just said hello."""
         self.runners.append(runner := Runner(about, token))
-        runner.orders.put_nowait(pb.WorkResponse())
+        runner.outgoing.put_nowait(pb.WorkResponse())
         fields = {"runner": about.name, "cores": about.cores, "sandbox": about.sandbox}
         log.info("Runner connected", extra=fields)
         if about.problem:
             log.warning("Runner %s can run no bots. %s", about.name, about.problem)
         else:
-            self._hope = math.inf
-        self._make_use()
+            self._sandbox_patience = math.inf
+        self._use_free_cores()
         return runner
 
     def drop(self, runner: Runner, why: ArenaError) -> None:
+        """End the runner's stream with that error. Its games and trials are played again."""
         if runner in self.runners:
             self.runners.remove(runner)
-            runner.orders.put_nowait(why)
+            runner.outgoing.put_nowait(why)
             fields = {"runner": runner.about.name, "jobs": len(runner.jobs), "why": str(why)}
             log.info("Runner disconnected", extra=fields)
             for job in runner.jobs.values():
                 self._give_up(job)
-            self._make_use()
+            self._use_free_cores()
 
-    def hear(self, runner: Runner, frame: pb.WorkRequest) -> None:
+    def receive(self, runner: Runner, frame: pb.WorkRequest) -> None:
+        """Act on a frame from the runner: a confirmation, a report or a heartbeat."""
         runner.silence = 0
         if job := runner.jobs.get(frame.confirmation.job_id):
-            job.answer(dict(frame.confirmation.turns))
+            job.confirm(dict(frame.confirmation.turns))
         elif job := runner.jobs.pop(frame.report.job_id, None):
-            self._close(job, frame.report)
+            self._take_report(job, frame.report)
 
     def tick(self, seconds: float) -> None:
-        """Silence is counted in ticks, so that a stall of the server's own never adds to it."""
+        """Let that much time pass, dropping silent runners and ending rests.
+
+        Time is counted in ticks, so that a stall of the server's own never adds to a silence.
+        """
         for runner in list(self.runners):
             runner.silence += seconds
             if runner.silence > _SILENCE:
@@ -117,80 +131,75 @@ class RunnerPool:
             elif runner.rest > 0 or runner.unfit:
                 runner.rest -= seconds
                 runner.unfit = {v: left - seconds for v, left in runner.unfit.items() if left > 0}
-                self._make_use()
-        self._hope -= seconds * bool(self.problem)
+                self._use_free_cores()
+        self._sandbox_patience -= seconds * bool(self.problem)
         self.start_trials()
 
     def start_trials(self) -> None:
-        """They go before games, since an author is waiting."""
-        for submission in self._hosted_versions.pending:
+        """Give free cores to pending trials. Trials go before games, since an author waits."""
+        for submission in self._versions.pending:
             if not self.free:
                 return
             if (key := (submission.bot, submission.number)) not in self._on_trial:
                 self._on_trial.add(key)
-                self.assign({0: submission}, "")
+                job, order = self._new_job({0: submission}, "")
+                job.runner.outgoing.put_nowait(pb.WorkResponse(job=order))
 
-    def assign(self, seats: dict[int, Submission], game_id: str) -> Job:
-        """Give a game's hosted seats, or a trial, to a free core. There must be one."""
-        versions = {submission.version for submission in seats.values()}
-        runner = max(
-            (runner for runner in self.runners if runner.free),
-            key=lambda r: (
-                versions.isdisjoint(r.unfit),
-                versions.isdisjoint(r.refused),
-                -r.failures,
-                len(versions.intersection(r.warm)),
-                r.free,
-            ),
-        )
-        runner.warm.extend(versions.difference(runner.warm))
-        job = Job(next(self._ids), runner, seats, game_id)
-        order = pb.Job(id=job.id, trial=not game_id, grace_ms=self._grace_ms)
-        for seat, code in seats.items():
-            entry = order.seats.add(
-                seat=seat, bot=code.bot, version=code.version, digest=code.digest
-            )
-            if game_id:
-                hello = Hello(version=code.version)
-                session = Session(code.bot, hello, self._clock, self._ids, _watching(job, seat))
-                others = (other for other in self.runners if other is not runner)
-                entry.last_chance = all(code.version in r.refused for r in others if r.about.cores)
-                entry.token, job.sessions[seat] = new_token(), session
-                self.seats[entry.token] = job, session
-        runner.jobs[job.id] = job
-        runner.orders.put_nowait(pb.WorkResponse(job=order))
+    def seat_for(self, submission: Submission) -> HostedSeat:
+        """Return a new seat in which that version can play one game."""
+        return HostedSeat(submission, self._clock, self._ids)
+
+    def assign_game(self, game_id: str, seats: Sequence[Seat]) -> Job | None:
+        """Give the hosted ones among a game's seats to a free core, of which there must be one.
+
+        Return the job, or None if no seat is hosted.
+        """
+        hosted = {n: seat for n, seat in enumerate(seats) if isinstance(seat, HostedSeat)}
+        if not hosted:
+            return None
+        job, order = self._new_job({n: seat.submission for n, seat in hosted.items()}, game_id)
+        others = [other for other in self.runners if other is not job.runner and other.about.cores]
+        for entry, seat in zip(order.seats, hosted.values(), strict=True):
+            entry.last_chance = all(seat.version in other.refused for other in others)
+            entry.token, seat.job = new_token(), job
+            self.seat_tokens[entry.token] = seat
+            job.seats.append(seat)
+        job.runner.outgoing.put_nowait(pb.WorkResponse(job=order))
         return job
 
     def attach(self, token: str) -> tuple[Session, Outbox]:
-        """Spend a seat's token on its stream."""
-        if token not in self.seats:
+        """Spend a seat's token on its stream, and return the seat and the stream's outbox."""
+        if not ((seat := self.seat_tokens.pop(token, None)) and seat.job):
             raise Unauthenticated("That seat's token has been used, or its game is over.")
-        job, session = self.seats.pop(token)
-        outbox = session.attach(Hello(), Welcome(bot=session.bot, server_version=__version__))
-        session.drain()  # the stream ends with its one game
-        if all(each.outbox for each in job.sessions.values()):
-            job.seated.set()
-        return session, outbox
+        outbox = seat.attach(Hello(), Welcome(bot=seat.bot, server_version=__version__))
+        seat.drain()  # the stream ends with its one game
+        if all(each.outbox for each in seat.job.seats):
+            seat.job.seated.set()
+        return seat, outbox
 
     def release(self, job: Job, aborted: bool) -> None:
-        """The game is over."""
-        self.seats = {token: seat for token, seat in self.seats.items() if seat[0] is not job}
+        """Forget a job whose game is over, and tell the runner to stop if it was aborted."""
+        self.seat_tokens = {t: seat for t, seat in self.seat_tokens.items() if seat.job is not job}
         if aborted and job.id in job.runner.jobs:
-            job.runner.orders.put_nowait(pb.WorkResponse(cancel_job_id=job.id))
+            job.runner.outgoing.put_nowait(pb.WorkResponse(cancel_job_id=job.id))
 
-    def check_able(self) -> None:
+    def check_can_run(self) -> None:
+        """Raise WrongState if there are runners and none of them has a sandbox."""
         if self.problem:
             raise WrongState(self.problem)
 
-    async def record(self) -> None:
-        """Store verdicts and logs. If Redis is away, a trial is held again and a log is lost."""
+    async def store_reports(self) -> None:
+        """Store the verdicts and logs that runners report, until cancelled.
+
+        If Redis is away, a trial is run again and a log is lost.
+        """
         while True:
             job, report = await self._reports.get()
-            for seat, code in job.seats.items():
+            for seat, code in job.submissions.items():
                 text = report.logs.get(seat, "")[:_LONGEST_TEXT]
                 try:
                     if not job.game_id:
-                        await self._hosted_versions.judge(
+                        await self._versions.record_verdict(
                             code.bot, code.number, report.passed, text
                         )
                     elif text:
@@ -203,13 +212,36 @@ class RunnerPool:
                     pass
             self._end_trial(job)
 
-    async def fail_hopeless_trials(self) -> None:
-        """Those that came before it was known that this arena has no runner with a sandbox."""
-        for submission in list(self._hosted_versions.pending) if self._hope < 0 else ():
+    async def fail_trials_without_sandbox(self) -> None:
+        """Fail the pending trials, once it is clear that no runner here has a sandbox."""
+        for submission in list(self._versions.pending) if self._sandbox_patience < 0 else ():
             if problem := self.problem:
-                await self._hosted_versions.judge(submission.bot, submission.number, False, problem)
+                await self._versions.record_verdict(
+                    submission.bot, submission.number, False, problem
+                )
 
-    def _close(self, job: Job, report: pb.JobReport) -> None:
+    def _new_job(self, submissions: dict[int, Submission], game_id: str) -> tuple[Job, pb.Job]:
+        """Take a core on the best free runner. Return the job and the message to send for it."""
+        versions = {submission.version for submission in submissions.values()}
+        runner = max(
+            (runner for runner in self.runners if runner.free),
+            key=lambda r: (
+                versions.isdisjoint(r.unfit),
+                versions.isdisjoint(r.refused),
+                -r.failures,
+                len(versions.intersection(r.warm)),
+                r.free,
+            ),
+        )
+        runner.warm.extend(versions.difference(runner.warm))
+        job = Job(next(self._ids), runner, submissions, game_id)
+        runner.jobs[job.id] = job
+        order = pb.Job(id=job.id, trial=not game_id, grace_ms=self._grace_ms)
+        for seat, code in submissions.items():
+            order.seats.add(seat=seat, bot=code.bot, version=code.version, digest=code.digest)
+        return job, order
+
+    def _take_report(self, job: Job, report: pb.JobReport) -> None:
         runner = job.runner
         if report.error:
             metrics.RUNNER_FAILURES.inc()
@@ -219,16 +251,16 @@ class RunnerPool:
             else:
                 self._last_error, runner.failures = report.error[:1000], runner.failures + 1
                 runner.rest = min(runner.failures / 2, _LONGEST_REST)
-            bots = [code.bot for code in job.seats.values()]
+            bots = [code.bot for code in job.submissions.values()]
             fields = {"runner": runner.about.name, "bots": bots, "why": report.error[-1000:]}
             log.warning("A runner could not do a job, which will be tried again", extra=fields)
             self._give_up(job)
         else:
             self._last_error, runner.failures = "", 0
-            runner.refused -= {code.version for code in job.seats.values()}
+            runner.refused -= {code.version for code in job.submissions.values()}
             job.lose()
             self._reports.put_nowait((job, report))
-        self._make_use()
+        self._use_free_cores()
 
     def _give_up(self, job: Job) -> None:
         job.lose()
@@ -236,13 +268,8 @@ class RunnerPool:
 
     def _end_trial(self, job: Job) -> None:
         if not job.game_id:
-            self._on_trial.discard((job.seats[0].bot, job.seats[0].number))
+            self._on_trial.discard((job.submissions[0].bot, job.submissions[0].number))
 
-    def _make_use(self) -> None:
+    def _use_free_cores(self) -> None:
         self.start_trials()
         self.on_room()
-
-
-def _watching(job: Job, seat: int) -> Callable[[str], None]:
-    """A hosted seat that loses its stream in a game has been let down by its runner."""
-    return lambda _: job.lose() if job.sessions[seat].games else None

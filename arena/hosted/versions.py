@@ -13,7 +13,8 @@ from arena.common import metrics
 from arena.common.errors import Invalid, NotFound, OverLimit, WrongState
 from arena.common.profiles import SUBMITTED
 from arena.common.settings import Settings
-from arena.store import requests, submissions
+from arena.store import requests
+from arena.store import submissions as stored
 from arena.store.database import Command, Database
 from arena.v1.submissions_pb2 import SUBMISSION_STATE_FAILED as FAILED
 from arena.v1.submissions_pb2 import SUBMISSION_STATE_PASSED as PASSED
@@ -28,35 +29,42 @@ _MOST_PENDING = 3
 
 
 class HostedVersions:
+    """A copy in memory of the stored submissions. Every change to them goes through it."""
+
     def __init__(self, db: Database, settings: Settings) -> None:
-        self.of: dict[str, list[Submission]] = {}
-        """Oldest first, for the bots that have any."""
+        self.submissions: dict[str, list[Submission]] = {}
+        """By bot, oldest first. A bot that has none is left out."""
         self.pending: list[Submission] = []
+        """The submissions that have no verdict yet, oldest first."""
         self.on_change: Callable[[str], None] = lambda bot: None
+        """Called with a bot's name when its submissions have changed."""
         self._db, self._settings = db, settings
         self._lock = asyncio.Lock()
 
     async def load(self) -> None:
+        """Replace the copy with what Redis holds."""
         async with self._lock:
-            found = await submissions.load(self._db)
-            self.of, self.pending = {}, []
+            found = await stored.load(self._db)
+            self.submissions, self.pending = {}, []
             for submission in found:
                 self._remember(submission)
-            self.pending.sort(key=_made)
-        for bot in self.of:
+            self.pending.sort(key=_submitted_at)
+        for bot in self.submissions:
             self.on_change(bot)
 
     def get(self, bot: str, number: int) -> Submission:
-        if not 0 < number <= len(self.of.get(bot, ())):
+        """Return the bot's submission with that number, counted from 1. Raises NotFound."""
+        if not 0 < number <= len(self.submissions.get(bot, ())):
             raise NotFound(f"{bot} has no submission {number}. See `arena bot versions {bot}`.")
-        return self.of[bot][number - 1]
+        return self.submissions[bot][number - 1]
 
     def find(self, bot: str, version: str) -> Submission | None:
-        """A submission of that version whose code is still there, and one that passed if any."""
-        same = [s for s in self.of.get(bot, ()) if s.version == version and not s.deleted]
+        """Return a submission of that version that is not deleted, preferring a passed one."""
+        same = [s for s in self.submissions.get(bot, ()) if s.version == version and not s.deleted]
         return max(same, key=lambda s: s.state == PASSED) if same and version else None
 
     def require(self, bot: str, version: str) -> Submission:
+        """Return what `find` does, and raise NotFound in place of None."""
         if not (found := self.find(bot, version)):
             raise NotFound(
                 f"The arena has no code for version {version[:64]!r} of {bot}. "
@@ -65,18 +73,23 @@ class HostedVersions:
         return found
 
     def current(self, bot: str) -> str:
-        passed = (s.version for s in reversed(self.of.get(bot, ())) if s.state == PASSED)
+        """Return the bot's current version, or an empty string if it has none."""
+        passed = (s.version for s in reversed(self.submissions.get(bot, ())) if s.state == PASSED)
         return next(passed, "")
 
     def count_hosted(self) -> int:
-        return sum(bool(self.current(bot)) for bot in list(self.of))
+        """Return how many bots have a current version."""
+        return sum(bool(self.current(bot)) for bot in list(self.submissions))
 
     def entry(self, bot: str, tournament: Tournament) -> Submission | None:
-        """What the bot enters as. It is pending while a trial has yet to decide that."""
+        """Return the submission with which the bot enters that tournament, if any.
+
+        The result is a pending submission while its trial has yet to decide which one enters.
+        """
         fixed = tournament.HasField("versions_as_of")
         cutoff = (tournament.versions_as_of if fixed else tournament.create_time).ToNanoseconds()
-        for submission in reversed(self.of.get(bot, ())):
-            in_time = _made(submission) <= cutoff
+        for submission in reversed(self.submissions.get(bot, ())):
+            in_time = _submitted_at(submission) <= cutoff
             if submission.state == PENDING and in_time:
                 return submission
             if submission.state == PASSED and (in_time or not fixed):
@@ -84,13 +97,18 @@ class HostedVersions:
         return None
 
     def check_room(self, bot: str) -> None:
-        theirs = self.of.get(bot, [])
+        """Raise OverLimit if the bot may not have another submission now."""
+        theirs = self.submissions.get(bot, [])
         if len(theirs) >= _MOST_SUBMISSIONS:
             raise OverLimit(f"A bot can have {_MOST_SUBMISSIONS:,} submissions. Use a new name.")
         if sum(submission.state == PENDING for submission in theirs) >= _MOST_PENDING:
             raise OverLimit(f"{bot} has {_MOST_PENDING} trials waiting. Let one end first.")
 
     async def submit(self, bot: str, digest: str, archive: Path, request_id: str) -> Submission:
+        """Store an archive as the bot's next submission, and return that as pending.
+
+        A repeated `request_id` returns the submission that it made before.
+        """
         async with self._lock:
             if earlier := await requests.answer(self._db, f"submit {bot}", request_id):
                 return self.get(bot, int(earlier))
@@ -99,13 +117,14 @@ class HostedVersions:
                 self._check_fits(new)
                 if digest not in _sizes(self._all()):
                     file.seek(0)
-                    await submissions.write_archive(self._db, digest, file)
+                    await stored.write_archive(self._db, digest, file)
             retry = requests.remembering(f"submit {bot}", request_id, b"%d" % new.number)
             await self._save([new], retry)
         log.info("Version submitted", extra={"bot": bot, "version": new.version})
         return new
 
-    async def judge(self, bot: str, number: int, passed: bool, report: str) -> None:
+    async def record_verdict(self, bot: str, number: int, passed: bool, report: str) -> None:
+        """Store the outcome of a submission's trial, unless it has one already."""
         async with self._lock:
             if (old := self.get(bot, number)).state == PENDING:
                 await self._save([_changed(old, state=PASSED if passed else FAILED)], (), report)
@@ -113,6 +132,10 @@ class HostedVersions:
                 log.info("Trial over", extra={"bot": bot, "version": old.version, "passed": passed})
 
     async def use(self, bot: str, version: str) -> Submission:
+        """Make an earlier version current again, and return the submission that says so.
+
+        An empty version means that the bot plays from outside again.
+        """
         async with self._lock:
             self.check_room(bot)
             old = self.require(bot, version) if version else Submission()
@@ -124,24 +147,27 @@ class HostedVersions:
         return new
 
     async def delete(self, bot: str, version: str) -> None:
+        """Delete a version's code, unless the version is current or on trial."""
         async with self._lock:
             digest = self.require(bot, version).digest
-            same = [submission for submission in self.of[bot] if submission.version == version]
+            same = [
+                submission for submission in self.submissions[bot] if submission.version == version
+            ]
             if version == self.current(bot) or any(s.state == PENDING for s in same):
                 raise WrongState(f"{version} is {bot}'s current version, or is on trial.")
             shared = digest in _sizes(s for s in self._all() if s.bot != bot)
-            drop = [] if shared else submissions.dropping(digest)
+            drop = [] if shared else stored.dropping(digest)
             await self._save([_changed(s, deleted=True) for s in same], drop)
         log.info("Version deleted", extra={"bot": bot, "version": version})
 
     def _next(self, bot: str, version: str, digest: str, size: int, state: int) -> Submission:
-        new = Submission(bot=bot, number=len(self.of.get(bot, ())) + 1, size=size)
+        new = Submission(bot=bot, number=len(self.submissions.get(bot, ())) + 1, size=size)
         new.create_time.GetCurrentTime()
         return _changed(new, version=version, digest=digest, state=state)
 
     def _check_fits(self, new: Submission) -> None:
         self.check_room(new.bot)
-        theirs, settings = self.of.get(new.bot, []), self._settings
+        theirs, settings = self.submissions.get(new.bot, []), self._settings
         if any(s.version == new.version and s.digest != new.digest for s in theirs):
             raise Invalid(f"Other code already has the label {new.version}. Change any one byte.")
         if sum(_sizes([*theirs, new]).values()) > settings.bot_quota_mb * 2**20:
@@ -156,19 +182,19 @@ class HostedVersions:
             )
 
     def _all(self) -> Iterator[Submission]:
-        return (submission for theirs in self.of.values() for submission in theirs)
+        return (submission for theirs in self.submissions.values() for submission in theirs)
 
     async def _save(
         self, changed: Sequence[Submission], extra_writes: Sequence[Command] = (), report: str = ""
     ) -> None:
-        writes = [write for each in changed for write in submissions.saving(each, report)]
+        writes = [write for each in changed for write in stored.saving(each, report)]
         await self._db.write_all([*writes, *extra_writes])
         for submission in changed:
             self._remember(submission)
         self.on_change(changed[0].bot)
 
     def _remember(self, new: Submission) -> None:
-        theirs = self.of.setdefault(new.bot, [])
+        theirs = self.submissions.setdefault(new.bot, [])
         for old in theirs[new.number - 1 : new.number]:
             if old.state == PENDING:
                 self.pending.remove(old)
@@ -177,11 +203,12 @@ class HostedVersions:
             self.pending.append(new)
 
 
-def _made(submission: Submission) -> int:
+def _submitted_at(submission: Submission) -> int:
     return submission.create_time.ToNanoseconds()
 
 
 def _sizes(some: Iterable[Submission]) -> dict[str, int]:
+    """Return the size of each archive that these submissions keep, by digest."""
     return {each.digest: each.size for each in some if not each.deleted}
 
 

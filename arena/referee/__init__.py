@@ -1,1 +1,1 @@
-"""Plays authoritative games with connected bots. It knows nothing of storage."""
+"""The referee, which plays authoritative games with connected bots. It stores nothing."""

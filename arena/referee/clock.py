@@ -16,19 +16,26 @@ _LONG_STALL = 3.0  # well under the time after which a bot gives its connection 
 
 
 class Alarm(Protocol):
+    """Something with a deadline, in seconds on the clock."""
+
     deadline: float
 
-    def ring(self) -> None: ...
+    def ring(self) -> None:
+        """Act on the deadline having passed."""
 
 
 class Clock:
-    """A heartbeat advances it and rings the alarms. It rests while none is set."""
+    """A clock that a heartbeat advances, ringing the alarms that are due.
+
+    The heartbeat rests while no alarm is set.
+    """
 
     def __init__(self, source: Callable[[], float] = time.monotonic) -> None:
         self._source = source
         self.on_long_stall: Callable[[float], None] = lambda seconds: None
+        """Called with the length of a stall so long that bots may have given up."""
         self.turns = 0
-        """Answered since the last beat."""
+        """How many turns were answered since the last beat."""
         self.is_busy = False
         self._loop = asyncio.get_running_loop()
         self._time = 0.0
@@ -40,10 +47,11 @@ class Clock:
 
     @property
     def is_lagging(self) -> bool:
+        """Whether the latest beats ran so late that no more games should start."""
         return self._lag > _LAGGING
 
     def read(self) -> tuple[float, float]:
-        """The time of its source, and its own."""
+        """Return the time of the clock's source and the clock's own time, in seconds."""
         real = self._source()
         if self._resting:
             self._resting, self._last_beat, self._last_date = False, real, time.time()
@@ -51,12 +59,13 @@ class Clock:
         return real, self._time + min(real - self._last_beat, _MOST_A_BEAT)
 
     def set(self, alarm: Alarm) -> None:
-        """Ring at the alarm's deadline, which may still be put off."""
+        """Ring the alarm at its deadline, which its owner may still put off."""
         self._alarms.add(alarm)
         if alarm.deadline < self._earliest:
             self._earliest = alarm.deadline
 
     def clear(self, alarm: Alarm) -> None:
+        """Forget the alarm, if it is set."""
         self._alarms.discard(alarm)
 
     def _beat(self) -> None:

@@ -1,4 +1,4 @@
-"""Every bot's sessions, and which of them can take a game."""
+"""The bots that are connected from outside, as opposed to those that runners play."""
 
 from collections.abc import Callable, Iterator
 
@@ -11,23 +11,30 @@ from arena.referee.clock import Clock
 from arena.referee.outbox import Outbox
 from arena.referee.session import Session
 from arena.rules.position import PENGUINS
-from arena.v1.referee_pb2 import Hello, Welcome
+from arena.v1.referee_pb2 import Hello, PlayRequest, Welcome
 
 
 class Lobby:
+    """Every bot's sessions, and which of them can take a game."""
+
     def __init__(self, clock: Clock, ids: Iterator[int], settings: Settings) -> None:
         self.on_change: Callable[[str], None] = lambda bot: None
-        """It is told a bot's name when one of its streams opens or closes."""
+        """Called with a bot's name when one of its streams opens or closes."""
         self.online: set[str] = set()
         self._clock, self._ids, self._settings = clock, ids, settings
         self._sessions: dict[str, list[Session]] = {}
 
     def sessions(self, bot: str) -> list[Session]:
-        """Oldest first, with those that have lost their stream."""
+        """Return the bot's sessions, oldest first, including those that have lost their stream."""
         return self._sessions.get(bot, [])
 
-    def connect(self, bot: str, hello: Hello, draining: bool) -> tuple[Session, Outbox]:
-        _check(hello)
+    def connect(self, bot: str, first: PlayRequest) -> tuple[Session, Outbox]:
+        """Attach a new stream, given its first frame, and return its session and its outbox.
+
+        A Hello with a known instance_id and version resumes that session. Raises Invalid or
+        OverLimit.
+        """
+        _check(hello := first.hello)
         same = (
             session
             for session in self.sessions(bot)
@@ -45,22 +52,27 @@ class Lobby:
             )
         session = session or Session(bot, hello, self._clock, self._ids, self._changed)
         outbox = session.attach(hello, Welcome(bot=bot, server_version=__version__))
-        if draining:
+        if first.drain:
             session.drain()
-        # Only so many are kept just for the ends that they may have missed.
+        # An idle session is kept only for the game ends that it may have missed, so few are.
         idle = [other for other in others if not (other.outbox or other.games)]
         forgotten = idle[: -self._settings.max_streams]
-        kept = [other for other in others if not (other.is_spent or other in forgotten)]
+        kept = [other for other in others if not (other.is_empty or other in forgotten)]
         self._sessions[bot] = [*kept, session]
         self._changed(bot)
+        session.receive(first.replies[: session.capacity])
         return session, outbox
 
     def disconnect(self, bot: str, error: ArenaError) -> None:
+        """End all of the bot's streams with that error."""
         for session in self.sessions(bot):
             session.detach(error)
 
     def able(self, bot: str, players: int, version: str | None) -> list[Session]:
-        """The sessions that take games of this size, in this version or else in the newest."""
+        """Return the bot's sessions that take games of this size in this version.
+
+        A version of None means that of the newest such session.
+        """
         able = [session for session in self.sessions(bot) if players in session.player_counts]
         if version is None and able:
             version = able[-1].version

@@ -1,4 +1,4 @@
-"""One bot process: its games and open turns, which outlive any one of its streams."""
+"""A connected bot, as the referee sees it."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -7,6 +7,7 @@ from arena.common.errors import ArenaError, OverLimit, Replaced
 from arena.referee.clock import Clock
 from arena.referee.driver import GameDriver
 from arena.referee.outbox import Outbox
+from arena.referee.seat import Seat
 from arena.referee.turns import framed
 from arena.v1.referee_pb2 import GameEnd, GameStart, Hello, Reply, Welcome
 
@@ -15,8 +16,8 @@ _FULL_FRAME = 48  # turns
 _UNREAD_GAMES = 64  # beyond its capacity: games that may end while a bot reads nothing
 
 
-class Session:
-    """A seat in each of its games. `on_change` is told when it gains or loses the power to play."""
+class Session(Seat):
+    """One connected bot process. It keeps its games and open turns across reconnects."""
 
     def __init__(
         self,
@@ -26,13 +27,14 @@ class Session:
         ids: Iterator[int],
         on_change: Callable[[str], None],
     ) -> None:
+        """`on_change` is given the bot's name whenever the session loses its stream."""
+        super().__init__()
         self.bot, self.version, self.instance = bot, hello.version, hello.instance_id
         self.capacity = 0
         self.player_counts: frozenset[int] = frozenset()
-        """The table sizes at which it takes new games now."""
+        """The table sizes at which the session takes new games now."""
         self.outbox: Outbox | None = None
         self.games: dict[str, GameStart] = {}
-        self.open: dict[int, GameDriver] = {}
         self._clock, self._ids, self._on_change = clock, ids, on_change
         self._unsent: list[int] = []
         self._notices: set[str] = set()
@@ -42,15 +44,16 @@ class Session:
 
     @property
     def is_connected(self) -> bool:
+        """Whether the session has a stream now."""
         return self.outbox is not None
 
     @property
-    def is_spent(self) -> bool:
-        """Whether a reconnect would find nothing here."""
+    def is_empty(self) -> bool:
+        """Whether the session has no stream, and nothing that a reconnect would need."""
         return not (self.outbox or self.games or (self._ends and self.instance))
 
     def attach(self, hello: Hello, welcome: Welcome) -> Outbox:
-        """Move to a new stream, and send it all that the bot needs to carry on."""
+        """Move to a new stream, and return its outbox with all that the bot needs to carry on."""
         self.detach(Replaced("A newer stream with the same instance_id has replaced this one."))
         self.capacity = hello.capacity or 1
         self.player_counts = frozenset(hello.player_counts or (2, 3, 4))
@@ -59,7 +62,7 @@ class Session:
         frame = self.outbox.frame()
         frame.welcome.CopyFrom(welcome)
         frame.starts.extend(self.games.values())
-        for driver in self.open.values():
+        for driver in self.open_turns.values():
             spent = int(1000 * (self._clock.read()[1] - driver.started))
             again = frame.turns.add(id=driver.turn_id)
             again.MergeFromString(driver.turn)
@@ -69,7 +72,7 @@ class Session:
         return self.outbox
 
     def detach(self, error: ArenaError | None = None) -> None:
-        """End the stream. The clocks of open turns run on."""
+        """End the stream, with that error if there is one. The clocks of open turns run on."""
         if self.outbox:
             self.outbox.close(error)
             self.outbox, self.player_counts = None, frozenset()
@@ -77,22 +80,25 @@ class Session:
             self._on_change(self.bot)
 
     def drain(self) -> None:
+        """Take no new games, and end the stream once the running ones are over."""
         self.player_counts = frozenset()
         if not self.games:
             self.detach()
 
     def notify(self, notice: str) -> None:
-        """Tell the bot's author something, once for each stream."""
+        """Send the bot's author a notice, unless this stream has had it before."""
         if self.outbox and notice not in self._notices:
             self._notices.add(notice)
             self.outbox.frame().notices.append(notice)
 
     def begin(self, start: GameStart) -> None:
+        """Tell the bot that a game has started, now or when it reconnects."""
         self.games[start.game_id] = start
         if self.outbox:
             self.outbox.frame().starts.append(start)
 
     def end(self, end: GameEnd) -> None:
+        """Tell the bot that a game has ended, now or when it reconnects."""
         del self.games[end.game_id]
         self._ends.append((next(self._ids), end))
         if len(self._ends) > self.capacity + _UNREAD_GAMES:
@@ -106,16 +112,17 @@ class Session:
                 self.drain()
 
     def ask(self, driver: GameDriver) -> None:
+        """Send the bot the driver's open turn, now or when it reconnects."""
         if self.outbox:
             self.outbox.add_turn(framed(driver.turn_id, driver.turn))
             self._unsent.append(driver.turn_id)
 
     def receive(self, replies: Iterable[Reply]) -> int:
-        """Hand replies to their games. Returns how many answered an open turn."""
+        """Hand replies to their games, and return how many of them answered an open turn."""
         real, now = self._clock.read()
         answered = newest = 0
         for reply in replies:
-            if driver := self.open.pop(reply.turn_id, None):
+            if driver := self.open_turns.pop(reply.turn_id, None):
                 answered, newest = answered + 1, driver.turn_id
                 action = reply.action or (0 if reply.HasField("action") else None)
                 driver.answer(action, reply.note[:_LONGEST_NOTE], real, now)
@@ -125,16 +132,20 @@ class Session:
         return answered
 
     def _worth_waiting_for(self) -> int:
-        """A frame costs as much as five turns, so a busy server fills them. No clock runs yet."""
+        """Return how many turns the next frame should wait a moment to collect.
+
+        A frame costs as much as five turns, so a busy server fills them. No clock runs meanwhile.
+        """
         return min(len(self.games) // 2, _FULL_FRAME) if self._clock.is_busy else 0
 
     def _start_clocks(self) -> None:
-        """A turn's time runs from when its frame goes to the stream.
+        """Restart the clocks of the turns whose frame goes to the stream now.
 
-        Until then it ran from when it was asked, for a bot that is gone or does not read.
+        Until now each ran from when it was asked, so that a bot that is gone or does not read still
+        runs out of time.
         """
         if self._unsent:
             real, now = self._clock.read()
-            for driver in filter(None, map(self.open.get, self._unsent)):
+            for driver in filter(None, map(self.open_turns.get, self._unsent)):
                 driver.restart_clock(real, now)
             self._unsent.clear()

@@ -22,7 +22,7 @@ def _varint(number: int) -> bytes:
 
 
 def _starts(field: int, lengths: range) -> list[bytes]:
-    """How a field that holds a message or a packed list begins, for each length."""
+    """Return the bytes that open a message or packed-list field, for each of its lengths."""
     return [bytes([field << 3 | 2]) + _varint(length) for length in lengths]
 
 
@@ -36,7 +36,7 @@ _POSITION = [start + b"\x0a\x3c" for start in _starts(Turn.POSITION_FIELD_NUMBER
 
 
 class Turns:
-    """Writes all the fields but `id`."""
+    """A writer of one game's Turn messages. It writes every field but `id`."""
 
     def __init__(self, game_id: str, position: Position) -> None:
         self._players = [_player(player) for player in position.players]
@@ -45,13 +45,14 @@ class Turns:
         self._played, self._seen = b"", [0 for _ in seats]
 
     def update(self, position: Position, seat: int, action: int) -> None:
-        """Follow that seat's action or forfeit."""
+        """Take in that seat's action or forfeit, which has led to `position`."""
         self._players[seat] = _player(position.players[seat])
         if action != FORFEIT:
             self._played += _action(action)
         self._seen[seat] = len(self._played)
 
     def write(self, position: Position, left_ms: int, bank_ms: int, last_ms: int) -> bytes:
+        """Return the serialised Turn for the seat that is to move."""
         players = b"".join(self._players)
         legal = b"".join(rendered_actions(position, _SLIDES))
         played = self._played[self._seen[position.seat] :]
@@ -70,7 +71,7 @@ class Turns:
 
 
 def framed(turn_id: int, turn: bytes) -> bytes:
-    """A written turn with its id, as an entry of PlayResponse.turns."""
+    """Return a written turn with its id, serialised as an entry of PlayResponse.turns."""
     low, high = turn_id & 127 | 128, _high_bits(turn_id >> 7)
     return b"%b\x08%c%b%b" % (_TURN[2 + len(high) + len(turn)], low, high, turn)
 
@@ -84,7 +85,7 @@ def _times(left_ms: int, bank_ms: int, last_ms: int) -> bytes:
 
 
 def _player(player: Player) -> bytes:
-    """An entry of Position.players. Each of its numbers is below 128, and so one byte."""
+    """Return an entry of Position.players. Each of its numbers is below 128, and so one byte."""
     penguins, unplaced, fish, floes, forfeited = player
     count = len(penguins)
     tagged = b"\x12%c\x0a%c%b\x10%c\x18%c\x20%c\x28%c"

@@ -1,4 +1,4 @@
-"""The ratings at one table size."""
+"""Computing the ratings at one table size."""
 
 from collections import Counter
 from itertools import combinations
@@ -20,6 +20,8 @@ _MOST_FITTED = 2000  # versions, the latest to have played; the fit's time grows
 
 
 class RatingPool:
+    """Every version that has played at one table size, with its results against each other."""
+
     def __init__(self, players: int) -> None:
         self.players = players
         self._ratings: list[Rating] = []
@@ -35,6 +37,7 @@ class RatingPool:
 
     @staticmethod
     async def load(db: Database, players: int) -> "RatingPool":
+        """Return the pool as it is stored."""
         pool = RatingPool(players)
         pool._ratings = await aggregates.ratings(db, players)
         pool._numbers = {(r.bot, r.version): n for n, r in enumerate(pool._ratings)}
@@ -51,6 +54,7 @@ class RatingPool:
         return pool
 
     def add(self, game: Game) -> None:
+        """Count a rated game in the running Elo, the histories and the head-to-head records."""
         came = []
         for bot, version, result in zip(game.bots, game.versions, game.results, strict=True):
             if result.ending == ENDING_NO_SHOW:
@@ -80,7 +84,7 @@ class RatingPool:
             self._changed_rows.add(row)
 
     def supersede(self, old: "RatingPool", update: aggregates.Update) -> None:
-        """Take the place of a pool that counted games which this one does not."""
+        """Add the writes that replace a stored pool, which counted games that this one does not."""
         update.clear_ratings(self.players)
         before, after = old._records(range(len(old._rows))), self._records(range(len(self._rows)))
         for pair in before.keys() | after.keys():
@@ -89,6 +93,7 @@ class RatingPool:
         self._changed_rows.clear()
 
     def publish(self, update: aggregates.Update) -> None:
+        """Fit the ratings again, and add the writes for all that has changed."""
         for number in {*self._fit(), *self._changed_versions}:
             update.rating(self._ratings[number])
         for number in self._changed_versions:
@@ -126,7 +131,7 @@ class RatingPool:
         return fitted
 
     def _main_group(self, group: list[int]) -> int:
-        """The one with the most bots on the leaderboard, and then with the most games."""
+        """Return the connected group with the most bots on the leaderboard, then the most games."""
         bots, games = Counter[int](), Counter[int]()
         for number in sorted(self._current.values(), key=self._version):
             bots[group[number]] += 1
@@ -134,7 +139,7 @@ class RatingPool:
         return max(bots, key=lambda each: (bots[each], games[each]))
 
     def _records(self, rows: range | list[int]) -> dict[tuple[Version, Version], aggregates.Record]:
-        """Keyed by the two versions in order, so that two pools' records compare."""
+        """Return those rows keyed by their two versions in order, so that two pools' compare."""
         records = {}
         for one, other, wins, draws, losses in self._pairs[rows].tolist():
             first, second = self._version(one), self._version(other)

@@ -1,4 +1,7 @@
-"""Folds the results into standings and ratings. It runs as a process beside the server."""
+"""The results worker, a process beside the server that computes standings and ratings.
+
+It also draws a tournament's next stage when one is complete, and trims old replays.
+"""
 
 import asyncio
 import os
@@ -21,15 +24,21 @@ _SCOREBOARDS = 32  # kept in memory
 
 
 class ResultsWorker:
-    """What it remembers is only a copy of the books. After any doubt, make a new one."""
+    """Adds stored games to the stored standings and ratings.
+
+    What it keeps in memory is only a copy. Make a new worker after any write that fails.
+    """
 
     def __init__(self, db: Database, cursor: Cursor) -> None:
         self._db, self.cursor = db, cursor
         self._scoreboards: dict[str, Scoreboard] = {}
         self._pools: dict[int, RatingPool] = {}
 
-    async def fold(self, results: Sequence[Game]) -> bool:
-        """Enter the results that follow the cursor. False if the books have changed meanwhile."""
+    async def add(self, results: Sequence[Game]) -> bool:
+        """Count the results that follow the cursor, and store what changes.
+
+        Return False, with nothing stored, if the cursor has moved or a game was voided meanwhile.
+        """
         by_tournament, pools, update = defaultdict(list), set(), Update()
         for game in results:
             if not game.HasField("void_reason"):
@@ -55,7 +64,10 @@ class ResultsWorker:
         )
 
     async def recompute(self, voids: int) -> bool:
-        """Work out again all that voided games had a part in, as if they had never been played."""
+        """Work standings and ratings out again as if the voided games had never been played.
+
+        Return False, with nothing stored, if the cursor has moved or a game was voided meanwhile.
+        """
         db, update, listing = self._db, Update(), games.Listing(self._db)
         pools = {players: RatingPool(players) for players in PENGUINS}
         kept: dict[str, list[Game]] = {game.tournament_id: [] for game in await games.voided(db)}
@@ -103,17 +115,18 @@ def _score(id: str, scoreboard: Scoreboard, results: Sequence[Game], update: Upd
 
 
 async def _follow(db: Database, keep_replays: int) -> None:
-    ledger = ResultsWorker(db, await aggregates.cursor(db))
+    """Keep up with the results, and return when the worker has to start afresh."""
+    worker = ResultsWorker(db, await aggregates.cursor(db))
     while True:
         while await games.trim_replays(db, keep_replays):
             pass
-        results = await games.following(db, ledger.cursor.results, _BATCH, wait_ms=1000)
+        results = await games.following(db, worker.cursor.results, _BATCH, wait_ms=1000)
         voids = (await aggregates.horizon(db)).voids
         started = time.process_time()
-        if voids != ledger.cursor.voids:
-            if not await ledger.recompute(voids):
+        if voids != worker.cursor.voids:
+            if not await worker.recompute(voids):
                 return
-        elif results and not await ledger.fold(results):
+        elif results and not await worker.add(results):
             return
         elif len(results) < _BATCH:
             # Standings and the fit cost the same for one result as for many, so let some gather.

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import grpc
-from google.protobuf.message import DecodeError
 
 from arena import __version__
-from arena.common.errors import Replaced
+from arena.common.errors import ArenaError, Replaced
+from arena.common.streams import Context
 from arena.referee.outbox import Outbox
+from arena.referee.stream import carry_frames, read_hello
 from arena.v1.referee_pb2 import GameEnd, GameStart, Hello, PlayRequest, Reply, Turn
 
 _OPTIONS = {
@@ -28,7 +29,7 @@ class BotSocket:
         self.hello: asyncio.Future[Hello] = asyncio.Future()
         self.draining = False
         self._bot, self._socket, self._on_flood = bot, socket, on_flood
-        self._outbox: Outbox | None = None
+        self.outbox: Outbox | None = None
         self._start: GameStart | None = None
         self._turn: tuple[Turn, Callable[[Reply], None]] | None = None
         self._strays = 0
@@ -36,7 +37,7 @@ class BotSocket:
 
     @property
     def is_connected(self) -> bool:
-        return self._outbox is not None
+        return self.outbox is not None
 
     async def open(self) -> None:
         methods: Any = {"Play": grpc.stream_stream_rpc_method_handler(self._serve)}
@@ -55,67 +56,50 @@ class BotSocket:
 
     def begin(self, start: GameStart) -> None:
         self._start, self._strays = start, 0
-        if self._outbox:
-            self._outbox.frame().starts.append(start)
+        if self.outbox:
+            self.outbox.frame().starts.append(start)
 
     def ask(self, turn: Turn, on_reply: Callable[[Reply], None]) -> None:
         self._turn = turn, on_reply
-        if self._outbox:
-            self._outbox.frame().turns.append(turn)
+        if self.outbox:
+            self.outbox.frame().turns.append(turn)
 
     def end(self, end: GameEnd) -> None:
         self._start = self._turn = None
-        if self._outbox:
-            self._outbox.frame().ends.append(end)
+        if self.outbox:
+            self.outbox.frame().ends.append(end)
 
-    async def _serve(self, _: object, context: Any) -> None:
+    def detach(self, error: ArenaError | None = None) -> None:
+        """End the bot's stream, with that error if there is one."""
+        if self.outbox:
+            self.outbox.close(error)
+            self.outbox = None
+
+    async def _serve(self, _: object, context: Context) -> None:
         self._count_strays(1)
-        first = _parsed(await context.read())
-        if not (first and first.HasField("hello")):
-            why = "The first frame on a stream must hold a Hello."
-            await context.abort(grpc.StatusCode.INVALID_ARGUMENT, why)
-            return
-        outbox = self._attach()
-        if not self.hello.done():
-            self.hello.set_result(first.hello)
-        reader = asyncio.create_task(self._read(context, outbox))
         try:
-            while frame := await outbox.take():
-                await context.write(frame)
-        except Replaced as error:
-            await context.abort(grpc.StatusCode.ABORTED, str(error))
-        finally:
-            self._detach(outbox)
-            reader.cancel()
+            first = await read_hello(context)
+            outbox = self._attach()
+            if not self.hello.done():
+                self.hello.set_result(first.hello)
+            await carry_frames(context, self, outbox, self._receive)
+        except ArenaError as error:
+            await context.abort(grpc.StatusCode[error.status], str(error))
 
     def _attach(self) -> Outbox:
-        if self._outbox:
-            self._outbox.close(Replaced("A hosted bot has one stream, and this is the older."))
-        self._outbox = Outbox(lambda: 0, lambda: None)
-        frame = self._outbox.frame()
+        self.detach(Replaced("A hosted bot has one stream, and this is the older."))
+        self.outbox = Outbox(lambda: 0, lambda: None)
+        frame = self.outbox.frame()
         frame.welcome.bot, frame.welcome.server_version = self._bot, __version__
         if self._start:
             frame.starts.append(self._start)
         if self._turn:
             frame.turns.append(self._turn[0])
-        return self._outbox
-
-    def _detach(self, outbox: Outbox) -> None:
-        if self._outbox is outbox:
-            self._outbox = None
-            outbox.close(None)
-
-    async def _read(self, context: Any, outbox: Outbox) -> None:
-        try:
-            while (frame := _parsed(await context.read())) and not outbox.closed:
-                self.draining |= frame.drain
-                self._receive(frame)
-        except grpc.aio.BaseError:
-            pass
-        finally:
-            self._detach(outbox)
+        return self.outbox
 
     def _receive(self, frame: PlayRequest) -> None:
+        """Unlike the referee, pass over a repeated Hello, which stored versions may send."""
+        self.draining |= frame.drain
         strays = len(frame.replies) or 1
         for reply in frame.replies[:_MOST_STRAYS]:
             if self._turn and reply.turn_id == self._turn[0].id:
@@ -128,11 +112,3 @@ class BotSocket:
         self._strays += more
         if self._strays > _MOST_STRAYS:
             self._on_flood()
-
-
-def _parsed(data: object) -> PlayRequest | None:
-    """None ends the stream."""
-    try:
-        return PlayRequest.FromString(data) if isinstance(data, bytes) else None
-    except DecodeError:
-        return None

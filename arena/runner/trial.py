@@ -8,7 +8,7 @@ from itertools import count
 import fishbot
 from arena.common.records import record_of
 from arena.house import greedy
-from arena.referee.forfeits import Answer
+from arena.referee.dialogue import Answer
 from arena.referee.game import play
 from arena.rules import record
 from arena.rules.board import deal
@@ -53,12 +53,12 @@ async def _play(bot: str, hosted: HostedBot, seat: int) -> Game:
     hosted.socket.begin(GameStart(game_id=game.id, seat=seat, bots=names, time_control=control))
     dialogue = play(game, deal(0, seat), _GRACE_MS)
     try:
-        asked, data, _ = next(dialogue)
+        question = next(dialogue)
         while True:
-            turn = Turn.FromString(data)
+            turn = Turn.FromString(question.turn)
             turn.id = next(_turn_ids)
-            asked, data, _ = dialogue.send(
-                await _ask(hosted, turn) if asked == seat else _house(turn)
+            question = dialogue.send(
+                await _ask(hosted, turn) if question.seat == seat else _house(turn)
             )
     except StopIteration:
         pass
@@ -72,13 +72,13 @@ async def _play(bot: str, hosted: HostedBot, seat: int) -> Game:
 async def _ask(hosted: HostedBot, turn: Turn) -> Answer:
     answer = await hosted.ask(turn, _MOVE_MS + _GRACE_MS)
     if not (reply := answer.reply):
-        return None, "", round(answer.ms), 0, ENDING_TIMEOUT
+        return Answer(charged_ms=round(answer.ms), fault=ENDING_TIMEOUT)
     action = reply.action if reply.HasField("action") else None
-    return action, reply.note[:200], round(answer.ms), 0, None
+    return Answer(action, reply.note[:200], round(answer.ms))
 
 
 def _house(turn: Turn) -> Answer:
-    return greedy.choose(fishbot.Turn(turn, (), time.monotonic())), "", 0, 0, None
+    return Answer(greedy.choose(fishbot.Turn(turn, (), time.monotonic())))
 
 
 def _explain(game: Game, seat: int, output: str) -> str:

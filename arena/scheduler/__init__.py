@@ -1,1 +1,1 @@
-"""What the active server does: start games, store their results, and keep the books."""
+"""Starting the games of running tournaments, playing them, and storing their results."""

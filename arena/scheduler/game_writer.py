@@ -1,4 +1,4 @@
-"""Finished games on their way to Redis. They wait here for as long as it is away."""
+"""Storing finished games in Redis, in batches."""
 
 import asyncio
 import time
@@ -16,13 +16,18 @@ _RETRY = 0.1
 
 
 class GameWriter:
+    """A queue of finished games, which wait in it for as long as Redis is away."""
+
     def __init__(self, db: Database, clock: Clock) -> None:
         self._db, self._clock = db, clock
         self._waiting: list[tuple[Game, asyncio.Future[bool]]] = []
         self._arrived = asyncio.Event()
 
     async def store(self, game: Game) -> bool:
-        """Return once the game is on disk, or False if it counts for nothing."""
+        """Return True once the game is on disk, or False if the store refuses to count it.
+
+        The store refuses a game whose tournament is cancelled or already has that result.
+        """
         stored: asyncio.Future[bool] = asyncio.Future()
         self._waiting.append((game, stored))
         self._arrived.set()
@@ -32,7 +37,7 @@ class GameWriter:
         return stored.result()
 
     async def run(self) -> None:
-        """Whatever ends during one write shares the next."""
+        """Write the waiting games until cancelled. All that end during one write share the next."""
         while True:
             await self._arrived.wait()
             if self._clock.is_busy:  # a write costs as much as a dozen turns, whatever it holds

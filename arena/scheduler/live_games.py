@@ -1,146 +1,147 @@
-"""The games in progress, each from seating its bots to telling them the stored result."""
+"""The games in progress. Every game starts here, from an order that needs no tournament."""
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from arena.common import metrics
 from arena.common.records import forfeit_name, no_show, walkover_results
-from arena.competition.dispatch import Pairing
 from arena.hosted.jobs import Job
 from arena.hosted.runner_pool import RunnerPool
 from arena.referee.clock import Clock
+from arena.referee.dialogue import Plies
 from arena.referee.driver import GameDriver
-from arena.referee.game import Ply, play
-from arena.referee.session import Session
-from arena.rules.board import deal
-from arena.scheduler.game_writer import GameWriter
-from arena.scheduler.stage_run import StageRun
+from arena.referee.game import play
+from arena.referee.seat import Seat, announce_start
 from arena.v1.game_pb2 import ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game
-from arena.v1.referee_pb2 import GameEnd, GameStart
-from arena.v1.submissions_pb2 import Submission
+from arena.v1.referee_pb2 import GameEnd
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(slots=True)
-class LiveGame:
+@dataclass(frozen=True, slots=True)
+class GameOrder:
+    """All that it takes to play one game."""
+
     game: Game
-    running: StageRun
-    pairing: Pairing
-    sessions: list[Session | None]
+    """The bots, the time control and where the game belongs. The rest is filled in here."""
+    board: bytes
+    seats: Sequence[Seat]
+    save: Callable[[Game], Awaitable[bool]]
+    """Stores the finished game before any player is told, and returns whether it counts."""
+    on_end: Callable[[bool], None]
+    """Called exactly once, when the seats are free again, with whether the game counts."""
+
+
+@dataclass(eq=False, slots=True)
+class LiveGame:
+    """One game, from its start until its result is stored or it is interrupted."""
+
+    game: Game
+    seats: Sequence[Seat]
+    """Empty for a walkover, of which no player is told."""
     job: Job | None
+    """The runner's job that plays the hosted seats, if there are any."""
+    task: asyncio.Task[bool] = field(init=False)
     board: bytes = b""
-    plies: list[Ply] = field(default_factory=list)
-    checks: int = 0
-    """How many of the term's heartbeats it has lived through."""
+    """Empty until every player is ready and play has begun."""
+    plies: Plies = field(default_factory=Plies)
+
+    def interrupt(self) -> None:
+        """Stop the game so that it counts for nobody, unless it already has its result."""
+        if not self.game.results:
+            self.task.cancel()
 
 
 class LiveGames:
+    """Plays game orders, each as a task of its own."""
+
     def __init__(
-        self,
-        commits: GameWriter,
-        runner_pool: RunnerPool,
-        clock: Clock,
-        ids: Iterator[int],
-        grace_ms: int,
-        on_end: Callable[[Pairing], None],
+        self, runner_pool: RunnerPool, clock: Clock, ids: Iterator[int], grace_ms: int
     ) -> None:
-        self.games: dict[asyncio.Task[bool], LiveGame] = {}
-        self._commits, self._ids, self._grace_ms = commits, ids, grace_ms
-        self._runner_pool, self._clock, self._on_end = runner_pool, clock, on_end
+        self.games: dict[str, LiveGame] = {}
+        """By id, oldest first."""
+        self._runner_pool, self._clock, self._ids = runner_pool, clock, ids
+        self._grace_ms = grace_ms
 
-    def start(self, running: StageRun, pairing: Pairing) -> None:
-        places = [running.seat(bot) for bot in pairing.bots]
-        game = Game(
-            id=_base32(next(self._ids)),
-            tournament_id=running.tournament.id,
-            number=running.pending.stage.first_game + pairing.number,
-            unrated=running.tournament.unrated,
-            board_number=pairing.board,
-            bots=pairing.bots,
-            versions=[place.version if place else "" for place in places],
-            time_control=running.tournament.time_control,
-        )
-        sessions, job = self._seat(game, places)
-        for seat, session in enumerate(sessions):
-            if session:
-                control = game.time_control
-                session.begin(
-                    GameStart(game_id=game.id, seat=seat, bots=game.bots, time_control=control)
-                )
-        running.attempts[pairing.number] = running.attempts.get(pairing.number, 0) + 1
-        live = LiveGame(game, running, pairing, sessions, job)
-        task = asyncio.create_task(self._play(live))
-        if job:
-            job.on_lost = lambda: game.results or task.cancel()
-        self.games[task] = live
-        task.add_done_callback(self._clear_table)
-
-    def interrupt(self, which: Callable[[LiveGame], bool] = lambda _: True) -> None:
-        """Stop games that are still being played. They count for nobody."""
-        for task, live in self.games.items():
-            if which(live) and not live.game.results:
-                task.cancel()
-
-    def _seat(
-        self, game: Game, places: list[Session | Submission | None]
-    ) -> tuple[list[Session | None], Job | None]:
-        came = [place is not None for place in places]
-        if sum(came) < 2:
-            game.walkover = True
+    def start(self, order: GameOrder) -> LiveGame:
+        """Start the game and return it. If it has hosted seats, a runner must have a free core."""
+        game, seats = order.game, order.seats
+        game.id = _base32(next(self._ids))
+        game.versions.extend(seat.version for seat in seats)
+        if sum(came := [seat.came for seat in seats]) < 2:
+            game.walkover, seats = True, ()
             game.results.extend(walkover_results(came))
-            return [], None
-        sessions = [place if isinstance(place, Session) else None for place in places]
-        hosted = {n: place for n, place in enumerate(places) if isinstance(place, Submission)}
-        if not hosted:
-            return sessions, None
-        job = self._runner_pool.assign(hosted, game.id)
-        return [job.sessions.get(n, session) for n, session in enumerate(sessions)], job
+        live = LiveGame(game, seats, self._runner_pool.assign_game(game.id, seats))
+        announce_start(game, seats)
+        live.task = asyncio.create_task(self._play(live, order))
+        live.task.add_done_callback(lambda _: self._end(live, order))
+        if live.job:
+            live.job.on_lost = live.interrupt
+        self.games[game.id] = live
+        return live
 
-    async def _play(self, live: LiveGame) -> bool:
+    def interrupt_all(self) -> None:
+        """Stop every game that has no result yet."""
+        for live in self.games.values():
+            live.interrupt()
+
+    async def wait(self, seconds: float) -> None:
+        """Return when the games that are running now have ended, or after that many seconds."""
+        if self.games:
+            await asyncio.wait([live.task for live in self.games.values()], timeout=seconds)
+
+    async def close(self) -> None:
+        """End every game. One that has its result gets a second more to be stored."""
+        self.interrupt_all()
+        await self.wait(1)
+        unstored = [live.task for live in self.games.values()]
+        for task in unstored:
+            task.cancel()
+        await asyncio.gather(*unstored, return_exceptions=True)
+
+    async def _play(self, live: LiveGame, order: GameOrder) -> bool:
+        """Play and store the game, and return whether it counts."""
         game = live.game
         if live.job:
             await live.job.seated.wait()
         if not game.walkover:
-            live.board = deal(live.running.pending.seed, game.board_number)
+            live.board = order.board
             dialogue = play(game, live.board, self._grace_ms, live.plies)
-            await GameDriver(dialogue, live.sessions, self._clock, self._ids, self._grace_ms).play()
-            for session, result in zip(live.sessions, game.results, strict=True):
-                if not session:  # even if the others forfeited before its turn came
+            await GameDriver(dialogue, live.seats, self._clock, self._ids, self._grace_ms).play()
+            for seat, result in zip(live.seats, game.results, strict=True):
+                if not seat.came:  # even if the others forfeited before its turn came
                     result.MergeFrom(no_show())
-        if live.job and not await live.job.stands(game):
+        if live.job and not await live.job.confirms_timeouts(game):
             log.warning(
                 "A runner held a bot up, so a game is played again", extra={"game": game.id}
             )
             return False
         game.end_time.GetCurrentTime()
-        return await self._commits.store(game)
+        return await order.save(game)
 
-    def _clear_table(self, task: asyncio.Task[bool]) -> None:
-        """The one way out for every game, however it ended."""
-        live = self.games.pop(task)
-        game = live.game
+    def _end(self, live: LiveGame, order: GameOrder) -> None:
+        """Tell the players and whoever ordered the game. Every game leaves this way."""
+        game, task = live.game, live.task
+        del self.games[game.id]
         if not task.cancelled() and task.exception():
             log.error("The referee failed", extra={"game": game.id}, exc_info=task.exception())
-        if not task.cancelled() and not task.exception() and task.result():
+        if counts := not task.cancelled() and not task.exception() and task.result():
             end = GameEnd(game_id=game.id, results=game.results)
-            del live.running.attempts[live.pairing.number]
-            _report(game)
+            _count_and_log(game)
         else:
             end = GameEnd(game_id=game.id, aborted=True)
-            live.running.put_back(live.pairing.number)
             metrics.INTERRUPTED.inc()
-        for session in filter(None, live.sessions):
-            session.end(end)
+        for seat in live.seats:
+            seat.end(end)
         if live.job:
             self._runner_pool.release(live.job, end.aborted)
-        self._on_end(live.pairing)
+        order.on_end(counts)
 
 
-def _report(game: Game) -> None:
+def _count_and_log(game: Game) -> None:
     metrics.GAMES.inc()
     for bot, result in zip(game.bots, game.results, strict=True):
         if reason := forfeit_name(result):
@@ -151,5 +152,5 @@ def _report(game: Game) -> None:
 
 
 def _base32(number: int) -> str:
-    """Eleven characters that are easy to tell apart."""
+    """Return the number as eleven characters that are easy to tell apart."""
     return "".join("0123456789abcdefghjkmnpqrstvwxyz"[number >> s & 31] for s in range(50, -5, -5))

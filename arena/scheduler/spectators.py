@@ -1,34 +1,35 @@
-"""What spectators may see of the games in progress. It only reads, so no game ever waits for it."""
+"""What spectators may see of the games in progress.
 
-import asyncio
+A move is held back while another game on the same board could still copy it. This module only
+reads, so no game ever waits for it.
+"""
+
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 
 from arena.common.errors import OverLimit
-from arena.referee.game import Ply
 from arena.scheduler.live_games import LiveGame, LiveGames
 from arena.v1.games_pb2 import Game
 
 MOST_WATCHERS, MOST_A_CALLER = 128, 16
 
-_FRESH = 0.1  # seconds for which all spectators share one look at the floor
+_FRESH = 0.1  # seconds for which all spectators share one look at the live games
 
 
-def safe_plies(plies: Sequence[Ply], others: Iterable[Sequence[Ply]]) -> int:
-    """How many of a game's plies none of the other games on its board could copy.
+def safe_plies(actions: Sequence[int], others: Iterable[Sequence[int]]) -> int:
+    """Return how many of a game's actions none of the other games on its board could copy.
 
-    Another game can reach a position, in whatever order, only if penguins have stood on no floe
-    there on which none has stood here.
+    Another game can still reach one of this game's positions, in whatever order, only if every floe
+    that it has visited was visited here too by then.
     """
-    visited = {action % 100: number for number, (_, action, _) in enumerate(plies, 1)}
-    safe = len(plies)
+    visited = {action % 100: number for number, action in enumerate(actions, 1)}
+    safe = len(actions)
     for other in others:
         earliest = 0
-        for _, action, _ in other:
+        for action in other:
             earliest = max(earliest, visited.get(action % 100, safe))
             if earliest >= safe:
                 break
@@ -38,16 +39,22 @@ def safe_plies(plies: Sequence[Ply], others: Iterable[Sequence[Ply]]) -> int:
 
 @dataclass(slots=True)
 class _View:
-    """Plies wait only for the games that were running when they fell due. To a later game they
-    are no more than a finished game's record, and on a busy board they would never be shown."""
+    """How much of one game is shown.
+
+    Plies fall due in batches, and a batch waits only for the games that were running when it fell
+    due. If it waited for later games too, it would never be shown on a busy board.
+    """
 
     shown: int = 0
     due: int = 0
+    """How many plies had been played when the last batch fell due."""
     newest: str = ""
-    """The id of the last of those games to start."""
+    """The id of the newest game on the board at that moment."""
 
 
 class Spectators:
+    """The part of each live game that may be shown, and a count of who is watching."""
+
     def __init__(self, live_games: LiveGames) -> None:
         self._live_games = live_games
         self._watchers: Counter[str] = Counter()
@@ -58,36 +65,31 @@ class Spectators:
         self._views: dict[str, _View] = {}
 
     def running(self, tournament: str, bot: str) -> dict[str, LiveGame]:
-        """By id, in order."""
+        """Return the games in play by id, oldest first. An empty filter matches all."""
         return {
             live.game.id: live
             for live in self._live_games.games.values()
             if live.board
             and (not tournament or live.game.tournament_id == tournament)
-            and (not bot or bot in live.pairing.bots)
+            and (not bot or bot in live.game.bots)
         }
 
-    def find(self, id: str) -> tuple[asyncio.Task[bool], LiveGame] | None:
-        games = self._live_games.games.items()
-        return next(((task, live) for task, live in games if live.game.id == id), None)
+    def find(self, id: str) -> LiveGame | None:
+        """Return the live game with that id, if there is one."""
+        return self._live_games.games.get(id)
 
     def show(self, live: LiveGame, with_replay: bool = True) -> Game:
+        """Return a copy of the game without its result, its notes and its held-back plies."""
         game = Game()
         game.CopyFrom(live.game)
         for secret in ("notes", "results", "end_time", "replay"):
             game.ClearField(secret)
         if with_replay and live.board:
-            replay = game.replay
-            replay.floes.extend(live.board)
-            columns = zip(*live.plies[: self.visible(live)], strict=True)
-            for column, values in zip(
-                (replay.seats, replay.actions, replay.times_ms), columns, strict=False
-            ):
-                column.extend(values)
+            live.plies.write(game.replay, live.board, self.visible(live))
         return game
 
     def visible(self, live: LiveGame) -> int:
-        """How many of its plies to show. The last waits until the result is stored."""
+        """Return how many of the game's plies may be shown. The last waits for the result."""
         self._look()
         view = self._views.setdefault(live.game.id, _View())
         played = self._played.pop(live.game.id, 0)
@@ -98,6 +100,7 @@ class Spectators:
 
     @contextmanager
     def admit(self, caller: str) -> Iterator[None]:
+        """Count the caller as a watcher during the block. Raises OverLimit if there is no room."""
         if self._watchers.total() >= MOST_WATCHERS or self._watchers[caller] >= MOST_A_CALLER:
             raise OverLimit(
                 f"There is room for {MOST_WATCHERS} watchers, {MOST_A_CALLER} for each caller. "
@@ -110,11 +113,11 @@ class Spectators:
             self._watchers -= Counter([caller])
 
     def _release(self, live: LiveGame, view: _View) -> bool:
-        """Show what is safe of the plies that are due. True if that is all of them."""
+        """Show what is safe of the plies that are due, and return whether that is all."""
         if view.shown < view.due:
-            neighbours = self._on_board[live.board]
-            others = (o.plies for o in neighbours if o is not live and o.game.id <= view.newest)
-            view.shown = max(view.shown, safe_plies(live.plies[: view.due], others))
+            neighbours = (other for other in self._on_board[live.board] if other is not live)
+            others = (other.plies.actions for other in neighbours if other.game.id <= view.newest)
+            view.shown = max(view.shown, safe_plies(live.plies.actions[: view.due], others))
         return view.shown >= view.due
 
     def _look(self) -> None:
@@ -124,8 +127,3 @@ class Spectators:
                 self._on_board[live.board].append(live)
                 self._played[live.game.id] = len(live.plies)
             self._views = {id: view for id, view in self._views.items() if id in self._played}
-
-
-@lru_cache(1)
-def spectators_of(live_games: LiveGames) -> Spectators:
-    return Spectators(live_games)

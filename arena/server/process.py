@@ -1,28 +1,29 @@
-"""`arena serve`: puts the parts together, and takes them down in the right order."""
+"""The process of `arena serve`: its ports, its child processes, its signals and the lease."""
 
 import asyncio
 import gc
 import hashlib
 import logging
-import shutil
 import signal
 import socket
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import AsyncExitStack, suppress
-from functools import partial
 from urllib.parse import quote
 
-import prometheus_client
 import uvloop
 
 from arena import house
-from arena.accounts.registry import new_token
-from arena.api.auth import Gate
+from arena.accounts.limits import CallerLimits
+from arena.accounts.tokens import new_token
+from arena.api.auth import Authenticator
 from arena.api.listener import Listener
-from arena.common import logs, metrics
+from arena.common import logs
 from arena.common.errors import ArenaError, Unavailable
 from arena.common.settings import Settings
+from arena.hosted.upload_spool import UploadSpool
 from arena.server.active import ActiveServer
+from arena.server.metrics_port import serve_metrics
+from arena.server.wiring import ProcessParts
 from arena.store.bots import ADMIN, RUNNER
 from arena.store.database import Database
 from arena.store.lease import Lease, risks
@@ -30,6 +31,7 @@ from arena.system.children import Child, python
 from arena.system.data_folder import DataFolder, Endpoint, write_secret
 from arena.system.file_limit import allow_many_files
 from arena.system.own_redis import own_redis
+from arena.usecases.throughput import Throughput
 from arena.web.listening import listen, url
 
 log = logging.getLogger(__name__)
@@ -39,18 +41,6 @@ _STANDING_BY = (
     "Another server is active on this Redis, so this one stands by. "
     "Clients find the active one with --addr HOST:PORT,HOST:PORT."
 )
-# The exporter's thread reads these, so each copies what it walks through.
-_GAUGES: dict[prometheus_client.Gauge, Callable[[ActiveServer], float]] = {
-    metrics.ACTIVE: lambda term: 1,
-    metrics.RUNNING: lambda term: len(term.scheduler.live_games.games),
-    metrics.PENDING: lambda term: term.scheduler.pending,
-    metrics.CONNECTED: lambda term: len(term.lobby.online),
-    metrics.HOSTED: lambda term: term.hosted_versions.count_hosted(),
-    metrics.TRIALS_PENDING: lambda term: len(term.hosted_versions.pending),
-    metrics.RUNNERS: lambda term: sum(bool(r.about.cores) for r in term.runner_pool.runners),
-    metrics.RUNNER_CORES: lambda term: term.runner_pool.cores,
-    metrics.RUNNER_JOBS: lambda term: sum(len(r.jobs) for r in term.runner_pool.runners),
-}
 
 
 def serve(settings: Settings, runner_env: Mapping[str, str]) -> None:
@@ -62,23 +52,22 @@ def serve(settings: Settings, runner_env: Mapping[str, str]) -> None:
     gc.set_threshold(20_000, 20, 20)
 
     async def main() -> None:
-        await _Server(settings, runner_env).run()
+        await _ServerProcess(settings, runner_env).run()
 
     uvloop.run(main())
 
 
-def _measured(gate: Gate, measure: Callable[[ActiveServer], float]) -> float:
-    return measure(term) if (term := gate.term) else 0
-
-
-class _Server:
+class _ServerProcess:
     def __init__(self, settings: Settings, runner_env: Mapping[str, str]) -> None:
         self._settings, self._runner_env = settings, runner_env
         self._folder = DataFolder(settings.data.expanduser().resolve())
-        self._gate = Gate(settings, self._folder.path / "uploads")
         given = {settings.admin_token: ADMIN, settings.runner_token: RUNNER}
         self._tokens = {token: owner for token, owner in given.items() if token}
-        """Those that this server takes besides the stored ones, each with its owner."""
+        limits = CallerLimits(settings)
+        spool = UploadSpool(self._folder.path / "uploads", settings.max_upload_mb)
+        self._parts = ProcessParts(settings, self._tokens, limits, spool, Throughput())
+        self._authenticator = Authenticator(settings, limits)
+        self._active: ActiveServer | None = None
         self._signals: asyncio.Queue[int] = asyncio.Queue()
         self._stack = AsyncExitStack()
 
@@ -92,11 +81,11 @@ class _Server:
             serving = asyncio.create_task(self._serve())
             try:
                 await self._until_signal(serving)
-                if term := self._gate.term:
-                    draining = asyncio.create_task(term.drain(self._settings.drain_time / 1000))
+                if active := self._active:
+                    draining = asyncio.create_task(active.drain(self._settings.drain_time / 1000))
                     await self._until_signal(serving, draining)
                     draining.cancel()
-                    term.end()
+                    active.end()
                 else:
                     serving.cancel()
             finally:
@@ -112,11 +101,14 @@ class _Server:
 
     async def _serve(self) -> None:
         self._stack.enter_context(self._folder.claim())
-        shutil.rmtree(self._gate.spool, ignore_errors=True)
-        self._gate.spool.mkdir(mode=0o700, exist_ok=True)
+        self._parts.spool.clear()
         self._sockets = self._folder.sockets()
-        self._listener = Listener(self._gate, self._sockets / "arena.sock")
-        self._metrics_address = self._serve_metrics()
+        self._listener = Listener(self._authenticator, self._settings, self._sockets / "arena.sock")
+        self._metrics_address = serve_metrics(
+            self._settings.metrics_host,
+            self._settings.metrics_port,
+            lambda: self._active.parts if self._active else None,
+        )
         self._pages = None
         if self._settings.web:
             pages = listen(self._settings.http_host, self._settings.http_port)
@@ -137,9 +129,7 @@ class _Server:
             try:
                 if not await lease.acquire():
                     self._report_not_ready(_STANDING_BY)
-                elif await self._serve_term(
-                    ActiveServer(lease.db, lease, self._tokens, self._settings)
-                ):
+                elif await self._serve_as_active(ActiveServer(lease, self._parts)):
                     break
             except Unavailable as error:
                 self._report_not_ready(str(error))
@@ -149,7 +139,7 @@ class _Server:
             await asyncio.wait_for(lease.release(), 1)
 
     def _clients(self, address: str) -> Iterator[Child]:
-        """The server's own, each with a new token."""
+        """Yield the house bots, the web process and the runner, with new tokens as needed."""
 
         def env(owner: str) -> dict[str, str]:
             self._tokens[token := new_token()] = owner
@@ -166,34 +156,34 @@ class _Server:
             command = python("arena", "runner", f"--data={self._folder.path}")
             yield Child("The runner", command, {**self._runner_env, **env(RUNNER)})
 
-    async def _serve_term(self, term: ActiveServer) -> bool:
-        """True if it ended because the server is to stop."""
-        term.db.problem = None
-        running = asyncio.create_task(term.run())
+    async def _serve_as_active(self, server: ActiveServer) -> bool:
+        """Serve while holding the lease, and return whether the process is now to stop."""
+        running, status = asyncio.create_task(server.run()), server.status
         try:
             while not running.done():
-                if term.opened.is_set() and not self._gate.term:
-                    await self._open(term)
-                self._listener.health.report(serving=term.is_healthy)
-                await asyncio.wait([running], timeout=2 * _POLL if self._gate.term else 0.01)
+                if status.opened and not self._active:
+                    await self._take_calls(server)
+                self._listener.health.report(serving=status.is_healthy)
+                await asyncio.wait([running], timeout=2 * _POLL if self._active else 0.01)
         finally:
-            self._gate.term, self._gate.not_ready_reason = None, "The server is not taking calls."
-            term.end()
+            self._active = self._authenticator.backend = None
+            self._authenticator.not_ready_reason = "The server is not taking calls."
+            server.end()
             self._listener.health.report(serving=False)
             try:
                 await running
             except Unavailable:
-                if not term.draining:
+                if not status.draining:
                     raise
-        return term.draining
+        return status.draining
 
-    async def _open(self, term: ActiveServer) -> None:
-        token = self._folder.admin_token()
-        if not token or term.registry.owner(token) != ADMIN:
-            write_secret(self._folder.admin_token_file, await term.registry.add_admin_token())
+    async def _take_calls(self, server: ActiveServer) -> None:
+        token, registry = self._folder.admin_token(), server.parts.registry
+        if not token or registry.owner(token) != ADMIN:
+            write_secret(self._folder.admin_token_file, await registry.add_admin_token())
             log.info("Made an admin token", extra={"file": self._folder.admin_token_file})
-        self._gate.term = term
-        self._listener.health.report(serving=term.is_healthy)
+        self._active, self._authenticator.backend = server, server.parts
+        self._listener.health.report(serving=server.status.is_healthy)
         tls = " with TLS" if self._settings.tls_cert else ""
         pages = f"Pages: {url(self._pages)}  " if self._pages else ""
         print(
@@ -203,22 +193,9 @@ class _Server:
         )
 
     def _report_not_ready(self, reason: str) -> None:
-        if reason != self._gate.not_ready_reason:
-            self._gate.not_ready_reason = reason
+        if reason != self._authenticator.not_ready_reason:
+            self._authenticator.not_ready_reason = reason
             log.warning("%s", reason)
-
-    def _serve_metrics(self) -> str:
-        gate, host, port = self._gate, self._settings.metrics_host, self._settings.metrics_port
-        for gauge, measure in _GAUGES.items():
-            gauge.set_function(partial(_measured, gate, measure))
-        try:
-            server, _ = prometheus_client.start_http_server(port, host)
-        except OSError as error:
-            raise ArenaError(
-                f"Cannot serve metrics on {host}:{port}: {error.strerror}. "
-                "If another arena is running, stop it or choose another --metrics-port."
-            ) from None
-        return f"{host}:{server.server_port}"
 
     async def _open_database(self) -> Database:
         url, child = self._settings.redis, None

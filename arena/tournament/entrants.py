@@ -4,24 +4,35 @@ import hashlib
 import time
 from collections import Counter
 from collections.abc import Collection, Mapping
+from typing import Protocol
 
-from arena.accounts.registry import Registry
 from arena.common.errors import Invalid, NotFound, OverLimit, WrongState
 from arena.competition.elo import START
+from arena.tournament.formats import setup_of
 from arena.tournament.spec import MOST_ENTRANTS
+from arena.v1.bots_pb2 import Bot
 from arena.v1.tournaments_pb2 import Tournament
 
 _WEEK = 7 * 24 * 3600
 
 
-def check_named(tournament: Tournament, registry: Registry) -> None:
-    """Refuse a list of entrants that could never play."""
+class RegisteredBots(Protocol):
+    """The bots that an arena has."""
+
+    bots: dict[str, Bot]
+
+    def can_enter(self, name: str) -> bool:
+        """Return whether that bot may enter tournaments."""
+
+
+def check_named(tournament: Tournament, registry: RegisteredBots) -> None:
+    """Raise an ArenaError if the entrants that the spec names could never play."""
     bots = list(tournament.bots)
     if bots and tournament.tag:
         raise Invalid("Name the entrants either by --bots or by --tag, not both.")
     if repeated := [name for name, times in Counter(bots).items() if times > 1]:
         raise Invalid(f"Each bot can enter only once. Repeated: {', '.join(repeated)}.")
-    bots += {tournament.gauntlet.bot} - {"", *bots}
+    bots += {setup_of(tournament).first_entrant()} - {"", *bots}
     if unknown := [name for name in bots if name not in registry.bots]:
         raise NotFound(f"Not registered: {', '.join(unknown)}. See `arena bot list`.")
     for name in bots:
@@ -33,9 +44,12 @@ def check_named(tournament: Tournament, registry: Registry) -> None:
 
 
 def choose(
-    tournament: Tournament, registry: Registry, online: Collection[str], hosted: Collection[str]
+    tournament: Tournament,
+    registry: RegisteredBots,
+    online: Collection[str],
+    hosted: Collection[str],
 ) -> list[str]:
-    """The entrants as things stand now. A gauntlet's own bot comes first."""
+    """Return the entrants as things stand now. A bot that the format names comes first."""
     able = [registry.bots[name] for name in sorted(registry.bots) if registry.can_enter(name)]
     if tournament.bots:
         bots = [name for name in tournament.bots if registry.can_enter(name)]
@@ -54,16 +68,16 @@ def choose(
             " Without --bots or --tag, the entrants are the bots that are hosted or were online "
             "in the last week."
         )
-    if challenger := tournament.gauntlet.bot:
-        if not registry.can_enter(challenger):
-            raise WrongState(f"{challenger} can no longer play.")
-        bots = [challenger, *(name for name in bots if name != challenger)]
+    if first := setup_of(tournament).first_entrant():
+        if not registry.can_enter(first):
+            raise WrongState(f"{first} can no longer play.")
+        bots = [first, *(name for name in bots if name != first)]
     _check_enough(tournament, len(bots), who)
     return bots
 
 
 def seeded(bots: Collection[str], ratings: Mapping[str, float], salt: str) -> list[str]:
-    """Strongest first. A lot decides between equal ratings, never the name."""
+    """Return the bots, strongest first. A lot decides between equal ratings, never the name."""
     return sorted(
         bots,
         key=lambda b: (-ratings.get(b, START), hashlib.sha256(f"{salt} {b}".encode()).digest()),
@@ -71,17 +85,8 @@ def seeded(bots: Collection[str], ratings: Mapping[str, float], salt: str) -> li
 
 
 def _check_enough(tournament: Tournament, entrants: int, who: str) -> None:
-    players, groups, playoff = (
-        tournament.players,
-        tournament.bracket.groups,
-        tournament.bracket.playoff,
-    )
     if entrants > MOST_ENTRANTS:
         raise OverLimit(f"A tournament can have at most {MOST_ENTRANTS} entrants.")
-    for what, needed in (
-        (f"Tables of {players} need", players),
-        (f"{groups} groups at tables of {players} need", groups * players),
-        (f"A playoff of {playoff} needs", playoff),
-    ):
+    for what, needed in setup_of(tournament).entrants_needed():
         if entrants < needed:
             raise Invalid(f"{what} at least {needed} bots, not {entrants}.{who}")

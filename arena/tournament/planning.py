@@ -1,4 +1,4 @@
-"""From an organiser's wish to a tournament that is ready to store."""
+"""From a spec and its entrants to a tournament that is ready to store."""
 
 import secrets
 from collections.abc import Sequence
@@ -10,7 +10,8 @@ from arena.competition import forecast
 from arena.competition.commitment import seed_hash
 from arena.competition.formats import Played
 from arena.competition.stage import Stage
-from arena.tournament.scoreboard import Scoreboard, format_of
+from arena.tournament.formats import setup_of
+from arena.tournament.scoreboard import Scoreboard
 from arena.tournament.spec import LONGEST_TURN_MS
 from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_RUNNING, Tournament
 
@@ -19,13 +20,24 @@ _SHORTEST_PICKED_MS = 10
 
 @dataclass(frozen=True, slots=True)
 class Plan:
+    """A tournament with its first stage paired. It has no id until it is stored."""
+
     tournament: Tournament
     opening: Stage
     outcome: Tournament
     """The standings before the first game."""
 
+    def preview(self) -> Tournament:
+        """Return the tournament without its seed and the other marks of having started."""
+        preview = Tournament()
+        preview.CopyFrom(self.tournament)
+        for field in ("state", "seed", "seed_salt", "seed_hash", "create_time"):
+            preview.ClearField(field)
+        return preview
+
 
 def with_secrets(spec: Tournament) -> Tournament:
+    """Return the spec as a tournament that starts now, with a seed and the seed's hash."""
     tournament = Tournament(state=TOURNAMENT_STATE_RUNNING, seed=secrets.randbits(63))
     tournament.MergeFrom(spec)
     tournament.seed_salt = secrets.token_hex(16)
@@ -44,8 +56,11 @@ def with_secrets(spec: Tournament) -> Tournament:
 def plan(
     tournament: Tournament, capacities: Sequence[int], at_once: int, grace_ms: int, most_games: int
 ) -> Plan | Invalid | OverLimit:
-    """Pair the entrants and time the games. It returns its error, as it may be offloaded."""
-    format, control = format_of(tournament), tournament.time_control
+    """Pair the entrants, forecast the length, and pick a move time if one is to be picked.
+
+    An error is returned and not raised, because this may run in another process.
+    """
+    format, control = setup_of(tournament).build(), tournament.time_control
     opening = format.opening()
     if (games := forecast.planned_games(format, [Played(opening)])) > most_games:
         return OverLimit(

@@ -1,39 +1,29 @@
-"""A tournament's results, added up. The ledger and `arena verify` both keep score with this."""
+"""Adding up a tournament's results. The results worker and `arena verify` both use this."""
 
 from collections.abc import Sequence
 
 from arena.competition.forecast import planned_games
-from arena.competition.formats import Format, KnockoutMatch, Played
-from arena.competition.formats.bracket import Bracket
-from arena.competition.formats.gauntlet import Gauntlet
-from arena.competition.formats.round_robin import RoundRobin
+from arena.competition.formats import KnockoutMatch, Played
 from arena.competition.standings import Standing, count, points
+from arena.tournament.formats import setup_of
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game
 
 
-def format_of(tournament: pb.Tournament) -> Format:
-    size = len(tournament.bots), tournament.players, tournament.boards
-    match tournament.WhichOneof("format"):
-        case "bracket":
-            bracket = tournament.bracket
-            return Bracket(*size, bracket.groups, bracket.playoff, bracket.extra_boards)
-        case "gauntlet":
-            return Gauntlet(*size)
-    return RoundRobin(*size)
-
-
 class Scoreboard:
+    """The score of one tournament, from the games that have been added so far."""
+
     def __init__(self, tournament: pb.Tournament, played: list[Played]) -> None:
         self.played = played
         self.withdrawn: Sequence[str] = tournament.withdrawn_bots
         self.changed: set[tuple[int, int]] = set()
         """The (stage, entrant) of the tallies that have changed."""
-        self._format, self._bots = format_of(tournament), list(tournament.bots)
+        self._format, self._bots = setup_of(tournament).build(), list(tournament.bots)
         self._entrant = {bot: number for number, bot in enumerate(self._bots)}
 
     def stage_of(self, number: int) -> int:
+        """Return the index of the stage that holds the game with that number."""
         return max(n for n, each in enumerate(self.played) if each.stage.first_game <= number)
 
     def add(self, game: Game) -> None:
@@ -50,38 +40,42 @@ class Scoreboard:
             else:
                 tally.version = version
                 tally.forfeits += result.ending != ENDING_FINISHED
-        if self.is_finished and (following := self._format.following(self.played, self._gone())):
+        if self.is_finished and (
+            following := self._format.following(self.played, self._withdrawn_entrants())
+        ):
             self.played.append(Played(following.after(self.played[-1].stage)))
 
     @property
     def is_finished(self) -> bool:
+        """Whether every game of every stage has been counted."""
         return all(each.is_complete for each in self.played)
 
     def progress(self) -> pb.Tournament:
+        """Return a Tournament with only the counts of games, and the state if it has finished."""
         done = sum(each.done for each in self.played)
         if self.is_finished:
             return pb.Tournament(
                 games_done=done, games_total=done, state=pb.TOURNAMENT_STATE_FINISHED
             )
-        total = planned_games(self._format, self.played, self._gone())
+        total = planned_games(self._format, self.played, self._withdrawn_entrants())
         return pb.Tournament(games_done=done, games_total=total)
 
     def outcome(self) -> pb.Tournament:
-        """The standings, groups and matches."""
+        """Return a Tournament with only the standings, groups and knockout matches."""
         outcome = self._format.outcome(self.played)
         return pb.Tournament(
-            standings=[self._line(line, self.played) for line in outcome.standings],
+            standings=[self._standing(line, self.played) for line in outcome.standings],
             groups=[
-                pb.Group(standings=[self._line(line, self.played[:1]) for line in group])
+                pb.Group(standings=[self._standing(line, self.played[:1]) for line in group])
                 for group in outcome.groups
             ],
             matches=map(self._match, outcome.matches),
         )
 
-    def _gone(self) -> set[int]:
+    def _withdrawn_entrants(self) -> set[int]:
         return {self._entrant[bot] for bot in self.withdrawn}
 
-    def _line(self, standing: Standing, played: Sequence[Played]) -> pb.Standing:
+    def _standing(self, standing: Standing, played: Sequence[Played]) -> pb.Standing:
         line = pb.Standing(
             bot=self._bots[standing.entrant],
             place=standing.place,

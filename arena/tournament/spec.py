@@ -1,8 +1,11 @@
-"""The terms of a tournament: what may be asked for, and what is meant when it is left out."""
+"""A tournament's spec: the options that a caller may choose, with their limits and defaults."""
+
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from arena.common.errors import Invalid
 from arena.common.text import fold_name, limited
 from arena.competition.pairing import SEAT_ORDERS
+from arena.tournament.formats import setup_of
 from arena.v1 import tournaments_pb2
 from arena.v1.tournaments_pb2 import Tournament
 
@@ -12,7 +15,7 @@ ENDED = (tournaments_pb2.TOURNAMENT_STATE_FINISHED, tournaments_pb2.TOURNAMENT_S
 
 
 def checked_spec(requested: Tournament) -> Tournament:
-    """What a caller may choose, checked and with its defaults."""
+    """Return only what a caller may choose, with defaults filled in. Raises Invalid."""
     tournament = Tournament(
         title=limited(requested.title, "title"),
         bots=map(fold_name, requested.bots[: MOST_ENTRANTS + 1]),
@@ -41,15 +44,7 @@ def checked_spec(requested: Tournament) -> Tournament:
         control.move_time_ms = 1000
     if max(control.move_time_ms, control.bank_ms) > LONGEST_TURN_MS:
         raise Invalid("The move time and the bank can each be at most 24h.")
-    match requested.WhichOneof("format"):
-        case "bracket":
-            asked, bracket = requested.bracket, tournament.bracket
-            bracket.groups, bracket.playoff = asked.groups or 1, asked.playoff
-            bracket.extra_boards = asked.extra_boards if asked.HasField("extra_boards") else 3
-            if not (bracket.playoff != 1 and bracket.playoff <= 256 and bracket.extra_boards <= 20):
-                raise Invalid("A playoff has 2 to 256 bots, and at most 20 extra boards.")
-        case "gauntlet":
-            tournament.gauntlet.bot = fold_name(requested.gauntlet.bot)
-        case _:
-            tournament.round_robin.SetInParent()
+    # A request from a later version may name a format that arrives here as an unknown field.
+    default = "" if UnknownFieldSet(requested) else "round_robin"
+    setup_of(requested, default).copy_options(tournament)
     return tournament

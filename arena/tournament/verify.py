@@ -15,7 +15,8 @@ from arena.competition.formats import Played
 from arena.rules import record
 from arena.rules.board import deal
 from arena.rules.record import BadRecord, Record
-from arena.tournament.scoreboard import Scoreboard, format_of
+from arena.tournament.formats import setup_of
+from arena.tournament.scoreboard import Scoreboard
 from arena.tournament.spec import MOST_ENTRANTS, checked_spec
 from arena.v1.game_pb2 import ENDING_NO_SHOW, Ending
 from arena.v1.games_pb2 import Game
@@ -165,7 +166,7 @@ def _opening(tournament: Tournament) -> Played:
         or not set(tournament.withdrawn_bots) <= set(bots)
     ):
         raise BadRecord("the tournament's terms are not ones that can be played")
-    return Played(format_of(tournament).opening())
+    return Played(setup_of(tournament).build().opening())
 
 
 def _compare(stated: Any, due: Any) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from arena.common.errors import (
@@ -17,6 +18,9 @@ from arena.common.text import fold_name, limited
 from arena.competition import cron
 from arena.store import requests, schedules, tournaments
 from arena.store.database import Command, Database
+from arena.usecases import paging
+from arena.usecases.paging import ListPage, PageRequest
+from arena.usecases.planner import Planner
 from arena.usecases.tournaments import Tournaments
 from arena.v1.schedules_pb2 import Run, Schedule
 from arena.v1.tournaments_pb2 import Tournament
@@ -27,17 +31,86 @@ _MOST_SCHEDULES = 1000
 _RUNS_KEPT = 100
 
 
-class Schedules:
-    def __init__(
-        self,
-        db: Database,
-        office: Tournaments,
-        now: Callable[[], datetime] = lambda: datetime.now(UTC),
-    ) -> None:
-        self._db, self._office, self._now = db, office, now
+@dataclass(frozen=True, slots=True)
+class CreatedSchedule:
+    """A new schedule, with what its first run would be if it started now."""
 
-    async def create(self, requested: Schedule, request_id: str, validate_only: bool) -> Schedule:
-        async with self._office.lock:
+    schedule: Schedule
+    preview: Tournament | None = None
+    skip_reason: str = ""
+    """Why that run would be skipped, in which case there is no preview."""
+
+
+class Schedules:
+    """What callers can do with schedules, and the starting of their runs."""
+
+    def __init__(
+        self, db: Database, planner: Planner, tournaments: Tournaments, now: Callable[[], datetime]
+    ) -> None:
+        self._db, self._planner, self._tournaments, self._now = db, planner, tournaments, now
+
+    async def create(
+        self, requested: Schedule, request_id: str, validate_only: bool
+    ) -> CreatedSchedule:
+        """Store a schedule, or with `validate_only` only check it."""
+        schedule = await self._add(requested, request_id, validate_only)
+        try:
+            plan = await self._planner.plan(_spec_of_run(schedule, 1))
+        except (Invalid, OverLimit, WrongState) as error:
+            return CreatedSchedule(_shown(schedule), skip_reason=str(error))
+        return CreatedSchedule(_shown(schedule), plan.preview())
+
+    async def get(self, name: str) -> Schedule:
+        """Return the schedule with its latest runs."""
+        return _shown(await schedules.get(self._db, name))
+
+    async def page(self, request: PageRequest) -> ListPage[Schedule]:
+        """Return a page of schedules by name, each with only its latest run."""
+        page = paging.page_of_names(request, await schedules.names(self._db))
+        found = await schedules.several(self._db, page.items)
+        for schedule in found:
+            del schedule.runs[1:]
+        return ListPage([_shown(schedule) for schedule in found], page.next_token)
+
+    async def set_paused(self, name: str, paused: bool) -> Schedule:
+        """Pause or resume a schedule, and return it. Times that pass in a pause are dropped."""
+        async with self._tournaments.lock:
+            schedule = await schedules.get(self._db, name)
+            if schedule.paused != paused:
+                schedule.paused = paused
+                self._plan_next(schedule)
+                await self._db.write_all(schedules.saving(schedule))
+            return _shown(schedule)
+
+    async def delete(self, name: str) -> None:
+        """Delete a schedule. A run that has started plays on."""
+        async with self._tournaments.lock:
+            await schedules.delete(self._db, (await schedules.get(self._db, name)).name)
+
+    async def run_now(self, name: str, request_id: str) -> Run:
+        """Start a run at once and return it. The schedule's next time stays as it is."""
+        async with self._tournaments.lock:
+            if earlier := await requests.answer(self._db, "run", request_id):
+                return Run.FromString(earlier)
+            schedule = await schedules.get(self._db, name)
+            await self._check_not_running(schedule)
+            return await self._run(schedule, request_id)
+
+    async def run_due(self) -> None:
+        """Start a run of each schedule that is due: one, however many of its times have passed."""
+        async with self._tournaments.lock:
+            for schedule in await schedules.due(self._db, int(self._now().timestamp())):
+                try:
+                    self._plan_next(schedule)
+                except Invalid as error:  # its time zone is unknown on this machine
+                    schedule.paused = True
+                    log.error(
+                        "Schedule paused", extra={"schedule": schedule.name, "why": str(error)}
+                    )
+                await self._run(schedule)
+
+    async def _add(self, requested: Schedule, request_id: str, validate_only: bool) -> Schedule:
+        async with self._tournaments.lock:
             if name := await requests.answer(self._db, "schedule", request_id):
                 return await schedules.get(self._db, name.decode())
             schedule, taken = self._checked(requested), await schedules.names(self._db)
@@ -50,42 +123,11 @@ class Schedules:
                 await self._db.write_all([*schedules.saving(schedule), *retry])
             return schedule
 
-    async def pause(self, name: str, paused: bool) -> Schedule:
-        async with self._office.lock:
-            schedule = await schedules.get(self._db, name)
-            if schedule.paused != paused:
-                schedule.paused = paused
-                self._plan_next(schedule)
-                await self._db.write_all(schedules.saving(schedule))
-            return schedule
-
-    async def delete(self, name: str) -> None:
-        async with self._office.lock:
-            await schedules.delete(self._db, (await schedules.get(self._db, name)).name)
-
-    async def run_now(self, name: str, request_id: str) -> Run:
-        async with self._office.lock:
-            if earlier := await requests.answer(self._db, "run", request_id):
-                return Run.FromString(earlier)
-            schedule = await schedules.get(self._db, name)
-            await self._check_not_running(schedule)
-            return await self._run(schedule, request_id)
-
-    async def run_due(self) -> None:
-        """However many of a schedule's times have passed, it runs once."""
-        async with self._office.lock:
-            for schedule in await schedules.due(self._db, int(self._now().timestamp())):
-                try:
-                    self._plan_next(schedule)
-                except Invalid as error:  # its time zone is unknown on this machine
-                    schedule.paused = True
-                    log.error(
-                        "Schedule paused", extra={"schedule": schedule.name, "why": str(error)}
-                    )
-                await self._run(schedule)
-
     async def _run(self, schedule: Schedule, request_id: str = "") -> Run:
-        """The run and the schedule's next time are stored in one step, so none is ever doubled."""
+        """Start a run, or record why it is skipped, and return it.
+
+        The run and the schedule's next time are stored in one step, so no run is ever doubled.
+        """
         run = Run(number=1 + (schedule.runs[0].number if schedule.runs else 0))
         run.start_time.FromDatetime(self._now())
 
@@ -99,7 +141,7 @@ class Schedules:
 
         try:
             await self._check_not_running(schedule)
-            plan = await self._office.plan(spec_of_run(schedule, run.number))
+            plan = await self._planner.plan(_spec_of_run(schedule, run.number))
         except Unavailable:
             raise
         except ArenaError as error:
@@ -107,7 +149,7 @@ class Schedules:
             await self._db.write_all(recorded())
             log.warning("Run skipped", extra={"schedule": schedule.name, "why": run.skip_reason})
         else:
-            await self._office.create(plan, recorded)
+            await self._tournaments.start(plan, recorded)
         return run
 
     async def _check_not_running(self, schedule: Schedule) -> None:
@@ -119,7 +161,7 @@ class Schedules:
         schedule = Schedule(
             name=fold_name(requested.name, "schedule"),
             time_zone=limited(requested.time_zone, "time zone") or "UTC",
-            tournament=self._office.spec(requested.tournament),
+            tournament=self._planner.spec(requested.tournament),
         )
         schedule.create_time.FromDatetime(self._now())
         try:
@@ -153,7 +195,7 @@ class Schedules:
             schedule.next_run_time.CopyFrom(schedule.run_time)
 
 
-def spec_of_run(schedule: Schedule, run: int) -> Tournament:
+def _spec_of_run(schedule: Schedule, run: int) -> Tournament:
     spec = Tournament(schedule=schedule.name, title=f"{schedule.name} #{run}")
     spec.MergeFrom(schedule.tournament)
     if spec.HasField("seed"):
@@ -162,3 +204,9 @@ def spec_of_run(schedule: Schedule, run: int) -> Tournament:
         digest = hashlib.sha256(f"{spec.seed} {made} {run}".encode()).digest()
         spec.seed = int.from_bytes(digest[:8]) >> 1
     return spec
+
+
+def _shown(schedule: Schedule) -> Schedule:
+    """Return the schedule without its seed, from which the seeds of its runs follow."""
+    schedule.tournament.ClearField("seed")
+    return schedule

@@ -1,101 +1,135 @@
-"""Where tournaments are created and changed. The director follows what is stored here."""
+"""Creating, showing and controlling tournaments. The scheduler follows what is stored here."""
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Callable, Sequence
 
-from arena.accounts.registry import Registry
-from arena.common.errors import ArenaError, NotFound, WrongState
-from arena.common.profiles import is_house
-from arena.common.settings import Settings
-from arena.hosted.runner_pool import RunnerPool
-from arena.hosted.versions import HostedVersions
-from arena.referee.lobby import Lobby
-from arena.scheduler.scheduler import QUICK_ENTRANTS, Scheduler
-from arena.store import aggregates, games, tournaments
+from arena.accounts.caller import Caller
+from arena.accounts.limits import CallerLimits
+from arena.common.errors import Denied, NotFound, WrongState
+from arena.common.text import fold_name
+from arena.scheduler.scheduler import Scheduler
+from arena.store import aggregates, requests, tournaments
 from arena.store.database import Command, Database
-from arena.system.offload import offload
-from arena.tournament import entrants, planning
 from arena.tournament.planning import Plan
-from arena.tournament.spec import ENDED, checked_spec
+from arena.tournament.spec import ENDED
+from arena.usecases import matches, paging
+from arena.usecases.paging import ListPage, PageRequest
+from arena.usecases.planner import Planner
 from arena.v1 import tournaments_pb2 as pb
-from arena.v1.game_pb2 import ENDING_NO_SHOW
-from arena.v1.games_pb2 import Game
 
 log = logging.getLogger(__name__)
 
-_START_MS = 35  # in each of 60 plies: a forecast allows a hosted game 2 s to start its bots
+_CELLS_A_PAGE = 10_000  # of a cross-table
 
 
 class Tournaments:
+    """What callers can do with tournaments."""
+
     def __init__(
-        self,
-        db: Database,
-        registry: Registry,
-        lobby: Lobby,
-        hosted_versions: HostedVersions,
-        runner_pool: RunnerPool,
-        scheduler: Scheduler,
-        settings: Settings,
+        self, db: Database, planner: Planner, scheduler: Scheduler, limits: CallerLimits
     ) -> None:
         self.lock = asyncio.Lock()
-        """Held from reading what is stored to writing what depends on it."""
-        self._db, self._registry, self._lobby = db, registry, lobby
-        self._hosted_versions, self._runner_pool = hosted_versions, runner_pool
-        self._scheduler, self._settings = scheduler, settings
+        """Held from reading what is stored until writing what depends on it."""
+        self._db, self._planner, self._scheduler, self._limits = db, planner, scheduler, limits
 
-    def spec(self, requested: pb.Tournament) -> pb.Tournament:
-        spec = checked_spec(requested)
-        entrants.check_named(spec, self._registry)
-        return spec
+    async def create(
+        self, caller: Caller, requested: pb.Tournament, request_id: str, validate_only: bool
+    ) -> pb.Tournament:
+        """Start a tournament and return it, or with `validate_only` return a preview of it.
 
-    async def plan(self, spec: pb.Tournament, most_games: int | None = None) -> Plan:
-        """The tournament that these terms give now."""
-        tournament, settings = planning.with_secrets(spec), self._settings
-        hosted = {
-            bot for bot in self._hosted_versions.of if self._hosted_versions.entry(bot, tournament)
-        }
-        bots = entrants.choose(tournament, self._registry, self._lobby.online, hosted)
-        if tournament.HasField("bracket"):
-            ratings = {
-                r.bot: r.elo for r in await aggregates.leaderboard(self._db, tournament.players)
-            }
-            bots = entrants.seeded(bots, ratings, tournament.seed_salt)
-        tournament.bots[:] = bots
-        cores, players = self._runner_pool.cores or 1, tournament.players
-        capacities = [
-            cores
-            if bot in hosted
-            else sum(session.capacity for session in self._lobby.able(bot, players, None)) or 1
-            for bot in bots
-        ]
-        at_once = min(tournament.games_at_once or 2**32, settings.max_running_games)
-        overhead_ms: int = settings.grace
-        if not hosted.isdisjoint(bots):
-            at_once, overhead_ms = min(at_once, cores), overhead_ms + _START_MS
-        most_games = most_games or settings.max_tournament_games
-        args = tournament, capacities, at_once, overhead_ms, most_games
-        quick = len(bots) <= QUICK_ENTRANTS
-        plan = planning.plan(*args) if quick else await offload(planning.plan, *args)
-        if isinstance(plan, ArenaError):
-            raise plan
-        return plan
+        A repeated `request_id` returns the tournament that it started before.
+        """
+        kind = f"tournament {caller.name}"
+        async with self.lock:
+            if earlier := await requests.answer(self._db, kind, request_id):
+                return await self.get(earlier.decode())
+            if caller.is_admin:
+                plan = await self._planner.plan(self._planner.spec(requested))
+            else:
+                plan = await self._plan_match(caller.name, requested)
+            if validate_only:
+                return plan.preview()
+            if not caller.is_admin:
+                self._limits.charge_match(caller)
+            id = await self.start(
+                plan, lambda id: requests.remembering(kind, request_id, id.encode())
+            )
+        return await self.get(id)
 
-    async def create(self, plan: Plan, extra_writes: Callable[[str], Sequence[Command]]) -> str:
-        """With the lock held: store a tournament and, in the same step, what goes with its id."""
+    async def start(self, plan: Plan, extra_writes: Callable[[str], Sequence[Command]]) -> str:
+        """Store a planned tournament, so that it runs, and return its id. Hold `lock` for this.
+
+        `extra_writes` is given the id, and what it returns is stored in the same step.
+        """
         plan.tournament.id = id = str(await tournaments.count(self._db) + 1)
         creation = tournaments.creation(plan.tournament, plan.opening, plan.outcome)
         await tournaments.add(self._db, id, [*creation, *extra_writes(id)])
         await self._scheduler.sync()
         return id
 
-    async def cancel(self, id: str) -> None:
+    async def get(self, id: str) -> pb.Tournament:
+        """Return the tournament with its standings. Its seed is secret until it has ended."""
+        return self._shown(await tournaments.get(self._db, id, outcome=True))
+
+    async def page(self, unfinished: bool, request: PageRequest) -> ListPage[pb.Tournament]:
+        """Return a page of tournaments, newest first and without their standings."""
+        db = self._db
+        everyone = range(1, await tournaments.count(db) + 1)
+        ids = await tournaments.running_ids(db) if unfinished else everyone
+        page = paging.page_backwards(request, ids)
+        found = await tournaments.several(db, page.items)
+        return ListPage([self._shown(tournament) for tournament in found], page.next_token)
+
+    async def cross_table(self, id: str, request: PageRequest) -> ListPage[pb.CrossTableRow]:
+        """Return a page of rows, each with one entrant's score against every other."""
+        tournament = await tournaments.get(self._db, id)
+        everyone, rows = range(len(tournament.bots)), []
+        request.page_size = min(paging.size(request), _CELLS_A_PAGE // len(everyone))
+        page = paging.page(request, everyone)
+        found = await aggregates.tallies(self._db, tournament, page.items)
+        for entrant, tallies in zip(page.items, found, strict=True):
+            taken, met = Counter[int](), Counter[int]()
+            for tally in tallies:
+                taken.update(tally.taken)
+                met.update(tally.met)
+            scores = [taken.get(other, 0) / 2 for other in everyone]
+            games = [met.get(other, 0) for other in everyone]
+            rows.append(pb.CrossTableRow(bot=tournament.bots[entrant], scores=scores, games=games))
+        return ListPage(rows, page.next_token)
+
+    async def cancel(self, caller: Caller, id: str) -> pb.Tournament:
+        """End a tournament early and return it. A bot's owner can cancel only their matches."""
+        owner = (await tournaments.get(self._db, id)).owner
+        if not (caller.is_admin or caller.name == owner):
+            raise Denied(f"This needs the admin token, since {caller.name} did not start it.")
         if not await tournaments.cancel(self._db, id):
             raise WrongState(f"Tournament {id} has finished, so it cannot be cancelled.")
         await self._scheduler.sync()
         log.info("Tournament cancelled", extra={"tournament": id})
+        return await self.get(id)
 
-    async def control(self, id: str, paused: bool | None = None, withdraw: str = "") -> None:
+    async def set_paused(self, id: str, paused: bool) -> pb.Tournament:
+        """Pause or resume a tournament, and return it. Games that are running play on."""
+        return await self._control(id, paused=paused)
+
+    async def withdraw(self, id: str, bot: str) -> pb.Tournament:
+        """Make an entrant a no-show in all its remaining games, and return the tournament."""
+        return await self._control(id, withdraw=fold_name(bot))
+
+    async def _plan_match(self, owner: str, requested: pb.Tournament) -> Plan:
+        matches.check_allowed(owner, requested)
+        spec = self._planner.spec(requested)
+        spec.owner = owner
+        matches.check_size(spec)
+        plan = await self._planner.plan(spec, matches.MOST_GAMES)
+        matches.check_room(owner, await tournaments.running(self._db))
+        return plan
+
+    async def _control(
+        self, id: str, paused: bool | None = None, withdraw: str = ""
+    ) -> pb.Tournament:
         async with self.lock:
             tournament = await tournaments.get(self._db, id)
             if tournament.state in ENDED:
@@ -111,30 +145,12 @@ class Tournaments:
             await tournaments.control(self._db, id, control)
         await self._scheduler.sync()
         log.info("Tournament changed", extra={"tournament": id, "paused": paused, "out": withdraw})
+        return await self.get(id)
 
-    async def void(self, game_id: str, reason: str, force: bool) -> None:
-        game = await games.get(self._db, game_id)
-        if game.HasField("void_reason"):
-            return
-        tournament = await tournaments.get(self._db, game.tournament_id)
-        stages = await tournaments.stages(self._db, tournament)
-        in_latest_stage = game.number >= stages[-1].first_game
-        if in_latest_stage and not force and tournament.state != pb.TOURNAMENT_STATE_CANCELLED:
-            self._check_replay(game, tournament)
-        if not (in_latest_stage and await games.void(self._db, game, reason, stages)):
-            raise WrongState(
-                f"A later round of tournament {tournament.id} was drawn from this result, "
-                "so it stands. Only games of the latest round can be voided."
-            )
-        log.info("Game voided", extra={"game": game_id, "reason": reason})
-        await self._scheduler.sync()
-
-    def _check_replay(self, game: Game, tournament: pb.Tournament) -> None:
-        for bot, version, result in zip(game.bots, game.versions, game.results, strict=True):
-            exempt = result.ending == ENDING_NO_SHOW or bot in tournament.withdrawn_bots
-            ours = is_house(bot) or self._hosted_versions.find(bot, version)
-            if not (exempt or ours or self._lobby.able(bot, len(game.bots), version)):
-                raise WrongState(
-                    f"{bot} is not online as version {version!r}, so it would lose the replay as a "
-                    "no-show. Start that version first, or use --force."
-                )
+    def _shown(self, tournament: pb.Tournament) -> pb.Tournament:
+        if tournament.state not in ENDED:
+            tournament.ClearField("seed")
+            tournament.ClearField("seed_salt")
+        if run := self._scheduler.runs.get(tournament.id):
+            tournament.absent_bots.extend(run.absent())
+        return tournament

@@ -12,7 +12,7 @@ from arena.common.records import record_of
 from arena.programs import playing
 from arena.programs.playing import BotLogin, OutputSinks
 from arena.programs.program import Program
-from arena.referee.driver import Seat
+from arena.referee.seat import Seat
 from arena.referee.session import Session
 from arena.rules import record
 from arena.rules.board import deal

@@ -3,40 +3,41 @@
 import asyncio
 import secrets
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import count
 from typing import Any, Self
 
 import grpc
 
-from arena.common.errors import ArenaError, Invalid, Unauthenticated
+from arena.common.errors import ArenaError, Unauthenticated
 from arena.common.settings import Settings
 from arena.referee.clock import Clock
-from arena.referee.driver import GameDriver, Seat
-from arena.referee.game import Dialogue, play
+from arena.referee.dialogue import Dialogue, Question
+from arena.referee.driver import GameDriver
+from arena.referee.game import play
 from arena.referee.lobby import Lobby
-from arena.referee.outbox import Outbox
+from arena.referee.seat import Seat, announce_start
 from arena.referee.session import Session
+from arena.referee.stream import read_hello, serve_session
 from arena.v1.games_pb2 import Game
-from arena.v1.referee_pb2 import GameEnd, GameStart, PlayRequest, Turn
+from arena.v1.referee_pb2 import GameEnd, GameStart, Reply, Turn
 from fishbot.channel import authorization
 
 _FOR_EVER_MS = 10**12
 
 
-class ScriptedSeat:
+class ScriptedSeat(Seat):
     """An opponent in this process. Its function returns an action, or None to forfeit."""
 
-    is_connected = True
-
     def __init__(self, clock: Clock, choose: Callable[[Turn], int | None]) -> None:
-        self.open: dict[int, GameDriver] = {}
+        super().__init__()
         self._clock, self._choose = clock, choose
 
     def ask(self, driver: GameDriver) -> None:
         asyncio.get_running_loop().call_soon(self._answer, driver.turn_id)
 
     def _answer(self, turn_id: int) -> None:
-        if driver := self.open.pop(turn_id, None):
+        if driver := self.open_turns.pop(turn_id, None):
             driver.answer(self._choose(Turn.FromString(driver.turn)), "", *self._clock.read())
 
 
@@ -51,9 +52,7 @@ class LocalReferee:
         self.lobby = Lobby(self.clock, self._ids, self._settings)
 
     async def __aenter__(self) -> Self:
-        methods: Any = {
-            "Play": grpc.stream_stream_rpc_method_handler(self._serve, PlayRequest.FromString)
-        }
+        methods: Any = {"Play": grpc.stream_stream_rpc_method_handler(self._serve)}
         handler = grpc.method_handlers_generic_handler("arena.v1.RefereeService", methods)
         self._server = grpc.aio.server(
             handlers=[handler], options=[("grpc.http2.max_ping_strikes", 0)]
@@ -72,13 +71,11 @@ class LocalReferee:
         return name, token
 
     async def play(self, game: Game, board: bytes, seats: Sequence[Seat]) -> None:
-        grace, control = self._settings.grace, game.time_control
-        sessions = {n: seat for n, seat in enumerate(seats) if isinstance(seat, Session)}
-        for n, session in sessions.items():
-            session.begin(GameStart(game_id=game.id, seat=n, bots=game.bots, time_control=control))
+        grace = self._settings.grace
+        announce_start(game, seats)
         await GameDriver(play(game, board, grace), seats, self.clock, self._ids, grace).play()
-        for session in sessions.values():
-            session.end(GameEnd(game_id=game.id, results=game.results))
+        for seat in seats:
+            seat.end(GameEnd(game_id=game.id, results=game.results))
 
     async def ask(
         self, session: Session, game: Game, seat: int, turns: Sequence[Turn]
@@ -88,8 +85,8 @@ class LocalReferee:
 
         def dialogue() -> Dialogue:
             for turn in turns:
-                action, note, *_ = yield 0, turn.SerializeToString(), turn.time_left_ms
-                answers.append((action, note))
+                answer = yield Question(0, turn.SerializeToString(), turn.time_left_ms)
+                answers.append((answer.action, answer.note))
 
         control = game.time_control
         session.begin(GameStart(game_id=game.id, seat=seat, bots=game.bots, time_control=control))
@@ -102,37 +99,14 @@ class LocalReferee:
             bots = map(self._admitted.get, map(tuple, context.invocation_metadata()))
             if not (bot := next(filter(None, bots), None)):
                 raise Unauthenticated('Send ARENA_TOKEN as the metadata "authorization: Bearer …".')
-            first = await context.read()
-            if not (isinstance(first, PlayRequest) and first.HasField("hello")):
-                raise Invalid("The first frame on a stream must hold a Hello.")
-            session, outbox = self.lobby.connect(bot, first.hello, first.drain)
-            reader = asyncio.create_task(self._read(context, session, outbox))
-            try:
-                while frame := await outbox.take():
-                    await context.write(frame)
-            finally:
-                reader.cancel()
-                if session.outbox is outbox:
-                    session.detach()
+            session, outbox = self.lobby.connect(bot, await read_hello(context))
+            await serve_session(context, session, outbox, partial(self._take_replies, session))
         except ArenaError as error:
             if error.status != "UNAVAILABLE":
                 self.slips.append(str(error))
             await context.abort(grpc.StatusCode[error.status], str(error))
 
-    async def _read(self, context: Any, session: Session, outbox: Outbox) -> None:
-        error = None
-        try:
-            while isinstance(frame := await context.read(), PlayRequest) and not outbox.closed:
-                if frame.HasField("hello"):
-                    error = Invalid("Only the first frame on a stream may hold a Hello.")
-                    return
-                if any(reply.turn_id < 10**15 for reply in frame.replies):
-                    self.slips.append(
-                        "A reply's turn_id was not its turn's id, which needs 64 bits."
-                    )
-                session.receive(frame.replies)
-                if frame.drain:
-                    session.drain()
-        finally:
-            if session.outbox is outbox:
-                session.detach(error)
+    def _take_replies(self, session: Session, replies: Sequence[Reply]) -> None:
+        if any(reply.turn_id < 10**15 for reply in replies):
+            self.slips.append("A reply's turn_id was not its turn's id, which needs 64 bits.")
+        session.receive(replies)

@@ -14,6 +14,7 @@ from arena.programs.playing import LOAD_TIME
 from arena.programs.process import Process
 from arena.programs.stdio import Decision, read_answer, turn_line
 from arena.referee import game as refereeing
+from arena.referee.dialogue import Answer
 from arena.rules.record import Record
 from arena.v1 import referee_pb2
 from arena.v1.game_pb2 import TimeControl
@@ -42,8 +43,8 @@ class Rerun:
         with suppress(StopIteration):
             question = next(dialogue)
             for ply in record.plies:
-                turns.append(referee_pb2.Turn.FromString(question[1]))
-                question = dialogue.send((ply.action, "", ply.ms, 0, None))
+                turns.append(referee_pb2.Turn.FromString(question.turn))
+                question = dialogue.send(Answer(ply.action, charged_ms=ply.ms))
         return Rerun(game, seat, [turns[ply - 1] for ply in plies])
 
     def sdk_turns(self) -> Iterator[Turn]:

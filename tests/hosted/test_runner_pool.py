@@ -15,7 +15,7 @@ from arena.v1.submissions_pb2 import Submission
 def wait(runner_pool, seconds):
     for _ in range(seconds):
         for runner in runner_pool.runners:
-            runner_pool.hear(runner, pb.WorkRequest())
+            runner_pool.receive(runner, pb.WorkRequest())
         runner_pool.tick(1)
 
 
@@ -25,14 +25,16 @@ def test_a_version_that_starts_nowhere_has_its_last_chance_on_the_last_runner(ru
     async def chances():
         runner_pool = RunnerPool(None, SimpleNamespace(pending=[]), Clock(), count(1), 50)
         for _ in range(runners):
-            runner_pool.join(pb.Runner(cores=1), "").orders.get_nowait()
+            runner_pool.join(pb.Runner(cores=1), "").outgoing.get_nowait()
         last = []
         for _ in range(runners):
-            job = runner_pool.assign({0: Submission(bot="ada", version="v")}, "game")
-            last.append(job.runner.orders.get_nowait().job.seats[0].last_chance)
+            job = runner_pool.assign_game(
+                "game", [runner_pool.seat_for(Submission(bot="ada", version="v"))]
+            )
+            last.append(job.runner.outgoing.get_nowait().job.seats[0].last_chance)
             wait(runner_pool, seconds)
             report = pb.JobReport(job_id=job.id, error="It hung.", unfit_version="v")
-            runner_pool.hear(job.runner, pb.WorkRequest(report=report))
+            runner_pool.receive(job.runner, pb.WorkRequest(report=report))
         return last
 
     assert asyncio.run(chances()) == [False] * (runners - 1) + [True]

@@ -6,7 +6,6 @@ import random
 from datetime import UTC, datetime
 
 import pytest
-from tests.programs.test_archives import zipped
 
 import fishbot
 from arena.client.calls import Client
@@ -26,6 +25,7 @@ from tests.hosted.hosts import (
     with_sandbox,
 )
 from tests.programs.scripts import script
+from tests.programs.test_archives import zipped
 from tests.rig import wait_for
 from tests.rig.arena import Arena
 

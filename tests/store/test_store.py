@@ -41,7 +41,7 @@ def server(outside_redis, run):
 def db(server, run):
     db, lease = server("here")
     assert run(lease.acquire())
-    spec = Tournament(id="1", bots=["a", "b"], players=2, boards=5, games_total=10)
+    spec = Tournament(id="1", bots=["a", "b"], players=2, boards=5, games_total=10, round_robin={})
     creation = tournaments.creation(spec, Stage(2, 5, [0, 1]), Tournament())
     assert [run(tournaments.add(db, "1", creation)) for _ in range(2)] == [True, False]
     return db
@@ -81,7 +81,7 @@ def test_a_restart_in_the_same_folder_takes_the_lease_at_once_but_only_at_its_st
 def test_results_aggregated_twice_count_once(db, run):
     run(games.commit(db, [result("x", 0)]))
     found = run(games.following(db, 0, 10, 1))
-    assert [run(ResultsWorker(db, aggregates.Cursor(0, 0)).fold(found)) for _ in range(2)] == [
+    assert [run(ResultsWorker(db, aggregates.Cursor(0, 0)).add(found)) for _ in range(2)] == [
         True,
         False,
     ]
@@ -146,7 +146,7 @@ def test_an_update_that_has_not_seen_a_void_is_refused(db, run):
     run(games.commit(db, [result("x", 0)]))
     found = run(games.following(db, 0, 10, 1))
     assert run(games.void(db, found[0], "", [Stage(2, 5, [0, 1])]))
-    assert not run(ResultsWorker(db, aggregates.Cursor(0, 0)).fold(found))
+    assert not run(ResultsWorker(db, aggregates.Cursor(0, 0)).add(found))
     run(games.commit(db, [result("x", 0)]))  # a late retry must not bring it back
     assert run(games.Listing(db).count()) == 1
 

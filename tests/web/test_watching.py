@@ -17,7 +17,7 @@ from tests.rig import wait_for
 
 
 def plies(*cells):
-    return [(number % 2, 101 * cell, 0) for number, cell in enumerate(cells)]
+    return [101 * cell for cell in cells]
 
 
 def running(arena, id):

@@ -24,7 +24,7 @@ class _Totals(NamedTuple):
 
 
 class Throughput:
-    """Takes samples for as long as the running loop lives."""
+    """Samples the metrics every two seconds, for as long as the running loop lives."""
 
     def __init__(self) -> None:
         self.samples: deque[ThroughputSample] = deque(maxlen=_KEPT)
@@ -59,5 +59,5 @@ def _totals() -> _Totals:
 
 
 def _value(metric: Collector) -> int:
-    """Of its first family, over all labels."""
+    """Return the sum, over all labels, of the metric's first family."""
     return int(sum(sample.value for sample in next(iter(metric.collect())).samples))

@@ -1,0 +1,36 @@
+"""Who is making a call."""
+
+from dataclasses import dataclass, field
+
+from arena.store.bots import ADMIN, RUNNER
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """The admin, a runner, a bot's owner, or a visitor with no token."""
+
+    name: str
+    """A bot's name, ADMIN or RUNNER. It is empty for a visitor."""
+    address: str = ""
+    """Where the call came from, without the port. It is "unix" for the private socket."""
+    token: str | None = field(default=None, repr=False)
+
+    @staticmethod
+    def runner(address: str, token: str | None) -> "Caller":
+        """Return a runner that calls with that token."""
+        return Caller(RUNNER, address, token)
+
+    @property
+    def is_admin(self) -> bool:
+        """Whether the caller has the admin token."""
+        return self.name == ADMIN
+
+    @property
+    def is_runner(self) -> bool:
+        """Whether the caller has the runners' token, or the token of a hosted seat."""
+        return self.name == RUNNER
+
+    @property
+    def key(self) -> str:
+        """What the caller's limits are counted under: the name, or a visitor's address."""
+        return self.name or self.address

@@ -1,0 +1,145 @@
+"""The parts of an active server: how they are made, how they are connected, and their timers."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import count
+
+from arena.accounts.limits import CallerLimits
+from arena.accounts.registry import Registry
+from arena.common.errors import Unavailable
+from arena.common.settings import Settings
+from arena.hosted.runner_pool import RunnerPool
+from arena.hosted.upload_spool import UploadSpool
+from arena.hosted.versions import HostedVersions
+from arena.referee.clock import Clock
+from arena.referee.lobby import Lobby
+from arena.scheduler.game_writer import GameWriter
+from arena.scheduler.live_games import LiveGames
+from arena.scheduler.players import Players
+from arena.scheduler.scheduler import Scheduler
+from arena.scheduler.spectators import Spectators
+from arena.store.lease import Lease
+from arena.usecases.admin import Admin
+from arena.usecases.bots import Bots
+from arena.usecases.games import Games
+from arena.usecases.index import UseCases
+from arena.usecases.planner import Planner
+from arena.usecases.play import Play
+from arena.usecases.ratings import Ratings
+from arena.usecases.runners import Runners
+from arena.usecases.schedules import Schedules
+from arena.usecases.status import ServerStatus
+from arena.usecases.submissions import Submissions
+from arena.usecases.throughput import Throughput
+from arena.usecases.tournaments import Tournaments
+
+log = logging.getLogger(__name__)
+
+Loop = Callable[[], Coroutine[None, None, None]]
+
+_TICK = 0.25  # seconds
+_HEARTBEAT = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class ProcessParts:
+    """What a server's process keeps while it gains and loses the lease."""
+
+    settings: Settings
+    own_tokens: Mapping[str, str]
+    """The tokens that it accepts besides the stored ones, each with its owner."""
+    limits: CallerLimits
+    spool: UploadSpool
+    throughput: Throughput
+
+
+class Parts:
+    """Everything that a server makes anew when it takes the lease."""
+
+    def __init__(
+        self,
+        lease: Lease,
+        process: ProcessParts,
+        now: Callable[[], datetime] = lambda: datetime.now(UTC),
+    ) -> None:
+        """`now` is the clock that schedules go by."""
+        db, settings, limits = lease.db, process.settings, process.limits
+        # Epochs rise by at least one a second, so a million ids a second never meet the next's.
+        ids, clock = count(db.epoch * 10**6), Clock()
+        self.status = status = ServerStatus(db, lease)
+        self.registry = registry = Registry(db, process.own_tokens, settings.max_bots)
+        self.lobby = lobby = Lobby(clock, ids, settings)
+        self.versions = versions = HostedVersions(db, settings)
+        self.runner_pool = pool = RunnerPool(db, versions, clock, ids, settings.grace)
+        players = Players(lobby, versions, pool)
+        self.live_games = live_games = LiveGames(pool, clock, ids, settings.grace)
+        self.writer = writer = GameWriter(db, clock)
+        most_games, may_start = settings.max_running_games, lambda: status.is_healthy
+        self.scheduler = scheduler = Scheduler(
+            db, players, live_games, writer, clock, most_games, may_start
+        )
+
+        planner = Planner(db, registry, players, settings)
+        tournaments = Tournaments(db, planner, scheduler, limits)
+        self.usecases = UseCases(
+            admin=Admin(db, registry, versions, scheduler, status, process.throughput, settings),
+            bots=Bots(registry, players, limits, settings),
+            games=Games(db, registry, players, scheduler, Spectators(live_games), limits),
+            play=Play(registry, players, status, limits, settings),
+            ratings=Ratings(db, registry),
+            runners=Runners(db, registry, pool, status),
+            schedules=Schedules(db, planner, tournaments, now),
+            submissions=Submissions(db, registry, players, scheduler, process.spool, limits),
+            tournaments=tournaments,
+        )
+
+        lobby.on_change = versions.on_change = scheduler.bot_changed
+        pool.on_room = scheduler.cores_changed
+        clock.on_long_stall = self._stalled
+
+    def workers(self) -> list[Loop]:
+        """Return the loops that wait for work, to run for as long as the server is active."""
+        return [self.writer.run, self.scheduler.dispatch, self.runner_pool.store_reports]
+
+    def timers(self) -> list[Loop]:
+        """Return the loops that call `tick` and `heartbeat` as time passes."""
+        return [self._keep_ticking, self._keep_beating]
+
+    def tick(self, seconds: float) -> None:
+        """Count time against silent runners and absent bots.
+
+        Time is counted in ticks, so that time during which the arena was away never counts.
+        """
+        self.runner_pool.tick(seconds)
+        self.scheduler.tick(seconds)
+
+    async def heartbeat(self) -> None:
+        """Store what has been noted in memory, follow the store, and start what is due."""
+        if not self.status.restoring:
+            self.registry.refresh_last_seen(self.lobby.online)
+            await self.registry.flush()
+            await self.scheduler.store_attempts()
+            await self.scheduler.sync()
+        if self.status.is_healthy:
+            await self.runner_pool.fail_trials_without_sandbox()
+            await self.usecases.schedules.run_due()
+
+    async def _keep_ticking(self) -> None:
+        while True:
+            await asyncio.sleep(_TICK)
+            self.tick(_TICK)
+
+    async def _keep_beating(self) -> None:
+        while True:
+            await asyncio.sleep(_HEARTBEAT)
+            with suppress(Unavailable, OSError):  # the next beat tries again
+                await self.heartbeat()
+
+    def _stalled(self, seconds: float) -> None:
+        """Bots may have given their connections up, and that must not cost them their games."""
+        log.warning("The server stood still for %.1f s. Its games are played again.", seconds)
+        self.live_games.interrupt_all()

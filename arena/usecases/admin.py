@@ -1,0 +1,102 @@
+"""The arena as a whole: describing it, replacing the admin token, backups and restores."""
+
+import logging
+from collections.abc import AsyncIterable, AsyncIterator, Mapping, Sequence
+
+from arena import __version__
+from arena.accounts.caller import Caller
+from arena.accounts.registry import Registry
+from arena.common.errors import WrongState
+from arena.common.settings import Settings
+from arena.hosted.versions import HostedVersions
+from arena.results.waiting import wait_for_results
+from arena.scheduler.scheduler import Scheduler
+from arena.store import backup, schedules, tournaments
+from arena.store.bots import ADMIN
+from arena.store.database import Database
+from arena.store.lease import arena_id
+from arena.usecases.status import ServerStatus
+from arena.usecases.throughput import Throughput
+from arena.v1 import arena_pb2 as pb
+
+log = logging.getLogger(__name__)
+
+_PIECE = 256 * 1024
+
+
+class Admin:
+    """What callers can learn about the arena itself, and what the admin can do with it."""
+
+    def __init__(
+        self,
+        db: Database,
+        registry: Registry,
+        versions: HostedVersions,
+        scheduler: Scheduler,
+        status: ServerStatus,
+        throughput: Throughput,
+        settings: Settings,
+    ) -> None:
+        self._db, self._registry, self._versions = db, registry, versions
+        self._scheduler, self._status = scheduler, status
+        self._throughput, self._settings = throughput, settings
+        self._arena_id = ""
+
+    async def load(self) -> None:
+        """Read from Redis all that the server keeps in memory."""
+        self._arena_id = await arena_id(self._db)
+        await self._registry.load()
+        await self._versions.load()
+        await self._scheduler.sync()
+
+    def describe(self) -> pb.Arena:
+        """Return the arena's id, its version and who may use it."""
+        return pb.Arena(
+            id=self._arena_id,
+            server_version=__version__,
+            registration=pb.Registration.Value(f"REGISTRATION_{self._settings.who_registers.name}"),
+            private=self._settings.private,
+        )
+
+    def throughput(self) -> Sequence[pb.ThroughputSample]:
+        """Return the samples of the last minutes, oldest first."""
+        return self._throughput.samples
+
+    async def rotate_token(self) -> str:
+        """Return a new admin token that replaces the stored ones."""
+        return await self._registry.rotate(ADMIN)
+
+    async def back_up(self, caller: Caller) -> AsyncIterator[bytes]:
+        """Yield a backup in pieces, for as long as the caller's token stays valid."""
+        await self._registry.flush()
+        async for data in backup.dump(self._db):
+            for start in range(0, len(data), _PIECE):
+                self._registry.check_token(caller)
+                yield data[start : start + _PIECE]
+
+    async def restore(self, pieces: AsyncIterable[bytes]) -> Mapping[str, int]:
+        """Fill an unused arena from a backup, and return how many of each kind of thing went in."""
+        self._status.restoring = True
+        try:
+            await self._check_unused()
+        except BaseException:
+            self._status.restoring = False
+            raise
+        try:
+            counts = await backup.restore(self._db, pieces)
+            await self.load()
+            await wait_for_results(self._db)
+        except BaseException:
+            self._status.stop_requested.set()  # the next active server clears what was written
+            raise
+        self._status.restoring = False
+        log.info("Backup restored", extra=counts)
+        return counts
+
+    async def _check_unused(self) -> None:
+        used = await tournaments.count(self._db) or await schedules.names(self._db)
+        if used or not all(bot.house for bot in self._registry.bots.values()):
+            raise WrongState(
+                "This arena is in use already. Restore into a new one: "
+                "start `arena serve` with an empty --data folder."
+            )

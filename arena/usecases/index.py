@@ -1,0 +1,28 @@
+"""All the use cases of an active server, as one value for a transport to hold."""
+
+from dataclasses import dataclass
+
+from arena.usecases.admin import Admin
+from arena.usecases.bots import Bots
+from arena.usecases.games import Games
+from arena.usecases.play import Play
+from arena.usecases.ratings import Ratings
+from arena.usecases.runners import Runners
+from arena.usecases.schedules import Schedules
+from arena.usecases.submissions import Submissions
+from arena.usecases.tournaments import Tournaments
+
+
+@dataclass(frozen=True, slots=True)
+class UseCases:
+    """One field for each gRPC service."""
+
+    admin: Admin
+    bots: Bots
+    games: Games
+    play: Play
+    ratings: Ratings
+    runners: Runners
+    schedules: Schedules
+    submissions: Submissions
+    tournaments: Tournaments

@@ -1,0 +1,59 @@
+"""Turning a requested tournament into a plan, given the bots and runners that are here now."""
+
+from arena.accounts.registry import Registry
+from arena.common.errors import ArenaError
+from arena.common.settings import Settings
+from arena.scheduler.players import Players
+from arena.scheduler.scheduler import QUICK_ENTRANTS
+from arena.store import aggregates
+from arena.store.database import Database
+from arena.system.offload import offload
+from arena.tournament import entrants, planning
+from arena.tournament.formats import setup_of
+from arena.tournament.planning import Plan
+from arena.tournament.spec import checked_spec
+from arena.v1.tournaments_pb2 import Tournament
+
+_START_MS = 35  # in each of 60 plies: a forecast allows a hosted game 2 s to start its bots
+
+
+class Planner:
+    """Plans tournaments for both `Tournaments` and `Schedules`. It stores nothing."""
+
+    def __init__(
+        self, db: Database, registry: Registry, players: Players, settings: Settings
+    ) -> None:
+        self._db, self._registry, self._players, self._settings = db, registry, players, settings
+
+    def spec(self, requested: Tournament) -> Tournament:
+        """Return the request as a checked spec, whose named entrants are all able to play."""
+        spec = checked_spec(requested)
+        entrants.check_named(spec, self._registry)
+        return spec
+
+    async def plan(self, spec: Tournament, most_games: int | None = None) -> Plan:
+        """Return the tournament that the spec gives now, with its entrants, seed and forecast."""
+        tournament, settings = planning.with_secrets(spec), self._settings
+        lobby, versions, size = self._players.lobby, self._players.versions, spec.players
+        hosted = {bot for bot in versions.submissions if versions.entry(bot, tournament)}
+        bots = entrants.choose(tournament, self._registry, lobby.online, hosted)
+        if setup_of(tournament).seeded:
+            ratings = {r.bot: r.elo for r in await aggregates.leaderboard(self._db, size)}
+            bots = entrants.seeded(bots, ratings, tournament.seed_salt)
+        tournament.bots[:] = bots
+        cores = self._players.runner_pool.cores or 1
+        capacities = [
+            cores if bot in hosted else sum(s.capacity for s in lobby.able(bot, size, None)) or 1
+            for bot in bots
+        ]
+        at_once = min(tournament.games_at_once or 2**32, settings.max_running_games)
+        overhead_ms: int = settings.grace
+        if not hosted.isdisjoint(bots):
+            at_once, overhead_ms = min(at_once, cores), overhead_ms + _START_MS
+        most_games = most_games or settings.max_tournament_games
+        args = tournament, capacities, at_once, overhead_ms, most_games
+        quick = len(bots) <= QUICK_ENTRANTS
+        plan = planning.plan(*args) if quick else await offload(planning.plan, *args)
+        if isinstance(plan, ArenaError):
+            raise plan
+        return plan

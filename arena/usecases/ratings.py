@@ -1,0 +1,80 @@
+"""Showing the ratings that the results worker has computed."""
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from arena.accounts.registry import Registry
+from arena.common.errors import Invalid, NotFound
+from arena.rules.position import PENGUINS
+from arena.store import aggregates
+from arena.store.database import Database
+from arena.usecases import paging
+from arena.usecases.paging import ListPage, PageRequest
+from arena.v1.ratings_pb2 import Rating, RatingPoint, Record
+
+
+class Ratings:
+    """What callers can read about ratings. A table size of 0 means 2."""
+
+    def __init__(self, db: Database, registry: Registry) -> None:
+        self._db, self._registry = db, registry
+
+    async def page(
+        self, players: int, bot: str, all_versions: bool, request: PageRequest
+    ) -> ListPage[Rating]:
+        """Return a page of the leaderboard, or of one bot's ratings, best first."""
+        db, players = self._db, _table_size(players)
+        if bot := bot and self._registry.get(bot).name:
+            leader = await aggregates.rating(db, players, bot, None)
+            ratings = [leader] if leader else []
+        else:
+            ratings = await aggregates.leaderboard(db, players)
+        if all_versions:
+            no_shows = {rating.bot: rating.no_shows for rating in ratings}
+            ratings = await (
+                aggregates.versions(db, players, bot) if bot else aggregates.ratings(db, players)
+            )
+            for rating in ratings:
+                rating.no_shows = no_shows.get(rating.bot, 0)
+        if not bot:
+            ratings = [rating for rating in ratings if not self._registry.bots[rating.bot].retired]
+        ratings.sort(key=lambda rating: (not rating.games, -rating.elo, rating.bot, rating.version))
+        return paging.page(request, ratings)
+
+    async def get(self, players: int, bot: str, version: str | None) -> Rating:
+        """Return the rating of that version, or else of the one on the leaderboard."""
+        bot, players = self._registry.get(bot).name, _table_size(players)
+        rating = leader = await aggregates.rating(self._db, players, bot, None)
+        if version is not None:
+            rating = await aggregates.rating(self._db, players, bot, version)
+        if not (leader and rating):
+            which = bot if version is None else f"Version {version[:64]!r} of {bot}"
+            raise NotFound(f"{which} has no rated games at tables of {players}.")
+        rating.no_shows = leader.no_shows
+        return rating
+
+    async def history(self, rating: Rating) -> list[RatingPoint]:
+        """Return points of the version's running Elo, from its first games to its latest."""
+        version = rating.bot, rating.version
+        [points] = await aggregates.histories(self._db, rating.players, [version])
+        if points and points[-1][0] < rating.games:
+            points.append((rating.games, rating.update_time.seconds, rating.running_elo))
+        return [
+            RatingPoint(games=games, running_elo=elo, end_time=Timestamp(seconds=seconds))
+            for games, seconds, elo in points
+        ]
+
+    async def records(self, rating: Rating, request: PageRequest) -> ListPage[Record]:
+        """Return a page of the version's wins, draws and losses against each that it has met."""
+        found = await aggregates.records(self._db, rating.players, (rating.bot, rating.version))
+        page = paging.page(request, sorted(found.items()))
+        records = [
+            Record(bot=bot, version=version, wins=wins, draws=draws, losses=losses)
+            for (bot, version), (wins, draws, losses) in page.items
+        ]
+        return ListPage(records, page.next_token)
+
+
+def _table_size(players: int) -> int:
+    if players and players not in PENGUINS:
+        raise Invalid(f"A table seats 2, 3 or 4 players, not {players}.")
+    return players or 2

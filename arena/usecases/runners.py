@@ -1,0 +1,65 @@
+"""Connecting runners, giving them code, listing them, and replacing their token."""
+
+from collections.abc import AsyncIterator
+
+from arena.accounts.caller import Caller
+from arena.accounts.registry import Registry
+from arena.common.errors import Unauthenticated, Unavailable
+from arena.hosted.jobs import Runner
+from arena.hosted.runner_pool import RunnerPool
+from arena.store import submissions
+from arena.store.bots import RUNNER
+from arena.store.database import Database
+from arena.usecases import paging
+from arena.usecases.paging import ListPage, PageRequest
+from arena.usecases.status import ServerStatus
+from arena.v1 import runners_pb2 as pb
+
+
+class Runners:
+    """What runners can do, and what the admin can do with them."""
+
+    def __init__(
+        self, db: Database, registry: Registry, pool: RunnerPool, status: ServerStatus
+    ) -> None:
+        self._db, self._registry, self._pool, self._status = db, registry, pool, status
+
+    def connect(self, caller: Caller, about: pb.Runner) -> Runner:
+        """Add the runner that has said this hello to the pool, and return it."""
+        self._registry.check_token(caller)  # it may have been rotated since the stream opened
+        self._status.check_not_closed()
+        return self._pool.join(about, str(caller.token))
+
+    def receive(self, runner: Runner, frame: pb.WorkRequest) -> bool:
+        """Act on a frame from the runner. Return False if the runner has been dropped."""
+        if connected := runner in self._pool.runners:
+            self._pool.receive(runner, frame)
+        return connected
+
+    def disconnect(self, runner: Runner) -> None:
+        """Drop a runner whose stream has ended."""
+        self._pool.drop(runner, Unavailable("The stream ended."))
+
+    def fetch_code(self, digest: str) -> AsyncIterator[bytes]:
+        """Return the pieces of the archive with that digest."""
+        return submissions.read_archive(self._db, digest)
+
+    def page(self, request: PageRequest) -> ListPage[pb.Runner]:
+        """Return a page of the connected runners, each with its number of jobs."""
+        page = paging.page(request, self._pool.runners)
+        return ListPage([_shown(runner) for runner in page.items], page.next_token)
+
+    async def rotate_token(self) -> str:
+        """Return a new token for runners, and drop those that used the old one."""
+        token = await self._registry.rotate(RUNNER)
+        for runner in list(self._pool.runners):
+            if not self._registry.owner(runner.token):
+                self._pool.drop(runner, Unauthenticated("The token was rotated. Use the new one."))
+        return token
+
+
+def _shown(runner: Runner) -> pb.Runner:
+    shown = pb.Runner()
+    shown.CopyFrom(runner.about)
+    shown.jobs = len(runner.jobs)
+    return shown

@@ -1,0 +1,111 @@
+"""Submitting a bot's code, and managing its versions and logs."""
+
+from collections.abc import AsyncIterator
+
+from arena.accounts.caller import Caller
+from arena.accounts.limits import CallerLimits
+from arena.accounts.registry import Registry
+from arena.common.errors import Denied, WrongState
+from arena.hosted.upload_spool import Upload, UploadSpool
+from arena.scheduler.players import Players
+from arena.scheduler.scheduler import Scheduler
+from arena.store import game_logs, submissions, tournaments
+from arena.store.database import Database
+from arena.usecases import paging
+from arena.usecases.paging import ListPage, PageRequest
+from arena.v1.submissions_pb2 import SUBMISSION_STATE_PENDING, GameLog, Submission
+
+
+class Submissions:
+    """What a bot's owner, or the admin, can do with the bot's code."""
+
+    def __init__(
+        self,
+        db: Database,
+        registry: Registry,
+        players: Players,
+        scheduler: Scheduler,
+        spool: UploadSpool,
+        limits: CallerLimits,
+    ) -> None:
+        self._db, self._registry, self._scheduler = db, registry, scheduler
+        self._versions, self._runner_pool = players.versions, players.runner_pool
+        self._spool, self._limits = spool, limits
+
+    async def submit(
+        self, caller: Caller, name: str, upload: Upload, request_id: str
+    ) -> Submission:
+        """Receive an upload and return its submission, which then waits for its trial."""
+        bot = self._registry.owned(caller, name)
+        if bot.house:
+            raise Denied("A house bot's code is the arena's own.")
+        self._runner_pool.check_can_run()
+        self._versions.check_room(bot.name)
+        self._spool.check_free(bot.name)
+        self._limits.charge_submission(caller)
+        async with self._spool.receive(bot.name, upload) as (digest, archive):
+            self._registry.check_token(caller)  # it may have been revoked during the upload
+            made = await self._versions.submit(bot.name, digest, archive, request_id)
+        return await self._with_report(made)
+
+    async def get(self, caller: Caller, name: str, number: int) -> Submission:
+        """Return a submission with the report of its trial, or with what that is waiting for."""
+        return await self._with_report(self._versions.get(self._own(caller, name), number))
+
+    def page(self, caller: Caller, name: str, request: PageRequest) -> ListPage[Submission]:
+        """Return a page of the bot's submissions, newest first and without their reports."""
+        theirs = self._versions.submissions.get(self._own(caller, name), [])
+        return paging.page_backwards(request, theirs)
+
+    async def use_version(self, caller: Caller, name: str, version: str) -> Submission:
+        """Make an earlier version current, or none, and return the submission that says so."""
+        bot = self._own(caller, name)
+        self._limits.charge_submission(caller)
+        return await self._versions.use(bot, version)
+
+    async def delete_version(self, caller: Caller, name: str, version: str) -> None:
+        """Delete a version's code, unless a tournament still needs it."""
+        bot, db = self._own(caller, name), self._db
+        self._versions.require(bot, version)
+        self._limits.charge_calls(caller, 20)
+        everyone = range(1, await tournaments.count(db) + 1)
+        played = await submissions.pinned_in(db, bot, version, everyone)
+        for tournament in await tournaments.running(db):
+            run = self._scheduler.runs.get(tournament.id)
+            entry = run.submission(bot) if run and bot in tournament.bots else None
+            if int(tournament.id) in played or (entry and entry.version == version):
+                raise WrongState(f"{version} is playing in tournament {tournament.id}.")
+        for tournament in await tournaments.several(db, played):
+            if tournament.hosted_only and not caller.is_admin:
+                raise Denied(
+                    f"{version} played in the hosted-only tournament {tournament.id}, "
+                    "so only the organiser can delete it."
+                )
+        await self._versions.delete(bot, version)
+
+    def download(self, caller: Caller, name: str, version: str) -> AsyncIterator[bytes]:
+        """Return the pieces of a version's archive."""
+        found = self._versions.require(self._own(caller, name), version)
+        self._limits.charge_calls(caller, min(100, found.size // 2**20))
+        return submissions.read_archive(self._db, found.digest)
+
+    async def logs(
+        self, caller: Caller, name: str, game_id: str, request: PageRequest
+    ) -> ListPage[GameLog]:
+        """Return a page of what the bot printed, newest game first, or in the one game named."""
+        bot = self._own(caller, name)
+        self._limits.charge_calls(caller, paging.size(request) // 10)
+        ids = [game_id] if game_id else await game_logs.games(self._db, bot)
+        page = paging.page_backwards(request, ids)
+        return ListPage(await game_logs.several(self._db, bot, page.items), page.next_token)
+
+    def _own(self, caller: Caller, name: str) -> str:
+        return self._registry.owned(caller, name).name
+
+    async def _with_report(self, submission: Submission) -> Submission:
+        if submission.state == SUBMISSION_STATE_PENDING:
+            whole = Submission(report=self._runner_pool.trial_status(submission))
+        else:
+            whole = Submission(report=await submissions.report(self._db, submission))
+        whole.MergeFrom(submission)
+        return whole
