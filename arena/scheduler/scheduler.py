@@ -49,6 +49,11 @@ class Scheduler:
         self._woken = asyncio.Event()
         self._syncing = asyncio.Lock()
 
+    @property
+    def has_work(self) -> bool:
+        """Whether something has changed that `dispatch` has yet to look at."""
+        return self._woken.is_set()
+
     def count_pending(self) -> int:
         """Return how many games wait to start, leaving out paused tournaments."""
         return sum(run.pending.left for run in self._all() if run.pending.most_running)

@@ -53,7 +53,9 @@ async def played(db: Database, tournament: Tournament) -> list[Played]:
     return found
 
 
-async def tallies(db: Database, tournament: Tournament, entrants: range) -> list[list[Tally]]:
+async def tallies(
+    db: Database, tournament: Tournament, entrants: Sequence[int]
+) -> list[list[Tally]]:
     """Return for each of these entrants its tallies of the stages that it has played in."""
     # Only count the stages, since loading the opening stage's tables can take megabytes.
     later = await db.read("HGET", keys.tournament(tournament.id), "stages")

@@ -156,7 +156,7 @@ class TournamentVerifier:
 def _opening(tournament: Tournament) -> Played:
     bots, groups = tournament.bots, tournament.bracket.groups or 1
     try:
-        checked = checked_spec(tournament)
+        checked, setup = checked_spec(tournament), setup_of(tournament)
     except ArenaError as error:
         raise BadRecord(str(error).rstrip(".")) from None
     if (
@@ -166,7 +166,7 @@ def _opening(tournament: Tournament) -> Played:
         or not set(tournament.withdrawn_bots) <= set(bots)
     ):
         raise BadRecord("the tournament's terms are not ones that can be played")
-    return Played(setup_of(tournament).build().opening())
+    return Played(setup.build().opening())
 
 
 def _compare(stated: Any, due: Any) -> None:

@@ -5,17 +5,18 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from arena.accounts.limits import CallerLimits
 from arena.common.errors import AlreadyExists, Invalid, LeaseLost, WrongState
 from arena.common.settings import Settings
 from arena.competition.cron import next_time
-from arena.server.active import ActiveServer
+from arena.server.wiring import Parts, ProcessParts
 from arena.store import keys, schedules, tournaments
 from arena.store.database import Database
 from arena.store.lease import Lease
-from arena.usecases.schedules import Schedules
 from arena.v1.schedules_pb2 import Schedule
 from arena.v1.tournaments_pb2 import Tournament
 from tests.samples import COMPETITION
+from tests.scheduler.in_process import ADMIN
 
 CHANGES = COMPETITION["clock_changes"]
 ZONE = CHANGES["zone"]
@@ -32,29 +33,30 @@ class World:
         )
         self.restart()
         for name in ("a", "b"):
-            self.run(self.term.registry.register(name, "", "", ""))
+            self.run(self.parts.registry.register(name, "", "", ""))
 
     def restart(self, home="here"):
         async def start():
             self.databases.append(db := Database(self.redis.url))
             lease = Lease(db, home)
             assert await lease.acquire()
-            self.db, self.term = db, ActiveServer(db, lease, {}, Settings())
-            await self.term.registry.load()
-            self.timetable = Schedules(db, self.term.office, lambda: self.now)
+            process = ProcessParts(Settings(), {}, CallerLimits(Settings()), None, None)
+            self.db, self.parts = db, Parts(lease, process, lambda: self.now)
+            await self.parts.registry.load()
+            self.schedules = self.parts.usecases.schedules
 
         self.run(start())
 
     def create(self, request_id="", tournament=None, **when):
         tournament = tournament or Tournament(bots=["a", "b"])
         requested = Schedule(name="nightly", time_zone=ZONE, tournament=tournament, **when)
-        return self.run(self.timetable.create(requested, request_id, False))
+        return self.run(self.schedules.create(requested, request_id, False)).schedule
 
     def wait(self, ending=True, **time):
         self.now += timedelta(**time)
-        self.run(self.timetable.run_due())
+        self.run(self.schedules.run_due())
         for tournament in self.run(tournaments.running(self.db)) if ending else ():
-            self.run(self.term.office.cancel(tournament.id))
+            self.run(self.parts.usecases.tournaments.cancel(ADMIN, tournament.id))
         return self.run(schedules.get(self.db, "nightly"))
 
 
@@ -95,7 +97,7 @@ def test_a_run_that_starts_late_in_the_repeated_hour_is_not_repeated():
 
 def test_a_server_that_has_lost_its_lease_cannot_double_a_run(world):
     world.create(cron="0 * * * *")
-    old = world.timetable
+    old = world.schedules
     world.redis.client.delete(keys.LEASE)
     world.restart("elsewhere")
     world.now += timedelta(hours=1)
@@ -114,7 +116,7 @@ def test_a_schedule_never_overlaps_itself(world):
     world.create(cron="0 * * * *")
     world.wait(hours=1, ending=False)
     with pytest.raises(WrongState, match="has not ended"):
-        world.run(world.timetable.run_now("nightly", ""))
+        world.run(world.schedules.run_now("nightly", ""))
     assert "tournament 1, has not ended" in world.wait(hours=1).runs[0].skip_reason
     assert world.wait(hours=1).runs[0].tournament_id == "2"
 
@@ -134,26 +136,22 @@ def test_too_few_entrants_is_a_skipped_run_with_its_reason(world):
 
 
 def test_by_default_the_entrants_were_online_in_the_last_week_and_are_not_retired(world):
-    registry = world.term.registry
+    registry = world.parts.registry
     for name in ("gone", "retired", "never"):
         world.run(registry.register(name, "", "", ""))
     for name in ("a", "b", "gone", "retired"):
-        registry.seen(name)
+        registry.note_seen(name)
     registry.bots["gone"].last_seen_time.seconds -= 8 * 24 * 3600
     registry.bots["retired"].retired = True
-    assert world.run(
-        world.term.office.plan(world.term.office.spec(Tournament()))
-    ).tournament.bots == [
-        "a",
-        "b",
-    ]
+    preview = world.run(world.parts.usecases.tournaments.create(ADMIN, Tournament(), "", True))
+    assert preview.bots == ["a", "b"]
 
 
 def test_a_paused_schedule_makes_nothing_up(world):
     world.create(cron="0 * * * *")
-    world.run(world.timetable.pause("nightly", True))
+    world.run(world.schedules.set_paused("nightly", True))
     assert not world.wait(hours=5, minutes=1).HasField("next_run_time")
-    world.run(world.timetable.pause("nightly", False))
+    world.run(world.schedules.set_paused("nightly", False))
     assert (len(world.wait(minutes=1).runs), len(world.wait(hours=1).runs)) == (0, 1)
 
 
@@ -166,7 +164,7 @@ def test_retries_do_nothing_twice(world):
     assert world.create("mine", cron="0 1 * * *") == world.create("mine", cron="0 1 * * *")
     with pytest.raises(AlreadyExists):
         world.create("another", cron="0 1 * * *")
-    runs = [world.run(world.timetable.run_now("nightly", "now")) for _ in range(2)]
+    runs = [world.run(world.schedules.run_now("nightly", "now")) for _ in range(2)]
     assert runs[0] == runs[1] and len(world.wait().runs) == 1
 
 
@@ -189,10 +187,10 @@ def test_a_schedule_that_is_made_again_neither_overlaps_nor_repeats_a_seed(world
     spec = {"cron": "0 * * * *", "tournament": Tournament(bots=["a", "b"], seed=7)}
     world.create(**spec)
     world.wait(hours=1, ending=False)
-    world.run(world.timetable.delete("nightly"))
+    world.run(world.schedules.delete("nightly"))
     world.create(**spec)
     with pytest.raises(WrongState, match="has not ended"):
-        world.run(world.timetable.run_now("nightly", ""))
+        world.run(world.schedules.run_now("nightly", ""))
     world.wait()
     assert world.wait(hours=1).runs[0].number == 1
     assert len({t.seed for t in world.run(tournaments.several(world.db, [1, 2]))}) == 2
