@@ -126,8 +126,8 @@ def main() -> None:
     print(f"\n{found.games:,} games through {faults.total()} faults ({kinds})")
     print(f"in {time.monotonic() - started:.0f} s: {found.lost} lost, ", end="")
     print(f"{found.counted_twice} counted twice, {len(found.forfeits)} forfeits, ", end="")
-    print(f"{len(found.wrong_books)} wrong standings, ratings or boards")
-    print(*found.forfeits[:10], *found.wrong_books[:10], sep="\n", end="")
+    print(f"{len(found.mismatches)} wrong standings, ratings or boards")
+    print(*found.forfeits[:10], *found.mismatches[:10], sep="\n", end="")
     sys.exit(not found.is_clean)
 
 

@@ -13,7 +13,7 @@ from arena.accounts.caller import Caller
 from arena.accounts.tokens import hash_secret, new_token
 from arena.common.errors import AlreadyExists, Denied, Invalid, NotFound, OverLimit, Unauthenticated
 from arena.common.profiles import checked_bot, is_house, tags
-from arena.common.text import fold_name
+from arena.common.text import checked_name
 from arena.store import bots as stored
 from arena.store.bots import ADMIN, Credentials
 from arena.store.database import Database
@@ -63,7 +63,7 @@ class Registry:
 
     def get(self, name: str) -> Bot:
         """Return the bot with that name, in any letter case. Raises NotFound."""
-        name = fold_name(name)
+        name = checked_name(name)
         if name not in self.bots:
             raise NotFound(f"There is no bot named {name}. See `arena bot list`.")
         return self.bots[name]

@@ -14,7 +14,7 @@ from rich.console import Console, JustifyMethod
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from arena.common.text import inert
+from arena.common.text import escape_controls
 
 Row = Mapping[str, Any]
 
@@ -26,13 +26,13 @@ def print_json(value: object) -> None:
 
 def say(text: str = "") -> None:
     """Print one line on standard output, with its control characters spelled out."""
-    print(inert(text), flush=True)
+    print(escape_controls(text), flush=True)
 
 
 def warn(text: str) -> None:
     """Print text on standard error, with control characters other than line ends spelled out."""
     for line in text.split("\n"):
-        print(inert(line), file=sys.stderr, flush=True)
+        print(escape_controls(line), file=sys.stderr, flush=True)
 
 
 def print_table(rows: Sequence[Row], columns: Iterable[str], empty: str = "") -> None:
@@ -90,4 +90,4 @@ def _cell(value: object) -> str:
         return f"{value:.2f}".rstrip("0").rstrip(".")
     if isinstance(value, list):
         return ", ".join(map(_cell, value))
-    return "" if value is None else inert(str(value))
+    return "" if value is None else escape_controls(str(value))

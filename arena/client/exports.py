@@ -17,7 +17,7 @@ from arena.client.messages import flat_json
 from arena.client.tournaments import cross_table_rows, group_name
 from arena.common.errors import WrongState
 from arena.common.records import forfeit_name, record_of
-from arena.common.text import inert
+from arena.common.text import escape_controls
 from arena.rules import record
 from arena.tournament.spec import ENDED
 from arena.v1.games_pb2 import Game, ListGamesRequest
@@ -152,5 +152,5 @@ def _csv_cell(value: object) -> object:
         return f"{value:.4f}".rstrip("0").rstrip(".")
     if not isinstance(value, str):
         return value
-    text = inert(value)
+    text = escape_controls(value)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -5,7 +5,7 @@ import logging
 from datetime import UTC, datetime
 
 from arena.common.settings import LogFormat, LogLevel
-from arena.common.text import inert
+from arena.common.text import escape_controls
 
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
@@ -27,7 +27,9 @@ class _Formatter(logging.Formatter):
             line = {"time": time, "level": level, "message": message, **fields, **trace}
             return json.dumps(line, default=str)
         pairs = (f"{key}={json.dumps(value, default=str)}" for key, value in fields.items())
-        return "\n".join([" ".join([time, level, inert(message), *pairs]), *trace.values()])
+        return "\n".join(
+            [" ".join([time, level, escape_controls(message), *pairs]), *trace.values()]
+        )
 
 
 def configure(style: LogFormat, level: LogLevel) -> None:

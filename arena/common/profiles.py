@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from arena.common.errors import Invalid
-from arena.common.text import fold_name, limited
+from arena.common.text import checked_length, checked_name
 from arena.v1.bots_pb2 import Bot
 
 SUBMITTED = "sub-"  # how the label of a submitted version starts, and no other
@@ -18,16 +18,19 @@ def is_house(name: str) -> bool:
 
 def checked_bot(requested: Bot) -> Bot:
     """Return a bot with only the fields that an owner may choose, checked. Raises Invalid."""
-    name = fold_name(requested.name)
+    name = checked_name(requested.name)
     if is_house(name):
         raise Invalid("Names that start with house- are the arena's own. Choose another.")
-    title, author = limited(requested.title, "title"), limited(requested.author, "author")
+    title, author = (
+        checked_length(requested.title, "title"),
+        checked_length(requested.author, "author"),
+    )
     return Bot(name=name, title=title, author=author, tags=tags(requested.tags))
 
 
 def tags(words: Iterable[str]) -> list[str]:
     """Return the words as sorted, distinct, lower-case tags. Raises Invalid if bad or too many."""
-    distinct = sorted({fold_name(word, "tag") for word in words})
+    distinct = sorted({checked_name(word, "tag") for word in words})
     if len(distinct) > _MOST_TAGS:
         raise Invalid(f"A bot can have {_MOST_TAGS} tags.")
     return distinct

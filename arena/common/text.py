@@ -10,7 +10,7 @@ _UNITS_MS = {"h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
 _DIRECTION_MARKS = set("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
-def fold_name(text: str, of: str = "bot") -> str:
+def checked_name(text: str, of: str = "bot") -> str:
     """Return the name in lower case, or raise Invalid. `of` says what it names, for the message."""
     if not _NAME.fullmatch(text):
         raise Invalid(
@@ -20,7 +20,7 @@ def fold_name(text: str, of: str = "bot") -> str:
     return text.lower()
 
 
-def limited(text: str, what: str, longest: int = 100) -> str:
+def checked_length(text: str, what: str, longest: int = 100) -> str:
     """Return the text unchanged, or raise Invalid if it has more than `longest` characters."""
     if len(text) > longest:
         raise Invalid(f"The {what} has {len(text)} characters. Shorten it to {longest}.")
@@ -48,14 +48,14 @@ def duration(ms: int) -> str:
     return f"{ms}ms" if 0 < ms < 1000 else f"{ms / 1000:.3f}".rstrip("0").rstrip(".") + "s"
 
 
-def roughly(ms: int) -> str:
+def rough_duration(ms: int) -> str:
     """Format milliseconds for people, rounded up, as in "45 s" or "2 h 5 min"."""
     seconds = -(-ms // 1000)
     hours, minutes = divmod(-(-seconds // 60), 60)
     return f"{seconds} s" if seconds < 120 else f"{hours:,} h {minutes} min".removeprefix("0 h ")
 
 
-def inert(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Return the text with control characters and direction marks escaped, safe for a terminal."""
     return "".join(
         ascii(char)[1:-1]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from arena.competition.formats import Format, Played
+from arena.competition.formats import Format, StageResults
 from arena.competition.stage import Stage
 
 _MOST_PLIES = 60  # each ply puts a penguin on a floe that none has stood on
@@ -13,23 +13,25 @@ _BETWEEN_STAGES_MS = 5000
 
 
 def stages_ahead(
-    format: Format, played: Sequence[Played], withdrawn: Collection[int] = ()
+    format: Format, played: Sequence[StageResults], withdrawn: Collection[int] = ()
 ) -> Iterator[Stage]:
     """Yield the stages that would follow `played` if every remaining game were drawn."""
-    imagined = [Played(each.stage, each.stage.games, each.tallies) for each in played]
-    while stage := format.following(imagined, withdrawn):
+    imagined = [StageResults(each.stage, each.stage.games, each.tallies) for each in played]
+    while stage := format.next_stage(imagined, withdrawn):
         yield stage
-        imagined.append(Played(stage, stage.games))
+        imagined.append(StageResults(stage, stage.games))
 
 
-def planned_games(format: Format, played: Sequence[Played], withdrawn: Collection[int] = ()) -> int:
+def planned_games(
+    format: Format, played: Sequence[StageResults], withdrawn: Collection[int] = ()
+) -> int:
     """Return the tournament's total number of games. Tie-breaks count only once they are needed."""
     ahead = (stage for stage in stages_ahead(format, played, withdrawn) if not stage.extra)
     return sum(each.stage.games for each in played) + sum(stage.games for stage in ahead)
 
 
 @dataclass(frozen=True, slots=True)
-class Length:
+class WorstCase:
     """A tournament's length at worst, in units that do not depend on its time control.
 
     `games` is how many games are played one after another, `banks` how many time banks can be spent
@@ -50,17 +52,17 @@ class Length:
         return int((limit_ms - 1 - self.longest_ms(0, bank_ms)) / (self.games * _MOST_PLIES))
 
 
-def length(format: Format, opening: Stage, capacities: Sequence[int], at_once: int) -> Length:
+def length(format: Format, opening: Stage, capacities: Sequence[int], at_once: int) -> WorstCase:
     """Work out the length at worst of a tournament that starts with the stage `opening`.
 
     `capacities` says how many games each entrant can play at once, and `at_once` limits all their
     games together.
     """
-    stages = [opening, *stages_ahead(format, [Played(opening)])]
+    stages = [opening, *stages_ahead(format, [StageResults(opening)])]
     unknown = [min(capacities)] * len(capacities)  # anyone may reach a later stage
     rounds = [_rounds(s, capacities if s is opening else unknown, at_once) for s in stages]
     banks = sum(n * stage.players for n, stage in zip(rounds, stages, strict=True))
-    return Length(sum(rounds), banks, len(stages))
+    return WorstCase(sum(rounds), banks, len(stages))
 
 
 def _rounds(stage: Stage, capacities: Sequence[int], at_once: int) -> float:

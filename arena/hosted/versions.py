@@ -118,7 +118,7 @@ class HostedVersions:
                 if digest not in _sizes(self._all()):
                     file.seek(0)
                     await stored.write_archive(self._db, digest, file)
-            retry = requests.remembering(f"submit {bot}", request_id, b"%d" % new.number)
+            retry = requests.remember_commands(f"submit {bot}", request_id, b"%d" % new.number)
             await self._save([new], retry)
         log.info("Version submitted", extra={"bot": bot, "version": new.version})
         return new
@@ -156,7 +156,7 @@ class HostedVersions:
             if version == self.current(bot) or any(s.state == PENDING for s in same):
                 raise WrongState(f"{version} is {bot}'s current version, or is on trial.")
             shared = digest in _sizes(s for s in self._all() if s.bot != bot)
-            drop = [] if shared else stored.dropping(digest)
+            drop = [] if shared else stored.delete_commands(digest)
             await self._save([_changed(s, deleted=True) for s in same], drop)
         log.info("Version deleted", extra={"bot": bot, "version": version})
 
@@ -187,7 +187,7 @@ class HostedVersions:
     async def _save(
         self, changed: Sequence[Submission], extra_writes: Sequence[Command] = (), report: str = ""
     ) -> None:
-        writes = [write for each in changed for write in stored.saving(each, report)]
+        writes = [write for each in changed for write in stored.save_commands(each, report)]
         await self._db.write_all([*writes, *extra_writes])
         for submission in changed:
             self._remember(submission)

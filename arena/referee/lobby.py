@@ -6,7 +6,7 @@ from arena import __version__
 from arena.common.errors import ArenaError, Invalid, OverLimit
 from arena.common.profiles import SUBMITTED
 from arena.common.settings import Settings
-from arena.common.text import limited
+from arena.common.text import checked_length
 from arena.referee.clock import Clock
 from arena.referee.outbox import Outbox
 from arena.referee.session import Session
@@ -87,8 +87,8 @@ class Lobby:
 
 
 def _check(hello: Hello) -> None:
-    limited(hello.instance_id, "instance_id", 200)
-    if not limited(hello.version, "version", 64).isprintable():
+    checked_length(hello.instance_id, "instance_id", 200)
+    if not checked_length(hello.version, "version", 64).isprintable():
         raise Invalid("A version must be printable text on one line.")
     if hello.version.lower().startswith(SUBMITTED):
         raise Invalid(f"Only the arena's runners play versions that start with {SUBMITTED}")

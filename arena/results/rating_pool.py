@@ -138,7 +138,9 @@ class RatingPool:
             games[group[number]] += self._ratings[number].games
         return max(bots, key=lambda each: (bots[each], games[each]))
 
-    def _records(self, rows: range | list[int]) -> dict[tuple[Version, Version], aggregates.Record]:
+    def _records(
+        self, rows: range | list[int]
+    ) -> dict[tuple[Version, Version], aggregates.WinDrawLoss]:
         """Return those rows keyed by their two versions in order, so that two pools' compare."""
         records = {}
         for one, other, wins, draws, losses in self._pairs[rows].tolist():

@@ -9,6 +9,6 @@ from arena.store.database import Database
 
 async def wait_for_results(db: Database) -> None:
     """Return when standings and ratings hold every game and void that has been stored so far."""
-    goal = await aggregates.horizon(db)
+    goal = await aggregates.latest_cursor(db)
     while any(map(operator.lt, await aggregates.cursor(db), goal)):  # noqa: ASYNC110
         await asyncio.sleep(0.1)

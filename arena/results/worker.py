@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from arena.common.errors import LeaseLost, Unavailable
-from arena.competition.formats import Played
+from arena.competition.formats import StageResults
 from arena.results.rating_pool import RatingPool
 from arena.rules.position import PENGUINS
 from arena.store import aggregates, games, tournaments
@@ -82,7 +82,7 @@ class ResultsWorker:
             pool.publish(update)
         for id, theirs in kept.items():
             tournament = await tournaments.get(db, id)
-            played = [Played(stage) for stage in await tournaments.stages(db, tournament)]
+            played = [StageResults(stage) for stage in await tournaments.stages(db, tournament)]
             update.clear_tallies(id)
             _score(id, Scoreboard(tournament, played), theirs, update)
         self._pools, self._scoreboards = pools, {}
@@ -120,8 +120,8 @@ async def _follow(db: Database, keep_replays: int) -> None:
     while True:
         while await games.trim_replays(db, keep_replays):
             pass
-        results = await games.following(db, worker.cursor.results, _BATCH, wait_ms=1000)
-        voids = (await aggregates.horizon(db)).voids
+        results = await games.results_after(db, worker.cursor.results, _BATCH, wait_ms=1000)
+        voids = (await aggregates.latest_cursor(db)).voids
         started = time.process_time()
         if voids != worker.cursor.voids:
             if not await worker.recompute(voids):

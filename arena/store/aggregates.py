@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from arena.competition.formats import Played
+from arena.competition.formats import StageResults
 from arena.competition.standings import Tally
 from arena.store import keys, tournaments
 from arena.store.database import Command, Database, pairs
@@ -19,7 +19,7 @@ from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_FINISHED, Tournament
 
 Version = tuple[str, str]  # a bot and its label
 Point = tuple[int, int, float]  # games played, the time in seconds, and the running Elo
-Record = tuple[int, int, int]  # wins, draws, losses
+WinDrawLoss = tuple[int, int, int]  # wins, draws, losses
 
 _POINT, _RECORD = struct.Struct("<IId"), struct.Struct("<III")
 
@@ -36,14 +36,14 @@ async def cursor(db: Database) -> Cursor:
     return Cursor(*(int(n or 0) for n in await db.read("HMGET", keys.META, "folded", "struck")))
 
 
-async def horizon(db: Database) -> Cursor:
+async def latest_cursor(db: Database) -> Cursor:
     """Return how many results and voids exist. `cursor` reaches this when it has caught up."""
     return Cursor(*await db.read_all([("XLEN", keys.RESULTS), ("HLEN", keys.VOIDS)]))
 
 
-async def played(db: Database, tournament: Tournament) -> list[Played]:
+async def played(db: Database, tournament: Tournament) -> list[StageResults]:
     """Return each of the tournament's stages so far, with its stored tallies."""
-    found = [Played(stage) for stage in await tournaments.stages(db, tournament)]
+    found = [StageResults(stage) for stage in await tournaments.stages(db, tournament)]
     saved = pairs(await db.read("HGETALL", keys.tournament_tallies(tournament.id)))
     for field, data in saved.items():
         stage, entrant = map(int, field.split())
@@ -102,7 +102,7 @@ async def histories(db: Database, players: int, versions: Sequence[Version]) -> 
     return [list(_POINT.iter_unpack(data or b"")) for data in found]
 
 
-async def records(db: Database, players: int, version: Version) -> dict[Version, Record]:
+async def records(db: Database, players: int, version: Version) -> dict[Version, WinDrawLoss]:
     """Return a version's wins, draws and losses against each version that it has met."""
     saved = pairs(await db.read("HGETALL", keys.records(players, _field(version))))
     return {_version(field): _RECORD.unpack(data) for field, data in saved.items()}
@@ -126,7 +126,7 @@ class Update:
         self._commands.append(("HSET", keys.tournament_tallies(id), f"{stage} {entrant}", data))
 
     def progress(
-        self, id: str, progress: Tournament, outcome: Tournament, played: Sequence[Played]
+        self, id: str, progress: Tournament, outcome: Tournament, played: Sequence[StageResults]
     ) -> None:
         """Set a tournament's progress, outcome and stages, and delist it once it has finished."""
         stages = tournaments.encode_stages([each.stage for each in played])
@@ -156,7 +156,7 @@ class Update:
         data = b"".join(_POINT.pack(*point) for point in points)
         self._commands.append(("HSET", keys.histories(players), _field(version), data))
 
-    def record(self, players: int, one: Version, other: Version, record: Record) -> None:
+    def record(self, players: int, one: Version, other: Version, record: WinDrawLoss) -> None:
         """Set the wins, draws and losses of `one` against `other`, and those of the reverse."""
         for own, theirs, counts in ((one, other, record), (other, one, record[::-1])):
             where = keys.records(players, _field(own)), _field(theirs)

@@ -151,10 +151,12 @@ async def _restore_row(db: Database, row: list[bytes]) -> Counter[str]:
             await bots.save(db, [bot], {bot.name: bots.decode(secrets)})
             return Counter(bots=1)
         case [b"code", digest, number, piece]:
-            await db.write_all(*submissions.appending(digest.decode(), int(number), piece))
+            await db.write_all(*submissions.append_commands(digest.decode(), int(number), piece))
             return Counter()
         case [b"submission", data, report]:
-            await db.write_all(submissions.saving(Submission.FromString(data), report.decode()))
+            await db.write_all(
+                submissions.save_commands(Submission.FromString(data), report.decode())
+            )
             return Counter()
         case [b"tournament", spec, tables, stages, control]:
             tournament = Tournament.FromString(spec)
@@ -171,7 +173,7 @@ async def _restore_row(db: Database, row: list[bytes]) -> Counter[str]:
             )
             return Counter(tournaments=1)
         case [b"schedule", data]:
-            await db.write_all(schedules.saving(Schedule.FromString(data)))
+            await db.write_all(schedules.save_commands(Schedule.FromString(data)))
             return Counter(schedules=1)
         case [b"games", *found]:
             return Counter(games=sum(await games.commit(db, [Game.FromString(g) for g in found])))

@@ -28,7 +28,7 @@ async def games(db: Database, bot: str) -> list[str]:
     return [id.decode() for id in await db.read("LRANGE", keys.bot_logged(bot), 0, -1)]
 
 
-async def several(db: Database, bot: str, ids: Sequence[str]) -> list[GameLog]:
+async def get_many(db: Database, bot: str, ids: Sequence[str]) -> list[GameLog]:
     """Return the bot's logs of these games, skipping any game that has none."""
     found = await db.read("HMGET", keys.bot_logs(bot), *ids) if ids else []
     return [GameLog.FromString(data) for data in found if data]

@@ -179,7 +179,7 @@ class Listing:
         return await _fetch(self._db, numbers, (keys.REPLAYS, keys.NOTES)[: replays + notes])
 
 
-async def following(db: Database, cursor: int, most: int, wait_ms: int) -> list[Game]:
+async def results_after(db: Database, cursor: int, most: int, wait_ms: int) -> list[Game]:
     """Return up to `most` results after the first `cursor`, waiting up to `wait_ms` for one."""
     await db.read("XREAD", "COUNT", 1, "BLOCK", wait_ms, "STREAMS", keys.RESULTS, cursor)
     listing = Listing(db)

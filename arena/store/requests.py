@@ -16,6 +16,6 @@ async def answer(db: Database, kind: str, request_id: str) -> bytes | None:
     return found
 
 
-def remembering(kind: str, request_id: str, answer: bytes) -> list[Command]:
+def remember_commands(kind: str, request_id: str, answer: bytes) -> list[Command]:
     """Return the writes that keep a request's answer for a day, or none if it has no request_id."""
     return [("SET", _key(kind, request_id), answer, "EX", 86_400)] if request_id else []

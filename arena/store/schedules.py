@@ -8,7 +8,7 @@ from arena.store.database import Command, Database
 from arena.v1.schedules_pb2 import Schedule
 
 
-def saving(schedule: Schedule) -> list[Command]:
+def save_commands(schedule: Schedule) -> list[Command]:
     """Return the writes that add or replace a schedule, and index it by its next run if any."""
     name, due = schedule.name, schedule.next_run_time.seconds
     index = ("ZADD", keys.SCHEDULES_DUE, due, name) if due else ("ZREM", keys.SCHEDULES_DUE, name)
@@ -27,12 +27,12 @@ async def names(db: Database) -> list[str]:
 
 async def get(db: Database, name: str) -> Schedule:
     """Return the schedule with this name, in upper or lower case. Raises NotFound."""
-    for schedule in await several(db, [name.lower()]):
+    for schedule in await get_many(db, [name.lower()]):
         return schedule
     raise NotFound(f"There is no schedule {name[:40]!r}. See `arena schedule list`.")
 
 
-async def several(db: Database, names: Sequence[str]) -> list[Schedule]:
+async def get_many(db: Database, names: Sequence[str]) -> list[Schedule]:
     """Return the schedules with these names, skipping any that do not exist."""
     found = await db.read("HMGET", keys.SCHEDULES, *names) if names else []
     return [Schedule.FromString(data) for data in found if data]
@@ -41,4 +41,4 @@ async def several(db: Database, names: Sequence[str]) -> list[Schedule]:
 async def due(db: Database, now: int) -> list[Schedule]:
     """Return the schedules that are due by `now`, in Unix seconds, the earliest first."""
     found = await db.read("ZRANGE", keys.SCHEDULES_DUE, "-inf", now, "BYSCORE")
-    return await several(db, [name.decode() for name in found])
+    return await get_many(db, [name.decode() for name in found])

@@ -24,7 +24,7 @@ async def report(db: Database, submission: Submission) -> str:
     return str((await db.read("HGET", keys.REPORTS, _field(submission)) or b"").decode())
 
 
-def saving(submission: Submission, report: str = "") -> list[Command]:
+def save_commands(submission: Submission, report: str = "") -> list[Command]:
     """Return the writes that store a submission and stop its archive from expiring."""
     field = _field(submission)
     commands: list[Command] = [("HSET", keys.SUBMISSIONS, field, submission.SerializeToString())]
@@ -35,12 +35,14 @@ def saving(submission: Submission, report: str = "") -> list[Command]:
     return commands
 
 
-def dropping(digest: str) -> list[Command]:
+def delete_commands(digest: str) -> list[Command]:
     """Return the writes that delete the archive with this digest."""
     return [("UNLINK", keys.archive(digest))]
 
 
-def appending(digest: str, pieces_before: int, piece: bytes) -> tuple[list[Command], list[Command]]:
+def append_commands(
+    digest: str, pieces_before: int, piece: bytes
+) -> tuple[list[Command], list[Command]]:
     """Return the writes that add a piece to an archive, and the condition for a safe repeat.
 
     An archive expires unless a submission comes to name it.
@@ -52,10 +54,10 @@ def appending(digest: str, pieces_before: int, piece: bytes) -> tuple[list[Comma
 
 async def write_archive(db: Database, digest: str, file: IO[bytes]) -> None:
     """Store a file as an archive, in small pieces so that no result waits long behind it."""
-    await db.write_all(dropping(digest))
+    await db.write_all(delete_commands(digest))
     written = 0
     while piece := await asyncio.to_thread(file.read, _PIECE):
-        await db.write_all(*appending(digest, written, piece))
+        await db.write_all(*append_commands(digest, written, piece))
         written += 1
 
 

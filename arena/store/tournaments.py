@@ -40,7 +40,7 @@ class SavedStage:
     attempts: dict[int, int]
 
 
-def creation(tournament: Tournament, opening: Stage, outcome: Tournament) -> list[Command]:
+def create_commands(tournament: Tournament, opening: Stage, outcome: Tournament) -> list[Command]:
     """Return the writes that add a tournament, for `add`. Its id must be one more than `count`."""
     id, tables = tournament.id, _little_endian(array("H", opening.seated)).tobytes()
     parts = ("spec", tournament.SerializeToString(), "outcome", outcome.SerializeToString())
@@ -52,7 +52,7 @@ def creation(tournament: Tournament, opening: Stage, outcome: Tournament) -> lis
 
 
 async def add(db: Database, id: str, commands: Sequence[Command]) -> bool:
-    """Run the writes of a `creation` and any that go with it. Return False if the id is taken."""
+    """Run the `create_commands` and any that go with them. Return False if the id is taken."""
     return await db.write_all(commands, [("HGET", keys.META, "tournaments", int(id) - 1)])
 
 
@@ -83,7 +83,7 @@ async def count(db: Database) -> int:
     return int(await db.read("HGET", keys.META, "tournaments") or 0)
 
 
-async def several(db: Database, ids: Iterable[int]) -> list[Tournament]:
+async def get_many(db: Database, ids: Iterable[int]) -> list[Tournament]:
     """Return the tournaments with these ids, without their standings and matches."""
     found = await db.read_all([("HMGET", keys.tournament(str(id)), *_PARTS) for id in ids])
     return [_join(parts) for parts in found]
@@ -91,7 +91,7 @@ async def several(db: Database, ids: Iterable[int]) -> list[Tournament]:
 
 async def running(db: Database) -> list[Tournament]:
     """Return the tournaments that have not ended, paused ones included, oldest first."""
-    return await several(db, await running_ids(db))
+    return await get_many(db, await running_ids(db))
 
 
 async def running_ids(db: Database) -> list[int]:

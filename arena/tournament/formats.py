@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from arena.common.errors import Invalid
-from arena.common.text import fold_name
+from arena.common.text import checked_name
 from arena.competition.formats import Format
 from arena.competition.formats.bracket import Bracket
 from arena.competition.formats.gauntlet import Gauntlet
@@ -51,7 +51,7 @@ class _RoundRobinSetup(FormatSetup):
 
 class _GauntletSetup(FormatSetup):
     def copy_options(self, spec: Tournament) -> None:
-        spec.gauntlet.bot = fold_name(self.tournament.gauntlet.bot)
+        spec.gauntlet.bot = checked_name(self.tournament.gauntlet.bot)
 
     def build(self) -> Format:
         return Gauntlet(*self._size())

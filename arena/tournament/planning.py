@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena.common.errors import Invalid, OverLimit
-from arena.common.text import duration, roughly
+from arena.common.text import duration, rough_duration
 from arena.competition import forecast
 from arena.competition.commitment import seed_hash
-from arena.competition.formats import Played
+from arena.competition.formats import StageResults
 from arena.competition.stage import Stage
 from arena.tournament.formats import setup_of
 from arena.tournament.scoreboard import Scoreboard
@@ -62,7 +62,7 @@ def plan(
     """
     format, control = setup_of(tournament).build(), tournament.time_control
     opening = format.opening()
-    if (games := forecast.planned_games(format, [Played(opening)])) > most_games:
+    if (games := forecast.planned_games(format, [StageResults(opening)])) > most_games:
         return OverLimit(
             f"That makes {games:,} games, and the most allowed is {most_games:,}. "
             "Use fewer bots or boards."
@@ -75,9 +75,9 @@ def plan(
             needed = length.longest_ms(_SHORTEST_PICKED_MS + grace_ms, control.bank_ms)
             return Invalid(
                 f"{games:,} games cannot be sure to end within {duration(within)}: even at "
-                f"{_SHORTEST_PICKED_MS}ms a move they could take {roughly(needed)}. "
+                f"{_SHORTEST_PICKED_MS}ms a move they could take {rough_duration(needed)}. "
                 "Use fewer boards, groups, a smaller bank, or more games at once."
             )
         control.move_time_ms = min(picked, control.move_time_ms or LONGEST_TURN_MS)
     tournament.longest_ms = length.longest_ms(control.move_time_ms + grace_ms, control.bank_ms)
-    return Plan(tournament, opening, Scoreboard(tournament, [Played(opening)]).outcome())
+    return Plan(tournament, opening, Scoreboard(tournament, [StageResults(opening)]).outcome())

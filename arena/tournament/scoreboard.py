@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from arena.competition.forecast import planned_games
-from arena.competition.formats import KnockoutMatch, Played
+from arena.competition.formats import KnockoutMatch, StageResults
 from arena.competition.standings import Standing, count, points
 from arena.tournament.formats import setup_of
 from arena.v1 import tournaments_pb2 as pb
@@ -14,7 +14,7 @@ from arena.v1.games_pb2 import Game
 class Scoreboard:
     """The score of one tournament, from the games that have been added so far."""
 
-    def __init__(self, tournament: pb.Tournament, played: list[Played]) -> None:
+    def __init__(self, tournament: pb.Tournament, played: list[StageResults]) -> None:
         self.played = played
         self.withdrawn: Sequence[str] = tournament.withdrawn_bots
         self.changed: set[tuple[int, int]] = set()
@@ -41,9 +41,9 @@ class Scoreboard:
                 tally.version = version
                 tally.forfeits += result.ending != ENDING_FINISHED
         if self.is_finished and (
-            following := self._format.following(self.played, self._withdrawn_entrants())
+            following := self._format.next_stage(self.played, self._withdrawn_entrants())
         ):
-            self.played.append(Played(following.after(self.played[-1].stage)))
+            self.played.append(StageResults(following.after(self.played[-1].stage)))
 
     @property
     def is_finished(self) -> bool:
@@ -75,7 +75,7 @@ class Scoreboard:
     def _withdrawn_entrants(self) -> set[int]:
         return {self._entrant[bot] for bot in self.withdrawn}
 
-    def _standing(self, standing: Standing, played: Sequence[Played]) -> pb.Standing:
+    def _standing(self, standing: Standing, played: Sequence[StageResults]) -> pb.Standing:
         line = pb.Standing(
             bot=self._bots[standing.entrant],
             place=standing.place,

@@ -3,7 +3,7 @@
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from arena.common.errors import Invalid
-from arena.common.text import fold_name, limited
+from arena.common.text import checked_length, checked_name
 from arena.competition.pairing import SEAT_ORDERS
 from arena.tournament.formats import setup_of
 from arena.v1 import tournaments_pb2
@@ -17,9 +17,9 @@ ENDED = (tournaments_pb2.TOURNAMENT_STATE_FINISHED, tournaments_pb2.TOURNAMENT_S
 def checked_spec(requested: Tournament) -> Tournament:
     """Return only what a caller may choose, with defaults filled in. Raises Invalid."""
     tournament = Tournament(
-        title=limited(requested.title, "title"),
-        bots=map(fold_name, requested.bots[: MOST_ENTRANTS + 1]),
-        tag=requested.tag and fold_name(requested.tag, "tag"),
+        title=checked_length(requested.title, "title"),
+        bots=map(checked_name, requested.bots[: MOST_ENTRANTS + 1]),
+        tag=requested.tag and checked_name(requested.tag, "tag"),
         players=requested.players or 2,
         boards=requested.boards or 5,
         time_control=requested.time_control,

@@ -11,7 +11,7 @@ from arena.common.errors import ArenaError, Invalid
 from arena.common.records import walkover_results
 from arena.common.text_files import json_values
 from arena.competition.commitment import seed_hash
-from arena.competition.formats import Played
+from arena.competition.formats import StageResults
 from arena.rules import record
 from arena.rules.board import deal
 from arena.rules.record import BadRecord, Record
@@ -153,7 +153,7 @@ class TournamentVerifier:
         return stage.board(within)
 
 
-def _opening(tournament: Tournament) -> Played:
+def _opening(tournament: Tournament) -> StageResults:
     bots, groups = tournament.bots, tournament.bracket.groups or 1
     try:
         checked, setup = checked_spec(tournament), setup_of(tournament)
@@ -166,7 +166,7 @@ def _opening(tournament: Tournament) -> Played:
         or not set(tournament.withdrawn_bots) <= set(bots)
     ):
         raise BadRecord("the tournament's terms are not ones that can be played")
-    return Played(setup.build().opening())
+    return StageResults(setup.build().opening())
 
 
 def _compare(stated: Any, due: Any) -> None:

@@ -12,7 +12,7 @@ from arena.accounts.registry import Registry
 from arena.common.errors import Denied, Invalid, OverLimit, Unauthenticated
 from arena.common.profiles import tags
 from arena.common.settings import Registration, Settings
-from arena.common.text import limited
+from arena.common.text import checked_length
 from arena.scheduler.players import Players
 from arena.tournament.spec import MOST_ENTRANTS
 from arena.usecases import paging
@@ -68,8 +68,8 @@ class Bots:
             raise Denied(
                 "Tagging a bot or bringing it back decides who plays, so it needs the admin token."
             )
-        limited(requested.title, "title")
-        limited(requested.author, "author")
+        checked_length(requested.title, "title")
+        checked_length(requested.author, "author")
         requested.tags[:] = tags(requested.tags)
         change = partial(mask.MergeMessage, requested, replace_repeated_field=True)
         await self._registry.update(name, change)

@@ -10,7 +10,7 @@ from arena.accounts.limits import CallerLimits
 from arena.accounts.registry import Registry
 from arena.common.errors import NotFound, Replaced, WrongState
 from arena.common.profiles import is_house
-from arena.common.text import limited
+from arena.common.text import checked_length
 from arena.results.waiting import wait_for_results
 from arena.scheduler.players import Players
 from arena.scheduler.scheduler import Scheduler
@@ -98,7 +98,7 @@ class Games:
 
     async def void(self, id: str, reason: str, force: bool) -> Game:
         """Take a game out of standings and ratings, have it played again, and return it."""
-        limited(reason, "reason", 200)
+        checked_length(reason, "reason", 200)
         game = await games.get(self._db, id)
         if not game.HasField("void_reason"):
             await self._store_void(game, reason, force)

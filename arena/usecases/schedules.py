@@ -14,7 +14,7 @@ from arena.common.errors import (
     Unavailable,
     WrongState,
 )
-from arena.common.text import fold_name, limited
+from arena.common.text import checked_length, checked_name
 from arena.competition import cron
 from arena.store import requests, schedules, tournaments
 from arena.store.database import Command, Database
@@ -67,7 +67,7 @@ class Schedules:
     async def page(self, request: PageRequest) -> ListPage[Schedule]:
         """Return a page of schedules by name, each with only its latest run."""
         page = paging.page_of_names(request, await schedules.names(self._db))
-        found = await schedules.several(self._db, page.items)
+        found = await schedules.get_many(self._db, page.items)
         for schedule in found:
             del schedule.runs[1:]
         return ListPage([_shown(schedule) for schedule in found], page.next_token)
@@ -79,7 +79,7 @@ class Schedules:
             if schedule.paused != paused:
                 schedule.paused = paused
                 self._plan_next(schedule)
-                await self._db.write_all(schedules.saving(schedule))
+                await self._db.write_all(schedules.save_commands(schedule))
             return _shown(schedule)
 
     async def delete(self, name: str) -> None:
@@ -119,8 +119,8 @@ class Schedules:
             if len(taken) >= _MOST_SCHEDULES:
                 raise OverLimit(f"An arena can have {_MOST_SCHEDULES} schedules. Delete old ones.")
             if not validate_only:
-                retry = requests.remembering("schedule", request_id, schedule.name.encode())
-                await self._db.write_all([*schedules.saving(schedule), *retry])
+                retry = requests.remember_commands("schedule", request_id, schedule.name.encode())
+                await self._db.write_all([*schedules.save_commands(schedule), *retry])
             return schedule
 
     async def _run(self, schedule: Schedule, request_id: str = "") -> Run:
@@ -136,8 +136,8 @@ class Schedules:
                 run.tournament_id = tournament_id
             schedule.runs.insert(0, run)
             del schedule.runs[_RUNS_KEPT:]
-            retry = requests.remembering("run", request_id, run.SerializeToString())
-            return [*schedules.saving(schedule), *retry]
+            retry = requests.remember_commands("run", request_id, run.SerializeToString())
+            return [*schedules.save_commands(schedule), *retry]
 
         try:
             await self._check_not_running(schedule)
@@ -159,8 +159,8 @@ class Schedules:
 
     def _checked(self, requested: Schedule) -> Schedule:
         schedule = Schedule(
-            name=fold_name(requested.name, "schedule"),
-            time_zone=limited(requested.time_zone, "time zone") or "UTC",
+            name=checked_name(requested.name, "schedule"),
+            time_zone=checked_length(requested.time_zone, "time zone") or "UTC",
             tournament=self._planner.spec(requested.tournament),
         )
         schedule.create_time.FromDatetime(self._now())
@@ -173,7 +173,7 @@ class Schedules:
                 if requested.run_time.ToDatetime(UTC) < self._now() - timedelta(minutes=1):
                     raise ValueError(f"{schedule.run_time.ToJsonString()} is in the past.")
             elif requested.cron:
-                schedule.cron = limited(requested.cron, "cron expression", 200)
+                schedule.cron = checked_length(requested.cron, "cron expression", 200)
                 self._plan_next(schedule)
             else:
                 raise ValueError("Say when it runs, with either --cron or --at.")

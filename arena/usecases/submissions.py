@@ -75,7 +75,7 @@ class Submissions:
             entry = run.submission(bot) if run and bot in tournament.bots else None
             if int(tournament.id) in played or (entry and entry.version == version):
                 raise WrongState(f"{version} is playing in tournament {tournament.id}.")
-        for tournament in await tournaments.several(db, played):
+        for tournament in await tournaments.get_many(db, played):
             if tournament.hosted_only and not caller.is_admin:
                 raise Denied(
                     f"{version} played in the hosted-only tournament {tournament.id}, "
@@ -97,7 +97,7 @@ class Submissions:
         self._limits.charge_calls(caller, paging.size(request) // 10)
         ids = [game_id] if game_id else await game_logs.games(self._db, bot)
         page = paging.page_backwards(request, ids)
-        return ListPage(await game_logs.several(self._db, bot, page.items), page.next_token)
+        return ListPage(await game_logs.get_many(self._db, bot, page.items), page.next_token)
 
     def _own(self, caller: Caller, name: str) -> str:
         return self._registry.owned(caller, name).name

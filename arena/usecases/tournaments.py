@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from arena.accounts.caller import Caller
 from arena.accounts.limits import CallerLimits
 from arena.common.errors import Denied, NotFound, WrongState
-from arena.common.text import fold_name
+from arena.common.text import checked_name
 from arena.scheduler.scheduler import Scheduler
 from arena.store import aggregates, requests, tournaments
 from arena.store.database import Command, Database
@@ -54,7 +54,7 @@ class Tournaments:
             if not caller.is_admin:
                 self._limits.charge_match(caller)
             id = await self.start(
-                plan, lambda id: requests.remembering(kind, request_id, id.encode())
+                plan, lambda id: requests.remember_commands(kind, request_id, id.encode())
             )
         return await self.get(id)
 
@@ -64,7 +64,7 @@ class Tournaments:
         `extra_writes` is given the id, and what it returns is stored in the same step.
         """
         plan.tournament.id = id = str(await tournaments.count(self._db) + 1)
-        creation = tournaments.creation(plan.tournament, plan.opening, plan.outcome)
+        creation = tournaments.create_commands(plan.tournament, plan.opening, plan.outcome)
         await tournaments.add(self._db, id, [*creation, *extra_writes(id)])
         await self._scheduler.sync()
         return id
@@ -79,7 +79,7 @@ class Tournaments:
         everyone = range(1, await tournaments.count(db) + 1)
         ids = await tournaments.running_ids(db) if unfinished else everyone
         page = paging.page_backwards(request, ids)
-        found = await tournaments.several(db, page.items)
+        found = await tournaments.get_many(db, page.items)
         return ListPage([self._shown(tournament) for tournament in found], page.next_token)
 
     async def cross_table(self, id: str, request: PageRequest) -> ListPage[pb.CrossTableRow]:
@@ -116,7 +116,7 @@ class Tournaments:
 
     async def withdraw(self, id: str, bot: str) -> pb.Tournament:
         """Make an entrant a no-show in all its remaining games, and return the tournament."""
-        return await self._control(id, withdraw=fold_name(bot))
+        return await self._control(id, withdraw=checked_name(bot))
 
     async def _plan_match(self, owner: str, requested: pb.Tournament) -> Plan:
         matches.check_allowed(owner, requested)

@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 from arena.client.messages import iso_time
 from arena.client.tournaments import group_name, state_name
 from arena.common.records import forfeit_name
-from arena.common.text import duration, inert, roughly
+from arena.common.text import duration, escape_controls, rough_duration
 from arena.competition.recent_form import game_points
 from arena.v1.game_pb2 import SeatResult, TimeControl
 from arena.v1.games_pb2 import Game
@@ -44,7 +44,7 @@ def when(stamp: Timestamp) -> Markup:
 
 def with_code(text: str) -> Markup:
     """Return a message as HTML, with whatever stands between backticks marked as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(inert(text)))))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(escape_controls(text)))))
 
 
 def clock(control: TimeControl) -> str:
@@ -106,6 +106,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
             points,
             forfeit,
         ),
-        *(duration, roughly, group_name),
+        *(duration, rough_duration, group_name),
     )
 }

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from arena.common.text import inert
+from arena.common.text import escape_controls
 from arena.rules.drawing import SEAT_LETTERS
 from arena.web import board, filters
 from arena.web.page import Page
@@ -18,7 +18,7 @@ from arena.web.page import Page
 
 def _inert_text(value: Any) -> Any:
     suspect = isinstance(value, str) and not isinstance(value, Markup) and not value.isprintable()
-    return inert(value) if suspect else value
+    return escape_controls(value) if suspect else value
 
 
 _TEMPLATES = Environment(

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.competition import forecast
-from arena.competition.formats import Played
+from arena.competition.formats import StageResults
 from arena.competition.formats.bracket import Bracket
 from arena.competition.formats.gauntlet import Gauntlet
 from arena.competition.formats.round_robin import RoundRobin
@@ -19,11 +19,11 @@ def play(format, ranks, withdrawn=()):
     """Play a format through, with `ranks(stage number, seats)` deciding each game."""
     played, stage = [], format.opening()
     while stage:
-        played.append(Played(stage.after(played[-1].stage) if played else stage, stage.games))
+        played.append(StageResults(stage.after(played[-1].stage) if played else stage, stage.games))
         for game in range(stage.games):
             seats = stage.seats(game)
             count(played[-1].tallies, seats, ranks(len(played) - 1, seats))
-        stage = format.following(played, withdrawn)
+        stage = format.next_stage(played, withdrawn)
     return played, format.outcome(played)
 
 
@@ -83,7 +83,7 @@ def test_any_bracket_ends_with_one_winner_and_its_planned_games(players, groups,
     assert [line.place for line in outcome.standings[:2]] == [1, 2]
     assert sum(len(match.entrants) == 2 for match in outcome.matches) == bracket.playoff - 1
     regular = sum(each.stage.games for each in played if not each.stage.extra)
-    assert forecast.planned_games(bracket, [Played(bracket.opening())]) == regular
+    assert forecast.planned_games(bracket, [StageResults(bracket.opening())]) == regular
 
 
 @given(st.integers(2, 4), st.integers(0, 8))

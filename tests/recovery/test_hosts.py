@@ -28,7 +28,7 @@ def choose(turn):
 
 @pytest.fixture
 def net(stack):
-    if why := network.obstacle():
+    if why := network.unavailable_reason():
         pytest.skip(why)
     return stack.enter_context(network.Network())
 

@@ -61,7 +61,7 @@ def assert_plays_on(arena, tokens):
         assert arena.finish(id).matches[0].advancing_bot
     assert before and arena.games(id)[: len(before)] == before
     books = audit(arena, [id])
-    assert not (books.lost or books.counted_twice or any(id in line for line in books.wrong_books))
+    assert not (books.lost or books.counted_twice or any(id in line for line in books.mismatches))
     assert not any(line.forfeits for line in arena.tournament(id).standings)
     assert int(arena.create(["ada", "bob"])) == len(ids) + 1
 

@@ -17,19 +17,19 @@ from tests.rig.arena import Arena
 class Audit:
     """The findings of an audit: games lost or counted twice, forfeits, and wrong figures.
 
-    `wrong_books` names each standing, rating or board that differs from what it should be.
+    `mismatches` names each standing, rating or board that differs from what it should be.
     """
 
     games: int
     lost: int
     counted_twice: int
     forfeits: list[str]
-    wrong_books: list[str]
+    mismatches: list[str]
 
     @property
     def is_clean(self) -> bool:
         """Return whether the audit found no fault and no forfeit."""
-        return not (self.lost or self.counted_twice or self.forfeits or self.wrong_books)
+        return not (self.lost or self.counted_twice or self.forfeits or self.mismatches)
 
 
 def audit(arena: Arena, ids: Sequence[str]) -> Audit:

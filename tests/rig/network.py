@@ -16,7 +16,7 @@ from tests.rig import Host
 _PROBE = "ip link add name switch type bridge && ip link add name a0 type veth peer name a1"
 
 
-def obstacle() -> str | None:
+def unavailable_reason() -> str | None:
     """Return why this machine cannot make network namespaces, or None if it can."""
     if missing := [name for name in ("ip", "nsenter", "unshare") if not shutil.which(name)]:
         return f"needs {', '.join(missing)}, from iproute2 and util-linux"

@@ -96,7 +96,7 @@ def test_a_void_game_is_replayed_and_is_in_no_standing_rating_or_record(new_aren
     def check(games):
         tournament, found = arena.tournament(id), audit(arena, [id])
         assert tournament.games_done == games
-        assert (found.lost, found.counted_twice, found.wrong_books) == (12 - games, 0, [])
+        assert (found.lost, found.counted_twice, found.mismatches) == (12 - games, 0, [])
         standing = [game for game in arena.games() if not game.HasField("void_reason")]
         for bot in "abc":
             mine = [(g, list(g.bots).index(bot)) for g in standing if bot in g.bots]

@@ -125,7 +125,7 @@ def test_a_schedule_never_overlaps_itself(world):
 def test_each_run_has_a_seed_of_its_own(world, seed):
     world.create(cron="0 * * * *", tournament=Tournament(bots=["a", "b"], seed=seed))
     world.wait(hours=1), world.wait(hours=1)
-    assert len({t.seed for t in world.run(tournaments.several(world.db, [1, 2]))} - {seed}) == 2
+    assert len({t.seed for t in world.run(tournaments.get_many(world.db, [1, 2]))} - {seed}) == 2
 
 
 def test_too_few_entrants_is_a_skipped_run_with_its_reason(world):
@@ -193,11 +193,11 @@ def test_a_schedule_that_is_made_again_neither_overlaps_nor_repeats_a_seed(world
         world.run(world.schedules.run_now("nightly", ""))
     world.wait()
     assert world.wait(hours=1).runs[0].number == 1
-    assert len({t.seed for t in world.run(tournaments.several(world.db, [1, 2]))}) == 2
+    assert len({t.seed for t in world.run(tournaments.get_many(world.db, [1, 2]))}) == 2
 
 
 def test_a_schedule_whose_time_zone_has_gone_is_paused(world):
     schedule = world.create(cron="0 * * * *")
     schedule.time_zone = "Lost/Atlantis"
-    world.run(world.db.write_all(schedules.saving(schedule)))
+    world.run(world.db.write_all(schedules.save_commands(schedule)))
     assert world.wait(hours=1).paused

@@ -134,7 +134,7 @@ def test_a_tournament_with_every_kind_of_ending_finishes_with_true_books(new_are
     endings = {result.ending for played in arena.games() for result in played.results}
     assert endings == set(game.Ending.values()) - {game.ENDING_UNSPECIFIED}
     found = audit(arena, ids)
-    assert (found.lost, found.counted_twice, found.wrong_books) == (0, 0, [])
+    assert (found.lost, found.counted_twice, found.mismatches) == (0, 0, [])
     absent = arena.ratings()["absent"]
     assert (absent.games, absent.no_shows, absent.running_elo) == (0, 8, 1500)
     assert not any(played.walkover for played in arena.games(ids[1]))

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from arena.common.errors import LeaseLost, WrongState
-from arena.competition.formats import Played
+from arena.competition.formats import StageResults
 from arena.competition.stage import Stage
 from arena.results.worker import ResultsWorker
 from arena.store import aggregates, games, keys, tournaments
@@ -42,7 +42,7 @@ def db(server, run):
     db, lease = server("here")
     assert run(lease.acquire())
     spec = Tournament(id="1", bots=["a", "b"], players=2, boards=5, games_total=10, round_robin={})
-    creation = tournaments.creation(spec, Stage(2, 5, [0, 1]), Tournament())
+    creation = tournaments.create_commands(spec, Stage(2, 5, [0, 1]), Tournament())
     assert [run(tournaments.add(db, "1", creation)) for _ in range(2)] == [True, False]
     return db
 
@@ -80,7 +80,7 @@ def test_a_restart_in_the_same_folder_takes_the_lease_at_once_but_only_at_its_st
 
 def test_results_aggregated_twice_count_once(db, run):
     run(games.commit(db, [result("x", 0)]))
-    found = run(games.following(db, 0, 10, 1))
+    found = run(games.results_after(db, 0, 10, 1))
     assert [run(ResultsWorker(db, aggregates.Cursor(0, 0)).add(found)) for _ in range(2)] == [
         True,
         False,
@@ -103,7 +103,7 @@ def test_a_later_stage_is_stored_alike_whether_its_tables_are_an_array_or_a_list
     assert tournaments.encode_stages([opening, packed]) == released
 
     update, start = aggregates.Update(), aggregates.Cursor(0, 0)
-    update.progress("1", Tournament(), Tournament(), [Played(opening), Played(packed)])
+    update.progress("1", Tournament(), Tournament(), [StageResults(opening), StageResults(packed)])
     assert run(update.write(db, start, start))
     _, loaded = run(tournaments.stages(db, run(tournaments.get(db, "1"))))
     assert (loaded.first_game, loaded.board(0), loaded.seats(0)) == (10, 5, (1, 0))
@@ -144,7 +144,7 @@ def test_an_unsafe_redis_is_told_what_it_could_lose(db, run, outside_redis):
 
 def test_an_update_that_has_not_seen_a_void_is_refused(db, run):
     run(games.commit(db, [result("x", 0)]))
-    found = run(games.following(db, 0, 10, 1))
+    found = run(games.results_after(db, 0, 10, 1))
     assert run(games.void(db, found[0], "", [Stage(2, 5, [0, 1])]))
     assert not run(ResultsWorker(db, aggregates.Cursor(0, 0)).add(found))
     run(games.commit(db, [result("x", 0)]))  # a late retry must not bring it back

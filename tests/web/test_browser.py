@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from arena.common.records import record_of
-from arena.common.text import inert
+from arena.common.text import escape_controls
 from arena.rules.record import positions
 from arena.rules.review import review
 from arena.v1.bots_pb2 import Bot, UpdateBotRequest
@@ -161,7 +161,7 @@ def test_users_text_stays_text_and_every_page_fits_a_phone(page, web, arena, con
         wait_for(lambda: "onerror" in web.get(path).text)  # noqa: B023
         page.goto(web.url + path)
         text = page.locator("main").text_content()
-        assert inert(NASTY) in text
+        assert escape_controls(NASTY) in text
         assert not set("\x1b\u202e") & set(page.content())
         assert page.locator("main img, main i:not(.form i)").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
@@ -170,7 +170,10 @@ def test_users_text_stays_text_and_every_page_fits_a_phone(page, web, arena, con
     page.get_by_role("link", name=version, exact=True).click()
     page.wait_for_url(re.compile("version="))
     expect(page.locator(".figures .version")).to_have_text(version)
-    assert f"'{inert(NASTY)}".replace('"', '""') in web.get(f"/tournaments/{id}/standings.csv").text
+    assert (
+        f"'{escape_controls(NASTY)}".replace('"', '""')
+        in web.get(f"/tournaments/{id}/standings.csv").text
+    )
 
 
 def test_the_ratings_have_room_for_their_intervals_on_tablets_and_projectors(page, web):

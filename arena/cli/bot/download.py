@@ -11,7 +11,7 @@ from arena.client.bots import get_bot
 from arena.client.connection import Connection
 from arena.client.submissions import download_version
 from arena.common.errors import AlreadyExists, NotFound
-from arena.common.text import fold_name
+from arena.common.text import checked_name
 
 NewFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A new folder to put it in.")]
 
@@ -27,7 +27,7 @@ def download(
     json: Json = False,
 ) -> None:
     """Get a submitted version's code back."""
-    with connection.acting_for(name := fold_name(name)) as client:
+    with connection.acting_for(name := checked_name(name)) as client:
         version = version or get_bot(client, name).hosted_version
         if not version:
             raise NotFound(f"{name} has no current version. Name one with --version.")

@@ -9,7 +9,7 @@ from arena.cli.tournament import progress
 from arena.cli.tournament.options import GameOptions, split_names
 from arena.client.connection import Connection
 from arena.client.tournaments import create_tournament
-from arena.common.text import fold_name
+from arena.common.text import checked_name
 
 
 @expand
@@ -28,6 +28,6 @@ def match(
     spec = game_options.tournament(
         bots=[name, *split_names(against)], gauntlet={"bot": name}, unrated=True
     )
-    with connection.acting_for(fold_name(name)) as client:
+    with connection.acting_for(checked_name(name)) as client:
         tournament = create_tournament(client, spec, dry_run)
     progress.report(connection, tournament, wait, json)

@@ -11,7 +11,7 @@ from arena.cli.tournament.options import split_names
 from arena.client.bots import bot_json, get_bot
 from arena.client.connection import Connection
 from arena.client.ratings import leaderboard
-from arena.common.text import fold_name
+from arena.common.text import checked_name
 from arena.v1 import bots_pb2 as pb
 
 
@@ -61,7 +61,7 @@ def tag(
     json: Json = False,
 ) -> None:
     """Tag a bot, so that tournaments with that --tag enter it."""
-    given = {fold_name(word, "tag") for word in split_names(" ".join(tags))}
+    given = {checked_name(word, "tag") for word in split_names(" ".join(tags))}
     with connection.reader() as client:
         old = set(get_bot(client, name).tags)
     _update(
@@ -83,7 +83,7 @@ def retire(
 def _update(connection: Connection, bot: pb.Bot, field: str, json: bool) -> None:
     request = pb.UpdateBotRequest(bot=bot)
     request.update_mask.paths.append(field)
-    with connection.acting_for(fold_name(bot.name)) as client:
+    with connection.acting_for(checked_name(bot.name)) as client:
         shown = bot_json(client.call(client.bots.UpdateBot, request).bot)
     if json:
         print_json(shown)

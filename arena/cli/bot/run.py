@@ -13,7 +13,7 @@ from arena.cli.options import BotName, expand
 from arena.cli.output import warn
 from arena.client.connection import Connection
 from arena.common.errors import ArenaError
-from arena.common.text import fold_name
+from arena.common.text import checked_name
 from arena.programs import playing, python
 from arena.programs.playing import BotLogin, OutputSinks, python_program
 from arena.programs.program import Program, find
@@ -44,7 +44,7 @@ def run(
 
     Ctrl-C lets the running games end, and a second Ctrl-C quits at once.
     """
-    name, found = fold_name(name), find(bot)
+    name, found = checked_name(name), find(bot)
     if isinstance(found, Program):
         if (copies := capacity * processes) > 64:
             raise ArenaError("A program plays one game in each process, and 64 at most.")

@@ -14,7 +14,7 @@ from arena.cli.output import print_json, print_list, say, warn
 from arena.client.connection import Connection
 from arena.client.submissions import log_json, submission_json, submission_rows, trial_json
 from arena.common.errors import ArenaError, NotFound
-from arena.common.text import fold_name
+from arena.common.text import checked_name
 from arena.programs.program import Program, find, manifest_text, named_files
 from arena.v1 import submissions_pb2 as pb
 from fishbot import submitting
@@ -35,7 +35,7 @@ def submit(
     json: Json = False,
 ) -> None:
     """Upload a bot for the arena to run. Its name is registered if it is new."""
-    name, path = fold_name(name), path.expanduser()
+    name, path = checked_name(name), path.expanduser()
     if not path.exists():
         raise NotFound(f"There is no file or folder {path}.")
     path = path.parent if path.name == "bot.toml" else path
@@ -66,7 +66,7 @@ def versions(
     json: Json = False,
 ) -> None:
     """List a bot's submissions, newest first."""
-    with connection.acting_for(name := fold_name(name)) as client:
+    with connection.acting_for(name := checked_name(name)) as client:
         if report:
             asked = pb.GetSubmissionRequest(bot=name, number=report)
             one = client.call(client.submissions.GetSubmission, asked).submission
@@ -83,7 +83,7 @@ def use(name: BotName, version: Version, connection: Connection, json: Json = Fa
     if not version:
         raise UsageError("Name a version from `arena bot versions`, or `none`.")
     request = pb.UseVersionRequest(
-        bot=fold_name(name), version="" if version == "none" else version
+        bot=checked_name(name), version="" if version == "none" else version
     )
     with connection.acting_for(request.bot) as client:
         made = client.call(client.submissions.UseVersion, request).submission
@@ -99,7 +99,7 @@ def delete_version(
     name: BotName, version: Version, connection: Connection, json: Json = False
 ) -> None:
     """Delete a version's code, to make room. Its games and ratings stay."""
-    request = pb.DeleteVersionRequest(bot=fold_name(name), version=version)
+    request = pb.DeleteVersionRequest(bot=checked_name(name), version=version)
     with connection.acting_for(request.bot) as client:
         client.call(client.submissions.DeleteVersion, request)
     if json:
@@ -117,7 +117,7 @@ def logs(
     json: Json = False,
 ) -> None:
     """Show what a hosted bot printed. Its latest game comes first."""
-    request = pb.ListLogsRequest(bot=fold_name(name), game_id=game, page_size=20)
+    request = pb.ListLogsRequest(bot=checked_name(name), game_id=game, page_size=20)
     with connection.acting_for(request.bot) as client:
         pages = client.pages(client.submissions.ListLogs, request)
         found = list(islice((log for page in pages for log in page.logs), limit or None))

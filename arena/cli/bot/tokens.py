@@ -10,7 +10,7 @@ from arena.cli.output import print_json, say, warn
 from arena.client.calls import Client
 from arena.client.connection import Connection, Keyring
 from arena.common.errors import AlreadyExists, ArenaError
-from arena.common.text import fold_name
+from arena.common.text import checked_name
 from arena.v1 import bots_pb2 as pb
 from arena.v1.arena_pb2 import GetArenaRequest
 
@@ -35,7 +35,7 @@ def register(
 ) -> None:
     """Register a bot, and print and remember its token."""
     request = pb.RegisterBotRequest(
-        name=fold_name(name), title=title, author=author, invitation_code=invitation_code
+        name=checked_name(name), title=title, author=author, invitation_code=invitation_code
     )
     with connection.client() as client:
         token = _register(client, connection.keyring(client), request)
@@ -45,7 +45,7 @@ def register(
 @expand
 def rotate_token(name: BotName, connection: Connection, json: Json = False) -> None:
     """Replace a bot's token. The old one stops working, and its streams end."""
-    name = fold_name(name)
+    name = checked_name(name)
     with connection.acting_for(name) as client:
         keyring = connection.keyring(client)
         token = client.call(client.bots.RotateBotToken, pb.RotateBotTokenRequest(name=name)).token
@@ -56,7 +56,7 @@ def rotate_token(name: BotName, connection: Connection, json: Json = False) -> N
 @expand
 def revoke_token(name: BotName, connection: Connection, json: Json = False) -> None:
     """Leave a bot with no token until the organiser rotates it. Its streams end."""
-    name = fold_name(name)
+    name = checked_name(name)
     with connection.acting_for(name) as client:
         keyring = connection.keyring(client)
         client.call(client.bots.RevokeBotToken, pb.RevokeBotTokenRequest(name=name))

@@ -5,7 +5,7 @@ from typing import Any
 
 from arena.cli.output import print_table, say
 from arena.client.tournaments import group_name, round_name, tournament_json
-from arena.common.text import duration, roughly
+from arena.common.text import duration, rough_duration
 from arena.v1 import tournaments_pb2 as pb
 
 
@@ -14,7 +14,7 @@ def print_forecast(tournament: pb.Tournament) -> None:
     move_time = duration(tournament.time_control.move_time_ms)
     say(
         f"{len(tournament.bots)} bots play {tournament.games_total:,} games at {move_time} a move, "
-        f"which takes {roughly(tournament.longest_ms)} at most."
+        f"which takes {rough_duration(tournament.longest_ms)} at most."
     )
 
 

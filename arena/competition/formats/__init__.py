@@ -14,7 +14,7 @@ from arena.competition.standings import Standing, Tallies, Tally
 
 
 @dataclass(slots=True)
-class Played:
+class StageResults:
     """A stage with its results so far: how many games are done, and each entrant's tally."""
 
     stage: Stage
@@ -56,8 +56,10 @@ class Format(Protocol):
     def opening(self) -> Stage:
         """Return the first stage, which depends on no results."""
 
-    def following(self, played: Sequence[Played], withdrawn: Collection[int]) -> Stage | None:
+    def next_stage(
+        self, played: Sequence[StageResults], withdrawn: Collection[int]
+    ) -> Stage | None:
         """Return the stage after these complete ones, or None if the tournament is over."""
 
-    def outcome(self, played: Sequence[Played]) -> Outcome:
+    def outcome(self, played: Sequence[StageResults]) -> Outcome:
         """Return where every entrant stands. The last stage may still be incomplete."""

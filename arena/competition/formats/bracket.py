@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
-from arena.competition.formats import KnockoutMatch, Outcome, Played
+from arena.competition.formats import KnockoutMatch, Outcome, StageResults
 from arena.competition.pairing import round_robin
 from arena.competition.stage import Stage
 from arena.competition.standings import Standing, places, standings
@@ -34,7 +34,9 @@ class Bracket:
         )
         return Stage.of(self.players, self.boards, tables)
 
-    def following(self, played: Sequence[Played], withdrawn: Collection[int]) -> Stage | None:
+    def next_stage(
+        self, played: Sequence[StageResults], withdrawn: Collection[int]
+    ) -> Stage | None:
         """Return the next knockout round or tie-break, or None once there is a winner.
 
         An entrant that has been withdrawn by the end of the group stage does not qualify.
@@ -47,7 +49,7 @@ class Bracket:
         seeds = [line.entrant for line in lines if line.entrant not in withdrawn]
         return self._knockout(seeds[: self.playoff], ())[1]
 
-    def outcome(self, played: Sequence[Played]) -> Outcome:
+    def outcome(self, played: Sequence[StageResults]) -> Outcome:
         """Rank the entrants by how far they got in the knockout, or else by their group place."""
         groups = self._standings(played[0])
         lines = {line.entrant: line for group in groups for line in group}
@@ -67,11 +69,11 @@ class Bracket:
             groups[-1 - step if lap % 2 else step].append(entrant)
         return groups
 
-    def _standings(self, played: Played) -> list[list[Standing]]:
+    def _standings(self, played: StageResults) -> list[list[Standing]]:
         return [standings(played.tallies, group, self.players) for group in self._members()]
 
     def _knockout(
-        self, seeds: Sequence[int], played: Sequence[Played]
+        self, seeds: Sequence[int], played: Sequence[StageResults]
     ) -> tuple[list[KnockoutMatch], Stage | None]:
         """Return the matches so far, and the stage to play next if one is due."""
         stages, matches = iter(played), list[KnockoutMatch]()
@@ -102,7 +104,7 @@ class Bracket:
         return matches, None
 
 
-def _score(match: KnockoutMatch, played: Played, last: bool) -> None:
+def _score(match: KnockoutMatch, played: StageResults, last: bool) -> None:
     """Add a stage's points to the match, and name its winner if that decides it."""
     for side, entrant in enumerate(match.entrants):
         match.points[side] += played.tallies[entrant].taken.total() / 2

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from arena.competition.formats import Outcome, Played
+from arena.competition.formats import Outcome, StageResults
 from arena.competition.pairing import round_robin
 from arena.competition.stage import Stage
 from arena.competition.standings import standings
@@ -21,10 +21,12 @@ class RoundRobin:
         """Return the only stage, which holds all of the tournament's games."""
         return Stage.of(self.players, self.boards, round_robin(self.entrants, self.players))
 
-    def following(self, played: Sequence[Played], withdrawn: Collection[int]) -> Stage | None:
+    def next_stage(
+        self, played: Sequence[StageResults], withdrawn: Collection[int]
+    ) -> Stage | None:
         """Return None, because the tournament ends with its opening stage."""
         return None
 
-    def outcome(self, played: Sequence[Played]) -> Outcome:
+    def outcome(self, played: Sequence[StageResults]) -> Outcome:
         """Return the standings of all entrants, from the results so far."""
         return Outcome(standings(played[0].tallies, range(self.entrants), self.players))
