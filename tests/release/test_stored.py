@@ -60,8 +60,8 @@ def assert_plays_on(arena, tokens):
     with crowd(arena.address, {bot: tokens[bot] for bot in arena.tournament(id).bots}):
         assert arena.finish(id).matches[0].advancing_bot
     assert before and arena.games(id)[: len(before)] == before
-    books = audit(arena, [id])
-    assert not (books.lost or books.counted_twice or any(id in line for line in books.mismatches))
+    found = audit(arena, [id])
+    assert not (found.lost or found.counted_twice or any(id in line for line in found.mismatches))
     assert not any(line.forfeits for line in arena.tournament(id).standings)
     assert int(arena.create(["ada", "bob"])) == len(ids) + 1
 
