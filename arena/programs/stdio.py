@@ -51,7 +51,7 @@ def read_answer(answer: str, legal: list[Action]) -> Decision:
 class StdioBot:
     """Its methods block, and one thread at a time calls them."""
 
-    def __init__(self, program: Program, log: Log) -> None:
+    def __init__(self, program: Program, log: Log, log_quota: int | None = _LOG_A_TURN) -> None:
         self.missed = False
         """It has let a deadline pass, so it must be replaced."""
         self._log, self._id = log, 0
@@ -59,7 +59,7 @@ class StdioBot:
         self._awaited = re.compile(r"ready\s*$()")
         self._answer: str | None = None
         self._run_on: str | None = None  # an answer that came at the end of other output
-        self.process = Process(program.run, program.folder, {}, log, self._listen, _LOG_A_TURN)
+        self.process = Process(program.run, program.folder, {}, log, self._listen, log_quota)
         self.process.ended.add_done_callback(lambda _: self._tell())
 
     def greet(self, seconds: float) -> None:
@@ -79,13 +79,9 @@ class StdioBot:
 
     def decide(self, turn: Turn, in_trouble: Callable[[], object]) -> Decision:
         """`in_trouble` is called in good time before the bot can forfeit by delay or by ending."""
-        with self._changed:
-            self._id += 1
-            self._awaited = re.compile(rf"play\s+{self._id}(?:\s+|$)(.*)")
-            self._answer = self._run_on = None
         limit = turn.time_left_ms / 1000
         deadline, early = time.monotonic() + limit, min(0.05, limit / 10)
-        self.process.send(turn_line(self._id, turn))
+        self._send_turn(turn)
         answer = self._wait(0.8 * (limit - turn.bank_ms / 1000))
         if answer is None:
             answer = self._wait(deadline - early - time.monotonic(), take_run_on=True)
@@ -98,6 +94,12 @@ class StdioBot:
             return read_answer(answer, turn.legal_actions)
         ended = self.process.ended.done()
         return None, f"The program {self.process.ending() if ended else 'did not answer'}."
+
+    def decide_without_deadline(self, turn: Turn) -> Decision | None:
+        """Send a turn and wait however long the bot takes. Return None if it ends instead."""
+        self._send_turn(turn)
+        answer = self._wait(None, take_run_on=True)
+        return None if answer is None else read_answer(answer, turn.legal_actions)
 
     def explain(self) -> str:
         """Why it has to be replaced. It cannot be used afterwards."""
@@ -116,12 +118,19 @@ class StdioBot:
                 )
         return "The bot did not answer in time. It may be stuck, or may not flush its output."
 
+    def _send_turn(self, turn: Turn) -> None:
+        with self._changed:
+            self._id += 1
+            self._awaited = re.compile(rf"play\s+{self._id}(?:\s+|$)(.*)")
+            self._answer = self._run_on = None
+        self.process.send(turn_line(self._id, turn))
+
     def _holds_back(self) -> bool:
         """Whether the awaited line is in a buffer, which ending its input makes it write."""
         self.process.close_input()
         return self._wait(0.5, take_run_on=True) is not None
 
-    def _wait(self, seconds: float, take_run_on: bool = False) -> str | None:
+    def _wait(self, seconds: float | None, take_run_on: bool = False) -> str | None:
         def heard() -> str | None:
             return self._run_on if self._answer is None and take_run_on else self._answer
 

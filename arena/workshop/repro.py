@@ -1,8 +1,6 @@
 """Giving a bot the turns that a seat once had, and waiting as long as it takes for each answer."""
 
 import asyncio
-import queue
-import re
 import time
 from bdb import BdbQuit
 from collections.abc import Iterator, Sequence
@@ -11,8 +9,7 @@ from dataclasses import dataclass
 
 from arena.common.errors import ArenaError
 from arena.programs.playing import LOAD_TIME
-from arena.programs.process import Process
-from arena.programs.stdio import Decision, read_answer, turn_line
+from arena.programs.stdio import Decision, StdioBot
 from arena.referee import game as refereeing
 from arena.referee.dialogue import Answer
 from arena.rules.record import Record
@@ -93,29 +90,15 @@ async def _ask_by_grpc(entrant: Entrant, rerun: Rerun) -> list[Decision]:
 
 def _ask_by_lines(entrant: Entrant, rerun: Rerun) -> list[Decision]:
     """Without the bridge, whose job is to give up on a bot that is late."""
-    lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
-
-    def listen(line: str) -> bool:
-        lines.put(line)
-        return bool(re.match(r"ready\s*$|play\s+\d+\s", line))
-
-    def exchange(line: str, answer: str, seconds: float | None) -> str:
-        process.send(line)
-        with suppress(queue.Empty):
-            while (heard := lines.get(timeout=seconds)) is not None:
-                if found := re.search(answer, heard):
-                    return found[1]
-        raise ArenaError(process.failure(f"{entrant.name} did not answer `{line.split()[0]}`."))
-
-    process = Process(entrant.program.run, entrant.program.folder, {}, entrant.log, listen)
-    process.ended.add_done_callback(lambda _: lines.put(None))
+    bot = StdioBot(entrant.program, entrant.log, log_quota=None)
     try:
-        exchange("hello", r"(ready)\s*$", LOAD_TIME)
+        bot.greet(LOAD_TIME)
         decisions = []
-        for id, turn in enumerate(rerun.sdk_turns(), 1):
-            answer = exchange(turn_line(id, turn), rf"play\s+{id}\b(.*)", None)
-            decisions.append(read_answer(answer, turn.legal_actions))
+        for turn in rerun.sdk_turns():
+            if (decision := bot.decide_without_deadline(turn)) is None:
+                raise ArenaError(bot.process.failure(f"{entrant.name} did not answer `turn`."))
+            decisions.append(decision)
         return decisions
     finally:
-        process.kill()
-        process.ended.result()
+        bot.process.kill()
+        bot.process.ended.result()

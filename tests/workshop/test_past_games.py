@@ -56,6 +56,16 @@ def test_each_kind_of_bot_gets_the_seats_turns_and_is_waited_for(cli, tmp_path, 
     assert "thinking" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("stage", "what"),
+    [("load", "ended before it said `ready`"), ("think", "did not answer `turn`")],
+)
+def test_a_stdio_bot_that_ends_is_reported_with_its_output(cli, tmp_path, stage, what):
+    bot = script(tmp_path, **{stage: "sys.exit('no weights')"})
+    shown = cli("game", "repro", GAMES, bot, "--game=1", "--seat=1", status=1).stderr
+    assert what in shown and "exit code 1" in shown and "  no weights" in shown
+
+
 def test_a_projects_file_gets_that_projects_turns_and_is_shown_its_forfeit(cli, tmp_path):
     for name, line in (("ada", "if turn.position.players[turn.seat].fish: return 0"), ("bob", "0")):
         (tmp_path / name).mkdir()
