@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO
 
 from arena.common.errors import Invalid, OverLimit
-from fishbot.packing import ENVIRONMENT_MARKS, MOST_FILES, is_clutter
+from fishbot.packing import MOST_FILES, is_clutter, marks_clutter
 
 MOST_MB = 256
 _WITH_CLUTTER = 5  # times those limits, for what is passed over
@@ -113,26 +113,31 @@ def _bounded(members: Iterator[_Member], times: int) -> Iterator[_Member]:
 
 
 def _wanted(members: list[_Member]) -> list[_Member]:
-    environments = {
+    """Leave out the clutter, by the rule that `fishbot.packing` applies to a folder."""
+    kept = [member for member in members if not any(map(is_clutter, member.parts))]
+    top = _wrapper(kept)
+    marked = {
         member.parts[:depth]
         for member in members
         for depth, part in enumerate(member.parts)
-        if depth and part in ENVIRONMENT_MARKS
+        if marks_clutter(part) and member.parts[:depth] != top[:depth]
     }
-    return [
-        member
-        for member in members
-        if not any(map(is_clutter, member.parts)) and environments.isdisjoint(_folders(member))
-    ]
+    return [member for member in kept if marked.isdisjoint(_folders(member))]
 
 
-def _unwrapped(members: list[_Member]) -> list[_Member]:
+def _wrapper(members: list[_Member]) -> tuple[str, ...]:
+    """Return the path of the deepest folder that holds all the members."""
     depth = 0
     while members and all(
         len(member.parts) > depth + 1 and member.parts[depth] == members[0].parts[depth]
         for member in members
     ):
         depth += 1
+    return members[0].parts[:depth] if members else ()
+
+
+def _unwrapped(members: list[_Member]) -> list[_Member]:
+    depth = len(_wrapper(members))
     return [replace(member, parts=_parts("/".join(member.parts[depth:]))) for member in members]
 
 

@@ -8,12 +8,13 @@ import unicodedata
 import zipfile
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from arena.common.errors import ArenaError, Invalid, OverLimit
 from arena.programs import archives, uploads
-from fishbot.packing import wanted_files
+from fishbot.packing import pack, wanted_files
+from fishbot.submitting import folder_files
 
 FILES = {"bot.py": b"import data\n", "data/caf\u00e9 list.txt": b"1\r\n2\r\n"}
 
@@ -72,6 +73,8 @@ MAC = {"__MACOSX/mine/._bot.py": b"x", "mine/.DS_Store": b"x", "mine/._bot.py": 
 PROJECT = {
     "a/.git/HEAD": b"x",
     "a/__pycache__/bot.pyc": b"x",
+    "a/target/CACHEDIR.TAG": b"",
+    "a/target/debug/bot": b"x",
     "a/env/pyvenv.cfg": b"",
     "a/env/bin/python": "/usr/bin/python3",
 }
@@ -234,3 +237,42 @@ def test_a_folder_goes_without_its_history_environments_and_caches(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     assert sorted(map(str, wanted_files(tmp_path))) == sorted(kept)
+
+
+def digest_of_folder(top, files):
+    """Writes the files to a folder, and uploads that as `arena bot submit` does."""
+    for name, content in files.items():
+        (top / "bot" / name).parent.mkdir(parents=True, exist_ok=True)
+        (top / "bot" / name).write_bytes(content)
+    with (top / "upload").open("wb") as file:
+        pack(folder_files(top / "bot"), file)
+    return uploads.normalise(top / "upload", "bot.tar.gz", top / "archive")
+
+
+def test_a_folder_keeps_the_digest_that_it_was_released_with(tmp_path):
+    clutter = {"target/CACHEDIR.TAG": b"", "target/bot": b"x", "env/pyvenv.cfg": b"", ".env": b"x"}
+    digest = digest_of_folder(tmp_path, FILES | clutter | {"CACHEDIR.TAG": b""})
+    assert digest == "16f4703f7985497709819f90b1a1554f42f7646d5f4890fa43f7a6579eb40008"
+
+
+FOLDER_NAMES = st.sampled_from(["a", "b", ".git", "__pycache__", "conda-meta"])
+FILE_NAMES = st.sampled_from(["x.txt", ".DS_Store", "._x", "pyvenv.cfg", "CACHEDIR.TAG"])
+TREES = st.sets(
+    st.builds(
+        lambda folders, name: "/".join([*folders, name]),
+        st.lists(FOLDER_NAMES, max_size=3),
+        FILE_NAMES,
+    ),
+    max_size=6,
+)
+
+
+@given(TREES, st.sampled_from(["", "mine/", "work/mine/"]))
+@example({"target/CACHEDIR.TAG", "target/x.txt"}, "")
+@example({"pyvenv.cfg", "CACHEDIR.TAG"}, "mine/")
+def test_a_folder_and_its_zip_are_the_same_version(tmp_path_factory, tree, wrapper):
+    top = tmp_path_factory.mktemp("tree")
+    files = {name: name.encode() for name in ["bot.py", *tree]}
+    (top / "bot.zip").write_bytes(zipped(under(wrapper, files)))
+    of_zip = uploads.normalise(top / "bot.zip", "bot.zip", top / "archive")
+    assert of_zip == digest_of_folder(top, files)

@@ -12,22 +12,29 @@ _CLUTTER = {
     *("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints"),
     *("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"),
 }
-ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")  # a folder that holds one of these
+# A folder that holds one of these is a virtual environment or a cache.
+_CLUTTER_MARKS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 
 
 def is_clutter(name: str) -> bool:
+    """Return whether a file or folder with this name is left out, wherever it lies."""
     return name in _CLUTTER or name.startswith("._")
 
 
+def marks_clutter(name: str) -> bool:
+    """Return whether the folder that holds this name is left out, unless it is the bot's own."""
+    return name in _CLUTTER_MARKS
+
+
 def wanted_files(folder: Path) -> Iterator[Path]:
-    """Files and links, relative to the folder. Virtual environments and caches are left out."""
+    """Yield the files and links that are not clutter, relative to the folder."""
 
     def complain(error: OSError) -> None:
         raise error
 
     for top, folders, files in os.walk(folder, onerror=complain):
         here = Path(top)
-        if here != folder and {*ENVIRONMENT_MARKS, "CACHEDIR.TAG"} & {*folders, *files}:
+        if here != folder and any(map(marks_clutter, folders + files)):
             folders.clear()
             continue
         folders[:] = sorted(name for name in folders if not is_clutter(name))
