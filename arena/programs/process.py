@@ -1,7 +1,6 @@
 """A bot's running command, with its output as a bounded log."""
 
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from arena.common.errors import ArenaError
+from arena.programs import failures
 from arena.system.children import clean_environment
 
 Log = Callable[[str], None]
@@ -81,16 +81,12 @@ class Process:
 
     def failure(self, what: str) -> str:
         """What happened, with the command, how it ended, and the end of its output."""
-        lines = [what, f"Command: {self.command.strip()}"]
-        if self.ended.done():
-            lines.append(f"It {self.ending()}.")
-        output = [f"  {line[-300:]}" for line in self.last_lines.copy()]
-        return "\n".join([*lines, "Its last output:" if output else "It printed nothing.", *output])
+        ending = [f"It {self.ending()}."] if self.ended.done() else []
+        output = failures.last_output(self.last_lines.copy()) or [failures.NO_OUTPUT]
+        return failures.report(what, self.command, [*ending, *output])
 
     def ending(self) -> str:
-        code = self.ended.result()
-        cause = f" ({signal.strsignal(code - 128)})" if 128 < code < 160 else ""
-        return f"ended with exit code {code}{cause}"
+        return failures.ending(self.ended.result())
 
     def _follow(self, listen: Callable[[str], bool]) -> None:
         errors = threading.Thread(target=self._read, args=(self._reaper.stderr, None), daemon=True)

@@ -3,6 +3,7 @@
 import re
 
 from arena.common.errors import Unavailable
+from arena.programs import failures
 
 _LACKS = "This runner has no"
 _MISSING = re.compile(
@@ -31,16 +32,14 @@ class Unfit(Unavailable):
 
 
 def explain(what: str, command: str, output: str, advice: str = "") -> str:
-    lines = [what, f"Command: {command.strip()}", *shown(output)]
     if missing := _MISSING.search(re.sub(r"(?m)^\s+", "", output)):
         advice = (
             f"{_LACKS} `{missing[1]}`. Ask the organiser to install it, or build a "
             "program that does not need it and send that with `arena bot submit --build`."
         )
-    return "\n".join([*lines, advice]).rstrip()
+    return failures.report(what, command, [*shown(output), advice]).rstrip()
 
 
 def shown(output: str) -> list[str]:
-    lines = [f"  {line[:500]}" for line in output[-6000:].split("\n")[-60:]]
     hints = [hint for sign, hint in _HINTS.items() if sign in output]
-    return ["Its output:", *lines, *hints] if output else ["It printed nothing."]
+    return [*failures.hosted_output(output), *hints]

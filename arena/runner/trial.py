@@ -8,11 +8,10 @@ from itertools import count
 import fishbot
 from arena.common.records import record_of
 from arena.house import greedy
+from arena.programs import failures
 from arena.referee.dialogue import Answer
 from arena.referee.game import play
-from arena.rules import record
 from arena.rules.board import deal
-from arena.rules.drawing import draw
 from arena.runner.faults import BotFault, shown
 from arena.runner.hosted_bot import HostedBot
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_TIMEOUT, TimeControl
@@ -82,11 +81,9 @@ def _house(turn: Turn) -> Answer:
 
 
 def _explain(game: Game, seat: int, output: str) -> str:
-    played, result = record_of(game), game.results[seat]
+    result = game.results[seat]
     lines = [f"It forfeited a game against {OPPONENT}. {result.explanation}"]
-    if "[A] seat 0" not in output:  # the SDK draws the position itself
-        ply = next(number for number, ply in enumerate(played.plies) if ply.forfeit)
-        lines.append(draw(list(record.positions(played))[ply]))
+    lines += failures.forfeit_position(record_of(game), seat, output)
     if result.ending == ENDING_TIMEOUT:
         lines.append("`arena bot check` looks further into why a bot does not answer.")
     return "\n".join([*lines, *shown(output)])

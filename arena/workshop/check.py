@@ -9,14 +9,12 @@ from itertools import count, pairwise
 
 from arena.common.errors import ArenaError, Unavailable
 from arena.common.records import record_of
-from arena.programs import playing
+from arena.programs import failures, playing
 from arena.programs.playing import BotLogin, OutputSinks
 from arena.programs.program import Program
 from arena.referee.seat import Seat
 from arena.referee.session import Session
-from arena.rules import record
 from arena.rules.board import deal
-from arena.rules.drawing import draw
 from arena.v1 import referee_pb2
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_ILLEGAL, TimeControl
 from arena.v1.games_pb2 import Game
@@ -118,7 +116,7 @@ class Check:
         lines = [f"The bot {what} within {self._load_time:g} s."]
         if not self._referee.streams:
             lines.append('If it reads lines instead, put protocol = "stdio" in its bot.toml.')
-        raise ArenaError("\n".join([*lines, *self._last_output()]))
+        raise ArenaError("\n".join([*lines, *failures.last_output(self._output.copy())]))
 
     async def _play(self, scenario: Scenario, session: Session) -> Game:
         referee, number = self._referee, next(self._boards)
@@ -168,7 +166,7 @@ class Check:
         return choose
 
     async def _explain(self, scenario: Scenario, game: Game, session: Session) -> list[str]:
-        result, played = game.results[scenario.seat], record_of(game)
+        result = game.results[scenario.seat]
         lines = [f"The bot forfeited. {result.explanation}"]
         if scenario.reconnect and not session.is_connected:
             again = any(other is not session for other in self._referee.lobby.sessions(self._id))
@@ -185,17 +183,10 @@ class Check:
         if self._faults:
             return [*lines, self._faults[0]]
         await asyncio.sleep(0.1)  # for the output that goes with its last reply
-        output = self._last_output()
-        if result.ending == ENDING_ILLEGAL and not any("[A] seat 0" in line for line in output):
-            ply = next(
-                n for n, p in enumerate(played.plies) if p.forfeit and p.seat == scenario.seat
-            )
-            lines.append(draw(list(record.positions(played))[ply]))
+        output = failures.last_output(self._output.copy())
+        if result.ending == ENDING_ILLEGAL:
+            lines += failures.forfeit_position(record_of(game), scenario.seat, "\n".join(output))
         return [*lines, *output]
-
-    def _last_output(self) -> list[str]:
-        lines = [f"  {line[-300:]}" for line in self._output.copy()]
-        return ["Its last output:", *lines] if lines else []
 
 
 def _moves_twice(game: Game, seat: int) -> bool:

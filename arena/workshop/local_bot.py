@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from arena.common.errors import ArenaError
-from arena.programs import playing
+from arena.programs import failures, playing
 from arena.programs.playing import LOAD_TIME, BotLogin, OutputSinks
 from arena.programs.program import Program
 from arena.referee.session import Session
@@ -77,8 +77,7 @@ class LocalBot:
         if self._entrant.program.protocol == "stdio":
             await self.session()  # the bridge replaces it, and says why
         await asyncio.sleep(0.02)  # for the output that goes with its last reply
-        output = ["Its last output:", *(f"  {line[-300:]}" for line in self._output.copy())]
-        cause = self._fault or "\n".join(output if output[1:] else [])
+        cause = self._fault or "\n".join(failures.last_output(self._output.copy()))
         if self.running.done():
             cause = str(self.running.exception())
         elif late and self._entrant.program.protocol == "grpc":

@@ -9,6 +9,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from arena.programs import failures
 from arena.runner.sandbox.cgroups import Cgroup
 from arena.runner.sandbox.output import Output
 
@@ -42,10 +43,7 @@ class Sandbox:
         return self._breach
 
     def ending(self) -> str:
-        code = self.ended.result()
-        code = 128 - code if code < 0 else code
-        cause = f" ({signal.strsignal(code - 128)})" if 128 < code < 160 else ""
-        return self.breach or f"It ended with exit code {code}{cause}."
+        return self.breach or f"It {failures.ending(self.ended.result())}."
 
     def freeze(self) -> None:
         self._frozen = True
