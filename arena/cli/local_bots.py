@@ -15,4 +15,4 @@ def build(program: Program) -> None:
     """Run the program's build command, if it has one, with its output on standard error."""
     if program.build:
         warn(f"Building {program.folder}")
-        program.make(warn)
+        program.run_build(warn)

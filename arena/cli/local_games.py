@@ -51,7 +51,7 @@ class LocalGameOptions:
     def series(self, bots: Sequence[str], boards: int) -> "Series":
         """Find and build the bots, and return a series of this many boards between them."""
         # The other commands start quicker without these.
-        from arena.workshop.local_bot import Entrant
+        from arena.workshop.local_bot import BotSpec
         from arena.workshop.series import Series
 
         found = [find(bot) for bot in bots]
@@ -59,7 +59,7 @@ class LocalGameOptions:
         for program in dict.fromkeys(programs):
             build(program)
         entrants = [
-            Entrant(name, program, partial(self._log, name))
+            BotSpec(name, program, partial(self._log, name))
             for name, program in zip(distinct_names(bots), programs, strict=True)
         ]
         seed = secrets.randbelow(10**9) if self.seed is None else self.seed

@@ -54,7 +54,9 @@ class UploadSpool:
                 with await asyncio.to_thread(received.open, "wb") as file:
                     await self._write(upload, file)
                 async with self._unpackers:
-                    digest = await offload(uploads.take_in, received, upload.file_name, archive)
+                    digest = await offload(
+                        uploads.normalise_in_child, received, upload.file_name, archive
+                    )
                 if isinstance(digest, ArenaError):
                     raise digest
                 yield digest, archive

@@ -17,7 +17,7 @@ from arena.programs.stdio import StdioBot
 from arena.v1.referee_pb2 import Hello
 from fishbot.channel import Target
 from fishbot.discovery import active, active_first
-from fishbot.running import converse
+from fishbot.running import connect_and_play
 
 _LOOK_EVERY = 2.0
 
@@ -65,40 +65,44 @@ async def play(
     login: BotLogin,
     copies: int,
     load_time: float,
-    sinks: OutputSinks,
+    output: OutputSinks,
     stop: asyncio.Event,
 ) -> None:
     """Until `stop` is set and the running games have ended. Raises ArenaError or Refused."""
     if program.protocol != "grpc":
-        await _all((_bridge(program, login, sinks, stop, load_time) for _ in range(copies)), stop)
+        await _run_copies(
+            (_bridge(program, login, output, stop, load_time) for _ in range(copies)), stop
+        )
         return
     # A program is given one address, so it is started again when another server takes over.
     while not stop.is_set():
         login = replace(login, target=await asyncio.to_thread(active_first, login.target))
-        takeover = asyncio.create_task(_takeover(login.target, sinks))
+        takeover = asyncio.create_task(_await_takeover(login.target, output))
         try:
-            await _all((_run(program, login, sinks, stop, takeover) for _ in range(copies)), stop)
+            await _run_copies(
+                (_run(program, login, output, stop, takeover) for _ in range(copies)), stop
+            )
         finally:
             takeover.cancel()
 
 
-async def _takeover(target: Target, sinks: OutputSinks) -> None:
+async def _await_takeover(target: Target, output: OutputSinks) -> None:
     """Return once a server other than the first is active. The first one's games are void then."""
     if not target.has_standby:
         await asyncio.Future()
     while (found := await asyncio.to_thread(active, target)) in (None, target.first):  # noqa: ASYNC110
         await asyncio.sleep(_LOOK_EVERY)
-    sinks.log(f"{found} has taken over, so the bot is started again.")
+    output.log(f"{found} has taken over, so the bot is started again.")
 
 
 async def _run(
     program: Program,
     login: BotLogin,
-    sinks: OutputSinks,
+    output: OutputSinks,
     stop: asyncio.Event,
     takeover: asyncio.Future[None],
 ) -> None:
-    process = Process(program.run, program.folder, login.environment(), sinks.log)
+    process = Process(program.run, program.folder, login.environment(), output.log)
     process.close_input()
     stopping = asyncio.create_task(stop.wait())
     stopping.add_done_callback(lambda _: process.ask_to_stop())
@@ -113,17 +117,17 @@ async def _run(
 
 
 async def _bridge(
-    program: Program, login: BotLogin, sinks: OutputSinks, stop: asyncio.Event, load_time: float
+    program: Program, login: BotLogin, output: OutputSinks, stop: asyncio.Event, load_time: float
 ) -> None:
     """One process after another, each with a stream of its own that opens once it is ready."""
     while not stop.is_set():
-        bot, started = StdioBot(program, sinks.log), time.monotonic()
+        bot, started = StdioBot(program, output.log), time.monotonic()
         try:
             await asyncio.to_thread(bot.greet, load_time)
             while not (stop.is_set() or bot.missed or bot.process.ended.done()):
                 await _stream(bot, login, stop)
             if not stop.is_set():
-                sinks.fault(await asyncio.to_thread(bot.explain))
+                output.fault(await asyncio.to_thread(bot.explain))
         finally:
             await _end(bot.process)
         await asyncio.sleep(0 if stop.is_set() else started + 0.5 - time.monotonic())
@@ -132,13 +136,15 @@ async def _bridge(
 async def _stream(bot: StdioBot, login: BotLogin, stop: asyncio.Event) -> None:
     """It drains at the first sign of trouble, so that the next game waits for the next process."""
     drain = asyncio.Event()
-    in_trouble = partial(asyncio.get_running_loop().call_soon_threadsafe, drain.set)
+    on_forfeit_risk = partial(asyncio.get_running_loop().call_soon_threadsafe, drain.set)
     signs = asyncio.create_task(stop.wait()), asyncio.wrap_future(bot.process.ended)
     for sign in signs:
         sign.add_done_callback(lambda _: drain.set())
     try:
-        decide = partial(bot.decide, in_trouble=in_trouble)
-        await converse(decide, login.target, login.token, Hello(version=login.version), drain)
+        decide = partial(bot.decide, on_forfeit_risk=on_forfeit_risk)
+        await connect_and_play(
+            decide, login.target, login.token, Hello(version=login.version), drain
+        )
     finally:
         for sign in signs:
             sign.cancel()
@@ -149,7 +155,7 @@ async def _end(process: Process) -> None:
     await asyncio.wait([asyncio.wrap_future(process.ended)], timeout=5)
 
 
-async def _all(jobs: Iterable[Coroutine[None, None, None]], stop: asyncio.Event) -> None:
+async def _run_copies(jobs: Iterable[Coroutine[None, None, None]], stop: asyncio.Event) -> None:
     """When one copy fails, the others finish their games before its error is raised."""
 
     async def stopping(job: Coroutine[None, None, None]) -> None:

@@ -32,7 +32,7 @@ class Program:
     build: str = ""
     version: str = ""
 
-    def make(self, log: Log) -> None:
+    def run_build(self, log: Log) -> None:
         if self.build:
             process = Process(self.build, self.folder, {}, log)
             process.close_input()

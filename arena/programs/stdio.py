@@ -60,7 +60,7 @@ class StdioBot:
         self._answer: str | None = None
         self._run_on: str | None = None  # an answer that came at the end of other output
         self.process = Process(program.run, program.folder, {}, log, self._listen, log_quota)
-        self.process.ended.add_done_callback(lambda _: self._tell())
+        self.process.ended.add_done_callback(lambda _: self._wake_waiter())
 
     def greet(self, seconds: float) -> None:
         """Wait until it has loaded. Raises ArenaError."""
@@ -74,10 +74,10 @@ class StdioBot:
         hint = "It must read the line `hello` and answer with the line `ready`, on standard output."
         failure = self.process.failure(f"The bot did not say `ready` within {seconds:g} s.")
         raise ArenaError(
-            f"{failure}\n{_NOT_FLUSHED.format('ready') if self._holds_back() else hint}"
+            f"{failure}\n{_NOT_FLUSHED.format('ready') if self._is_unflushed() else hint}"
         )
 
-    def decide(self, turn: Turn, in_trouble: Callable[[], object]) -> Decision:
+    def decide(self, turn: Turn, on_forfeit_risk: Callable[[], object]) -> Decision:
         """`in_trouble` is called in good time before the bot can forfeit by delay or by ending."""
         limit = turn.time_left_ms / 1000
         deadline, early = time.monotonic() + limit, min(0.05, limit / 10)
@@ -86,7 +86,7 @@ class StdioBot:
         if answer is None:
             answer = self._wait(deadline - early - time.monotonic(), take_run_on=True)
         if answer is None:
-            in_trouble()
+            on_forfeit_risk()
             missed, self.missed = self.missed, True
             answer = self._wait(deadline + _LATE - time.monotonic(), take_run_on=True)
             self.missed = missed or answer is None or time.monotonic() > deadline
@@ -108,7 +108,7 @@ class StdioBot:
         if self._answer is not None:
             return "The bot answered too late. TIME_LEFT_MS on the turn line says how long it has."
         said = self.process.last_lines.copy()
-        if self._holds_back():
+        if self._is_unflushed():
             return _NOT_FLUSHED.format(f"play {self._id} …")
         for line in reversed(said):
             if re.match(r"(?i)\s*(play\b|(\d+ )?[a-h]\d(-[a-h]\d)?\s*$)", line):
@@ -125,7 +125,7 @@ class StdioBot:
             self._answer = self._run_on = None
         self.process.send(turn_line(self._id, turn))
 
-    def _holds_back(self) -> bool:
+    def _is_unflushed(self) -> bool:
         """Whether the awaited line is in a buffer, which ending its input makes it write."""
         self.process.close_input()
         return self._wait(0.5, take_run_on=True) is not None
@@ -156,6 +156,6 @@ class StdioBot:
                 self._changed.notify_all()
             return bool(found) and self._answer is not None
 
-    def _tell(self) -> None:
+    def _wake_waiter(self) -> None:
         with self._changed:
             self._changed.notify_all()

@@ -17,7 +17,7 @@ from arena.programs import archives
 from arena.programs.program import manifest_text, read_manifest
 
 # How to build and run a bot that is one file, which then speaks the stdio protocol.
-_ALONE = {
+_SINGLE_FILE_COMMANDS = {
     ".c": ("cc -O2 -o bot {} -lm", "./bot"),
     ".cc": ("c++ -O2 -o bot {}", "./bot"),
     ".cpp": ("c++ -O2 -o bot {}", "./bot"),
@@ -30,7 +30,7 @@ _ALONE = {
 _LONGEST_SCRIPT = 2**20
 
 
-def take_in(upload: Path, name: str, archive: Path) -> str | ArenaError:
+def normalise_in_child(upload: Path, name: str, archive: Path) -> str | ArenaError:
     """`normalise`, for a process of its own. It returns its error, as it is offloaded."""
     if sys.platform == "linux":  # a tar's header can claim to be of any size
         resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
@@ -53,7 +53,7 @@ def normalise(upload: Path, name: str, archive: Path) -> str:
         else:
             _place(upload, name, folder)
         for path in _files(folder):
-            _mend_script(path)
+            _repair_script(path)
         _ensure_manifest(folder)
         _pack(folder, archive)
     finally:
@@ -71,7 +71,7 @@ def _place(upload: Path, name: str, folder: Path) -> None:
     if suffix in (".zip", ".gz", ".tgz", ".tar", ".rar", ".7z") or not upload.stat().st_size:
         raise Invalid(f"{name[:100]!r} is empty, or is not a zip or a tar.gz. Pack it again.")
     folder.mkdir()
-    shutil.copyfile(upload, folder / ("bot" + suffix * (suffix in (*_ALONE, ".py"))))
+    shutil.copyfile(upload, folder / ("bot" + suffix * (suffix in (*_SINGLE_FILE_COMMANDS, ".py"))))
 
 
 def _files(folder: Path) -> list[Path]:
@@ -85,7 +85,7 @@ def _head(path: Path) -> bytes:
         return file.read(16).removeprefix(codecs.BOM_UTF8)
 
 
-def _mend_script(path: Path) -> None:
+def _repair_script(path: Path) -> None:
     """Shells and the kernel stumble over a byte-order mark and over Windows line ends."""
     if path.is_symlink() or path.stat().st_size > _LONGEST_SCRIPT:
         return
@@ -107,7 +107,7 @@ def _ensure_manifest(folder: Path) -> None:
             case [file] if file.suffix.lower() == ".py" and not (folder / "bot.py").exists():
                 file.rename(folder / "bot.py")
             case [file] if not os.path.lexists(manifest):
-                commands = _ALONE.get(file.suffix.lower(), ("", "{}"))
+                commands = _SINGLE_FILE_COMMANDS.get(file.suffix.lower(), ("", "{}"))
                 build, run = (command.format(shlex.quote(f"./{file.name}")) for command in commands)
                 manifest.write_text(manifest_text(run, "stdio", build), "utf-8")
             case _:
@@ -115,7 +115,9 @@ def _ensure_manifest(folder: Path) -> None:
 
 
 def _is_code(path: Path) -> bool:
-    return path.suffix.lower() in (*_ALONE, ".py") or _head(path).startswith((b"\x7fELF", b"#!"))
+    return path.suffix.lower() in (*_SINGLE_FILE_COMMANDS, ".py") or _head(path).startswith(
+        (b"\x7fELF", b"#!")
+    )
 
 
 def _no_entry(folder: Path) -> str:

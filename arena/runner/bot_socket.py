@@ -25,10 +25,10 @@ _MOST_STRAYS = 1000  # in a game: streams, frames and replies that answer no tur
 
 
 class BotSocket:
-    def __init__(self, bot: str, socket: Path, on_flood: Callable[[], None]) -> None:
+    def __init__(self, bot: str, path: Path, on_flood: Callable[[], None]) -> None:
         self.hello: asyncio.Future[Hello] = asyncio.Future()
         self.draining = False
-        self._bot, self._socket, self._on_flood = bot, socket, on_flood
+        self._bot, self._path, self._on_flood = bot, path, on_flood
         self.outbox: Outbox | None = None
         self._start: GameStart | None = None
         self._turn: tuple[Turn, Callable[[Reply], None]] | None = None
@@ -44,10 +44,10 @@ class BotSocket:
         handler = grpc.method_handlers_generic_handler("arena.v1.RefereeService", methods)
         self._server = grpc.aio.server(handlers=[handler], options=list(_OPTIONS.items()))
         try:
-            self._server.add_insecure_port(f"unix:{self._socket}")
+            self._server.add_insecure_port(f"unix:{self._path}")
         except RuntimeError:
-            raise OSError(f"Cannot listen on {self._socket}.") from None
-        self._socket.chmod(0o666)  # its folder is private, and the bot may be another user
+            raise OSError(f"Cannot listen on {self._path}.") from None
+        self._path.chmod(0o666)  # its folder is private, and the bot may be another user
         await self._server.start()
 
     async def close(self) -> None:

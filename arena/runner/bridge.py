@@ -11,7 +11,7 @@ from arena.programs.program import Program
 from arena.programs.stdio import StdioBot
 from arena.v1.referee_pb2 import Hello
 from fishbot.channel import Target
-from fishbot.running import converse, run_until_stopped
+from fishbot.running import connect_and_play, run_until_stopped
 
 
 def _print(line: str) -> None:
@@ -28,8 +28,8 @@ async def _play(command: str, stop: asyncio.Event) -> None:
             _print(str(error).rpartition("\n")[2])
             os._exit(1)
     bot.process.ended.add_done_callback(lambda ended: os._exit(ended.result()))
-    decide = partial(bot.decide, in_trouble=lambda: None)
-    await converse(decide, Target.of(None, None, None), "hosted", Hello(), stop)
+    decide = partial(bot.decide, on_forfeit_risk=lambda: None)
+    await connect_and_play(decide, Target.of(None, None, None), "hosted", Hello(), stop)
 
 
 if __name__ == "__main__":

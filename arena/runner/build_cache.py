@@ -16,7 +16,7 @@ from arena.common.settings import RunnerSettings
 from arena.common.text import duration
 from arena.programs import archives, uploads
 from arena.programs.program import Program, read_manifest
-from arena.runner.faults import BotFault, explain
+from arena.runner.faults import BotFault, failure_report
 from arena.runner.sandbox.factory import SandboxFactory, SandboxSpec
 from arena.system.offload import offload
 
@@ -90,7 +90,7 @@ class BuildCache:
             )
             advice = "Builds have no network. `arena bot submit --build` builds on your machine."
             raise BotFault(
-                explain(f"Its build failed. {how}", command, sandbox.take_output(), advice)
+                failure_report(f"Its build failed. {how}", command, sandbox.take_output(), advice)
             )
 
     def _make_room(self, home: Path) -> list[Path]:

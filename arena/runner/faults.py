@@ -23,7 +23,7 @@ class BotFault(Exception):
         return _LACKS in str(self) or "error while loading shared libraries" in str(self)
 
 
-class Unfit(Unavailable):
+class VersionCannotRun(Unavailable):
     """A version that has passed its trial does not start on this runner."""
 
     def __init__(self, bot: str, version: str, fault: BotFault) -> None:
@@ -31,15 +31,15 @@ class Unfit(Unavailable):
         self.version = version
 
 
-def explain(what: str, command: str, output: str, advice: str = "") -> str:
+def failure_report(what: str, command: str, output: str, advice: str = "") -> str:
     if missing := _MISSING.search(re.sub(r"(?m)^\s+", "", output)):
         advice = (
             f"{_LACKS} `{missing[1]}`. Ask the organiser to install it, or build a "
             "program that does not need it and send that with `arena bot submit --build`."
         )
-    return failures.report(what, command, [*shown(output), advice]).rstrip()
+    return failures.report(what, command, [*output_with_hints(output), advice]).rstrip()
 
 
-def shown(output: str) -> list[str]:
+def output_with_hints(output: str) -> list[str]:
     hints = [hint for sign, hint in _HINTS.items() if sign in output]
     return [*failures.hosted_output(output), *hints]

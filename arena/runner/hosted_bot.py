@@ -10,13 +10,13 @@ from arena.common.text import duration
 from arena.programs.program import Program
 from arena.referee.clock import Clock
 from arena.runner.bot_socket import BotSocket
-from arena.runner.faults import BotFault, explain
+from arena.runner.faults import BotFault, failure_report
 from arena.runner.sandbox.factory import SandboxFactory, SandboxSpec
 from arena.runner.sandbox.sandbox import Sandbox
 from arena.v1.referee_pb2 import GameEnd, Reply, Turn
 from arena.v1.runners_pb2 import JobSeat
 
-_LAST_WORDS = 0.15  # seconds in which a bot that has failed can finish printing why
+_TIME_TO_PRINT = 0.15  # seconds in which a bot that has failed can finish printing why
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class TimedReply:
     """By the runner's clock, which stands still while the runner is held up."""
 
 
-class _Wait:
+class _PendingReply:
     """An answer to come, and the alarm that stands in for it."""
 
     def __init__(self, clock: Clock, ms: float) -> None:
@@ -47,21 +47,24 @@ class _Wait:
 class HostedBot:
     sandbox: Sandbox
 
-    def __init__(self, seat: JobSeat, socket: Path, clock: Clock) -> None:
+    def __init__(self, seat: JobSeat, socket_path: Path, clock: Clock) -> None:
         self.key = seat.bot, seat.digest
-        self.socket = BotSocket(seat.bot, socket, self._flooded)
+        self.socket = BotSocket(seat.bot, socket_path, self._stop_for_flooding)
         self.failed = False
-        self._version, self._socket, self._clock = seat.version, socket, clock
-        self._wait: _Wait | None = None
+        self._version, self._socket_path, self._clock = seat.version, socket_path, clock
+        self._pending: _PendingReply | None = None
         self._turn_id = 0
 
     @property
-    def is_fit(self) -> bool:
+    def is_reusable(self) -> bool:
         """Whether it can take another game."""
         done = (
-            self.failed or self.socket.draining or self.sandbox.ended.done() or self.sandbox.breach
+            self.failed
+            or self.socket.draining
+            or self.sandbox.ended.done()
+            or self.sandbox.broken_limit
         )
-        return self.socket.is_connected and not (done or self._wait)
+        return self.socket.is_connected and not (done or self._pending)
 
     async def start(
         self, program: Program, factory: SandboxFactory, settings: RunnerSettings, core: int
@@ -69,39 +72,39 @@ class HostedBot:
         """Return when it has said hello. Raises BotFault. Call `close` whatever happens."""
         await self.socket.open()
         self.sandbox = await factory.start(self._sandbox_spec(program, settings), core)
-        self.sandbox.ended.add_done_callback(self._ended)
-        self._wait = wait = _Wait(self._clock, settings.start_time)
-        self.socket.hello.add_done_callback(lambda _: wait.ring())
-        await self._answer(wait)
+        self.sandbox.ended.add_done_callback(self._answer_with_ending)
+        self._pending = pending = _PendingReply(self._clock, settings.start_time)
+        self.socket.hello.add_done_callback(lambda _: pending.ring())
+        await self._answer(pending)
         if not self.socket.hello.done():
             slow = f"It was not ready within {duration(settings.start_time)}."
             how = self.sandbox.ending() if self.sandbox.ended.done() else slow
             raise BotFault(
-                explain(f"It did not start. {how}", program.run, self.sandbox.take_output())
+                failure_report(f"It did not start. {how}", program.run, self.sandbox.take_output())
             )
         self.sandbox.freeze()
 
     async def ask(self, turn: Turn, within_ms: float) -> TimedReply:
-        self._turn_id, self._wait = turn.id, (wait := _Wait(self._clock, within_ms))
+        self._turn_id, self._pending = turn.id, (pending := _PendingReply(self._clock, within_ms))
         if self.sandbox.ended.done():
-            self._ended(None)
-        self.socket.ask(turn, wait.ring)
+            self._answer_with_ending(None)
+        self.socket.ask(turn, pending.ring)
         self.sandbox.thaw()
-        answer = await self._answer(wait)
+        answer = await self._answer(pending)
         self.sandbox.freeze()
         if not (answer.reply and answer.reply.HasField("action")):
             self.failed = True
-            if answer.reply and self.sandbox.breach:
-                answer.reply.note = self.sandbox.breach
+            if answer.reply and self.sandbox.broken_limit:
+                answer.reply.note = self.sandbox.broken_limit
         return answer
 
     async def finish(self, end: GameEnd, settle: float) -> str:
         """Tell it that the game is over, give it a moment to hear that, and take its output."""
         self.socket.end(end)
         self.sandbox.thaw()
-        await asyncio.wait([self.sandbox.ended], timeout=_LAST_WORDS if self.failed else settle)
+        await asyncio.wait([self.sandbox.ended], timeout=_TIME_TO_PRINT if self.failed else settle)
         self.sandbox.freeze()
-        ending = self.sandbox.ending() if self.sandbox.ended.done() else self.sandbox.breach
+        ending = self.sandbox.ending() if self.sandbox.ended.done() else self.sandbox.broken_limit
         return "\n".join(filter(None, [self.sandbox.take_output(), ending and f"[{ending}]"]))
 
     async def close(self) -> None:
@@ -109,19 +112,19 @@ class HostedBot:
             self.sandbox.kill()
         await self.socket.close()
 
-    async def _answer(self, wait: _Wait) -> TimedReply:
+    async def _answer(self, pending: _PendingReply) -> TimedReply:
         try:
-            answer = await wait.answer
+            answer = await pending.answer
         finally:
-            self._clock.clear(wait)
-        self._wait = None
+            self._clock.clear(pending)
+        self._pending = None
         return answer
 
-    def _ended(self, _: object) -> None:
-        if self._wait:
-            self._wait.ring(Reply(turn_id=self._turn_id, note=self.sandbox.ending()))
+    def _answer_with_ending(self, _: object) -> None:
+        if self._pending:
+            self._pending.ring(Reply(turn_id=self._turn_id, note=self.sandbox.ending()))
 
-    def _flooded(self) -> None:
+    def _stop_for_flooding(self) -> None:
         self.sandbox.stop_for("It was stopped for sending too much that answered no turn.")
 
     def _sandbox_spec(self, program: Program, settings: RunnerSettings) -> SandboxSpec:
@@ -135,4 +138,4 @@ class HostedBot:
             "JDK_JAVA_OPTIONS": f"-XX:MaxRAM={megabytes}m -XX:MaxRAMPercentage=50",
         }
         limits = megabytes, settings.bot_scratch_mb, settings.bot_processes
-        return SandboxSpec(command, program.folder, *limits, self._socket, environment)
+        return SandboxSpec(command, program.folder, *limits, self._socket_path, environment)

@@ -78,16 +78,16 @@ async def _stay_connected(
     while True:
         target, why = await asyncio.to_thread(connection.target), "the arena closed the stream"
         async with target.async_channel() as channel:
-            server = ServerConnection(channel, str(connection.token), warm_bots, cores)
+            server_connection = ServerConnection(channel, str(connection.token), warm_bots, cores)
             try:
-                await server.work(about)
+                await server_connection.work(about)
             except TimeoutError:
                 why = "it does not answer"
             except grpc.aio.AioRpcError as error:
                 why = error.details() or error.code().name
                 if error.code().name in _FINAL:
                     raise ArenaError(why) from None
-        failures = 1 if server.welcomed else failures + 1
+        failures = 1 if server_connection.welcomed else failures + 1
         if failures == 1:
             log.warning("No arena at %s (%s). Trying again.", target.address, why)
         await asyncio.sleep(min(1, failures / 20))

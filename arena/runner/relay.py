@@ -13,10 +13,10 @@ from arena.v1.referee_pb2 import GameEnd, GameStart, Hello, PlayRequest, PlayRes
 _SETTLE = 0.004  # seconds for a bot to take in a game's end
 
 
-class Relay:
-    def __init__(self, hosted: HostedBot | str, grace_ms: int) -> None:
+class SeatRelay:
+    def __init__(self, bot: HostedBot | str, grace_ms: int) -> None:
         """In place of a guest it can be given why there is none, and the seat then forfeits."""
-        self._hosted, self._grace_ms = hosted, grace_ms
+        self._bot, self._grace_ms = bot, grace_ms
         self._turns, self._players = 0, 0
         self._late = False
         self._between_turns = asyncio.Event()
@@ -46,25 +46,25 @@ class Relay:
 
     def _begin(self, start: GameStart) -> None:
         self._players = len(start.bots)
-        if isinstance(self._hosted, HostedBot):
-            self._hosted.socket.begin(start)
+        if isinstance(self._bot, HostedBot):
+            self._bot.socket.begin(start)
 
     async def _decide(self, turn: Turn) -> Reply | None:
-        hosted = self._hosted
-        if not isinstance(hosted, HostedBot):
+        bot = self._bot
+        if not isinstance(bot, HostedBot):
             return Reply(turn_id=turn.id, note="It did not start. `arena bot logs` says why.")
-        if self._players not in (hosted.socket.hello.result().player_counts or [self._players]):
+        if self._players not in (bot.socket.hello.result().player_counts or [self._players]):
             return Reply(turn_id=turn.id, note=f"It does not play tables of {self._players}.")
         self._turns += 1
         self._between_turns.clear()
-        answer = await hosted.ask(turn, turn.time_left_ms + self._grace_ms)
+        answer = await bot.ask(turn, turn.time_left_ms + self._grace_ms)
         self._late = answer.ms > turn.time_left_ms
         self._between_turns.set()
         return answer.reply
 
     async def _finish(self, end: GameEnd) -> str:
-        hosted = self._hosted
-        return await hosted.finish(end, _SETTLE) if isinstance(hosted, HostedBot) else hosted
+        bot = self._bot
+        return await bot.finish(end, _SETTLE) if isinstance(bot, HostedBot) else bot
 
 
 async def _send(stream: Any, reply: Reply) -> None:

@@ -11,9 +11,9 @@ import grpc
 
 from arena.common.errors import ArenaError
 from arena.runner import trial
-from arena.runner.faults import BotFault, Unfit
+from arena.runner.faults import BotFault, VersionCannotRun
 from arena.runner.hosted_bot import HostedBot
-from arena.runner.relay import Relay
+from arena.runner.relay import SeatRelay
 from arena.runner.warm_bots import WarmBots
 from arena.v1 import runners_pb2 as pb
 from arena.v1.referee_pb2_grpc import RefereeServiceStub
@@ -33,45 +33,49 @@ class ServerConnection:
         self.welcomed = False
         self._runners: Any = RunnerServiceStub(channel)
         self._referee: Any = RefereeServiceStub(channel)
-        self._metadata, self._warm_bots, self._free = authorization(token), warm_bots, list(cores)
-        self._news: asyncio.Queue[pb.WorkRequest] = asyncio.Queue()
+        self._metadata, self._warm_bots, self._free_cores = (
+            authorization(token),
+            warm_bots,
+            list(cores),
+        )
+        self._outgoing: asyncio.Queue[pb.WorkRequest] = asyncio.Queue()
         self._jobs: dict[int, asyncio.Task[pb.JobReport]] = {}
-        self._relays: dict[int, dict[int, Relay]] = {}
-        self._chores: set[asyncio.Task[None]] = set()
+        self._relays: dict[int, dict[int, SeatRelay]] = {}
+        self._background: set[asyncio.Task[None]] = set()
 
     async def work(self, about: pb.Runner) -> None:
         """Until the stream ends. Raises AioRpcError or TimeoutError."""
         stream = self._runners.Work(metadata=self._metadata)
-        self._do(self._write(stream, pb.WorkRequest(hello=about)))
+        self._in_background(self._write(stream, pb.WorkRequest(hello=about)))
         try:
             frame = await asyncio.wait_for(stream.read(), _WELCOME_TIME)
             self.welcomed = True
             log.info("Connected", extra={"cores": about.cores, "sandbox": about.sandbox})
             while isinstance(frame, pb.WorkResponse):
-                self._obey(frame)
+                self._handle_order(frame)
                 frame = await stream.read()
         finally:
-            tasks = [*self._jobs.values(), *self._chores]
+            tasks = [*self._jobs.values(), *self._background]
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _obey(self, order: pb.WorkResponse) -> None:
+    def _handle_order(self, order: pb.WorkResponse) -> None:
         match order.WhichOneof("order"):
             case "job":
-                job, core = order.job, self._free.pop()
-                work = self._try if job.trial else self._play
+                job, core = order.job, self._free_cores.pop()
+                work = self._run_trial if job.trial else self._run_game
                 self._jobs[job.id] = task = asyncio.create_task(work(job, core))
                 task.add_done_callback(partial(self._report, job, core))
             case "cancel_job_id" if order.cancel_job_id in self._jobs:
                 self._jobs[order.cancel_job_id].cancel()
             case "question":
-                self._do(self._confirm(order.question))
+                self._in_background(self._confirm_lateness(order.question))
 
     def _report(self, job: pb.Job, core: int, task: asyncio.Task[pb.JobReport]) -> None:
         del self._jobs[job.id]
         self._relays.pop(job.id, None)
-        self._free.append(core)
+        self._free_cores.append(core)
         if task.cancelled():
             report = pb.JobReport(error="The trial was stopped." if job.trial else "")
         elif error := task.exception():
@@ -79,27 +83,28 @@ class ServerConnection:
             why = error.details() if isinstance(error, grpc.aio.AioRpcError) else str(error)
             log.error("A job failed: %s", why, exc_info=None if expected else error)
             report = pb.JobReport(error=(why or type(error).__name__)[:8000])
-            report.unfit_version = error.version if isinstance(error, Unfit) else ""
+            report.unfit_version = error.version if isinstance(error, VersionCannotRun) else ""
         else:
             report = task.result()
         report.job_id = job.id
-        self._news.put_nowait(pb.WorkRequest(report=report))
+        self._outgoing.put_nowait(pb.WorkRequest(report=report))
 
-    async def _try(self, job: pb.Job, core: int) -> pb.JobReport:
+    async def _run_trial(self, job: pb.Job, core: int) -> pb.JobReport:
         seat = job.seats[0]
         try:
-            report = await trial.hold(
+            report = await trial.run(
                 seat.bot, partial(self._warm_bots.borrow, seat, self._fetch, core)
             )
         except BotFault as fault:
             return pb.JobReport(logs={0: str(fault)})
         return pb.JobReport(passed=True, logs={0: report})
 
-    async def _play(self, job: pb.Job, core: int) -> pb.JobReport:
+    async def _run_game(self, job: pb.Job, core: int) -> pb.JobReport:
         """No stream opens, and so no clock runs, until all the bots have started."""
         async with AsyncExitStack() as stack:
             relays = {
-                s.seat: Relay(await self._seat(s, core, stack), job.grace_ms) for s in job.seats
+                s.seat: SeatRelay(await self._borrow_bot(s, core, stack), job.grace_ms)
+                for s in job.seats
             }
             self._relays[job.id], playing = relays, []
             for seat in job.seats:
@@ -109,7 +114,9 @@ class ServerConnection:
                 stack.callback(playing[-1].cancel)
             return pb.JobReport(logs=dict(zip(relays, await asyncio.gather(*playing), strict=True)))
 
-    async def _seat(self, seat: pb.JobSeat, core: int, stack: AsyncExitStack) -> HostedBot | str:
+    async def _borrow_bot(
+        self, seat: pb.JobSeat, core: int, stack: AsyncExitStack
+    ) -> HostedBot | str:
         """The bot, or why it has failed to start twice."""
         for _ in range(2):
             try:
@@ -118,16 +125,16 @@ class ServerConnection:
                 )
             except BotFault as fault:
                 if fault.lacks_tool or not seat.last_chance:
-                    raise Unfit(seat.bot, seat.version, fault) from None
+                    raise VersionCannotRun(seat.bot, seat.version, fault) from None
                 why = str(fault)
         return why
 
-    async def _confirm(self, question: pb.Lateness) -> None:
+    async def _confirm_lateness(self, question: pb.Lateness) -> None:
         relays, answer = self._relays.get(question.job_id, {}), pb.Lateness(job_id=question.job_id)
         for seat, turn in question.turns.items():
             if seat in relays and await relays[seat].was_late(turn):
                 answer.turns[seat] = turn
-        self._news.put_nowait(pb.WorkRequest(confirmation=answer))
+        self._outgoing.put_nowait(pb.WorkRequest(confirmation=answer))
 
     async def _fetch(self, digest: str) -> AsyncIterator[bytes]:
         request = pb.FetchCodeRequest(digest=digest)
@@ -140,10 +147,10 @@ class ServerConnection:
                 await stream.write(frame)
                 try:
                     async with asyncio.timeout(_HEARTBEAT):
-                        frame = await self._news.get()
+                        frame = await self._outgoing.get()
                 except TimeoutError:
                     frame = pb.WorkRequest()
 
-    def _do(self, chore: Coroutine[None, None, None]) -> None:
-        self._chores.add(task := asyncio.create_task(chore))
-        task.add_done_callback(self._chores.discard)
+    def _in_background(self, work: Coroutine[None, None, None]) -> None:
+        self._background.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._background.discard)

@@ -12,7 +12,7 @@ from arena.programs import failures
 from arena.referee.dialogue import Answer
 from arena.referee.game import play
 from arena.rules.board import deal
-from arena.runner.faults import BotFault, shown
+from arena.runner.faults import BotFault, output_with_hints
 from arena.runner.hosted_bot import HostedBot
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_TIMEOUT, TimeControl
 from arena.v1.games_pb2 import Game
@@ -27,13 +27,13 @@ _TIME_FOR_ANOTHER = 3.5  # seconds
 _turn_ids = count(10**15)  # as large as an arena's
 
 
-async def hold(bot: str, borrow: Callable[[], AbstractAsyncContextManager[HostedBot]]) -> str:
+async def run(bot_name: str, borrow: Callable[[], AbstractAsyncContextManager[HostedBot]]) -> str:
     """Returns how it went. Raises BotFault."""
     lines, slowest, spent = [], 0, 0.0
     for seat in (0, 1):
-        async with borrow() as hosted:
+        async with borrow() as bot:
             started = time.monotonic()
-            game = await _play(bot, hosted, seat)
+            game = await _play(bot_name, bot, seat)
             spent += time.monotonic() - started
         plies = [ply for ply in record_of(game).plies if ply.seat == seat]
         slowest = max(slowest, *(ply.ms for ply in plies))
@@ -44,12 +44,12 @@ async def hold(bot: str, borrow: Callable[[], AbstractAsyncContextManager[Hosted
     return "\n".join([*lines, f"Its slowest move took {slowest} ms, when it was given {_MOVE_MS}."])
 
 
-async def _play(bot: str, hosted: HostedBot, seat: int) -> Game:
-    sizes = set(hosted.socket.hello.result().player_counts) & {2, 3, 4}
-    names = [bot if each == seat else OPPONENT for each in range(min(sizes, default=2))]
+async def _play(bot_name: str, bot: HostedBot, seat: int) -> Game:
+    sizes = set(bot.socket.hello.result().player_counts) & {2, 3, 4}
+    names = [bot_name if each == seat else OPPONENT for each in range(min(sizes, default=2))]
     control = TimeControl(move_time_ms=_MOVE_MS)
     game = Game(id=f"trial-{seat + 1}", bots=names, time_control=control)
-    hosted.socket.begin(GameStart(game_id=game.id, seat=seat, bots=names, time_control=control))
+    bot.socket.begin(GameStart(game_id=game.id, seat=seat, bots=names, time_control=control))
     dialogue = play(game, deal(0, seat), _GRACE_MS)
     try:
         question = next(dialogue)
@@ -57,33 +57,33 @@ async def _play(bot: str, hosted: HostedBot, seat: int) -> Game:
             turn = Turn.FromString(question.turn)
             turn.id = next(_turn_ids)
             question = dialogue.send(
-                await _ask(hosted, turn) if question.seat == seat else _house(turn)
+                await _ask(bot, turn) if question.seat == seat else _house_answer(turn)
             )
     except StopIteration:
         pass
-    hosted.failed |= game.results[seat].ending != ENDING_FINISHED
-    output = await hosted.finish(GameEnd(game_id=game.id, results=game.results), 0.01)
-    if hosted.failed:
-        raise BotFault(_explain(game, seat, output))
+    bot.failed |= game.results[seat].ending != ENDING_FINISHED
+    output = await bot.finish(GameEnd(game_id=game.id, results=game.results), 0.01)
+    if bot.failed:
+        raise BotFault(_forfeit_report(game, seat, output))
     return game
 
 
-async def _ask(hosted: HostedBot, turn: Turn) -> Answer:
-    answer = await hosted.ask(turn, _MOVE_MS + _GRACE_MS)
+async def _ask(bot: HostedBot, turn: Turn) -> Answer:
+    answer = await bot.ask(turn, _MOVE_MS + _GRACE_MS)
     if not (reply := answer.reply):
         return Answer(charged_ms=round(answer.ms), fault=ENDING_TIMEOUT)
     action = reply.action if reply.HasField("action") else None
     return Answer(action, reply.note[:200], round(answer.ms))
 
 
-def _house(turn: Turn) -> Answer:
+def _house_answer(turn: Turn) -> Answer:
     return Answer(greedy.choose(fishbot.Turn(turn, (), time.monotonic())))
 
 
-def _explain(game: Game, seat: int, output: str) -> str:
+def _forfeit_report(game: Game, seat: int, output: str) -> str:
     result = game.results[seat]
     lines = [f"It forfeited a game against {OPPONENT}. {result.explanation}"]
     lines += failures.forfeit_position(record_of(game), seat, output)
     if result.ending == ENDING_TIMEOUT:
         lines.append("`arena bot check` looks further into why a bot does not answer.")
-    return "\n".join([*lines, *shown(output)])
+    return "\n".join([*lines, *output_with_hints(output)])

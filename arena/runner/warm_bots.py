@@ -18,9 +18,9 @@ _WARM_SECONDS = 600
 
 class WarmBots:
     def __init__(
-        self, code: BuildCache, factory: SandboxFactory, settings: RunnerSettings, sockets: Path
+        self, cache: BuildCache, factory: SandboxFactory, settings: RunnerSettings, sockets: Path
     ) -> None:
-        self._code, self.clock = code, Clock()
+        self._cache, self.clock = cache, Clock()
         self._factory, self._settings, self._sockets = factory, settings, sockets
         self._warm: dict[HostedBot, asyncio.TimerHandle] = {}
         """The one that has waited longest comes first."""
@@ -30,52 +30,52 @@ class WarmBots:
     @asynccontextmanager
     async def borrow(self, seat: JobSeat, fetch: Fetch, core: int) -> AsyncIterator[HostedBot]:
         """A frozen bot on that core. Raises BotFault."""
-        hosted = self._take_warm(seat) or await self._start(seat, fetch, core)
-        hosted.sandbox.pin(core)
+        bot = self._take_warm(seat) or await self._start(seat, fetch, core)
+        bot.sandbox.pin(core)
         try:
-            yield hosted
+            yield bot
         except BaseException:
-            hosted.failed = True  # it is in the middle of a game
+            bot.failed = True  # it is in the middle of a game
             raise
         finally:
-            self._keep(hosted)
+            self._keep(bot)
 
     async def close(self) -> None:
-        for hosted in list(self._warm):
-            self._dismiss(hosted)
+        for bot in list(self._warm):
+            self._discard(bot)
         await asyncio.gather(*self._closing)
 
     def _take_warm(self, seat: JobSeat) -> HostedBot | None:
-        for hosted in [hosted for hosted in self._warm if hosted.key == (seat.bot, seat.digest)]:
-            if hosted.is_fit:
-                self._warm.pop(hosted).cancel()
-                return hosted
-            self._dismiss(hosted)
+        for bot in [bot for bot in self._warm if bot.key == (seat.bot, seat.digest)]:
+            if bot.is_reusable:
+                self._warm.pop(bot).cancel()
+                return bot
+            self._discard(bot)
         return None
 
     async def _start(self, seat: JobSeat, fetch: Fetch, core: int) -> HostedBot:
-        hosted = HostedBot(seat, self._sockets / f"{next(self._numbers)}.sock", self.clock)
-        self._code.in_use[seat.digest] += 1
+        bot = HostedBot(seat, self._sockets / f"{next(self._numbers)}.sock", self.clock)
+        self._cache.in_use[seat.digest] += 1
         try:
-            program = await self._code.program(seat.digest, fetch, core)
-            await hosted.start(program, self._factory, self._settings, core)
+            program = await self._cache.program(seat.digest, fetch, core)
+            await bot.start(program, self._factory, self._settings, core)
         except BaseException:
-            self._dismiss(hosted)
+            self._discard(bot)
             raise
-        return hosted
+        return bot
 
-    def _keep(self, hosted: HostedBot) -> None:
-        if not hosted.is_fit:
-            self._dismiss(hosted)
+    def _keep(self, bot: HostedBot) -> None:
+        if not bot.is_reusable:
+            self._discard(bot)
             return
         loop = asyncio.get_running_loop()
-        self._warm[hosted] = loop.call_later(_WARM_SECONDS, self._dismiss, hosted)
+        self._warm[bot] = loop.call_later(_WARM_SECONDS, self._discard, bot)
         if len(self._warm) > self._settings.warm_bots:
-            self._dismiss(next(iter(self._warm)))
+            self._discard(next(iter(self._warm)))
 
-    def _dismiss(self, hosted: HostedBot) -> None:
-        if timer := self._warm.pop(hosted, None):
+    def _discard(self, bot: HostedBot) -> None:
+        if timer := self._warm.pop(bot, None):
             timer.cancel()
-        self._code.in_use[hosted.key[1]] -= 1
-        self._closing.add(task := asyncio.create_task(hosted.close()))
+        self._cache.in_use[bot.key[1]] -= 1
+        self._closing.add(task := asyncio.create_task(bot.close()))
         task.add_done_callback(self._closing.discard)

@@ -48,7 +48,7 @@ SCENARIOS = (
 
 
 @dataclass(slots=True)
-class Report:
+class CheckReport:
     passed: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     """Those at a table size that it says it does not play."""
@@ -61,23 +61,23 @@ class Check:
     """Stops at the first trial that fails, as the rest would mostly repeat its fault."""
 
     def __init__(self, program: Program, move_ms: int, load_time: float) -> None:
-        self.report = Report()
+        self.report = CheckReport()
         self._program, self._move_ms, self._load_time = program, move_ms, load_time
         self._output: deque[str] = deque(maxlen=25)
         self._faults: list[str] = []
         self._boards = count()
 
-    async def run(self, on_pass: Callable[[str], None]) -> Report:
+    async def run(self, on_pass: Callable[[str], None]) -> CheckReport:
         async with LocalReferee() as self._referee:
             self._id, token = self._referee.admit()
             login = BotLogin(Target(self._referee.address), token, "check")
-            sinks, never = OutputSinks(self._output.append, self._faults.append), asyncio.Event()
-            bot = playing.play(self._program, login, 1, self._load_time, sinks, never)
+            output, never = OutputSinks(self._output.append, self._faults.append), asyncio.Event()
+            bot = playing.play(self._program, login, 1, self._load_time, output, never)
             tasks = asyncio.create_task(bot), asyncio.create_task(self._scenarios(on_pass))
             try:
                 await next(asyncio.as_completed(tasks))
             except (ArenaError, Refused) as error:
-                self.report.problems = [str(error), *dict.fromkeys(self._referee.slips)]
+                self.report.problems = [str(error), *dict.fromkeys(self._referee.protocol_errors)]
             finally:
                 for task in tasks:
                     task.cancel()

@@ -17,25 +17,25 @@ from fishbot.channel import Target
 
 
 @dataclass(frozen=True, slots=True)
-class Entrant:
+class BotSpec:
     name: str
     program: Program
     log: Callable[[str], None]
 
 
 class LocalBot:
-    def __init__(self, entrant: Entrant, referee: LocalReferee, players: int) -> None:
-        self._entrant, self._referee, self._players = entrant, referee, players
+    def __init__(self, spec: BotSpec, referee: LocalReferee, players: int) -> None:
+        self._spec, self._referee, self._players = spec, referee, players
         self._output: deque[str] = deque(maxlen=25)
         self._fault = ""
 
     async def __aenter__(self) -> Self:
         self._id, token = self._referee.admit()
-        program, self._has_played = self._entrant.program, False
+        program, self._has_played = self._spec.program, False
         login = BotLogin(Target(self._referee.address), token, program.version)
-        sinks = OutputSinks(self._log, self._blame)
+        output = OutputSinks(self._log, self._note_fault)
         self.running = asyncio.create_task(
-            playing.play(program, login, 1, LOAD_TIME, sinks, asyncio.Event())
+            playing.play(program, login, 1, LOAD_TIME, output, asyncio.Event())
         )
         """It ends only if the bot fails."""
         return self
@@ -46,7 +46,7 @@ class LocalBot:
 
     async def session(self) -> Session:
         """Wait until it can take a game. Raises ArenaError if it cannot start."""
-        name, lobby, loop = self._entrant.name, self._referee.lobby, asyncio.get_running_loop()
+        name, lobby, loop = self._spec.name, self._referee.lobby, asyncio.get_running_loop()
         if self.running.done() and self._has_played:
             await self.replace()
         give_up = loop.time() + LOAD_TIME + 5  # the bridge knows more, so it gives up first
@@ -69,25 +69,25 @@ class LocalBot:
         """Why `running` has ended."""
         error = self.running.exception()
         if error is None or isinstance(error, ArenaError | Refused):
-            return ArenaError(f"{self._entrant.name}: {error}")
+            return ArenaError(f"{self._spec.name}: {error}")
         return error
 
     async def recover(self, late: bool) -> str:
         """Make it fit to play after a forfeit. Returns what is known of the cause."""
-        if self._entrant.program.protocol == "stdio":
+        if self._spec.program.protocol == "stdio":
             await self.session()  # the bridge replaces it, and says why
         await asyncio.sleep(0.02)  # for the output that goes with its last reply
         cause = self._fault or "\n".join(failures.last_output(self._output.copy()))
         if self.running.done():
             cause = str(self.running.exception())
-        elif late and self._entrant.program.protocol == "grpc":
+        elif late and self._spec.program.protocol == "grpc":
             await self.replace()  # it may think on, in the time of the next game
         self._fault = ""
         return cause
 
     def _log(self, line: str) -> None:
         self._output.append(line)
-        self._entrant.log(line)
+        self._spec.log(line)
 
-    def _blame(self, fault: str) -> None:
+    def _note_fault(self, fault: str) -> None:
         self._fault = fault

@@ -44,7 +44,7 @@ class ScriptedSeat(Seat):
 class LocalReferee:
     def __init__(self) -> None:
         self.clock = Clock()
-        self.slips: list[str] = []
+        self.protocol_errors: list[str] = []
         """What bots have done wrong on their streams."""
         self.streams = 0
         self._admitted: dict[tuple[str, ...], str] = {}
@@ -103,10 +103,12 @@ class LocalReferee:
             await serve_session(context, session, outbox, partial(self._take_replies, session))
         except ArenaError as error:
             if error.status != "UNAVAILABLE":
-                self.slips.append(str(error))
+                self.protocol_errors.append(str(error))
             await context.abort(grpc.StatusCode[error.status], str(error))
 
     def _take_replies(self, session: Session, replies: Sequence[Reply]) -> None:
         if any(reply.turn_id < 10**15 for reply in replies):
-            self.slips.append("A reply's turn_id was not its turn's id, which needs 64 bits.")
+            self.protocol_errors.append(
+                "A reply's turn_id was not its turn's id, which needs 64 bits."
+            )
         session.receive(replies)

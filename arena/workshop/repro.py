@@ -16,7 +16,7 @@ from arena.rules.record import Record
 from arena.v1 import referee_pb2
 from arena.v1.game_pb2 import TimeControl
 from arena.v1.games_pb2 import Game
-from arena.workshop.local_bot import Entrant, LocalBot
+from arena.workshop.local_bot import BotSpec, LocalBot
 from arena.workshop.local_referee import LocalReferee
 from fishbot.thinking import decide
 from fishbot.turn import Choose, Turn
@@ -72,14 +72,14 @@ def ask_function(choose: Choose, rerun: Rerun) -> list[Decision]:
     return [decide(choose, turn, (KeyboardInterrupt, BdbQuit)) for turn in rerun.sdk_turns()]
 
 
-def ask_program(entrant: Entrant, rerun: Rerun) -> list[Decision]:
-    if entrant.program.protocol == "grpc":
-        return asyncio.run(_ask_by_grpc(entrant, rerun))
-    return _ask_by_lines(entrant, rerun)
+def ask_program(spec: BotSpec, rerun: Rerun) -> list[Decision]:
+    if spec.program.protocol == "grpc":
+        return asyncio.run(_ask_by_grpc(spec, rerun))
+    return _ask_by_stdio(spec, rerun)
 
 
-async def _ask_by_grpc(entrant: Entrant, rerun: Rerun) -> list[Decision]:
-    async with LocalReferee() as referee, LocalBot(entrant, referee, len(rerun.game.bots)) as bot:
+async def _ask_by_grpc(spec: BotSpec, rerun: Rerun) -> list[Decision]:
+    async with LocalReferee() as referee, LocalBot(spec, referee, len(rerun.game.bots)) as bot:
         session = await bot.session()
         asking = asyncio.create_task(referee.ask(session, rerun.game, rerun.seat, rerun.turns))
         await asyncio.wait([asking, bot.running], return_when=asyncio.FIRST_COMPLETED)
@@ -88,15 +88,15 @@ async def _ask_by_grpc(entrant: Entrant, rerun: Rerun) -> list[Decision]:
         return asking.result()
 
 
-def _ask_by_lines(entrant: Entrant, rerun: Rerun) -> list[Decision]:
+def _ask_by_stdio(spec: BotSpec, rerun: Rerun) -> list[Decision]:
     """Without the bridge, whose job is to give up on a bot that is late."""
-    bot = StdioBot(entrant.program, entrant.log, log_quota=None)
+    bot = StdioBot(spec.program, spec.log, log_quota=None)
     try:
         bot.greet(LOAD_TIME)
         decisions = []
         for turn in rerun.sdk_turns():
             if (decision := bot.decide_without_deadline(turn)) is None:
-                raise ArenaError(bot.process.failure(f"{entrant.name} did not answer `turn`."))
+                raise ArenaError(bot.process.failure(f"{spec.name} did not answer `turn`."))
             decisions.append(decision)
         return decisions
     finally:

@@ -34,7 +34,7 @@ def test_no_break_spaces_are_spaces_unless_they_are_escaped(tmp_path):
 def test_a_wrong_manifest_names_its_fault(tmp_path, text, why):
     (tmp_path / "bot.toml").write_text(text)
     with pytest.raises(ArenaError, match=why):
-        find(str(tmp_path)).make(print)
+        find(str(tmp_path)).run_build(print)
 
 
 def test_the_version_follows_the_source_and_not_what_is_built_or_ignored(tmp_path):
@@ -42,7 +42,7 @@ def test_the_version_follows_the_source_and_not_what_is_built_or_ignored(tmp_pat
     for name, text in files.items():
         (tmp_path / name).write_text(text, "utf-8")
     first = find(str(tmp_path))
-    first.make(print)
+    first.run_build(print)
     (tmp_path / "out").mkdir()
     (tmp_path / "out/cache").touch()
     assert (tmp_path / "bot").exists() and find(str(tmp_path)).version == first.version

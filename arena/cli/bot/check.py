@@ -24,14 +24,17 @@ class _TimeOptions:
 @expand
 def check(bot: BotArgument, times: _TimeOptions, json: Json = False) -> None:
     """Try a bot and say what is wrong. It needs no server."""
-    from arena.workshop.check import Check, Report  # the other commands start quicker without it
+    from arena.workshop.check import (  # the other commands start quicker without it
+        Check,
+        CheckReport,
+    )
 
     program = found if isinstance(found := find(bot), Program) else python_program(found)
     logging.getLogger("fishbot").setLevel(logging.ERROR)  # the bridge's remarks on the trials
     try:
         build(program)
     except ArenaError as error:
-        report = Report(failed="building", problems=[str(error)])
+        report = CheckReport(failed="building", problems=[str(error)])
     else:
         trials = Check(program, times.move_time, times.load_time / 1000)
         report = asyncio.run(trials.run(lambda name: None if json else say(f"ok      {name}")))

@@ -152,7 +152,7 @@ def _built(path: Path, scratch: Path) -> dict[Path, Path]:
     if not isinstance(program, Program):
         raise UsageError("--build takes a folder with a bot.toml.")
     warn(f"Building {program.folder}")
-    program.make(warn)
+    program.run_build(warn)
     (scratch / "bot.toml").write_text(manifest_text(program.run, program.protocol), "utf-8")
     # What `run` names can lie in a cache, as Cargo's programs do.
     named = [file for file in named_files(program.run, path) if file.is_relative_to(path)]

@@ -59,7 +59,7 @@ def repro(
 
     The clock is off. A .py file runs in this process, so breakpoint() works in it.
     """
-    from arena.workshop.local_bot import Entrant  # the other commands start quicker without them
+    from arena.workshop.local_bot import BotSpec  # the other commands start quicker without them
     from arena.workshop.repro import Rerun, ask_function, ask_program
 
     (played, control), found = fetch(source, pick, connection), find(bot)
@@ -68,7 +68,7 @@ def repro(
     report = _set_output_aside()
     if isinstance(found, Program):
         build(found)
-        ask, version = partial(ask_program, Entrant(bot, found, warn)), found.version
+        ask, version = partial(ask_program, BotSpec(bot, found, warn)), found.version
     else:
         choose, version = python.load(found)
         ask = partial(ask_function, choose)

@@ -81,11 +81,15 @@ class SandboxFactory:
     async def start(self, spec: SandboxSpec, core: int) -> Sandbox:
         """Returns once the command runs. Raises Unavailable or OSError, which are not its fault."""
         with ExitStack() as files:
-            entered, tell = _pipe(files)
-            command = [sys.executable, "-I", "-S", inside.__file__, str(tell.fileno())]
+            entered, their_entered = _pipe(files)
+            command = [sys.executable, "-I", "-S", inside.__file__, str(their_entered.fileno())]
             command += [spec.command, *self._limits(spec)]
-            launch = self._launch_bare if self.mode == "none" else self._launch_boxed
-            sandbox, setup = launch(spec, command, tell, files)
+            launch = (
+                self._launch_without_isolation
+                if self.mode == "none"
+                else self._launch_in_bubblewrap
+            )
+            sandbox, setup = launch(spec, command, their_entered, files)
             try:
                 async with asyncio.timeout(_SETUP_SECONDS):
                     sandbox.pin(core)
@@ -112,18 +116,18 @@ class SandboxFactory:
             if _kernel() >= (5, 14):  # before that it counted all the user's processes
                 yield f"NPROC={spec.processes}"
 
-    def _launch_bare(
-        self, spec: SandboxSpec, command: list[str], tell: IO[bytes], files: ExitStack
+    def _launch_without_isolation(
+        self, spec: SandboxSpec, command: list[str], their_entered: IO[bytes], files: ExitStack
     ) -> tuple[Sandbox, Setup]:
         scratch = Path(tempfile.mkdtemp(dir=self._scratch))
         env = self._environment(spec, scratch, spec.socket)
-        process = _spawn(command, spec, env, [tell], cwd=spec.code)
+        process = _spawn(command, spec, env, [their_entered], cwd=spec.code)
         sandbox = Sandbox(process, spec.megabytes, None)
         sandbox.ended.add_done_callback(lambda _: shutil.rmtree(scratch, ignore_errors=True))
         return sandbox, lambda: None
 
-    def _launch_boxed(
-        self, spec: SandboxSpec, command: list[str], tell: IO[bytes], files: ExitStack
+    def _launch_in_bubblewrap(
+        self, spec: SandboxSpec, command: list[str], their_entered: IO[bytes], files: ExitStack
     ) -> tuple[Sandbox, Setup]:
         """Bubblewrap waits for its arguments, and so starts nothing before it has its limits."""
         as_root = os.geteuid() == 0
@@ -135,7 +139,7 @@ class SandboxFactory:
             filter_.write(seccomp.program())
         words = [*self._arguments(spec), "--seccomp", str(their_filter.fileno())]
         env = self._environment(spec, Path("/tmp"), _SOCKET)
-        theirs = [tell, their_args, their_filter]
+        theirs = [their_entered, their_args, their_filter]
         if as_root:  # bubblewrap would map the bot to root, so the map is written here
             words += ["--info-fd", str(their_info.fileno())]
             words += ["--userns-block-fd", str(their_block.fileno())]

@@ -13,7 +13,7 @@ from arena.programs import failures
 from arena.runner.sandbox.cgroups import Cgroup
 from arena.runner.sandbox.output import Output
 
-_WATCH = 0.05  # seconds between looks at its memory, where no cgroup does that
+_MEMORY_CHECK_EVERY = 0.05  # seconds between looks at its memory, where no cgroup does that
 _MOST_OUTPUT_MB = 128  # between two takes of it
 
 
@@ -25,10 +25,10 @@ class Sandbox:
         self._loop = asyncio.get_running_loop()
         self.ended: asyncio.Future[int] = self._loop.create_future()
         """Its exit status. Wait for it with `asyncio.wait`, which never cancels it."""
-        self._frozen = self._watched = self._look_due = False
+        self._frozen = self._watched = self._check_due = False
         self._process, self._cgroup = process, cgroup
         self._core: int | None = None
-        self._breach = ""
+        self._broken_limit = ""
         assert process.stderr
         self._pipe = process.stderr.fileno()
         os.set_blocking(self._pipe, False)
@@ -36,14 +36,14 @@ class Sandbox:
         threading.Thread(target=self._wait, daemon=True).start()
 
     @property
-    def breach(self) -> str:
+    def broken_limit(self) -> str:
         """The limit that it has broken, if any, as a sentence."""
-        if not self._breach and self._cgroup and self._cgroup.ran_out_of_memory():
-            self._breach = self._too_large()
-        return self._breach
+        if not self._broken_limit and self._cgroup and self._cgroup.ran_out_of_memory():
+            self._broken_limit = self._too_large()
+        return self._broken_limit
 
     def ending(self) -> str:
-        return self.breach or f"It {failures.ending(self.ended.result())}."
+        return self.broken_limit or f"It {failures.ending(self.ended.result())}."
 
     def freeze(self) -> None:
         self._frozen = True
@@ -52,13 +52,13 @@ class Sandbox:
     def thaw(self) -> None:
         self._frozen = False
         self._signal(signal.SIGCONT)
-        self._plan_look()
+        self._schedule_memory_check()
 
     def kill(self) -> None:
         self._signal(signal.SIGKILL)
 
-    def stop_for(self, breach: str) -> None:
-        self._breach = self._breach or breach
+    def stop_for(self, broken_limit: str) -> None:
+        self._broken_limit = self._broken_limit or broken_limit
         self.kill()
 
     def pin(self, core: int) -> None:
@@ -80,16 +80,16 @@ class Sandbox:
     def watch_memory(self) -> None:
         """From now on, whenever it has run. It is for a box with no cgroup."""
         self._watched = True
-        self._plan_look()
+        self._schedule_memory_check()
 
-    def _plan_look(self) -> None:
-        if self._watched and not (self._look_due or self._frozen or self.ended.done()):
-            self._look_due = True
-            self._loop.call_later(_WATCH, self._look)
+    def _schedule_memory_check(self) -> None:
+        if self._watched and not (self._check_due or self._frozen or self.ended.done()):
+            self._check_due = True
+            self._loop.call_later(_MEMORY_CHECK_EVERY, self._check_memory)
 
-    def _look(self) -> None:
-        self._look_due = False
-        self._plan_look()
+    def _check_memory(self) -> None:
+        self._check_due = False
+        self._schedule_memory_check()
         kilobytes = 0
         for pid in self._members():
             with suppress(OSError):
@@ -142,7 +142,7 @@ class Sandbox:
         self._loop.remove_reader(self._pipe)
         assert self._process.stderr
         self._process.stderr.close()
-        self._breach = self.breach
+        self._broken_limit = self.broken_limit
         self.ended.set_result(status)
         self._remove_cgroup()
 

@@ -11,7 +11,7 @@ from functools import partial
 
 from arena.v1 import referee_pb2 as pb
 from arena.v1.game_pb2 import ENDING_FINISHED
-from fishbot.thinking import THINKERS, Decide
+from fishbot.thinking import BOT_THREADS, Decide
 from fishbot.turn import Turn
 
 log = logging.getLogger("fishbot")
@@ -34,7 +34,7 @@ class RunningGames:
 
     def __init__(self, decide: Decide, capacity: int) -> None:
         self.running: dict[str, _Game] = {}
-        self.news = asyncio.Event()
+        self.has_outgoing = asyncio.Event()
         """Set when there is something to send."""
         self._decide = decide
         self._most_calls = capacity + _SPARE_THREADS
@@ -61,9 +61,9 @@ class RunningGames:
             elif game.reply:  # it was lost with the last stream
                 self._send(game.reply)
         if jobs:
-            # Roused now, a thread would fight the loop for the interpreter while it reads on.
-            THINKERS.submit(jobs)
-            self._loop.call_soon(THINKERS.rouse)
+            # Woken now, a thread would fight the loop for the interpreter while it reads on.
+            BOT_THREADS.submit(jobs)
+            self._loop.call_soon(BOT_THREADS.wake_one)
         for end in frame.ends:
             self._end(end)
         if frame.HasField("welcome"):
@@ -74,7 +74,7 @@ class RunningGames:
 
     def take_replies(self) -> pb.PlayRequest:
         """All that are ready, in one frame."""
-        self.news.clear()
+        self.has_outgoing.clear()
         self._signalled = False
         frame = pb.PlayRequest()
         add = frame.replies.add
@@ -97,14 +97,14 @@ class RunningGames:
             self._send(reply)
         if self._backlog:
             backlog, self._backlog = self._backlog, deque(maxlen=self._most_calls)
-            THINKERS.submit(list(backlog))
+            BOT_THREADS.submit(list(backlog))
 
     def _send(self, reply: tuple[int, int | None, str]) -> None:
         self._replies.append(reply)
         if not self._signalled:
             self._signalled = True
             with suppress(RuntimeError):  # the loop has closed
-                self._loop.call_soon_threadsafe(self.news.set)
+                self._loop.call_soon_threadsafe(self.has_outgoing.set)
 
     def _end(self, end: pb.GameEnd) -> None:
         game = self.running.pop(end.game_id, None)

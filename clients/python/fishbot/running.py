@@ -50,16 +50,16 @@ async def play(
     if version is None:
         version = os.environ.get("ARENA_VERSION") or version_of(choose)
     hello = Hello(version=version, capacity=capacity, player_counts=players)
-    await converse(partial(decide, choose), target, token, hello, stop)
+    await connect_and_play(partial(decide, choose), target, token, hello, stop)
 
 
-async def converse(
+async def connect_and_play(
     decide: Decide, target: Target, token: str, hello: Hello, stop: asyncio.Event
 ) -> None:
     hello.instance_id = uuid.uuid4().hex
     games = RunningGames(decide, hello.capacity or 1)
     stopped = asyncio.create_task(stop.wait())
-    stopped.add_done_callback(lambda _: games.news.set())
+    stopped.add_done_callback(lambda _: games.has_outgoing.set())
     try:
         await Streams(target, token, hello, games, stop).run()
     finally:

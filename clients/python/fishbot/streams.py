@@ -54,7 +54,7 @@ class Streams:
             try:
                 async with self._target.async_channel() as channel:
                     stub = cast("RefereeServiceAsyncStub", RefereeServiceStub(channel))
-                    await self._converse(stub.Play(metadata=self._metadata))
+                    await self._exchange_frames(stub.Play(metadata=self._metadata))
                 reason = "the arena closed the stream"
             except TimeoutError:
                 reason = "it does not answer"
@@ -72,7 +72,7 @@ class Streams:
             # Clocks run meanwhile, so come back at most a tenth later than was possible.
             await asyncio.sleep(min(2.0, max(0.03, away / 10)) * random.uniform(0.5, 1))
 
-    async def _converse(self, stream: "Stream") -> None:
+    async def _exchange_frames(self, stream: "Stream") -> None:
         writer = asyncio.create_task(self._write(stream))
         try:
             frame = await asyncio.wait_for(stream.read(), _WELCOME_TIME)
@@ -91,7 +91,7 @@ class Streams:
         with suppress(grpc.RpcError, asyncio.InvalidStateError):  # the reader hears why
             await stream.write(pb.PlayRequest(hello=self._hello, drain=draining))
             while True:
-                await games.news.wait()
+                await games.has_outgoing.wait()
                 frame = games.take_replies()
                 if not draining and self._stop.is_set():
                     frame.drain = draining = True

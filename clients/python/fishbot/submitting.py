@@ -54,10 +54,12 @@ def submit(
     if not (token := token or os.environ.get("ARENA_TOKEN")):
         raise ValueError("Pass token= or set ARENA_TOKEN. `arena bot register NAME` gives one.")
     try:
-        line, metadata = RetryingChannel(active_first(target)), authorization(token)
-        with closing(line):
-            get = partial(ArenaServiceStub(line.channel).GetArena, GetArenaRequest(), 60, metadata)
-            bot, target = line.call_with_retry(get, repeatable=True).caller_bot, line.target
+        retrying, metadata = RetryingChannel(active_first(target)), authorization(token)
+        with closing(retrying):
+            get = partial(
+                ArenaServiceStub(retrying.channel).GetArena, GetArenaRequest(), 60, metadata
+            )
+            bot, target = retrying.call_with_retry(get, repeatable=True).caller_bot, retrying.target
         if not bot:
             raise Refused("Submitting takes a bot's own token.")
         made = upload(target, token, bot, Path(path))
@@ -79,8 +81,8 @@ def upload(target: Target, token: str, bot: str, code: Path | dict[Path, Path]) 
             with path.open("wb") as file:
                 pack(folder_files(code) if isinstance(code, Path) else code, file)
         name, request_id = path.name.encode(errors="replace").decode(), uuid.uuid4().hex
-        line = stack.enter_context(closing(RetryingChannel(target)))
-        stub = SubmissionServiceStub(line.channel)
+        retrying = stack.enter_context(closing(RetryingChannel(target)))
+        stub = SubmissionServiceStub(retrying.channel)
 
         def send() -> pb.Submission:
             with path.open("rb") as file:
@@ -88,7 +90,7 @@ def upload(target: Target, token: str, bot: str, code: Path | dict[Path, Path]) 
                 first = pb.SubmitRequest(bot=bot, file_name=name, size=size, request_id=request_id)
                 return stub.Submit(_requests(first, file), metadata=authorization(token)).submission
 
-        return line.call_with_retry(send, repeatable=True) if target.has_standby else send()
+        return retrying.call_with_retry(send, repeatable=True) if target.has_standby else send()
 
 
 def folder_files(folder: Path) -> dict[Path, Path]:
@@ -104,13 +106,13 @@ def await_trial(
     target: Target,
     token: str,
     submission: pb.Submission,
-    on_news: Callable[[str], None] = lambda news: None,
+    on_pending: Callable[[str], None] = lambda report: None,
 ) -> pb.Submission:
     """Raises RpcError."""
     request = pb.GetSubmissionRequest(bot=submission.bot, number=submission.number)
     heard = time.monotonic()
     while submission.state == pb.SUBMISSION_STATE_PENDING:
-        on_news(submission.report)
+        on_pending(submission.report)
         time.sleep(0.15)
         try:
             with target.channel() as channel:

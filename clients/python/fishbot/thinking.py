@@ -49,7 +49,7 @@ def _sendable(note: object) -> str:
     return str(note)[:_LONGEST_NOTE].encode(errors="replace").decode()
 
 
-class Thinkers:
+class BotThreads:
     """Threads that take jobs from one queue, for all the bots in a process.
 
     Only one sleeping thread is roused at a time, and it rouses the next if it finds more waiting.
@@ -60,40 +60,40 @@ class Thinkers:
     def __init__(self) -> None:
         self._jobs: deque[Callable[[], None]] = deque()
         self._sleeping: list[threading.Lock] = []
-        self._rousing = False
+        self._waking = False
         self._lock = threading.Lock()
 
     def submit(self, jobs: list[Callable[[], None]]) -> None:
         """They wait for `rouse`, unless a thread is awake."""
         self._jobs.extend(jobs)
 
-    def rouse(self) -> None:
+    def wake_one(self) -> None:
         with self._lock:
-            if self._rousing or not self._jobs:
+            if self._waking or not self._jobs:
                 return
-            self._rousing = True
+            self._waking = True
             if self._sleeping:
                 self._sleeping.pop().release()
                 return
         threading.Thread(target=self._work, name="fishbot", daemon=True).start()
 
     def _work(self) -> None:
-        bed, jobs = threading.Lock(), self._jobs
-        bed.acquire()
+        wakeup, jobs = threading.Lock(), self._jobs
+        wakeup.acquire()
         while True:
-            self._rousing = False
-            while job := self._next_job(bed):
-                if jobs and not self._rousing:
-                    self.rouse()
+            self._waking = False
+            while job := self._next_job(wakeup):
+                if jobs and not self._waking:
+                    self.wake_one()
                 job()
-            bed.acquire()
+            wakeup.acquire()
 
-    def _next_job(self, bed: "threading.Lock") -> Callable[[], None] | None:
+    def _next_job(self, wakeup: "threading.Lock") -> Callable[[], None] | None:
         with self._lock:
             if self._jobs:
                 return self._jobs.popleft()
-            self._sleeping.append(bed)
+            self._sleeping.append(wakeup)
             return None
 
 
-THINKERS = Thinkers()
+BOT_THREADS = BotThreads()
