@@ -45,8 +45,6 @@ class _PendingReply:
 
 
 class HostedBot:
-    sandbox: Sandbox
-
     def __init__(self, seat: JobSeat, socket_path: Path, clock: Clock) -> None:
         self.key = seat.bot, seat.digest
         self.socket = BotSocket(seat.bot, socket_path, self._stop_for_flooding)
@@ -54,6 +52,13 @@ class HostedBot:
         self._version, self._socket_path, self._clock = seat.version, socket_path, clock
         self._pending: _PendingReply | None = None
         self._turn_id = 0
+        self._sandbox: Sandbox | None = None
+
+    @property
+    def sandbox(self) -> Sandbox:
+        """Return the bot's sandbox, which exists once `start` has made it."""
+        assert self._sandbox
+        return self._sandbox
 
     @property
     def is_reusable(self) -> bool:
@@ -71,7 +76,7 @@ class HostedBot:
     ) -> None:
         """Return when it has said hello. Raises BotFault. Call `close` whatever happens."""
         await self.socket.open()
-        self.sandbox = await factory.start(self._sandbox_spec(program, settings), core)
+        self._sandbox = await factory.start(self._sandbox_spec(program, settings), core)
         self.sandbox.ended.add_done_callback(self._answer_with_ending)
         self._pending = pending = _PendingReply(self._clock, settings.start_time)
         self.socket.hello.add_done_callback(lambda _: pending.ring())
@@ -108,8 +113,8 @@ class HostedBot:
         return "\n".join(filter(None, [self.sandbox.take_output(), ending and f"[{ending}]"]))
 
     async def close(self) -> None:
-        if hasattr(self, "sandbox"):
-            self.sandbox.kill()
+        if self._sandbox:
+            self._sandbox.kill()
         await self.socket.close()
 
     async def _answer(self, pending: _PendingReply) -> TimedReply:
