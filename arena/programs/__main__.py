@@ -1,4 +1,7 @@
-"""Plays a Python file, at a capacity, in the arena that the environment names."""
+"""The entry point `python -m arena.programs FILE CAPACITY`, which plays a Python bot.
+
+The environment names the arena and the token. Stored versions run this module by its name.
+"""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Unpacking a stranger's zip or tar: nothing lands outside the folder, and nothing is too large."""
+"""Safe unpacking of an untrusted zip or tar: nothing lands outside, and nothing is too large."""
 
 import lzma
 import re
@@ -25,6 +25,8 @@ _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOF
 
 @dataclass(frozen=True, slots=True)
 class _Member:
+    """A file or a link in an archive. `parts` is its path, and `link` is a link's target."""
+
     parts: tuple[str, ...]
     size: int
     link: str | None
@@ -32,6 +34,7 @@ class _Member:
 
 
 def is_archive(path: Path) -> bool:
+    """Return whether the file begins as a zip or a tar does, whatever its name."""
     with path.open("rb") as file:
         head = file.read(512)
     packed = (b"PK\x03\x04", b"PK\x05\x06", b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
@@ -39,9 +42,10 @@ def is_archive(path: Path) -> bool:
 
 
 def unpack(archive: Path, folder: Path, tidy: bool = False) -> None:
-    """Make `folder` from it. `tidy` leaves out clutter and the folders that only wrap the rest.
+    """Unpack the archive into `folder`. Raises Invalid or OverLimit.
 
-    Every file becomes executable, since many archives have lost their mode bits.
+    With `tidy`, leave out clutter and the folders that only wrap the rest. Every file becomes
+    executable, since many archives have lost their mode bits.
     """
     try:
         with ExitStack() as stack:
@@ -84,7 +88,7 @@ def _members(archive: Path, stack: ExitStack) -> Iterator[_Member]:
 
 
 def _zip_name(entry: zipfile.ZipInfo) -> str:
-    """macOS and Linux write UTF-8 without saying so."""
+    """Return an entry's name, allowing for macOS and Linux, which write UTF-8 without saying so."""
     with suppress(UnicodeError):
         if not entry.flag_bits & 0x800:
             return entry.filename.encode("cp437").decode()
@@ -102,6 +106,7 @@ def _parts(name: str) -> tuple[str, ...]:
 
 
 def _bounded(members: Iterator[_Member], times: int) -> Iterator[_Member]:
+    """Yield the members, and raise OverLimit once they pass `times` the limits."""
     total = 0
     for count, member in enumerate(members, 1):
         total += member.size
@@ -146,7 +151,10 @@ def _folders(member: _Member) -> Iterator[tuple[str, ...]]:
 
 
 def _check_paths(members: list[_Member]) -> None:
-    """A link may climb only at its start, and only through real folders, so no chain escapes."""
+    """Raise Invalid if a member could lead outside the folder.
+
+    A link may climb only at its start, and only through real folders, so no chain escapes.
+    """
     names = {member.parts for member in members}
     for member in members:
         name = "/".join(member.parts)[:100]

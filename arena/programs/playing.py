@@ -1,4 +1,8 @@
-"""Playing a program in an arena: by itself if it speaks gRPC, and else through the bridge."""
+"""The supervisor that plays a program in an arena.
+
+A program that speaks gRPC connects by itself. For a stdio program, a bridge in this process holds
+the stream and passes the turns on.
+"""
 
 import asyncio
 import shlex
@@ -26,13 +30,14 @@ LOAD_TIME = 60.0  # seconds
 
 @dataclass(frozen=True, slots=True, repr=False)
 class BotLogin:
-    """Where to play, and as whom."""
+    """The arena to play in, and the token and version with which the bot connects."""
 
     target: Target
     token: str
     version: str
 
     def environment(self) -> dict[str, str]:
+        """Return the ARENA_ variables that give this login to a bot's process."""
         target = self.target
         env = {
             "ARENA_ADDR": target.first,
@@ -48,14 +53,14 @@ class BotLogin:
 
 @dataclass(frozen=True, slots=True)
 class OutputSinks:
-    """Who hears of a bot's output, and of its faults."""
+    """The callbacks for each line that a bot prints, and for each report of why it was replaced."""
 
     log: Log
     fault: Log
 
 
 def python_program(file: Path, capacity: int = 1) -> Program:
-    """A Python bot in a process of its own."""
+    """Return a program that plays a Python bot's file in a process of its own."""
     words = [sys.executable, "-u", "-P", "-m", "arena.programs", str(file.resolve()), str(capacity)]
     return Program(f"exec {shlex.join(words)}", "grpc", Path.cwd())
 
@@ -68,7 +73,10 @@ async def play(
     output: OutputSinks,
     stop: asyncio.Event,
 ) -> None:
-    """Until `stop` is set and the running games have ended. Raises ArenaError or Refused."""
+    """Play copies of the program until `stop` is set and the running games have ended.
+
+    `load_time` is the seconds that a stdio bot has to say `ready`. Raises ArenaError or Refused.
+    """
     if program.protocol != "grpc":
         await _run_copies(
             (_bridge(program, login, output, stop, load_time) for _ in range(copies)), stop
@@ -102,6 +110,7 @@ async def _run(
     stop: asyncio.Event,
     takeover: asyncio.Future[None],
 ) -> None:
+    """Run a gRPC program until it is stopped or a standby takes over. Raise if it ends first."""
     process = Process(program.run, program.folder, login.environment(), output.log)
     process.close_input()
     stopping = asyncio.create_task(stop.wait())
@@ -119,7 +128,10 @@ async def _run(
 async def _bridge(
     program: Program, login: BotLogin, output: OutputSinks, stop: asyncio.Event, load_time: float
 ) -> None:
-    """One process after another, each with a stream of its own that opens once it is ready."""
+    """Play a stdio program, and start a new process whenever one ends or misses a deadline.
+
+    Each process has a stream of its own, which opens once the process is ready.
+    """
     while not stop.is_set():
         bot, started = StdioBot(program, output.log), time.monotonic()
         try:
@@ -134,7 +146,11 @@ async def _bridge(
 
 
 async def _stream(bot: StdioBot, login: BotLogin, stop: asyncio.Event) -> None:
-    """It drains at the first sign of trouble, so that the next game waits for the next process."""
+    """Play one process on one stream.
+
+    The stream drains at the first sign of trouble, so that the next game waits for the next
+    process.
+    """
     drain = asyncio.Event()
     on_forfeit_risk = partial(asyncio.get_running_loop().call_soon_threadsafe, drain.set)
     signs = asyncio.create_task(stop.wait()), asyncio.wrap_future(bot.process.ended)
@@ -156,7 +172,7 @@ async def _end(process: Process) -> None:
 
 
 async def _run_copies(jobs: Iterable[Coroutine[None, None, None]], stop: asyncio.Event) -> None:
-    """When one copy fails, the others finish their games before its error is raised."""
+    """Run all the copies. If one fails, let the others finish their games, then raise its error."""
 
     async def stopping(job: Coroutine[None, None, None]) -> None:
         try:

@@ -22,7 +22,7 @@ _REAPER = Path(__file__).with_name("reaper.py")
 
 
 class Process:
-    """It can be used from any thread."""
+    """A shell command that runs under the reaper. Any thread may call its methods."""
 
     def __init__(
         self,
@@ -33,13 +33,16 @@ class Process:
         listen: Callable[[str], bool] = lambda line: False,
         quota: int | None = None,
     ) -> None:
-        """`listen` sees each line of standard output, and says whether it has used it. The log gets
-        the rest, up to `quota` bytes between two calls of `send`."""
+        """Start the command in `folder`.
+
+        `listen` sees each line of standard output, and returns whether it has used the line. `log`
+        gets the rest, up to `quota` bytes between two calls of `send`.
+        """
         if sys.platform == "win32":
             raise ArenaError("On Windows, run bots that are not Python files under WSL.")
         self.command = command
         self.ended: Future[int] = Future()
-        """Its exit status, once all its output has been read."""
+        """The command's exit status, set once all its output has been read."""
         self.ended.set_running_or_notify_cancel()
         self.last_lines: deque[str] = deque(maxlen=12)
         self._log, self._quota, self._logged = log, quota, 0
@@ -61,6 +64,7 @@ class Process:
         threading.Thread(target=self._follow, args=(listen,), daemon=True).start()
 
     def send(self, line: str) -> None:
+        """Write a line to the command's input, and renew its quota of logged output."""
         self._logged = 0
         with suppress(OSError, ValueError):  # it has ended, which `ended` will say
             if stdin := self._reaper.stdin:
@@ -68,24 +72,28 @@ class Process:
                 stdin.flush()
 
     def close_input(self) -> None:
+        """Close the command's input, so that its next read finds the end of the file."""
         with suppress(OSError):
             if self._reaper.stdin:
                 self._reaper.stdin.close()
 
     def ask_to_stop(self) -> None:
+        """Send SIGTERM to the command's process group, so that a bot can finish its games."""
         with suppress(OSError, ValueError):
             self._control.write(b"!")
 
     def kill(self) -> None:
+        """Have the reaper kill the command and its descendants. `ended` says when that is done."""
         self._control.close()
 
     def failure(self, what: str) -> str:
-        """What happened, with the command, how it ended, and the end of its output."""
+        """Return a report of `what` happened, with the command, its exit and its last output."""
         ending = [f"It {self.ending()}."] if self.ended.done() else []
         output = failures.last_output(self.last_lines.copy()) or [failures.NO_OUTPUT]
         return failures.report(what, self.command, [*ending, *output])
 
     def ending(self) -> str:
+        """Return "ended with exit code N", waiting for the command to end if it has not."""
         return failures.ending(self.ended.result())
 
     def _follow(self, listen: Callable[[str], bool]) -> None:

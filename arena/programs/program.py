@@ -1,4 +1,4 @@
-"""What a BOT argument names, and the version of its code."""
+"""The lookup from a BOT argument to a program or a Python file, and the version of its code."""
 
 import hashlib
 import json
@@ -24,7 +24,7 @@ _NEVER_CODE = [".*", "__pycache__/", "node_modules/", "venv/", "*.log"]
 
 @dataclass(frozen=True, slots=True)
 class Program:
-    """A bot that is a shell command."""
+    """A bot that is a shell command, run in `folder`. Its `protocol` is "stdio" or "grpc"."""
 
     run: str
     protocol: str
@@ -33,6 +33,7 @@ class Program:
     version: str = ""
 
     def run_build(self, log: Log) -> None:
+        """Run the build command, if there is one. Raises ArenaError if the build fails."""
         if self.build:
             process = Process(self.build, self.folder, {}, log)
             process.close_input()
@@ -44,7 +45,10 @@ class Program:
 
 
 def find(argument: str) -> Program | Path:
-    """A program, or the path of a Python file with a `choose`."""
+    """Return the program that a BOT argument names, or the path of its Python file.
+
+    Raises NotFound or Invalid.
+    """
     if argument.startswith("stdio:"):
         if not (command := argument.removeprefix("stdio:").strip()):
             raise Invalid("Put the bot's command after stdio:, like 'stdio:./mybot'.")
@@ -73,7 +77,7 @@ def find(argument: str) -> Program | Path:
 
 
 def source_files(folder: Path, also_ignored: list[str]) -> Iterator[Path]:
-    """The files that the folder's .gitignore does not exclude, relative to it and in order."""
+    """Yield the files that the folder's .gitignore allows, relative to it and in order."""
     listed = read_text(file).splitlines() if (file := folder / ".gitignore").is_file() else []
     ignored = GitIgnoreSpec.from_lines([*also_ignored, *filter(_is_pattern, listed)])
     for top, folders, files in os.walk(folder):
@@ -84,7 +88,7 @@ def source_files(folder: Path, also_ignored: list[str]) -> Iterator[Path]:
 
 
 def _is_pattern(line: str) -> bool:
-    """Git passes over a line that it cannot use."""
+    """Return whether a .gitignore line is valid. Git passes over one that is not."""
     with suppress(ValueError, re.error):
         GitIgnoreSpec.from_lines([line])
         return True
@@ -92,7 +96,7 @@ def _is_pattern(line: str) -> bool:
 
 
 def read_manifest(file: Path, name: object) -> Program:
-    """`name` is what errors call the file."""
+    """Return the program that a bot.toml describes. Raises Invalid, which calls the file `name`."""
     try:
         fields = tomllib.loads(read_text(file).replace("\xa0", " "))  # as copied from a page
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -109,13 +113,14 @@ def read_manifest(file: Path, name: object) -> Program:
 
 
 def manifest_text(run: str, protocol: str, build: str = "") -> str:
+    """Return the text of a bot.toml with these values, leaving out the empty ones."""
     fields = zip(_KEYS, (build, run, protocol), strict=True)
     lines = (f"{key} = {json.dumps(text, ensure_ascii=False)}\n" for key, text in fields if text)
     return "".join(lines).replace("\xa0", "\\u00a0")
 
 
 def named_files(command: str, folder: Path = Path()) -> list[Path]:
-    """The files that a command mentions."""
+    """Return the existing files that a command's words name, looked up in `folder`."""
     with suppress(ValueError, OSError):
         return [folder / word for word in shlex.split(command) if (folder / word).is_file()]
     return []

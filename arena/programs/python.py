@@ -1,4 +1,4 @@
-"""Loading a Python bot, and showing its author what stops it from loading."""
+"""A loader for Python bots that shows an author what stops a bot from loading."""
 
 import traceback
 from pathlib import Path
@@ -9,7 +9,10 @@ from fishbot.turn import Choose
 
 
 def load(path: Path) -> tuple[Choose, str]:
-    """The bot's function and the version of its code."""
+    """Return the bot's function and the version of its code.
+
+    Raises ArenaError, with a traceback that shows only the author's frames.
+    """
     try:
         return loading.load(path)
     except loading.NotABot as error:

@@ -1,4 +1,4 @@
-"""Runs a shell command, and leaves none of its descendants behind.
+"""A wrapper that runs a shell command, and leaves none of its descendants behind.
 
 Run as a script: reaper.py FD COMMAND. A byte on the pipe FD asks the command to stop. When the pipe
 closes, as it does however its owner ends, or when the command ends, everything is killed. The exit
@@ -19,6 +19,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 def main(control: int, command: str) -> int:
+    """Run the command, kill what it leaves, and return its status, or 0 if it was asked to stop."""
     if sys.platform == "linux":  # orphans become this process's children, however they detach
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     woken, waker = os.pipe()
@@ -58,7 +59,7 @@ def _signal_group(group: int, number: int) -> bool:
 
 
 def _reap() -> dict[int, int]:
-    """The statuses, as a shell gives them, of the children that have ended."""
+    """Return the statuses, as a shell gives them, of the children that have ended, by their ids."""
     ended = {}
     with suppress(ChildProcessError):
         while (child := os.waitpid(-1, os.WNOHANG))[0]:

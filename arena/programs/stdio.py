@@ -24,6 +24,7 @@ _NOT_FLUSHED = (
 
 
 def turn_line(id: int, turn: Turn) -> str:
+    """Return the `turn` line that gives a stdio bot the clock, position and legal actions."""
     position = turn.position
     floes = "/".join("".join(map(str, row)) for row in rows(position.floes))
     players = "/".join(
@@ -36,7 +37,10 @@ def turn_line(id: int, turn: Turn) -> str:
 
 
 def read_answer(answer: str, legal: list[Action]) -> Decision:
-    """From what follows `play ID`. A malformed action is none, with the reason as its note."""
+    """Return the action and the note in the text that follows `play ID`.
+
+    A malformed action comes back as None, with the reason as its note.
+    """
     word, note = [*answer.split(maxsplit=1), "", ""][:2]
     with suppress(ValueError):
         action = Action.parse(word)
@@ -49,11 +53,11 @@ def read_answer(answer: str, legal: list[Action]) -> Decision:
 
 
 class StdioBot:
-    """Its methods block, and one thread at a time calls them."""
+    """One process of a stdio bot. Its methods block, and one thread at a time may call them."""
 
     def __init__(self, program: Program, log: Log, log_quota: int | None = _LOG_A_TURN) -> None:
         self.missed = False
-        """It has let a deadline pass, so it must be replaced."""
+        """Whether the bot has let a deadline pass, so that it must be replaced."""
         self._log, self._id = log, 0
         self._changed = threading.Condition()
         self._awaited = re.compile(r"ready\s*$()")
@@ -63,7 +67,9 @@ class StdioBot:
         self.process.ended.add_done_callback(lambda _: self._wake_waiter())
 
     def greet(self, seconds: float) -> None:
-        """Wait until it has loaded. Raises ArenaError."""
+        """Send `hello`, and wait that long for `ready`. Raises ArenaError with a hint if none
+        comes.
+        """
         self.process.send("hello")
         if self._wait(seconds, take_run_on=True) is not None:
             return
@@ -78,7 +84,10 @@ class StdioBot:
         )
 
     def decide(self, turn: Turn, on_forfeit_risk: Callable[[], object]) -> Decision:
-        """`in_trouble` is called in good time before the bot can forfeit by delay or by ending."""
+        """Send a turn, and return the bot's decision, or no action and why if it gives none.
+
+        `on_forfeit_risk` is called in good time before the bot can forfeit by delay or by ending.
+        """
         limit = turn.time_left_ms / 1000
         deadline, early = time.monotonic() + limit, min(0.05, limit / 10)
         self._send_turn(turn)
@@ -102,7 +111,7 @@ class StdioBot:
         return None if answer is None else read_answer(answer, turn.legal_actions)
 
     def explain(self) -> str:
-        """Why it has to be replaced. It cannot be used afterwards."""
+        """Return why the bot has to be replaced. The bot cannot be used afterwards."""
         if self.process.ended.done():
             return self.process.failure("The bot ended while it was wanted.")
         if self._answer is not None:
@@ -126,11 +135,16 @@ class StdioBot:
         self.process.send(turn_line(self._id, turn))
 
     def _is_unflushed(self) -> bool:
-        """Whether the awaited line is in a buffer, which ending its input makes it write."""
+        """Close the bot's input, and return whether that flushed the awaited line."""
         self.process.close_input()
         return self._wait(0.5, take_run_on=True) is not None
 
     def _wait(self, seconds: float | None, take_run_on: bool = False) -> str | None:
+        """Return the awaited answer, or None if the bot ends or the time runs out first.
+
+        With `take_run_on`, also accept an answer that came at the end of a line of other output.
+        """
+
         def heard() -> str | None:
             return self._run_on if self._answer is None and take_run_on else self._answer
 
@@ -144,6 +158,7 @@ class StdioBot:
             return self._answer
 
     def _listen(self, line: str) -> bool:
+        """Look for the awaited answer in a line of output, and return whether the line was it."""
         with self._changed:
             found = self._awaited.search(line) if self._answer is None else None
             if found:

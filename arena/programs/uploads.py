@@ -1,4 +1,4 @@
-"""From an upload, as its author made it, to the one archive that stands for that code."""
+"""The conversion of an upload, however it was packed, to the one archive for that code."""
 
 import codecs
 import gzip
@@ -31,7 +31,10 @@ _LONGEST_SCRIPT = 2**20
 
 
 def normalise_in_child(upload: Path, name: str, archive: Path) -> str | ArenaError:
-    """`normalise`, for a process of its own. It returns its error, as it is offloaded."""
+    """Run `normalise` under a memory limit, and return its digest or its error.
+
+    Call it through `offload`, since the limit stays on the process.
+    """
     if sys.platform == "linux":  # a tar's header can claim to be of any size
         resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
     try:
@@ -45,7 +48,10 @@ def normalise_in_child(upload: Path, name: str, archive: Path) -> str | ArenaErr
 
 
 def normalise(upload: Path, name: str, archive: Path) -> str:
-    """Write the tar.gz, and return its digest. The same files give the same, however packed."""
+    """Write the upload to `archive` as a tar.gz that holds a bot, and return its digest.
+
+    The same files give the same digest, however they were packed. Raises Invalid or OverLimit.
+    """
     folder = archive.with_name("unpacked")
     try:
         if archives.is_archive(upload) and not name.lower().endswith(".jar"):
@@ -62,11 +68,13 @@ def normalise(upload: Path, name: str, archive: Path) -> str:
 
 
 def digest_of(archive: Path) -> str:
+    """Return the SHA-256 of the tar inside a tar.gz, so that compression does not affect it."""
     with gzip.open(archive) as tar:
         return hashlib.file_digest(tar, "sha256").hexdigest()
 
 
 def _place(upload: Path, name: str, folder: Path) -> None:
+    """Put an upload that is a single file into a new folder."""
     suffix = Path(name).suffix.lower()
     if suffix in (".zip", ".gz", ".tgz", ".tar", ".rar", ".7z") or not upload.stat().st_size:
         raise Invalid(f"{name[:100]!r} is empty, or is not a zip or a tar.gz. Pack it again.")
@@ -75,7 +83,7 @@ def _place(upload: Path, name: str, folder: Path) -> None:
 
 
 def _files(folder: Path) -> list[Path]:
-    """With links, and in order."""
+    """Return the files and links below the folder, in order."""
     found = (Path(top, name) for top, folders, files in os.walk(folder) for name in folders + files)
     return sorted(path for path in found if path.is_symlink() or path.is_file())
 
@@ -86,7 +94,7 @@ def _head(path: Path) -> bytes:
 
 
 def _repair_script(path: Path) -> None:
-    """Shells and the kernel stumble over a byte-order mark and over Windows line ends."""
+    """Remove a script's byte-order mark and Windows line ends, which shells cannot read."""
     if path.is_symlink() or path.stat().st_size > _LONGEST_SCRIPT:
         return
     head = _head(path)
@@ -98,6 +106,7 @@ def _repair_script(path: Path) -> None:
 
 
 def _ensure_manifest(folder: Path) -> None:
+    """Check the folder's bot.toml, or make its only file of code runnable. Raises Invalid."""
     if (manifest := folder / "bot.toml").is_file():
         if manifest.stat().st_size > 2**16:
             raise OverLimit("A bot.toml may have 64 kB. Put long commands in a script.")

@@ -1,1 +1,1 @@
-"""`arena runner`: plays submitted bots for an arena, each in a sandbox. It is only a client."""
+"""`arena runner`, a gRPC client that plays an arena's submitted bots, each in a sandbox."""

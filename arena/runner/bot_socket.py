@@ -25,6 +25,12 @@ _MOST_STRAYS = 1000  # in a game: streams, frames and replies that answer no tur
 
 
 class BotSocket:
+    """A gRPC server on a Unix socket, through which one hosted bot plays one game at a time.
+
+    The running game and its open turn are sent again if the bot reconnects. `on_flood` is called
+    when the bot has sent too much that answers no turn.
+    """
+
     def __init__(self, bot: str, path: Path, on_flood: Callable[[], None]) -> None:
         self.hello: asyncio.Future[Hello] = asyncio.Future()
         self.draining = False
@@ -37,9 +43,11 @@ class BotSocket:
 
     @property
     def is_connected(self) -> bool:
+        """Return whether the bot has a stream open."""
         return self.outbox is not None
 
     async def open(self) -> None:
+        """Start listening on the socket. Raises OSError."""
         methods: Any = {"Play": grpc.stream_stream_rpc_method_handler(self._serve)}
         handler = grpc.method_handlers_generic_handler("arena.v1.RefereeService", methods)
         self._server = grpc.aio.server(handlers=[handler], options=list(_OPTIONS.items()))
@@ -51,20 +59,24 @@ class BotSocket:
         await self._server.start()
 
     async def close(self) -> None:
+        """Stop listening, and end the bot's stream at once."""
         if self._server:
             await self._server.stop(None)
 
     def begin(self, start: GameStart) -> None:
+        """Tell the bot that a game has started, now or when it next connects."""
         self._start, self._strays = start, 0
         if self.outbox:
             self.outbox.frame().starts.append(start)
 
     def ask(self, turn: Turn, on_reply: Callable[[Reply], None]) -> None:
+        """Send the bot a turn, and call `on_reply` with its first reply to that turn."""
         self._turn = turn, on_reply
         if self.outbox:
             self.outbox.frame().turns.append(turn)
 
     def end(self, end: GameEnd) -> None:
+        """Tell the bot that its game is over, and forget any open turn."""
         self._start = self._turn = None
         if self.outbox:
             self.outbox.frame().ends.append(end)

@@ -1,4 +1,4 @@
-"""Runs inside a sandbox, and plays a stdio bot through the sandbox's socket."""
+"""The program that runs inside a sandbox, and plays a stdio bot through the sandbox's socket."""
 
 import asyncio
 import os
@@ -19,7 +19,10 @@ def _print(line: str) -> None:
 
 
 async def _play(command: str, stop: asyncio.Event) -> None:
-    """The runner replaces the whole sandbox once its bot has ended or has missed a deadline."""
+    """Play one process of the bot.
+
+    The runner replaces the whole sandbox once the bot has ended or has missed a deadline.
+    """
     bot = StdioBot(Program(command, "stdio", Path.cwd()), _print)
     try:
         await asyncio.to_thread(bot.greet, float(os.environ["ARENA_LOAD_SECONDS"]))

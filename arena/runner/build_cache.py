@@ -33,7 +33,11 @@ _OFFLINE = {
 
 
 class BuildCache:
-    """A version's folder holds `bot`, any `bot.toml`, and a file `size` once it is whole."""
+    """A folder for each version, of which those used longest ago are removed to make room.
+
+    A version's folder holds `bot`, any `bot.toml`, and a file `size` once it is complete. Versions
+    that are counted in `in_use` are never removed.
+    """
 
     def __init__(self, folder: Path, factory: SandboxFactory, settings: RunnerSettings) -> None:
         self.in_use: Counter[str] = Counter()
@@ -41,7 +45,10 @@ class BuildCache:
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def program(self, digest: str, fetch: Fetch, core: int) -> Program:
-        """The version, ready to run. Raises BotFault if it does not build."""
+        """Return the version, ready to run, after fetching and building it if necessary.
+
+        Raises BotFault if it does not build.
+        """
         if not digest.isalnum():
             raise Unavailable(f"{digest[:80]!r} is not a digest.")
         home = self._folder / digest
@@ -69,7 +76,7 @@ class BuildCache:
         await asyncio.to_thread(_finish, home)
 
     async def _build(self, command: str, source: Path, result: IO[bytes], core: int) -> None:
-        """It works on a copy in its scratch folder, which comes out as a tar."""
+        """Build a copy of the source in a sandbox's scratch folder, and write that as a tar."""
         copy = '"$TMPDIR/bot"'
         script = (
             f"cp -R . {copy} && cd {copy} && sh -c {shlex.quote(command)} >&2 && exec tar -cf - ."
@@ -94,7 +101,10 @@ class BuildCache:
             )
 
     def _make_room(self, home: Path) -> list[Path]:
-        """Begin this version afresh. Set aside what is unfinished or was used longest ago."""
+        """Make an empty folder for a version, and return the folders that can be deleted.
+
+        Those are the unfinished ones, and the ones used longest ago that no longer fit.
+        """
         sizes = sorted(self._folder.glob("*/size"), key=lambda file: -file.stat().st_mtime)
         totals = accumulate(int(file.read_text() or 0) for file in sizes)
         room = self._settings.cache_mb * 2**20
@@ -122,7 +132,7 @@ def _finish(home: Path) -> None:
 
 
 async def _unpack(archive: Path, folder: Path, digest: str) -> None:
-    """In another process, since the runner's own time is its bots'."""
+    """Unpack in another process, since a busy runner would cost its bots time."""
     error = await offload(_check_and_unpack, archive, folder, digest)
     if isinstance(error, Invalid | OverLimit):
         raise BotFault(f"{'Its code' if digest else 'What its build made'} cannot be kept. {error}")

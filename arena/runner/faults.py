@@ -1,4 +1,4 @@
-"""A bot's own failures, told so that its author can act on them."""
+"""The errors of hosted bots, with the advice that their authors need on a runner."""
 
 import re
 
@@ -16,10 +16,11 @@ _HINTS = {
 
 
 class BotFault(Exception):
-    """Whatever else stops a job is the runner's fault."""
+    """A failure that is the bot's own. Any other error in a job is the runner's fault."""
 
     @property
     def lacks_tool(self) -> bool:
+        """Return whether the cause is a program or a library that this runner does not have."""
         return _LACKS in str(self) or "error while loading shared libraries" in str(self)
 
 
@@ -32,6 +33,10 @@ class VersionCannotRun(Unavailable):
 
 
 def failure_report(what: str, command: str, output: str, advice: str = "") -> str:
+    """Return a report of a failed build or start, which ends with `advice`.
+
+    If the output shows that a program is missing, advice about that takes its place.
+    """
     if missing := _MISSING.search(re.sub(r"(?m)^\s+", "", output)):
         advice = (
             f"{_LACKS} `{missing[1]}`. Ask the organiser to install it, or build a "
@@ -41,5 +46,6 @@ def failure_report(what: str, command: str, output: str, advice: str = "") -> st
 
 
 def output_with_hints(output: str) -> list[str]:
+    """Return the lines that quote a bot's output, and a hint for each known mistake in it."""
     hints = [hint for sign, hint in _HINTS.items() if sign in output]
     return [*failures.hosted_output(output), *hints]

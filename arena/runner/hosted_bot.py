@@ -1,4 +1,4 @@
-"""One hosted bot in its sandbox. It runs while it starts and while it is on turn, and no longer."""
+"""One hosted bot in its sandbox, which is frozen except while the bot starts or is on turn."""
 
 import asyncio
 import shlex
@@ -21,14 +21,16 @@ _TIME_TO_PRINT = 0.15  # seconds in which a bot that has failed can finish print
 
 @dataclass(frozen=True, slots=True)
 class TimedReply:
+    """A bot's reply to a turn, and the milliseconds that it took."""
+
     reply: Reply | None
-    """None if its time ran out."""
+    """The reply, or None if the bot's time ran out."""
     ms: float
-    """By the runner's clock, which stands still while the runner is held up."""
+    """The time by the runner's clock, which stands still while the runner is held up."""
 
 
 class _PendingReply:
-    """An answer to come, and the alarm that stands in for it."""
+    """A reply that is awaited. The clock calls `ring` with no reply if the deadline passes."""
 
     def __init__(self, clock: Clock, ms: float) -> None:
         self.answer: asyncio.Future[TimedReply] = asyncio.Future()
@@ -45,6 +47,8 @@ class _PendingReply:
 
 
 class HostedBot:
+    """One running process of a submitted version, with its sandbox and its socket."""
+
     def __init__(self, seat: JobSeat, socket_path: Path, clock: Clock) -> None:
         self.key = seat.bot, seat.digest
         self.socket = BotSocket(seat.bot, socket_path, self._stop_for_flooding)
@@ -62,7 +66,7 @@ class HostedBot:
 
     @property
     def is_reusable(self) -> bool:
-        """Whether it can take another game."""
+        """Return whether the bot is connected, idle and healthy enough for another game."""
         done = (
             self.failed
             or self.socket.draining
@@ -74,7 +78,10 @@ class HostedBot:
     async def start(
         self, program: Program, factory: SandboxFactory, settings: RunnerSettings, core: int
     ) -> None:
-        """Return when it has said hello. Raises BotFault. Call `close` whatever happens."""
+        """Start the bot, wait for its Hello, and freeze it. Raises BotFault.
+
+        Call `close` afterwards, whatever happens.
+        """
         await self.socket.open()
         self._sandbox = await factory.start(self._sandbox_spec(program, settings), core)
         self.sandbox.ended.add_done_callback(self._answer_with_ending)
@@ -90,6 +97,10 @@ class HostedBot:
         self.sandbox.freeze()
 
     async def ask(self, turn: Turn, within_ms: float) -> TimedReply:
+        """Let the bot run until it answers the turn or the time is up, and return its reply.
+
+        A bot that gives no action is marked as failed.
+        """
         self._turn_id, self._pending = turn.id, (pending := _PendingReply(self._clock, within_ms))
         if self.sandbox.ended.done():
             self._answer_with_ending(None)
@@ -104,7 +115,7 @@ class HostedBot:
         return answer
 
     async def finish(self, end: GameEnd, settle: float) -> str:
-        """Tell it that the game is over, give it a moment to hear that, and take its output."""
+        """Tell the bot of the game's end, let it run for `settle` seconds, and return its log."""
         self.socket.end(end)
         self.sandbox.thaw()
         await asyncio.wait([self.sandbox.ended], timeout=_TIME_TO_PRINT if self.failed else settle)
@@ -113,6 +124,7 @@ class HostedBot:
         return "\n".join(filter(None, [self.sandbox.take_output(), ending and f"[{ending}]"]))
 
     async def close(self) -> None:
+        """Kill the sandbox, if there is one, and close the socket."""
         if self._sandbox:
             self._sandbox.kill()
         await self.socket.close()

@@ -32,7 +32,7 @@ _FINAL = ("UNAUTHENTICATED", "PERMISSION_DENIED", "INVALID_ARGUMENT", "UNIMPLEME
 
 
 def run(connection: Connection, settings: RunnerSettings) -> None:
-    """Until SIGINT or SIGTERM. The arena plays the games that were running again."""
+    """Work for the arena until SIGINT or SIGTERM. The arena replays any games that were running."""
     if not connection.token:
         raise Invalid(
             "A runner needs its --token. The organiser gets one from `arena rotate-runner-token`."
@@ -94,7 +94,7 @@ async def _stay_connected(
 
 
 def _claim(folder: Path, stack: ExitStack) -> Path:
-    """The first numbered folder that no other runner is using."""
+    """Lock and return the first numbered folder that no other runner is using."""
     homes = (folder / str(number) for number in count(1))
     return next(home for home in homes if (lock := try_lock(home / "lock")) and stack.push(lock))
 
@@ -106,7 +106,7 @@ def _emptied(folder: Path) -> Path:
 
 
 def _cores(wanted: int | None) -> list[int]:
-    """Drawn by lot, so that containers which share a large machine seldom draw the same."""
+    """Return the cores to use, drawn by lot so that containers on one machine seldom share them."""
     allowed = machine.allowed_cores()
     if wanted and wanted > len(allowed):
         raise Invalid(f"--cores is {wanted}, but this process may use only {len(allowed)}.")

@@ -1,4 +1,4 @@
-"""One hosted seat in a game: it carries turns between the arena's stream and the sandbox."""
+"""The relay for one hosted seat in a game."""
 
 import asyncio
 from contextlib import suppress
@@ -14,21 +14,23 @@ _SETTLE = 0.004  # seconds for a bot to take in a game's end
 
 
 class SeatRelay:
+    """Carries one seat's turns from the arena's stream to its hosted bot, and the replies back."""
+
     def __init__(self, bot: HostedBot | str, grace_ms: int) -> None:
-        """In place of a guest it can be given why there is none, and the seat then forfeits."""
+        """Take the bot, or the reason why it did not start, in which case the seat forfeits."""
         self._bot, self._grace_ms = bot, grace_ms
         self._turns, self._players = 0, 0
         self._late = False
         self._between_turns = asyncio.Event()
 
     async def was_late(self, turn: int) -> bool:
-        """Whether the bot had that turn for all of its time. Turns count from 1."""
+        """Return whether the bot overran that turn by the runner's clock. Turns count from 1."""
         if turn == self._turns:
             await self._between_turns.wait()
         return turn == self._turns and self._late
 
     async def play(self, stream: Any, version: str) -> str:
-        """Returns the bot's log."""
+        """Relay one game on a Play stream, and return the bot's log. Raises Unavailable."""
         await stream.write(PlayRequest(hello=Hello(version=version)))
         end = None
         while isinstance(frame := await stream.read(), PlayResponse):
@@ -68,7 +70,7 @@ class SeatRelay:
 
 
 async def _send(stream: Any, reply: Reply) -> None:
-    """If the stream has ended meanwhile, reading on shows how."""
+    """Write a reply. If the stream has ended meanwhile, the next read shows how."""
     reply.note = reply.note[:200]
     with suppress(asyncio.InvalidStateError, grpc.RpcError):
         await stream.write(PlayRequest(replies=[reply]))

@@ -27,6 +27,8 @@ _WELCOME_TIME = 10.0
 
 
 class ServerConnection:
+    """The runner's end of one Work stream. It runs the server's jobs and reports on each."""
+
     def __init__(
         self, channel: grpc.aio.Channel, token: str, warm_bots: WarmBots, cores: Sequence[int]
     ) -> None:
@@ -44,7 +46,7 @@ class ServerConnection:
         self._background: set[asyncio.Task[None]] = set()
 
     async def work(self, about: pb.Runner) -> None:
-        """Until the stream ends. Raises AioRpcError or TimeoutError."""
+        """Run the server's jobs until the stream ends. Raises AioRpcError or TimeoutError."""
         stream = self._runners.Work(metadata=self._metadata)
         self._in_background(self._write(stream, pb.WorkRequest(hello=about)))
         try:
@@ -73,6 +75,7 @@ class ServerConnection:
                 self._in_background(self._confirm_lateness(order.question))
 
     def _report(self, job: pb.Job, core: int, task: asyncio.Task[pb.JobReport]) -> None:
+        """Free a finished job's core, and queue its report for the server."""
         del self._jobs[job.id]
         self._relays.pop(job.id, None)
         self._free_cores.append(core)
@@ -100,7 +103,7 @@ class ServerConnection:
         return pb.JobReport(passed=True, logs={0: report})
 
     async def _run_game(self, job: pb.Job, core: int) -> pb.JobReport:
-        """No stream opens, and so no clock runs, until all the bots have started."""
+        """Play a game's hosted seats. No stream opens, so no clock runs, until all have started."""
         async with AsyncExitStack() as stack:
             relays = {
                 s.seat: SeatRelay(await self._borrow_bot(s, core, stack), job.grace_ms)
@@ -117,7 +120,7 @@ class ServerConnection:
     async def _borrow_bot(
         self, seat: pb.JobSeat, core: int, stack: AsyncExitStack
     ) -> HostedBot | str:
-        """The bot, or why it has failed to start twice."""
+        """Return a seat's bot, or why it has failed to start twice. Raises VersionCannotRun."""
         for _ in range(2):
             try:
                 return await stack.enter_async_context(
@@ -130,6 +133,7 @@ class ServerConnection:
         return why
 
     async def _confirm_lateness(self, question: pb.Lateness) -> None:
+        """Tell the server which of the turns that it found late were late by this clock too."""
         relays, answer = self._relays.get(question.job_id, {}), pb.Lateness(job_id=question.job_id)
         for seat, turn in question.turns.items():
             if seat in relays and await relays[seat].was_late(turn):
@@ -142,6 +146,7 @@ class ServerConnection:
             yield piece.data
 
     async def _write(self, stream: Any, frame: pb.WorkRequest) -> None:
+        """Write `frame` and then each queued one, with a heartbeat whenever there is none."""
         with suppress(grpc.RpcError, asyncio.InvalidStateError):  # the reader hears why
             while True:
                 await stream.write(frame)

@@ -28,7 +28,7 @@ _turn_ids = count(10**15)  # as large as an arena's
 
 
 async def run(bot_name: str, borrow: Callable[[], AbstractAsyncContextManager[HostedBot]]) -> str:
-    """Returns how it went. Raises BotFault."""
+    """Play the trial's games, and return a summary for the author. Raises BotFault on a forfeit."""
     lines, slowest, spent = [], 0, 0.0
     for seat in (0, 1):
         async with borrow() as bot:

@@ -17,19 +17,24 @@ _WARM_SECONDS = 600
 
 
 class WarmBots:
+    """A pool that lends hosted bots out, and keeps the idle ones frozen for their next game."""
+
     def __init__(
         self, cache: BuildCache, factory: SandboxFactory, settings: RunnerSettings, sockets: Path
     ) -> None:
         self._cache, self.clock = cache, Clock()
         self._factory, self._settings, self._sockets = factory, settings, sockets
         self._warm: dict[HostedBot, asyncio.TimerHandle] = {}
-        """The one that has waited longest comes first."""
+        """The idle bots and their expiry timers. The one that has waited longest comes first."""
         self._closing: set[asyncio.Task[None]] = set()
         self._numbers = count()
 
     @asynccontextmanager
     async def borrow(self, seat: JobSeat, fetch: Fetch, core: int) -> AsyncIterator[HostedBot]:
-        """A frozen bot on that core. Raises BotFault."""
+        """Lend a frozen bot for the seat, pinned to that core, and start one if none is warm.
+
+        Raises BotFault if it does not build or start.
+        """
         bot = self._take_warm(seat) or await self._start(seat, fetch, core)
         bot.sandbox.pin(core)
         try:
@@ -41,6 +46,7 @@ class WarmBots:
             self._keep(bot)
 
     async def close(self) -> None:
+        """Close every idle bot, and wait until all that are closing have gone."""
         for bot in list(self._warm):
             self._discard(bot)
         await asyncio.gather(*self._closing)

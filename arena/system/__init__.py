@@ -1,1 +1,1 @@
-"""What the server needs from its machine: child processes, a data folder and a Redis."""
+"""What the arena needs from its machine: child processes, cores, a data folder and a Redis."""

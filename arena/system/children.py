@@ -18,12 +18,12 @@ _DIE_WITH_PARENT = Path(__file__).with_name("die_with_parent.py")
 
 
 def python(module: str, *args: str) -> list[str]:
-    """The command for a module. -P keeps files in the current folder from shadowing any."""
+    """Return the command that runs a module. -P keeps the current folder off its import path."""
     return [sys.executable, "-P", "-m", module, *args]
 
 
 def clean_environment() -> dict[str, str]:
-    """This process's variables without the arena's own, which can hold tokens and passwords."""
+    """Return this process's variables without the arena's own, which can hold secrets."""
     return {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
 
 
@@ -49,7 +49,7 @@ class Child:
         pass_fds: Sequence[int] = (),
         diagnose: Callable[[], str | None] = lambda: None,
     ) -> None:
-        """`diagnose` may know better than its output why it has ended."""
+        """Take the command. `diagnose` may return a better reason for its end than its output."""
         self.name = name
         self.failure: str | None = None
         """How it last ended by itself, with the end of its output."""

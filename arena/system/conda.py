@@ -1,6 +1,7 @@
 """Programs that the machine lacks, fetched once from conda-forge into the user's cache.
 
-It runs as a process of its own, so that the server never holds the solver's memory or threads.
+The fetch runs in a process of its own, so that the server never holds the solver's memory or
+threads.
 """
 
 import asyncio
@@ -21,11 +22,13 @@ def _prefix(package: str) -> Path:
 
 
 def cached(package: str, program: str) -> Path | None:
+    """Return the path of a package's program if it has been fetched, and otherwise None."""
     prefix = _prefix(package)
     return prefix / "bin" / program if (prefix / "complete").exists() else None
 
 
 async def fetch(package: str, versions: str, program: str) -> Path:
+    """Install a package into the cache, and return its program's path. Raises Unavailable."""
     process = spawn(python(__name__, package, versions), stderr=subprocess.PIPE)
     try:
         _, errors = await asyncio.to_thread(process.communicate)

@@ -15,7 +15,7 @@ _LONGEST_SOCKET_FOLDER = 80  # a Unix socket's path holds about 100 bytes
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
-    """Where the server that last ran in a folder listens."""
+    """The addresses on which the server that last ran in a folder listens."""
 
     socket: str
     """A Unix socket for its own user, which needs no TLS."""
@@ -25,16 +25,21 @@ class Endpoint:
 
 @dataclass(frozen=True, slots=True)
 class DataFolder:
+    """The folder that `--data` names, through which a local CLI finds its server and its token."""
+
     path: Path
 
     @property
     def admin_token_file(self) -> Path:
+        """Return the path of the file that holds the admin token, which may not exist."""
         return self.path / "admin-token"
 
     def admin_token(self) -> str | None:
+        """Return the saved admin token, or None if this user can read none."""
         return read_secret(self.admin_token_file)
 
     def endpoint(self) -> Endpoint | None:
+        """Return where the last server here listened, or None if that cannot be read."""
         try:
             saved = json.loads((self.path / "server.json").read_bytes())
             return Endpoint(saved["socket"], saved["host"], saved["port"])
@@ -42,10 +47,11 @@ class DataFolder:
             return None
 
     def announce(self, endpoint: Endpoint) -> None:
+        """Save where this server listens, for `endpoint` to read."""
         write_secret(self.path / "server.json", json.dumps(asdict(endpoint)))
 
     def sockets(self) -> Path:
-        """A private folder for Unix sockets, which is the same after a restart."""
+        """Make and return a private folder for Unix sockets, which is the same after a restart."""
         folder = self.path / "run"
         if len(bytes(folder)) > _LONGEST_SOCKET_FOLDER:
             folder = Path("/tmp", f"fish-arena-{hashlib.sha256(bytes(folder)).hexdigest()[:16]}")
@@ -67,6 +73,7 @@ class DataFolder:
 
 
 def try_lock(path: Path) -> IO[bytes] | None:
+    """Return an open file that holds the lock until it is closed, or None if the lock is taken."""
     import fcntl  # not on Windows, where the clients still need this module
 
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -80,6 +87,7 @@ def try_lock(path: Path) -> IO[bytes] | None:
 
 
 def read_secret(path: Path) -> str | None:
+    """Return a file's stripped text, or None if it is missing, empty or closed to this user."""
     try:
         return path.read_text("utf-8-sig", errors="replace").strip() or None
     except (FileNotFoundError, NotADirectoryError, PermissionError):

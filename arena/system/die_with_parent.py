@@ -1,7 +1,7 @@
-"""Become a command that dies when its parent does, even by `kill -9`.
+"""A wrapper that makes a command die when its parent does, even by `kill -9`.
 
-Run as a script: die_with_parent.py PARENT_PID COMMAND... It is a process of its own because
-running Python between fork and exec is not safe beside gRPC's threads.
+Run as a script: die_with_parent.py PARENT_PID COMMAND... It is a process of its own because running
+Python between fork and exec is not safe beside gRPC's threads.
 """
 
 import ctypes
@@ -14,6 +14,7 @@ _PR_SET_PDEATHSIG = 1
 
 
 def main(parent: int, command: list[str]) -> None:
+    """Arrange to be killed when the parent ends, and become the command unless it already has."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     else:

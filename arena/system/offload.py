@@ -1,4 +1,4 @@
-"""Calling a slow function in another process, since CPU work on the loop delays every game."""
+"""A way to call a slow function in another process, as CPU work on the loop delays every game."""
 
 import asyncio
 import pickle
@@ -14,6 +14,11 @@ T = TypeVar("T")
 
 
 async def offload(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Call the function in a new process, and return its result.
+
+    The function, its arguments and its result are pickled. If it raises, this raises
+    ChildProcessError.
+    """
     process = spawn(python(__name__), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     try:
         call = pickle.dumps((function, args, kwargs))

@@ -30,6 +30,7 @@ _OPTIONS = {
 
 
 async def find_program() -> str:
+    """Find or fetch a Redis or Valkey 7 or later, and return its path. Raises ArenaError."""
     for name in ("redis-server", "valkey-server"):
         if (path := shutil.which(name)) and _major_version(path) >= 7:
             return path
@@ -57,6 +58,7 @@ def _major_version(program: str) -> int:
 
 @asynccontextmanager
 async def own_redis(folder: Path, socket: Path) -> AsyncIterator[Child]:
+    """Keep a Redis running for the block, with its files in `folder`, and yield its supervisor."""
     command = [await find_program(), "--dir", str(folder), "--unixsocket", str(socket)]
     for option, value in _OPTIONS.items():
         command += [f"--{option}", value]
@@ -68,14 +70,14 @@ async def own_redis(folder: Path, socket: Path) -> AsyncIterator[Child]:
 
 
 def _full_disk(folder: Path) -> str | None:
-    """Redis exits when it cannot write, often without saying why."""
+    """Return a message if the disk is full, since Redis then exits, often without saying why."""
     if folder.exists() and shutil.disk_usage(folder).free < 2**20:
         return f"The disk that holds {folder} is full. Free some space; the arena then carries on."
     return None
 
 
 async def _lock(folder: Path) -> IO[bytes]:
-    """Redis inherits this lock, so that two never write the same files, whatever was killed."""
+    """Wait for the folder's lock. Redis inherits it, so that two never write the same files."""
     for _ in range(300):
         if lock := try_lock(folder / "lock"):
             return lock

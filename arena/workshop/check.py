@@ -1,4 +1,4 @@
-"""Trying a bot in the situations that it will meet in an arena."""
+"""The check behind `arena bot check`, which tries a bot in the situations of an arena."""
 
 import asyncio
 from collections import deque
@@ -28,11 +28,13 @@ _RECONNECT_MS = 5000
 
 @dataclass(frozen=True, slots=True)
 class Scenario:
+    """One situation to try: a table's size, the bot's seat, and what happens in the game."""
+
     name: str
     players: int
     seat: int
     forfeit_at: int | None = None
-    """The turn of its own, from 0, at which the first opponent forfeits."""
+    """The first opponent forfeits at this turn of its own, counted from 0."""
     skips: bool = False
     reconnect: bool = False
 
@@ -49,16 +51,18 @@ SCENARIOS = (
 
 @dataclass(slots=True)
 class CheckReport:
+    """The outcome of a check: the scenarios by name, and the problems in the one that failed."""
+
     passed: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
-    """Those at a table size that it says it does not play."""
+    """The scenarios at a table size that the bot says it does not play."""
     failed: str | None = None
     problems: list[str] = field(default_factory=list)
     slowest_ms: int | None = None
 
 
 class Check:
-    """Stops at the first trial that fails, as the rest would mostly repeat its fault."""
+    """One run of the scenarios, up to the first failure, which the rest would mostly repeat."""
 
     def __init__(self, program: Program, move_ms: int, load_time: float) -> None:
         self.report = CheckReport()
@@ -68,6 +72,7 @@ class Check:
         self._boards = count()
 
     async def run(self, on_pass: Callable[[str], None]) -> CheckReport:
+        """Start the bot, play the scenarios, and return the report. `on_pass` gets each name."""
         async with LocalReferee() as self._referee:
             self._id, token = self._referee.admit()
             login = BotLogin(Target(self._referee.address), token, "check")
@@ -104,6 +109,7 @@ class Check:
         self.report.failed = None
 
     async def _session(self) -> Session:
+        """Wait for the bot to connect, and return its session. Raises ArenaError."""
         # The bridge holds a stdio bot to the load time itself, and knows more about why it failed.
         with suppress(TimeoutError):
             async with asyncio.timeout(self._load_time + 5 * (self._program.protocol == "stdio")):
@@ -149,7 +155,7 @@ class Check:
         turns = count()
 
         def choose(message: referee_pb2.Turn) -> int | None:
-            """It walls itself in, so that its turns come to be skipped."""
+            """Choose the action that leaves the fewest, so that this seat comes to be skipped."""
             number, position = next(turns), Turn(message, (), 0).position
             if first and number == scenario.forfeit_at:
                 return None
@@ -190,5 +196,5 @@ class Check:
 
 
 def _moves_twice(game: Game, seat: int) -> bool:
-    """Whether all the others were skipped at some point."""
+    """Return whether the seat ever moved twice in a row, because all the others were skipped."""
     return (seat, seat) in pairwise(game.replay.seats)

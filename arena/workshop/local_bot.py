@@ -18,12 +18,16 @@ from fishbot.channel import Target
 
 @dataclass(frozen=True, slots=True)
 class BotSpec:
+    """A bot to play locally: its name in results, its program, and a callback for its output."""
+
     name: str
     program: Program
     log: Callable[[str], None]
 
 
 class LocalBot:
+    """Runs a bot for the length of an `async with` block, and replaces its process as needed."""
+
     def __init__(self, spec: BotSpec, referee: LocalReferee, players: int) -> None:
         self._spec, self._referee, self._players = spec, referee, players
         self._output: deque[str] = deque(maxlen=25)
@@ -37,7 +41,7 @@ class LocalBot:
         self.running = asyncio.create_task(
             playing.play(program, login, 1, LOAD_TIME, output, asyncio.Event())
         )
-        """It ends only if the bot fails."""
+        """The task that plays the bot, which ends only if the bot fails."""
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -45,7 +49,7 @@ class LocalBot:
         await asyncio.gather(self.running, return_exceptions=True)
 
     async def session(self) -> Session:
-        """Wait until it can take a game. Raises ArenaError if it cannot start."""
+        """Wait until the bot can take a game, and return its session. Raises ArenaError."""
         name, lobby, loop = self._spec.name, self._referee.lobby, asyncio.get_running_loop()
         if self.running.done() and self._has_played:
             await self.replace()
@@ -62,18 +66,21 @@ class LocalBot:
         return able[-1]
 
     async def replace(self) -> None:
+        """Kill the bot's process, and start a new one."""
         await self.__aexit__()
         await self.__aenter__()
 
     def failure(self) -> BaseException:
-        """Why `running` has ended."""
+        """Return the error to raise once `running` has ended, with the bot's name if it is at
+        fault.
+        """
         error = self.running.exception()
         if error is None or isinstance(error, ArenaError | Refused):
             return ArenaError(f"{self._spec.name}: {error}")
         return error
 
     async def recover(self, late: bool) -> str:
-        """Make it fit to play after a forfeit. Returns what is known of the cause."""
+        """Make the bot ready to play after a forfeit, and return what is known of the cause."""
         if self._spec.program.protocol == "stdio":
             await self.session()  # the bridge replaces it, and says why
         await asyncio.sleep(0.02)  # for the output that goes with its last reply

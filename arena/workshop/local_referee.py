@@ -34,6 +34,7 @@ class ScriptedSeat(Seat):
         self._clock, self._choose = clock, choose
 
     def ask(self, driver: GameDriver) -> None:
+        """Answer the driver's open turn with the function's action, on the loop's next pass."""
         asyncio.get_running_loop().call_soon(self._answer, driver.turn_id)
 
     def _answer(self, turn_id: int) -> None:
@@ -42,6 +43,8 @@ class ScriptedSeat(Seat):
 
 
 class LocalReferee:
+    """Serves the Play RPC for the length of an `async with` block, and referees local games."""
+
     def __init__(self) -> None:
         self.clock = Clock()
         self.protocol_errors: list[str] = []
@@ -65,12 +68,13 @@ class LocalReferee:
         await self._server.stop(grace=0.2)
 
     def admit(self) -> tuple[str, str]:
-        """A new name in the lobby, and the token with which a bot gets it."""
+        """Return a new name in the lobby, and the token with which a bot connects under it."""
         name, token = f"local-bot-{len(self._admitted) + 1}", secrets.token_hex(16)
         self._admitted[authorization(token)[0]] = name
         return name, token
 
     async def play(self, game: Game, board: bytes, seats: Sequence[Seat]) -> None:
+        """Play a game to its end, and write its replay and results into `game`."""
         grace = self._settings.grace
         announce_start(game, seats)
         await GameDriver(play(game, board, grace), seats, self.clock, self._ids, grace).play()
@@ -80,7 +84,7 @@ class LocalReferee:
     async def ask(
         self, session: Session, game: Game, seat: int, turns: Sequence[Turn]
     ) -> list[tuple[int | None, str]]:
-        """The action and note with which a bot answers each of these turns, however late."""
+        """Return the action and note with which a bot answers each of these turns, however late."""
         answers = []
 
         def dialogue() -> Dialogue:

@@ -1,4 +1,4 @@
-"""Giving a bot the turns that a seat once had, and waiting as long as it takes for each answer."""
+"""The rerun behind `arena game repro`, which gives a bot a past game's turns with no deadline."""
 
 import asyncio
 import time
@@ -26,7 +26,7 @@ _PAUSE = 0.01  # seconds: the most that a wait counts for
 
 @dataclass(frozen=True, slots=True)
 class Rerun:
-    """Some turns of one seat."""
+    """The turns of one seat in a past game that a bot is to be given again."""
 
     game: Game
     seat: int
@@ -34,7 +34,7 @@ class Rerun:
 
     @staticmethod
     def of(record: Record, control: TimeControl, seat: int, plies: Sequence[int]) -> "Rerun":
-        """The referee writes them again, as it did in the game. Plies are numbered from 1."""
+        """Return the turns at these plies, from 1, as the referee wrote them in the game."""
         game = Game(id=record.id or "record", bots=record.bots, time_control=control)
         dialogue, turns = refereeing.play(game, record.board, 0), []
         with suppress(StopIteration):
@@ -45,13 +45,14 @@ class Rerun:
         return Rerun(game, seat, [turns[ply - 1] for ply in plies])
 
     def sdk_turns(self) -> Iterator[Turn]:
+        """Yield the turns as a Python bot gets them, with a clock that stops in a debugger."""
         return (_UnhurriedTurn(message, tuple(self.game.bots)) for message in self.turns)
 
 
 class _UnhurriedTurn(Turn):
-    """Its time runs while the bot works, and hardly at all while it stands in a debugger.
+    """A turn whose time runs while the bot works, and hardly at all while it is in a debugger.
 
-    If it never ran, a bot that thinks until its time is nearly up would never answer.
+    If the time never ran, a bot that thinks until its time is nearly up would never answer.
     """
 
     def __init__(self, message: referee_pb2.Turn, bots: tuple[str, ...]) -> None:
@@ -68,11 +69,12 @@ class _UnhurriedTurn(Turn):
 
 
 def ask_function(choose: Choose, rerun: Rerun) -> list[Decision]:
-    """On this thread, which has the terminal."""
+    """Return a Python bot's decisions. It runs on this thread, so a debugger has the terminal."""
     return [decide(choose, turn, (KeyboardInterrupt, BdbQuit)) for turn in rerun.sdk_turns()]
 
 
 def ask_program(spec: BotSpec, rerun: Rerun) -> list[Decision]:
+    """Start a program, and return its decision for each turn. Raises ArenaError if it ends."""
     if spec.program.protocol == "grpc":
         return asyncio.run(_ask_by_grpc(spec, rerun))
     return _ask_by_stdio(spec, rerun)
@@ -89,7 +91,7 @@ async def _ask_by_grpc(spec: BotSpec, rerun: Rerun) -> list[Decision]:
 
 
 def _ask_by_stdio(spec: BotSpec, rerun: Rerun) -> list[Decision]:
-    """Without the bridge, whose job is to give up on a bot that is late."""
+    """Ask the process directly, since the bridge would give up on a bot that is late."""
     bot = StdioBot(spec.program, spec.log, log_quota=None)
     try:
         bot.greet(LOAD_TIME)

@@ -13,6 +13,8 @@ from arena.v1.games_pb2 import Game
 
 @dataclass(slots=True)
 class BotScore:
+    """One bot's running totals, which grow a board at a time."""
+
     bot: str
     games: int = 0
     fish: int = 0
@@ -22,7 +24,7 @@ class BotScore:
     _boards: Counter[float] = field(default_factory=Counter)
 
     def add(self, board: Sequence[Game]) -> int:
-        """Count one board's games. Returns the half points that the bot took from others."""
+        """Count one board's games, and return the half points that the bot took from others."""
         taken = 0
         for game in board:
             seat = list(game.bots).index(self.bot)
@@ -38,9 +40,11 @@ class BotScore:
 
     @property
     def score(self) -> float:
+        """Return the share of the possible points that the bot has taken, from 0 to 1."""
         return mean(self._boards)
 
     def as_json(self) -> dict[str, Any]:
+        """Return the totals as JSON values, with the score's interval and the mean fish."""
         low, high = interval(self._boards)
         return {
             "bot": self.bot,

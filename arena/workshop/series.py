@@ -17,18 +17,20 @@ from arena.workshop.local_referee import LocalReferee
 
 @dataclass(frozen=True, slots=True)
 class Series:
+    """The bots, boards and clock of a local match. `on_forfeit` gets a game, a seat and a cause."""
+
     specs: Sequence[BotSpec]
     boards: int
     seed: int
     control: TimeControl
     jobs: int
-    """Games at once. Each has its own process of every bot, and only one of those thinks."""
+    """How many games run at once. Each has its own process of every bot."""
     on_forfeit: Callable[[Game, int, str], None] = lambda game, seat, cause: None
 
     async def play(self, on_board: Callable[[list[Game]], bool | None]) -> None:
-        """Until the boards run out, or `on_board` returns True.
+        """Play until the boards run out, or `on_board` returns True.
 
-        It is given all the games of one board after another, in the order that they were
+        `on_board` gets all the games of one board after another, in the order that they were
         scheduled. Taken as they end, short games would count before long ones.
         """
         players = len(self.specs)
@@ -68,6 +70,7 @@ class Series:
 
     @property
     def games_a_board(self) -> int:
+        """Return how many games each board takes, which is one for each seat order."""
         return len(SEAT_ORDERS[len(self.specs)])
 
     async def _game(

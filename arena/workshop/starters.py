@@ -14,6 +14,8 @@ _PROTOS = ("proto/arena/v1/game.proto", "proto/arena/v1/referee.proto")
 
 
 class Language(StrEnum):
+    """A language that has a starter bot."""
+
     PYTHON = "python"
     TYPESCRIPT = "typescript"
     GO = "go"
@@ -23,7 +25,10 @@ class Language(StrEnum):
 
 
 def write_project(folder: Path, language: Language) -> list[Path]:
-    """Returns the files, relative to the folder. It never replaces one."""
+    """Copy a starter into the folder, and return its files, relative to the folder.
+
+    Raises AlreadyExists rather than replace a file.
+    """
     starter = _HOME / "clients" / ("python/starter" if language is Language.PYTHON else language)
     files = {path: starter / path for path in source_files(starter, ["/proto", "__pycache__/"])}
     if language not in (Language.PYTHON, Language.C):

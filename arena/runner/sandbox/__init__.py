@@ -1,1 +1,1 @@
-"""Running a stranger's command so that it can harm nothing, and can be frozen at any moment."""
+"""Sandboxes, in which an untrusted command can harm nothing and can be frozen at any moment."""

@@ -14,7 +14,7 @@ _numbers = count()
 
 @dataclass(frozen=True, slots=True)
 class Cgroup:
-    """One folder for each controller, which is the same one in version 2."""
+    """A control group, as a folder for each controller. In version 2 these are the same folder."""
 
     memory: Path
     pids: Path
@@ -23,7 +23,7 @@ class Cgroup:
 
     @staticmethod
     def own(root: Path = Path("/sys/fs/cgroup")) -> "Cgroup | None":
-        """This process's, if it may make others below it."""
+        """Return this process's group if it may make others below it, and otherwise None."""
         with suppress(OSError, KeyError):
             lines = Path("/proc/self/cgroup").read_text().splitlines()
             paths = {
@@ -41,6 +41,7 @@ class Cgroup:
         return None
 
     def child(self, megabytes: int, processes: int) -> "Cgroup":
+        """Make and return a group below this one, with those limits. Raises OSError."""
         name = f"{_LEAF}-{os.getpid()}-{next(_numbers)}"
         group, size = (
             Cgroup(self.memory / name, self.pids / name, self.cpu / name),
@@ -64,17 +65,19 @@ class Cgroup:
         return group
 
     def admit(self, pid: int) -> None:
+        """Move a process into the group, where its future children will be too."""
         for folder in self._folders():
             (folder / "cgroup.procs").write_text(str(pid))
 
     def ran_out_of_memory(self) -> bool:
+        """Return whether the kernel has killed a process in the group for its use of memory."""
         file = "memory.events" if self.memory == self.pids else "memory.oom_control"
         with suppress(OSError):
             return bool(re.search(r"^oom_kill [1-9]", (self.memory / file).read_text(), re.M))
         return False
 
     def remove(self) -> bool:
-        """False while a process is still in it."""
+        """Remove the group, and return whether it has gone. It stays while it holds a process."""
         for folder in self._folders():
             with suppress(OSError):
                 folder.rmdir()
@@ -93,7 +96,10 @@ class Cgroup:
 
 
 def _delegated(folder: Path, root: Path) -> Path:
-    """In version 2 a group with limited children holds no processes, so they move to a leaf."""
+    """Enable the controllers for a version 2 group's children, and return its folder.
+
+    A group with limited children may hold no processes, so its own move to a leaf. Raises OSError.
+    """
     folder = folder.parent if folder.name == _LEAF else folder
     marked = {"user.delegate", "trusted.delegate"} & set(os.listxattr(folder))
     if not (folder == root or marked or os.geteuid()):

@@ -1,4 +1,4 @@
-"""Finding out what kind of sandbox this machine can make, and making them."""
+"""The factory that finds out what kind of sandbox this machine allows, and makes them."""
 
 import asyncio
 import json
@@ -37,7 +37,7 @@ _ADVICE = "The organiser can run a runner on a Linux machine that allows user na
 
 @dataclass(frozen=True, slots=True)
 class SandboxSpec:
-    """What to run, and within what."""
+    """A shell command to run in a sandbox, with its limits and its environment."""
 
     command: str
     code: Path
@@ -48,12 +48,14 @@ class SandboxSpec:
     socket: Path | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
     stdout: IO[bytes] | None = None
-    """Otherwise it joins the output."""
+    """A file for standard output, which otherwise joins the sandbox's output."""
 
 
 class SandboxFactory:
+    """Starts commands under bubblewrap, with the limits that this machine can enforce."""
+
     def __init__(self, settings: RunnerSettings, hidden: Sequence[Path], scratch: Path) -> None:
-        """`scratch` is where boxes with no sandbox get their folders."""
+        """Take the folders to hide from bots, and one for scratch folders when isolation is off."""
         self._settings, self._scratch = settings, scratch
         self._mounts = Mounts(settings.toolchain_folders, hidden)
         self._bwrap = ""
@@ -61,12 +63,13 @@ class SandboxFactory:
 
     @property
     def mode(self) -> str:
+        """Return how limits are enforced: "cgroups", "rlimits", or "none" if isolation is off."""
         if self._settings.unsafe_no_sandbox:
             return "none"
         return "cgroups" if self._cgroup else "rlimits"
 
     async def prepare(self, code: Path, core: int) -> None:
-        """Try a sandbox out. Raises Unavailable with why there can be none."""
+        """Find bubblewrap and try a sandbox out. Raises Unavailable with why there can be none."""
         if not self._settings.unsafe_no_sandbox:
             self._bwrap = await _find_bubblewrap()
         spec = SandboxSpec('"$ARENA_PYTHON" -c "import fishbot"', code, 256, 1, 64)
@@ -79,7 +82,10 @@ class SandboxFactory:
             raise Unavailable(f"No sandbox can be made here. {error} {_ADVICE}") from None
 
     async def start(self, spec: SandboxSpec, core: int) -> Sandbox:
-        """Returns once the command runs. Raises Unavailable or OSError, which are not its fault."""
+        """Start the command on that core, and return its sandbox once the command runs.
+
+        Raises Unavailable or OSError, which are never the command's fault.
+        """
         with ExitStack() as files:
             entered, their_entered = _pipe(files)
             command = [sys.executable, "-I", "-S", inside.__file__, str(their_entered.fileno())]
@@ -129,7 +135,10 @@ class SandboxFactory:
     def _launch_in_bubblewrap(
         self, spec: SandboxSpec, command: list[str], their_entered: IO[bytes], files: ExitStack
     ) -> tuple[Sandbox, Setup]:
-        """Bubblewrap waits for its arguments, and so starts nothing before it has its limits."""
+        """Start bubblewrap, and return its sandbox and the blocking function that lets it go on.
+
+        Bubblewrap waits for its arguments, and so starts nothing before it has its limits.
+        """
         as_root = os.geteuid() == 0
         their_args, args = _pipe(files)
         their_filter, filter_ = _pipe(files)
@@ -199,7 +208,7 @@ def _spawn(
     theirs: Sequence[IO[bytes]],
     cwd: Path = Path("/"),
 ) -> subprocess.Popen[bytes]:
-    """Both its streams go to the pipe that is its `stderr`, unless the order says otherwise."""
+    """Start the process with both streams on its `stderr` pipe, unless the spec has a stdout."""
     joined = ["/bin/sh", "-c", 'exec "$@"' + (" >&2" if spec.stdout is None else ""), "sh"]
     process = spawn(
         [*joined, *command],

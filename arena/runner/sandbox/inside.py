@@ -13,6 +13,7 @@ NOBODY = 65534
 
 
 def main(entered: int, command: str, limits: list[str]) -> None:
+    """Give up root, set the limits, write a byte to `entered`, and become the command."""
     if os.environ.pop("ARENA_DROP_ROOT", ""):
         os.setgroups([])
         os.setresgid(NOBODY, NOBODY, NOBODY)

@@ -16,8 +16,10 @@ _PACKAGES = [Path(str(package.__file__)).parent for package in (arena, fishbot)]
 
 
 class Mounts:
+    """The read-only folders that every sandbox gets, and the environment that goes with them."""
+
     def __init__(self, toolchains: Sequence[Path], hidden: Iterable[Path]) -> None:
-        """`hidden` folders are covered up even if they lie inside one that is shown."""
+        """Find the machine's tools. A `hidden` folder is covered even inside one that is shown."""
         found = [Path(tool).resolve() for tool in map(shutil.which, ("node", "java")) if tool]
         # A JDK is its whole folder. Node is one file, in a folder that may hold anything.
         tools = [t.parents[1] if (t.parents[1] / "release").is_file() else t for t in found]
@@ -38,7 +40,7 @@ class Mounts:
         }
 
     def arguments(self) -> Iterator[str]:
-        """For bubblewrap."""
+        """Yield the bubblewrap arguments that mount the shown folders and cover the hidden ones."""
         roots = [Path(name) for name in _SYSTEM if Path(name).exists()]
         for root in roots:
             link = ("--symlink", str(root.readlink())) if root.is_symlink() else None
@@ -54,14 +56,19 @@ class Mounts:
 
 
 def bind(source: Path, target: Path) -> Iterator[str]:
-    """Left to itself, bubblewrap would make the folders above it for root alone."""
+    """Yield the bubblewrap arguments that show `source` at `target`, read-only.
+
+    They also make the folders above it, which bubblewrap would make for root alone.
+    """
     for parent in reversed(target.parents[:-1]):
         yield from ("--perms", "0755", "--dir", str(parent))
     yield from ("--ro-bind", str(source), str(target))
 
 
 def _python() -> Iterator[Path]:
-    """The parts of its prefixes that are Python's, since a prefix can be a project or a home."""
+    """Yield the parts of Python's prefixes that are its own, as a prefix can be a project or a
+    home.
+    """
     for prefix in map(Path, {sys.prefix, sys.base_prefix, os.path.realpath(sys.base_prefix)}):
         yield from (prefix / part for part in ("bin", "lib", "lib64", "include", "pyvenv.cfg"))
     yield from (*_libraries(), *_PACKAGES)

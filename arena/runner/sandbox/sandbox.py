@@ -18,13 +18,15 @@ _MOST_OUTPUT_MB = 128  # between two takes of it
 
 
 class Sandbox:
+    """A running command that can be frozen and killed, and whose output and memory are watched."""
+
     def __init__(
         self, process: subprocess.Popen[bytes], megabytes: int, cgroup: Cgroup | None
     ) -> None:
         self.output, self.pid, self.megabytes = Output(), process.pid, megabytes
         self._loop = asyncio.get_running_loop()
         self.ended: asyncio.Future[int] = self._loop.create_future()
-        """Its exit status. Wait for it with `asyncio.wait`, which never cancels it."""
+        """The exit status. Wait for it with `asyncio.wait`, which never cancels it."""
         self._frozen = self._watched = self._check_due = False
         self._process, self._cgroup = process, cgroup
         self._core: int | None = None
@@ -37,32 +39,37 @@ class Sandbox:
 
     @property
     def broken_limit(self) -> str:
-        """The limit that it has broken, if any, as a sentence."""
+        """Return a sentence about the limit that the command has broken, or "" if there is none."""
         if not self._broken_limit and self._cgroup and self._cgroup.ran_out_of_memory():
             self._broken_limit = self._too_large()
         return self._broken_limit
 
     def ending(self) -> str:
+        """Return a sentence about how the command ended. Call it only once `ended` is done."""
         return self.broken_limit or f"It {failures.ending(self.ended.result())}."
 
     def freeze(self) -> None:
+        """Suspend all the processes until `thaw`."""
         self._frozen = True
         self._signal(signal.SIGSTOP)
 
     def thaw(self) -> None:
+        """Let the frozen processes run again."""
         self._frozen = False
         self._signal(signal.SIGCONT)
         self._schedule_memory_check()
 
     def kill(self) -> None:
+        """Kill all the processes, frozen or not. `ended` says when they have gone."""
         self._signal(signal.SIGKILL)
 
     def stop_for(self, broken_limit: str) -> None:
+        """Kill the sandbox for breaking a limit. The first such sentence is the one reported."""
         self._broken_limit = self._broken_limit or broken_limit
         self.kill()
 
     def pin(self, core: int) -> None:
-        """Move all its threads to one core. It must be frozen, or not yet have any."""
+        """Move all the threads to one core. The sandbox must be frozen, or have none yet."""
         if core != self._core and hasattr(os, "sched_setaffinity"):
             self._core = core
             for pid in self._members():
@@ -72,13 +79,14 @@ class Sandbox:
                             os.sched_setaffinity(int(thread.name), {core})
 
     def take_output(self) -> str:
+        """Return what the command has printed since the last call."""
         for _ in range(16):  # a pipe holds no more
             if self.ended.done() or not self._read():
                 break
         return self.output.take()
 
     def watch_memory(self) -> None:
-        """From now on, whenever it has run. It is for a box with no cgroup."""
+        """Poll the memory in use whenever the command runs, for a sandbox that has no cgroup."""
         self._watched = True
         self._schedule_memory_check()
 

@@ -23,9 +23,9 @@ class _Rule(NamedTuple):
     numbers: tuple[int, int]
     """The call's number on each of the architectures."""
     error: int = errno.ENOSYS
-    """0 pretends that it worked."""
+    """The errno to return. 0 pretends that the call worked."""
     tests: tuple[tuple[int, int, int], ...] = ()
-    """It applies only if each (argument, mask, value) holds."""
+    """The rule applies only if each (argument, mask, value) holds."""
 
 
 def _signalling(numbers: tuple[int, int], argument: int) -> _Rule:
@@ -73,7 +73,10 @@ _RULES = {
 
 
 def program() -> bytes:
-    """Classic BPF over `struct seccomp_data`: the number, the architecture, then the arguments."""
+    """Return the filter as classic BPF. Raises Unavailable on an unknown architecture.
+
+    The filter reads `struct seccomp_data`: the number, the architecture, then the arguments.
+    """
     if (machine := platform.machine()) not in _ARCHITECTURES:
         raise Unavailable(f"The sandbox works on x86_64 and aarch64, not on {machine}.")
     column = list(_ARCHITECTURES).index(machine)

@@ -1,4 +1,4 @@
-"""How to reach an arena."""
+"""An arena's addresses, and the gRPC channels and metadata with which to call it."""
 
 import ipaddress
 import os
@@ -27,8 +27,10 @@ _OPTIONS = {
 
 @dataclass(frozen=True, slots=True)
 class Target:
+    """The addresses of an arena's servers, and whether and how to use TLS with them."""
+
     address: str
-    """Those of an arena's servers, with commas between. Channels lead to the first."""
+    """The servers' addresses, with commas between. Channels lead to the first."""
     tls: bool = False
     tls_ca: Path | None = None
 
@@ -36,7 +38,7 @@ class Target:
     def of(
         address: str | None, tls: bool | None, tls_ca: str | os.PathLike[str] | None
     ) -> "Target":
-        """Fill what is not given from the environment. Raises ValueError."""
+        """Return a target, with what is not given taken from the environment. Raises ValueError."""
         address = (address or os.environ.get("ARENA_ADDR") or DEFAULT_ADDRESS).strip()
         if not address.startswith("unix:"):
             address = ",".join(dict.fromkeys(map(_with_port, address.split(","))))
@@ -49,24 +51,28 @@ class Target:
 
     @property
     def servers(self) -> list["Target"]:
-        """A target for each address."""
+        """Return a target for each address, in order."""
         addresses = [self.address] if self._is_socket else self.address.split(",")
         return [replace(self, address=address) for address in addresses]
 
     @property
     def has_standby(self) -> bool:
+        """Return whether there is more than one address, so that another server could take over."""
         return len(self.servers) > 1
 
     @property
     def first(self) -> str:
+        """Return the address to which channels lead."""
         return self.servers[0].address
 
     @property
     def host(self) -> str:
+        """Return the first address's host, in lower case and without its port or brackets."""
         return self.first.rpartition(":")[0].strip("[]").lower()
 
     @property
     def is_local(self) -> bool:
+        """Return whether the first address is a Unix socket or a loopback address."""
         return self._is_socket or is_loopback(self.host)
 
     @property
@@ -74,11 +80,13 @@ class Target:
         return self.address.startswith("unix:")
 
     def channel(self) -> grpc.Channel:
+        """Return a new blocking channel to the first address."""
         if self.tls:
             return grpc.secure_channel(self.first, self._credentials(), self._options())
         return grpc.insecure_channel(self.first, self._options())
 
     def async_channel(self) -> grpc.aio.Channel:
+        """Return a new asyncio channel to the first address."""
         if self.tls:
             return grpc.aio.secure_channel(self.first, self._credentials(), self._options())
         return grpc.aio.insecure_channel(self.first, self._options())
@@ -107,6 +115,7 @@ def _with_port(address: str) -> str:
 
 
 def is_loopback(host: str) -> bool:
+    """Return whether the host is `localhost` or a loopback address, without asking DNS."""
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
@@ -114,7 +123,7 @@ def is_loopback(host: str) -> bool:
 
 
 def authorization(token: str | None) -> tuple[tuple[str, str], ...]:
-    """The metadata for a token. Raises ValueError."""
+    """Return the call metadata that carries a token, or none for no token. Raises ValueError."""
     if not token:
         return ()
     if not re.fullmatch(r"[!-~]+", token.strip()):

@@ -1,4 +1,4 @@
-"""Finding the active one among an arena's servers.
+"""The search for the active one among an arena's servers.
 
 They are asked for the arena, not for their health: one that is stopping or waiting for Redis is
 unhealthy, but it still has its bots' games.
@@ -28,7 +28,7 @@ class _State(IntEnum):
 
 
 def active_first(target: Target) -> Target:
-    """The same servers, led by the active one or else by the likeliest to become it."""
+    """Return the same servers, led by the active one or else by the likeliest to become it."""
     if not target.has_standby:
         return target
     states = _ask(target)
@@ -36,16 +36,19 @@ def active_first(target: Target) -> Target:
 
 
 def active(target: Target) -> str | None:
+    """Ask the servers, and return the active one's address, or None if none is active."""
     return next((address for address, s in _ask(target).items() if s is _State.ACTIVE), None)
 
 
 def pushback(error: Any) -> float:
-    """How many seconds a server that has turned a call away asks its caller to wait, if any."""
+    """Return the seconds that a server which turned a call away asks its caller to wait, or 0."""
     return int(dict(error.trailing_metadata() or ()).get("grpc-retry-pushback-ms", 0)) / 1000
 
 
 def _ask(target: Target) -> dict[str, _State]:
-    """All at once, and only until one is active, so that a silent one holds nobody up."""
+    """Ask all the servers at once, and only until one is active, so that a silent one delays
+    nobody.
+    """
     states = {server.address: _State.SILENT for server in target.servers}
     answers: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
     with ExitStack() as stack:

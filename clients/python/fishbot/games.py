@@ -30,7 +30,7 @@ class _Game:
 
 
 class RunningGames:
-    """They outlive any one stream."""
+    """The games that one bot is playing. They outlive any one stream."""
 
     def __init__(self, decide: Decide, capacity: int) -> None:
         self.running: dict[str, _Game] = {}
@@ -45,10 +45,12 @@ class RunningGames:
         self._loop = asyncio.get_running_loop()
 
     def close(self) -> None:
+        """Abandon the open turns, so that no more calls start and no more replies are queued."""
         for game in self.running.values():
             game.turn_id = 0
 
     def receive(self, frame: pb.PlayResponse) -> None:
+        """Take in a frame from the referee, and hand its new turns to the bot's threads."""
         received = time.monotonic()
         for start in frame.starts:
             self.running.setdefault(start.game_id, _Game(start.seat, tuple(start.bots)))
@@ -73,7 +75,7 @@ class RunningGames:
             log.warning("%s", notice)
 
     def take_replies(self) -> pb.PlayRequest:
-        """All that are ready, in one frame."""
+        """Return one frame with all the replies that are ready, and forget them."""
         self.has_outgoing.clear()
         self._signalled = False
         frame = pb.PlayRequest()

@@ -1,4 +1,4 @@
-"""Loading a bot from its file, and naming its version after its code."""
+"""A loader for a bot's file, which also names the bot's version after its code."""
 
 import hashlib
 import importlib.util
@@ -12,13 +12,13 @@ from fishbot.turn import Choose
 
 
 class NotABot(Exception):
-    pass
+    """The file is not Python, or has no ordinary function `choose`."""
 
 
 def load(path: Path) -> tuple[Choose, str]:
-    """The file's `choose`, and a hash of it and of the files beside it that it imports.
+    """Return the file's `choose`, and a hash of the file and of those beside it that it imports.
 
-    Whatever the file itself raises passes through.
+    Raises NotABot. Whatever the file itself raises passes through.
     """
     folder = path.resolve().parent
     spec = importlib.util.spec_from_file_location(_module_name(path), path.resolve())
@@ -38,13 +38,13 @@ def load(path: Path) -> tuple[Choose, str]:
 
 
 def _module_name(path: Path) -> str:
-    """Its own where that is free, so that `multiprocessing` can import it in another process."""
+    """Return the file's own name if that is free, so that `multiprocessing` can import it."""
     taken = path.stem in sys.modules or path.stem in sys.stdlib_module_names
     return "__bot__" if taken or "." in path.stem else path.stem
 
 
 def version_of(choose: Choose) -> str:
-    """A hash of the file that defines the function, if there is one."""
+    """Return a hash of the file that defines the function, or "" if there is no such file."""
     with suppress(OSError, TypeError):
         return _hash([Path(inspect.getfile(choose))])
     return ""

@@ -1,4 +1,7 @@
-"""A bot's folder as one archive, without what no bot needs."""
+"""The rule for what no bot needs in an upload, and the packing of a folder without it.
+
+The server applies the same rule to archives, so that a folder and its zip are the same version.
+"""
 
 import os
 import tarfile

@@ -19,17 +19,23 @@ _UNREACHED = ("failed to connect", "DNS resolution", "errors resolving")
 
 
 class RetryingChannel:
+    """A channel that moves to the active server when a retried call finds its own away."""
+
     def __init__(self, target: Target) -> None:
         self.target = target
         self._dialled = target.channel()
         self.channel = cast(grpc.Channel, _Forwarding(lambda: self._dialled))
-        """For stubs, whose calls then go to the server that was dialled last."""
+        """The channel for stubs, whose calls go to the server that was dialled last."""
 
     def close(self) -> None:
+        """Close the channel to the server that was dialled last."""
         self._dialled.close()
 
     def call_with_retry(self, attempt: Callable[[], R], repeatable: bool) -> R:
-        """A call that may have been carried out is made again only if it is `repeatable`."""
+        """Return what `attempt` returns, trying again while that may help. Raises RpcError.
+
+        A call that may have been carried out is made again only if it is `repeatable`.
+        """
         standby, misses = self.target.has_standby, 0
         until = 0.0
         while True:
@@ -51,7 +57,7 @@ class RetryingChannel:
 
 
 def is_unreached(error: Any) -> bool:
-    """Whether the call failed before any server had it."""
+    """Return whether the call failed before any server had it."""
     away = error.code() is grpc.StatusCode.UNAVAILABLE
     return away and any(sign in str(error.details()) for sign in _UNREACHED)
 

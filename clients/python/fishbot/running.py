@@ -1,4 +1,4 @@
-"""Playing a bot from a program."""
+"""The entry points `play` and `run`, which connect a bot's function to an arena."""
 
 import asyncio
 import logging
@@ -56,6 +56,7 @@ async def play(
 async def connect_and_play(
     decide: Decide, target: Target, token: str, hello: Hello, stop: asyncio.Event
 ) -> None:
+    """Answer turns with `decide` until `stop` is set and the games have ended. Raises Refused."""
     hello.instance_id = uuid.uuid4().hex
     games = RunningGames(decide, hello.capacity or 1)
     stopped = asyncio.create_task(stop.wait())
@@ -78,7 +79,7 @@ def run(
     tls: bool | None = None,
     tls_ca: str | os.PathLike[str] | None = None,
 ) -> None:
-    """`play` for a program that does nothing else, with results printed on standard error.
+    """Call `play` and block, printing results on standard error. The arguments are those of `play`.
 
     Ctrl-C or SIGTERM lets the running games end. A second one quits at once.
     """
@@ -99,13 +100,14 @@ def run(
 
 
 def log_to_terminal() -> None:
+    """Send the `fishbot` log to standard error, unless the program has set up logging itself."""
     if not log.hasHandlers():
         log.addHandler(logging.StreamHandler())
         log.setLevel(log.level or logging.INFO)
 
 
 def run_until_stopped(work: Callable[[asyncio.Event], Coroutine[None, None, None]]) -> None:
-    """Run on a new loop. The first signal sets the event, and the second cancels the work."""
+    """Run `work` on a new loop. The first signal sets its event, and the second cancels it."""
 
     async def main() -> None:
         stop, loop = asyncio.Event(), asyncio.get_running_loop()

@@ -1,4 +1,4 @@
-"""Keeping a stream open to the arena: one after another, for as long as the bot runs."""
+"""A bot's streams to the arena: one after another, for as long as the bot runs."""
 
 import asyncio
 import logging
@@ -38,6 +38,8 @@ class Refused(Exception):
 
 
 class Streams:
+    """Keeps a Play stream open for a bot's games, and reconnects whenever the stream breaks."""
+
     def __init__(
         self, target: Target, token: str, hello: pb.Hello, games: RunningGames, stop: asyncio.Event
     ) -> None:
@@ -47,7 +49,7 @@ class Streams:
         self._welcomed = False
 
     async def run(self) -> None:
-        """Return when `stop` has been set and the running games have ended."""
+        """Play until `stop` has been set and the running games have ended. Raises Refused."""
         while True:
             if self._target.has_standby:
                 self._target = await asyncio.to_thread(active_first, self._target)

@@ -1,4 +1,4 @@
-"""Handing a bot's code to the arena, which then runs it."""
+"""The upload of a bot's code to the arena, which then runs it."""
 
 import os
 import tempfile
@@ -29,7 +29,7 @@ _OUTAGE = 120  # seconds for which a wait outlasts the server
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """What came of a submission."""
+    """The outcome of a submission: its version, whether it passed, and its trial's report."""
 
     version: str
     passed: bool | None
@@ -72,7 +72,10 @@ def submit(
 
 
 def upload(target: Target, token: str, bot: str, code: Path | dict[Path, Path]) -> pb.Submission:
-    """`code` is a file, a folder, or files by their names in the bot. Raises RpcError."""
+    """Send a bot's code, and return the new submission. Raises RpcError or Refused.
+
+    `code` is a file, a folder, or files by their names in the bot.
+    """
     with ExitStack() as stack:
         if isinstance(code, Path) and not code.is_dir():
             path = code
@@ -94,6 +97,7 @@ def upload(target: Target, token: str, bot: str, code: Path | dict[Path, Path]) 
 
 
 def folder_files(folder: Path) -> dict[Path, Path]:
+    """Return the files to upload, by their names in the bot. Raises Refused if too many."""
     files = {}
     for path in wanted_files(folder):
         files[path] = folder / path
@@ -108,7 +112,10 @@ def await_trial(
     submission: pb.Submission,
     on_pending: Callable[[str], None] = lambda report: None,
 ) -> pb.Submission:
-    """Raises RpcError."""
+    """Poll until the submission's trial has ended, and return the submission. Raises RpcError.
+
+    `on_pending` gets the report of what the trial is waiting for, before each poll.
+    """
     request = pb.GetSubmissionRequest(bot=submission.bot, number=submission.number)
     heard = time.monotonic()
     while submission.state == pb.SUBMISSION_STATE_PENDING:

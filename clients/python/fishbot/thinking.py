@@ -1,4 +1,4 @@
-"""Calling the author's function, off the I/O loop, and reporting what goes wrong in it."""
+"""The threads that call the author's function off the I/O loop, and the report if it fails."""
 
 import logging
 import operator
@@ -21,7 +21,11 @@ _LONGEST_NOTE = 200
 def decide(
     choose: Choose, turn: Turn, let_through: tuple[type[BaseException], ...] = ()
 ) -> tuple[int | None, str]:
-    """The action and note to send. A failure sends no action, which forfeits at once."""
+    """Call `choose`, and return the action and note to send.
+
+    A failure is logged and gives no action, which forfeits at once. Errors in `let_through` are
+    raised instead.
+    """
     try:
         chosen: object = choose(turn)
     except let_through:
@@ -52,9 +56,9 @@ def _sendable(note: object) -> str:
 class BotThreads:
     """Threads that take jobs from one queue, for all the bots in a process.
 
-    Only one sleeping thread is roused at a time, and it rouses the next if it finds more waiting.
-    So a bot that thinks or sleeps gets a thread for each game, while a quick one has answered a
-    whole frame before a second thread gets to run. An executor would wake one for every turn.
+    Only one sleeping thread is woken at a time, and it wakes the next if it finds more waiting. So
+    a bot that thinks or sleeps gets a thread for each game, while a quick one has answered a whole
+    frame before a second thread gets to run. An executor would wake one for every turn.
     """
 
     def __init__(self) -> None:
@@ -64,10 +68,11 @@ class BotThreads:
         self._lock = threading.Lock()
 
     def submit(self, jobs: list[Callable[[], None]]) -> None:
-        """They wait for `rouse`, unless a thread is awake."""
+        """Queue the jobs. They wait for `wake_one`, unless a thread is awake."""
         self._jobs.extend(jobs)
 
     def wake_one(self) -> None:
+        """Wake or start one thread, unless there are no jobs or one is already waking."""
         with self._lock:
             if self._waking or not self._jobs:
                 return

@@ -17,20 +17,23 @@ class Turn:
         self.bots = bots
         """Everyone's names, in seat order."""
         self.legal_actions: list[Action] = list(map(ACTIONS.__getitem__, message.legal_actions[:]))
-        """Never empty."""
+        """The actions that the bot may return. The list is never empty."""
         self.note = ""
         """Set it to say something in the replay, in up to 200 characters."""
 
     @property
     def game_id(self) -> str:
+        """Return the game's id, which is the same in all its turns."""
         return self._message.game_id
 
     @property
     def seat(self) -> int:
+        """Return this bot's seat, from 0, which is its index in `bots` and `position.players`."""
         return self._message.seat
 
     @cached_property
     def position(self) -> Position:
+        """Return the position, with this bot's seat to act."""
         shown = self._message.position
         players = [
             Player(tuple(p.penguins), p.unplaced, p.fish, p.floes, p.forfeited)
@@ -40,17 +43,17 @@ class Turn:
 
     @property
     def recent_actions(self) -> list[Action]:
-        """What the others have played since this seat's last action, oldest first."""
+        """Return what the others have played since this seat's last action, oldest first."""
         return [ACTIONS[action] for action in self._message.recent_actions]
 
     @property
     def time_left_ms(self) -> float:
-        """How long is left to answer at this moment, the bank included."""
+        """Return how long is left to answer at this moment, the bank included."""
         return max(0.0, self._message.time_left_ms - 1000 * (time.monotonic() - self._received))
 
     @property
     def bank_ms(self) -> int:
-        """The part of the turn's time that comes from the bank, which has to last the game."""
+        """Return the part of the turn's time that comes from the bank, which must last the game."""
         return self._message.bank_ms
 
 
