@@ -8,10 +8,10 @@ from redis import exceptions
 from arena.common import metrics
 from arena.common.errors import LeaseLost, Unavailable
 from arena.store import keys
-from arena.store.link import Command as Command
-from arena.store.link import Link
-from arena.store.link import Value as Value
 from arena.store.location import Location
+from arena.store.redis_connection import Command as Command
+from arena.store.redis_connection import Link
+from arena.store.redis_connection import Value as Value
 
 _REPLICA_MS = 1000
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from arena.common.errors import Invalid, OverLimit
 from arena.common.text import duration, rough_duration
 from arena.competition import forecast
-from arena.competition.commitment import seed_hash
 from arena.competition.formats import StageResults
+from arena.competition.seed_hash import seed_hash
 from arena.competition.stage import Stage
 from arena.tournament.formats import setup_of
 from arena.tournament.scoreboard import Scoreboard

@@ -44,7 +44,9 @@ def checked_spec(requested: Tournament) -> Tournament:
         control.move_time_ms = 1000
     if max(control.move_time_ms, control.bank_ms) > LONGEST_TURN_MS:
         raise Invalid("The move time and the bank can each be at most 24h.")
-    # A request from a later version may name a format that arrives here as an unknown field.
-    default = "" if UnknownFieldSet(requested) else "round_robin"
+    # A request from a later version may name a format, which arrives here as unknown bytes.
+    unknown = UnknownFieldSet(requested)
+    has_message = any(isinstance(unknown[n].data, bytes) for n in range(len(unknown)))
+    default = "" if has_message else "round_robin"
     setup_of(requested, default).copy_options(tournament)
     return tournament

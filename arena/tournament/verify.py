@@ -10,8 +10,8 @@ from google.protobuf.message import Message
 from arena.common.errors import ArenaError, Invalid
 from arena.common.records import walkover_results
 from arena.common.text_files import json_values
-from arena.competition.commitment import seed_hash
 from arena.competition.formats import StageResults
+from arena.competition.seed_hash import seed_hash
 from arena.rules import record
 from arena.rules.board import deal
 from arena.rules.record import BadRecord, Record

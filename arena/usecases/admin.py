@@ -9,7 +9,7 @@ from arena.accounts.registry import Registry
 from arena.common.errors import WrongState
 from arena.common.settings import Settings
 from arena.hosted.versions import HostedVersions
-from arena.results.waiting import wait_for_results
+from arena.results.progress import wait_for_results
 from arena.scheduler.scheduler import Scheduler
 from arena.store import backup, schedules, tournaments
 from arena.store.bots import ADMIN

@@ -11,7 +11,7 @@ from arena.accounts.registry import Registry
 from arena.common.errors import NotFound, Replaced, WrongState
 from arena.common.profiles import is_house
 from arena.common.text import checked_length
-from arena.results.waiting import wait_for_results
+from arena.results.progress import wait_for_results
 from arena.scheduler.players import Players
 from arena.scheduler.scheduler import Scheduler
 from arena.scheduler.spectators import Spectators

@@ -141,7 +141,7 @@ def test_a_frozen_server_that_wakes_without_its_lease_counts_nothing(
     assert not serving(old) and audit(new, [id]).is_clean
 
 
-def test_a_house_bot_or_ledger_that_dies_comes_back_and_costs_nothing(new_arena, connect):
+def test_a_house_bot_or_results_worker_that_dies_comes_back_and_costs_nothing(new_arena, connect):
     arena = new_arena("--house-bots")
     bot = connect(arena)
     id = arena.create([bot.name, "house-greedy"], move_ms=3_600_000, patience_ms=0)

@@ -19,3 +19,8 @@ def test_a_format_from_a_later_version_is_refused(use):
     field_999_as_an_empty_message = b"\xba\x3e\x00"
     with pytest.raises(Invalid, match="does not know the tournament's format"):
         use(Tournament.FromString(field_999_as_an_empty_message))
+
+
+def test_a_flag_from_a_later_version_is_not_taken_for_a_format():
+    field_999_as_true = b"\xb8\x3e\x01"
+    assert checked_spec(Tournament.FromString(field_999_as_true)).HasField("round_robin")

@@ -10,7 +10,7 @@ from redis import exceptions
 from redis.asyncio import Redis
 
 from arena.store.location import Address, Location, connect
-from arena.store.sentinels import Sentinels
+from arena.store.redis_sentinel import Sentinels
 
 log = logging.getLogger(__name__)
 
