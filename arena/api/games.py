@@ -44,5 +44,14 @@ async def watch_game(call: Call, request: pb.WatchGameRequest) -> None:
 @service.rpc("VoidGame", Access.ADMIN)
 async def void_game(call: Call, request: pb.VoidGameRequest) -> pb.VoidGameResponse:
     """Void a game, so that it is played again."""
-    game = await call.usecases.games.void(request.id, request.reason, request.force)
+    game = await call.usecases.voids.void(request.id, request.reason, request.force)
     return pb.VoidGameResponse(game=game)
+
+
+@service.rpc("VoidRunnerGames", Access.ADMIN)
+async def void_runner_games(
+    call: Call, request: pb.VoidRunnerGamesRequest
+) -> pb.VoidRunnerGamesResponse:
+    """Void the games that one runner played in a span of time."""
+    voided, refusals = await call.usecases.voids.void_runner_games(request)
+    return pb.VoidRunnerGamesResponse(voided_ids=voided, refusals=refusals)

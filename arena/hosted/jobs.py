@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from arena.common.errors import ArenaError
 from arena.referee.clock import Clock
@@ -55,7 +56,7 @@ class HostedSeat(Session):
     def _lost_stream(self, _: str) -> None:
         """A stream that breaks during the game is the runner's fault, not the bot's."""
         if self.job and self.games:
-            self.job.lose()
+            self.job.lose(f"{self.bot}'s stream from runner {self.job.runner.about.name} broke.")
 
 
 class Job:
@@ -69,11 +70,15 @@ class Job:
         self.seats: list[HostedSeat] = []
         self.seated = asyncio.Event()
         """Set once every seat has its stream."""
+        self.start_time = datetime.now(UTC)
         self.on_lost: Callable[[], object] = lambda: None
+        self.fault = ""
+        """Why the runner's play of the game cannot count, as a sentence. Empty if it can."""
         self._late_turns: asyncio.Future[dict[int, int] | None] = asyncio.Future()
 
-    def lose(self) -> None:
+    def lose(self, why: str) -> None:
         """Note that the runner can no longer play the job or confirm anything about it."""
+        self.fault = self.fault or why
         self.confirm(None)
         self.on_lost()
 
@@ -91,4 +96,10 @@ class Job:
         turns = {seat: asked[seat] for seat in seats}
         question = pb.Lateness(job_id=self.id, turns=turns)
         self.runner.outgoing.put_nowait(pb.WorkResponse(question=question))
-        return await self._late_turns == turns
+        if await self._late_turns == turns:
+            return True
+        bots = " and ".join(game.bots[seat] for seat in seats)
+        self.fault = self.fault or (
+            f"{bots} ran out of time, but runner {self.runner.about.name} was held up meanwhile."
+        )
+        return False

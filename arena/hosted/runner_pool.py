@@ -48,6 +48,8 @@ class RunnerPool:
         """The seats whose streams have not opened yet, by the token that opens each."""
         self.on_room: Callable[[], None] = lambda: None
         """Called when a core may have come free."""
+        self.on_ability: Callable[[], None] = lambda: None
+        """Called when `free_for` may have changed from None or to None, for any version."""
         self._db, self._versions, self._clock = db, versions, clock
         self._ids, self._grace_ms = ids, grace_ms
         self._on_trial: set[tuple[str, int]] = set()
@@ -77,6 +79,21 @@ class RunnerPool:
         able = [r.free for r in self.runners if r.about.cores and version not in r.unfit]
         return sum(able) if able else None
 
+    def why_not(self, submission: Submission) -> str:
+        """Return a sentence that says why `free_for` finds no runner for a passed submission."""
+        if not self.cores:
+            return self.problem or "No runner is connected."
+        return f"Version {submission.version} of {submission.bot} does not start on any runner."
+
+    @property
+    def longest_start_ms(self) -> int:
+        """The longest that one version which hangs at its start can keep a game waiting."""
+        return sum(r.about.start_time_ms for r in self.runners if r.about.cores)
+
+    def waiting_trials(self) -> list[Submission]:
+        """Return the pending submissions that no core has yet, oldest first."""
+        return [s for s in self._versions.pending if (s.bot, s.number) not in self._on_trial]
+
     def trial_status(self, submission: Submission) -> str:
         """Return a sentence that says what a pending submission is waiting for."""
         if (submission.bot, submission.number) in self._on_trial:
@@ -97,6 +114,7 @@ class RunnerPool:
             log.warning("Runner %s can run no bots. %s", about.name, about.problem)
         else:
             self._sandbox_patience = math.inf
+        self.on_ability()
         self._use_free_cores()
         return runner
 
@@ -108,7 +126,8 @@ class RunnerPool:
             fields = {"runner": runner.about.name, "jobs": len(runner.jobs), "why": str(why)}
             log.info("Runner disconnected", extra=fields)
             for job in runner.jobs.values():
-                self._give_up(job)
+                self._give_up(job, f"Runner {runner.about.name} was lost. {why}")
+            self.on_ability()
             self._use_free_cores()
 
     def receive(self, runner: Runner, frame: pb.WorkRequest) -> None:
@@ -130,7 +149,10 @@ class RunnerPool:
                 self.drop(runner, Unavailable(f"The runner was silent for {_SILENCE:g} s."))
             elif runner.rest > 0 or runner.unfit:
                 runner.rest -= seconds
+                unfit = len(runner.unfit)
                 runner.unfit = {v: left - seconds for v, left in runner.unfit.items() if left > 0}
+                if len(runner.unfit) < unfit:
+                    self.on_ability()
                 self._use_free_cores()
         self._sandbox_patience -= seconds * bool(self.problem)
         self.start_trials()
@@ -204,6 +226,7 @@ class RunnerPool:
                         )
                     elif text:
                         entry = GameLog(game_id=job.game_id, version=code.version, text=text)
+                        entry.runner = job.runner.about.name
                         entry.end_time.GetCurrentTime()
                         await game_logs.add(self._db, code.bot, entry)
                 except LeaseLost:
@@ -248,22 +271,23 @@ class RunnerPool:
             if report.unfit_version:
                 runner.unfit[report.unfit_version] = _UNFIT
                 runner.refused.add(report.unfit_version)
+                self.on_ability()
             else:
                 self._last_error, runner.failures = report.error[:1000], runner.failures + 1
                 runner.rest = min(runner.failures / 2, _LONGEST_REST)
             bots = [code.bot for code in job.submissions.values()]
             fields = {"runner": runner.about.name, "bots": bots, "why": report.error[-1000:]}
             log.warning("A runner could not do a job, which will be tried again", extra=fields)
-            self._give_up(job)
+            self._give_up(job, f"Runner {runner.about.name} failed: {report.error[:200]}")
         else:
             self._last_error, runner.failures = "", 0
             runner.refused -= {code.version for code in job.submissions.values()}
-            job.lose()
+            job.lose(f"Runner {runner.about.name} ended its job early.")
             self._reports.put_nowait((job, report))
         self._use_free_cores()
 
-    def _give_up(self, job: Job) -> None:
-        job.lose()
+    def _give_up(self, job: Job, why: str) -> None:
+        job.lose(why)
         self._end_trial(job)
 
     def _end_trial(self, job: Job) -> None:

@@ -80,6 +80,7 @@ class LiveGames:
         live.task.add_done_callback(lambda _: self._end(live, order))
         if live.job:
             live.job.on_lost = live.interrupt
+            game.runner = live.job.runner.about.name
         self.games[game.id] = live
         return live
 
@@ -116,7 +117,8 @@ class LiveGames:
                     result.MergeFrom(no_show())
         if live.job and not await live.job.confirms_timeouts(game):
             log.warning(
-                "A runner held a bot up, so a game is played again", extra={"game": game.id}
+                "A runner held a bot up, so a game is played again",
+                extra={"game": game.id, "runner": game.runner},
             )
             return False
         game.end_time.GetCurrentTime()
@@ -148,7 +150,9 @@ def _count_and_log(game: Game) -> None:
             metrics.FORFEITED.labels(reason).inc()
             level = logging.DEBUG if result.ending == ENDING_NO_SHOW else logging.INFO
             fields = {"game": game.id, "bot": bot, "reason": reason, "why": result.explanation}
-            log.log(level, "Forfeit", extra=fields)
+            log.log(
+                level, "Forfeit", extra=fields | ({"runner": game.runner} if game.runner else {})
+            )
 
 
 def _base32(number: int) -> str:

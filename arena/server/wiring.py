@@ -36,6 +36,7 @@ from arena.usecases.status import ServerStatus
 from arena.usecases.submissions import Submissions
 from arena.usecases.throughput import Throughput
 from arena.usecases.tournaments import Tournaments
+from arena.usecases.voids import Voids
 
 log = logging.getLogger(__name__)
 
@@ -88,13 +89,14 @@ class Parts:
         self.usecases = UseCases(
             admin=Admin(db, registry, versions, scheduler, status, process.throughput, settings),
             bots=Bots(registry, players, limits, settings),
-            games=Games(db, registry, players, scheduler, Spectators(live_games), limits),
+            games=Games(db, registry, Spectators(live_games), limits),
             play=Play(registry, players, status, limits, settings),
             ratings=Ratings(db, registry),
             runners=Runners(db, registry, pool, status),
             schedules=Schedules(db, planner, tournaments, now),
             submissions=Submissions(db, registry, players, scheduler, process.spool, limits),
             tournaments=tournaments,
+            voids=Voids(db, players, scheduler),
         )
 
         lobby.on_change = versions.on_change = scheduler.bot_changed

@@ -16,20 +16,24 @@ _COMMIT = """
 local results, numbers, replays, notes, noted, voids = unpack(KEYS)
 local stored, i = {}, 2
 while i <= #ARGV do
-  local tournament, done, games, versions, attempts, id, slot, game, replay, said, void, seats =
-    unpack(ARGV, i, i + 11)
-  local first = i + 12
+  local tournament, done, games, versions, attempts, id, slot, game, replay, said, void,
+    runner, ended, seats = unpack(ARGV, i, i + 13)
+  local first = i + 14
   i = first + 3 * seats
-  if redis.call('HEXISTS', numbers, id) == 0
-      and redis.call('GETRANGE', done, slot, slot) ~= '\\1'
+  local earlier, is_stored = redis.call('HGET', numbers, id), 0
+  if earlier then
+    if redis.call('XRANGE', results, earlier, earlier)[1][2][2] == game then is_stored = 1 end
+  elseif redis.call('GETRANGE', done, slot, slot) ~= '\\1'
       and redis.call('HEXISTS', tournament, 'cancelled') == 0 then
     local n = redis.call('XLEN', results) + 1
+    is_stored = 1
     redis.call('XADD', results, n .. '-0', 'game', game)
     redis.call('HSET', numbers, id, n)
     if void == '' then redis.call('SETRANGE', done, slot, '\\1')
     else redis.call('HSET', voids, n, void) end
     redis.call('RPUSH', games, n)
     redis.call('HDEL', attempts, slot)
+    if runner ~= '' then redis.call('ZADD', runner, ended, n) end
     for seat = first, i - 1, 3 do
       redis.call('RPUSH', ARGV[seat], n)
       local came, version = ARGV[seat + 1], ARGV[seat + 2]
@@ -47,17 +51,19 @@ while i <= #ARGV do
       end
     end
   end
-  stored[#stored + 1] = redis.call('HEXISTS', numbers, id)
+  stored[#stored + 1] = is_stored
 end
 return stored
 """
 _VOID = """
 local numbers, voids, tournament, done, running = unpack(KEYS)
-local game, reason, id, slot, stages = unpack(ARGV)
+local reason, id, stages = unpack(ARGV, 1, 3)
 if (redis.call('HGET', tournament, 'stages') or '') ~= stages then return 0 end
-if redis.call('HSETNX', voids, redis.call('HGET', numbers, game), reason) == 1 then
-  redis.call('SETRANGE', done, slot, '\\0')
-  if redis.call('HEXISTS', tournament, 'cancelled') == 0 then redis.call('SADD', running, id) end
+for i = 4, #ARGV, 2 do
+  if redis.call('HSETNX', voids, redis.call('HGET', numbers, ARGV[i]), reason) == 1 then
+    redis.call('SETRANGE', done, ARGV[i + 1], '\\0')
+    if redis.call('HEXISTS', tournament, 'cancelled') == 0 then redis.call('SADD', running, id) end
+  end
 end
 return 1
 """
@@ -89,8 +95,9 @@ return {before(tonumber(first)), before(last + 1)}
 async def commit(db: Database, games: Sequence[Game], notes_quota: int = NOTES_QUOTA) -> list[bool]:
     """Store finished games, and return for each whether it is now stored.
 
-    A game is refused if its tournament is cancelled, or already has another result for that game
-    number. Committing the same game again changes nothing and returns True.
+    A game is refused if its tournament is cancelled or already has another result for that game
+    number, or if another game has its id. Committing the same game again changes nothing and
+    returns True.
     """
     args: list[Value] = [notes_quota]
     for game in games:
@@ -111,6 +118,8 @@ async def commit(db: Database, games: Sequence[Game], notes_quota: int = NOTES_Q
             game.replay.SerializeToString(),
             Game(notes=game.notes).SerializeToString() if game.notes else b"",
             _void_mark(game.void_reason) if game.HasField("void_reason") else b"",
+            game.runner and keys.runner_games(_host(game.runner)),
+            game.end_time.ToMilliseconds(),
             len(game.bots),
         )
         for bot, version, result in zip(game.bots, game.versions, game.results, strict=True):
@@ -119,21 +128,40 @@ async def commit(db: Database, games: Sequence[Game], notes_quota: int = NOTES_Q
     return [bool(stored) for stored in await db.write(_COMMIT, names, args)]
 
 
-async def void(db: Database, game: Game, reason: str, stages: Sequence[Stage]) -> bool:
-    """Mark a game as void, so that it no longer counts and is played again.
+async def void(db: Database, games: Sequence[Game], reason: str, stages: Sequence[Stage]) -> bool:
+    """Mark games of one tournament as void, so that they no longer count and are played again.
 
-    `stages` are its tournament's stages as the caller saw them. Returns False, and changes nothing,
+    `stages` are the tournament's stages as the caller saw them. Returns False, and changes nothing,
     if the tournament has gained a stage since.
     """
-    id = game.tournament_id
+    id = games[0].tournament_id
     names = keys.GAME_NUMBERS, keys.VOIDS, keys.tournament(id), keys.tournament_done(id)
-    args = game.id, _void_mark(reason), id, game.number, encode_stages(stages)
+    args: list[Value] = [_void_mark(reason), id, encode_stages(stages)]
+    for game in games:
+        args += game.id, game.number
     return bool(await db.write(_VOID, (*names, keys.RUNNING), args))
 
 
 async def voided(db: Database) -> list[Game]:
     """Return every voided game, without its replay or notes."""
     return await _fetch(db, await db.read("HKEYS", keys.VOIDS), ())
+
+
+async def played_on(
+    db: Database, runner: str, start_ms: int, end_ms: float, most: int
+) -> list[Game] | None:
+    """Return the games of a runner, or of all on one host, that ended from one time to another.
+
+    Return None if the host has more than `most` games in that span.
+    """
+    span = keys.runner_games(_host(runner)), start_ms, f"({end_ms}", "BYSCORE"
+    numbers = await db.read("ZRANGE", *span, "LIMIT", 0, most + 1)
+    if len(numbers) > most:
+        return None
+    found = []
+    for first in range(0, len(numbers), 200):  # in steps, so that no game waits for the parsing
+        found += await _fetch(db, numbers[first : first + 200], ())
+    return [game for game in found if runner in (game.runner, _host(game.runner))]
 
 
 async def get(db: Database, id: str) -> Game:
@@ -202,6 +230,11 @@ async def trim_replays(db: Database, keep: int) -> bool:
 async def _fetch(db: Database, numbers: Sequence[Value], extras: Sequence[str]) -> list[Game]:
     found = await db.run(_FETCH, (keys.RESULTS, keys.VOIDS, *extras), numbers) if numbers else []
     return [_join(*parts) for parts in found]
+
+
+def _host(runner: str) -> str:
+    """Return the HOST of a runner's name, HOST:PID."""
+    return runner.partition(":")[0]
 
 
 def _void_mark(reason: str) -> bytes:

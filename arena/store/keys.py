@@ -106,6 +106,11 @@ def bot_logged(name: str) -> str:
     return f"{PREFIX}bot:{name}:logged"
 
 
+def runner_games(host: str) -> str:
+    """Sorted set of the numbers in RESULTS of one host's games, by end time in ms. Derived."""
+    return f"{PREFIX}runner:{host}:games"
+
+
 def archive(digest: str) -> str:
     """Return the key of the list of a version's tar.gz, in pieces. Bounded by --code-quota-mb."""
     return f"{PREFIX}archive:{digest}"

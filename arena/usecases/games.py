@@ -1,47 +1,34 @@
-"""Showing stored and live games, and voiding a stored one."""
+"""Showing stored and live games."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 
 from arena.accounts.caller import Caller
 from arena.accounts.limits import CallerLimits
 from arena.accounts.registry import Registry
-from arena.common.errors import NotFound, Replaced, WrongState
-from arena.common.profiles import is_house
-from arena.common.text import checked_length
-from arena.results.progress import wait_for_results
-from arena.scheduler.players import Players
-from arena.scheduler.scheduler import Scheduler
+from arena.common.errors import NotFound, Replaced
 from arena.scheduler.spectators import Spectators
 from arena.store import games, tournaments
 from arena.store.database import Database
 from arena.usecases import paging
 from arena.usecases.paging import ListPage
-from arena.v1.game_pb2 import ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
-from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_CANCELLED, Tournament
-
-log = logging.getLogger(__name__)
 
 _WATCH_EVERY = 0.1  # seconds between a watcher's looks at its game
 
 
 class Games:
-    """What callers can do with games."""
+    """What callers can read about games."""
 
     def __init__(
         self,
         db: Database,
         registry: Registry,
-        players: Players,
-        scheduler: Scheduler,
         spectators: Spectators,
         limits: CallerLimits,
     ) -> None:
-        self._db, self._registry, self._players = db, registry, players
-        self._scheduler, self._spectators, self._limits = scheduler, spectators, limits
+        self._db, self._registry = db, registry
+        self._spectators, self._limits = spectators, limits
 
     async def get(self, id: str, allow_running: bool) -> Game:
         """Return a stored game, or if that is allowed what may be shown of a live one."""
@@ -96,43 +83,9 @@ class Games:
             ) from None
         await send(game)
 
-    async def void(self, id: str, reason: str, force: bool) -> Game:
-        """Take a game out of standings and ratings, have it played again, and return it."""
-        checked_length(reason, "reason", 200)
-        game = await games.get(self._db, id)
-        if not game.HasField("void_reason"):
-            await self._store_void(game, reason, force)
-        with suppress(TimeoutError):  # the void is stored, and the standings will follow
-            await asyncio.wait_for(wait_for_results(self._db), 30)
-        return await games.get(self._db, id)
-
     async def _check_filter(self, tournament_id: str, bot: str) -> str:
         """Raise NotFound for an unknown tournament or bot, and return the bot's proper name."""
         name = bot and self._registry.get(bot).name
         if tournament_id:
             await tournaments.get(self._db, tournament_id)
         return name
-
-    async def _store_void(self, game: Game, reason: str, force: bool) -> None:
-        tournament = await tournaments.get(self._db, game.tournament_id)
-        stages = await tournaments.stages(self._db, tournament)
-        in_latest_stage = game.number >= stages[-1].first_game
-        if in_latest_stage and not force and tournament.state != TOURNAMENT_STATE_CANCELLED:
-            self._check_can_replay(game, tournament)
-        if not (in_latest_stage and await games.void(self._db, game, reason, stages)):
-            raise WrongState(
-                f"A later round of tournament {tournament.id} was drawn from this result, "
-                "so it stands. Only games of the latest round can be voided."
-            )
-        log.info("Game voided", extra={"game": game.id, "reason": reason})
-        await self._scheduler.sync()
-
-    def _check_can_replay(self, game: Game, tournament: Tournament) -> None:
-        for bot, version, result in zip(game.bots, game.versions, game.results, strict=True):
-            exempt = result.ending == ENDING_NO_SHOW or bot in tournament.withdrawn_bots
-            ours = is_house(bot) or self._players.versions.find(bot, version)
-            if not (exempt or ours or self._players.lobby.able(bot, len(game.bots), version)):
-                raise WrongState(
-                    f"{bot} is not online as version {version!r}, so it would lose the replay as a "
-                    "no-show. Start that version first, or use --force."
-                )

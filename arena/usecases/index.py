@@ -11,11 +11,12 @@ from arena.usecases.runners import Runners
 from arena.usecases.schedules import Schedules
 from arena.usecases.submissions import Submissions
 from arena.usecases.tournaments import Tournaments
+from arena.usecases.voids import Voids
 
 
 @dataclass(frozen=True, slots=True)
 class UseCases:
-    """One field for each gRPC service."""
+    """The use cases, by the kind of thing that each deals with."""
 
     admin: Admin
     bots: Bots
@@ -26,3 +27,4 @@ class UseCases:
     schedules: Schedules
     submissions: Submissions
     tournaments: Tournaments
+    voids: Voids

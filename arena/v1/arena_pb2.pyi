@@ -84,18 +84,24 @@ class GetArenaResponse(google.protobuf.message.Message):
 
     ARENA_FIELD_NUMBER: builtins.int
     CALLER_BOT_FIELD_NUMBER: builtins.int
+    PROBLEMS_FIELD_NUMBER: builtins.int
     caller_bot: builtins.str
     """The bot whose token came with the call, if any."""
     @property
     def arena(self) -> global___Arena: ...
+    @property
+    def problems(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Only for the admin: what keeps the server from doing its work now, each as a sentence."""
+
     def __init__(
         self,
         *,
         arena: global___Arena | None = ...,
         caller_bot: builtins.str = ...,
+        problems: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["arena", b"arena"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["arena", b"arena", "caller_bot", b"caller_bot"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["arena", b"arena", "caller_bot", b"caller_bot", "problems", b"problems"]) -> None: ...
 
 global___GetArenaResponse = GetArenaResponse
 

@@ -50,6 +50,7 @@ class Game(google.protobuf.message.Message):
     NOTES_FIELD_NUMBER: builtins.int
     UNRATED_FIELD_NUMBER: builtins.int
     VOID_REASON_FIELD_NUMBER: builtins.int
+    RUNNER_FIELD_NUMBER: builtins.int
     id: builtins.str
     tournament_id: builtins.str
     number: builtins.int
@@ -61,6 +62,8 @@ class Game(google.protobuf.message.Message):
     unrated: builtins.bool
     void_reason: builtins.str
     """Set if the organiser has voided it. It then counts for nothing."""
+    runner: builtins.str
+    """The name of the runner that played its hosted seats. Empty if it had none."""
     @property
     def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
@@ -98,9 +101,10 @@ class Game(google.protobuf.message.Message):
         notes: collections.abc.Mapping[builtins.int, builtins.str] | None = ...,
         unrated: builtins.bool = ...,
         void_reason: builtins.str | None = ...,
+        runner: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_void_reason", b"_void_reason", "end_time", b"end_time", "replay", b"replay", "time_control", b"time_control", "void_reason", b"void_reason"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_void_reason", b"_void_reason", "board_number", b"board_number", "bots", b"bots", "end_time", b"end_time", "id", b"id", "notes", b"notes", "number", b"number", "replay", b"replay", "results", b"results", "time_control", b"time_control", "tournament_id", b"tournament_id", "unrated", b"unrated", "versions", b"versions", "void_reason", b"void_reason", "walkover", b"walkover"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_void_reason", b"_void_reason", "board_number", b"board_number", "bots", b"bots", "end_time", b"end_time", "id", b"id", "notes", b"notes", "number", b"number", "replay", b"replay", "results", b"results", "runner", b"runner", "time_control", b"time_control", "tournament_id", b"tournament_id", "unrated", b"unrated", "versions", b"versions", "void_reason", b"void_reason", "walkover", b"walkover"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_void_reason", b"_void_reason"]) -> typing.Literal["void_reason"] | None: ...
 
 global___Game = Game
@@ -379,3 +383,83 @@ class VoidGameResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["game", b"game"]) -> None: ...
 
 global___VoidGameResponse = VoidGameResponse
+
+@typing.final
+class VoidRunnerGamesRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RUNNER_FIELD_NUMBER: builtins.int
+    START_TIME_FIELD_NUMBER: builtins.int
+    END_TIME_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    FORCE_FIELD_NUMBER: builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: builtins.int
+    runner: builtins.str
+    """A runner's name, HOST:PID. HOST alone means every runner that has run on that machine."""
+    reason: builtins.str
+    """As in VoidGameRequest."""
+    force: builtins.bool
+    validate_only: builtins.bool
+    """Say what would happen, but void nothing."""
+    @property
+    def start_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """The games that ended at this time or later. It is required."""
+
+    @property
+    def end_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """The games that ended before this time. Unset means until now."""
+
+    def __init__(
+        self,
+        *,
+        runner: builtins.str = ...,
+        start_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        end_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        reason: builtins.str = ...,
+        force: builtins.bool = ...,
+        validate_only: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["end_time", b"end_time", "start_time", b"start_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["end_time", b"end_time", "force", b"force", "reason", b"reason", "runner", b"runner", "start_time", b"start_time", "validate_only", b"validate_only"]) -> None: ...
+
+global___VoidRunnerGamesRequest = VoidRunnerGamesRequest
+
+@typing.final
+class VoidRunnerGamesResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class RefusalsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
+    VOIDED_IDS_FIELD_NUMBER: builtins.int
+    REFUSALS_FIELD_NUMBER: builtins.int
+    @property
+    def voided_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The games that this call has voided, oldest first. Those that were void already are left out."""
+
+    @property
+    def refusals(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """The games that stand, by id, each with the reason why it cannot be voided."""
+
+    def __init__(
+        self,
+        *,
+        voided_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        refusals: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["refusals", b"refusals", "voided_ids", b"voided_ids"]) -> None: ...
+
+global___VoidRunnerGamesResponse = VoidRunnerGamesResponse

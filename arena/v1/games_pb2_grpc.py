@@ -61,6 +61,11 @@ class GameServiceStub(object):
                 request_serializer=arena_dot_v1_dot_games__pb2.VoidGameRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_games__pb2.VoidGameResponse.FromString,
                 _registered_method=True)
+        self.VoidRunnerGames = channel.unary_unary(
+                '/arena.v1.GameService/VoidRunnerGames',
+                request_serializer=arena_dot_v1_dot_games__pb2.VoidRunnerGamesRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_games__pb2.VoidRunnerGamesResponse.FromString,
+                _registered_method=True)
 
 
 class GameServiceServicer(object):
@@ -105,6 +110,14 @@ class GameServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def VoidRunnerGames(self, request, context):
+        """For the admin. Voids every game that one runner played in a span of time, as far as VoidGame
+        would. It takes at most 5,000 games at once.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GameServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -132,6 +145,11 @@ def add_GameServiceServicer_to_server(servicer, server):
                     servicer.VoidGame,
                     request_deserializer=arena_dot_v1_dot_games__pb2.VoidGameRequest.FromString,
                     response_serializer=arena_dot_v1_dot_games__pb2.VoidGameResponse.SerializeToString,
+            ),
+            'VoidRunnerGames': grpc.unary_unary_rpc_method_handler(
+                    servicer.VoidRunnerGames,
+                    request_deserializer=arena_dot_v1_dot_games__pb2.VoidRunnerGamesRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_games__pb2.VoidRunnerGamesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -271,6 +289,33 @@ class GameService(object):
             '/arena.v1.GameService/VoidGame',
             arena_dot_v1_dot_games__pb2.VoidGameRequest.SerializeToString,
             arena_dot_v1_dot_games__pb2.VoidGameResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def VoidRunnerGames(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.GameService/VoidRunnerGames',
+            arena_dot_v1_dot_games__pb2.VoidRunnerGamesRequest.SerializeToString,
+            arena_dot_v1_dot_games__pb2.VoidRunnerGamesResponse.FromString,
             options,
             channel_credentials,
             insecure,

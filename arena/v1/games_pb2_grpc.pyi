@@ -57,6 +57,14 @@ class GameServiceStub:
     tournament was cancelled. Refused once a later round of a bracket has been built on it.
     """
 
+    VoidRunnerGames: grpc.UnaryUnaryMultiCallable[
+        arena.v1.games_pb2.VoidRunnerGamesRequest,
+        arena.v1.games_pb2.VoidRunnerGamesResponse,
+    ]
+    """For the admin. Voids every game that one runner played in a span of time, as far as VoidGame
+    would. It takes at most 5,000 games at once.
+    """
+
 class GameServiceAsyncStub:
     """Gives out games. One that is still running has no results, end time or notes, and its replay
     holds a ply back while a game that was running beside it on its board could still copy it.
@@ -94,6 +102,14 @@ class GameServiceAsyncStub:
     ]
     """For the admin. Strikes a game from standings and ratings, and has it played again unless its
     tournament was cancelled. Refused once a later round of a bracket has been built on it.
+    """
+
+    VoidRunnerGames: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.games_pb2.VoidRunnerGamesRequest,
+        arena.v1.games_pb2.VoidRunnerGamesResponse,
+    ]
+    """For the admin. Voids every game that one runner played in a span of time, as far as VoidGame
+    would. It takes at most 5,000 games at once.
     """
 
 class GameServiceServicer(metaclass=abc.ABCMeta):
@@ -143,6 +159,16 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
     ) -> typing.Union[arena.v1.games_pb2.VoidGameResponse, collections.abc.Awaitable[arena.v1.games_pb2.VoidGameResponse]]:
         """For the admin. Strikes a game from standings and ratings, and has it played again unless its
         tournament was cancelled. Refused once a later round of a bracket has been built on it.
+        """
+
+    @abc.abstractmethod
+    def VoidRunnerGames(
+        self,
+        request: arena.v1.games_pb2.VoidRunnerGamesRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.games_pb2.VoidRunnerGamesResponse, collections.abc.Awaitable[arena.v1.games_pb2.VoidRunnerGamesResponse]]:
+        """For the admin. Voids every game that one runner played in a span of time, as far as VoidGame
+        would. It takes at most 5,000 games at once.
         """
 
 def add_GameServiceServicer_to_server(servicer: GameServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

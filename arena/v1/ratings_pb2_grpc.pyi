@@ -25,8 +25,9 @@ class RatingServiceStub:
         arena.v1.ratings_pb2.ListRatingsRequest,
         arena.v1.ratings_pb2.ListRatingsResponse,
     ]
-    """The leaderboard, best first: each bot with the version that played its latest rated game.
-    Retired bots are left out unless asked for by name.
+    """The leaderboard, best first: each bot with its current version, once that has rated games.
+    For a bot that is not hosted, that is the version in the newest tournament that it has played
+    in. Retired bots are left out unless asked for by name.
     """
 
     GetRating: grpc.UnaryUnaryMultiCallable[
@@ -48,8 +49,9 @@ class RatingServiceAsyncStub:
         arena.v1.ratings_pb2.ListRatingsRequest,
         arena.v1.ratings_pb2.ListRatingsResponse,
     ]
-    """The leaderboard, best first: each bot with the version that played its latest rated game.
-    Retired bots are left out unless asked for by name.
+    """The leaderboard, best first: each bot with its current version, once that has rated games.
+    For a bot that is not hosted, that is the version in the newest tournament that it has played
+    in. Retired bots are left out unless asked for by name.
     """
 
     GetRating: grpc.aio.UnaryUnaryMultiCallable[
@@ -73,8 +75,9 @@ class RatingServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.ratings_pb2.ListRatingsRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.ratings_pb2.ListRatingsResponse, collections.abc.Awaitable[arena.v1.ratings_pb2.ListRatingsResponse]]:
-        """The leaderboard, best first: each bot with the version that played its latest rated game.
-        Retired bots are left out unless asked for by name.
+        """The leaderboard, best first: each bot with its current version, once that has rated games.
+        For a bot that is not hosted, that is the version in the newest tournament that it has played
+        in. Retired bots are left out unless asked for by name.
         """
 
     @abc.abstractmethod

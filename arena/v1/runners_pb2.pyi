@@ -8,6 +8,7 @@ import collections.abc
 import google.protobuf.descriptor
 import google.protobuf.internal.containers
 import google.protobuf.message
+import google.protobuf.timestamp_pb2
 import typing
 
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
@@ -23,6 +24,8 @@ class Runner(google.protobuf.message.Message):
     SANDBOX_FIELD_NUMBER: builtins.int
     PROBLEM_FIELD_NUMBER: builtins.int
     JOBS_FIELD_NUMBER: builtins.int
+    START_TIME_MS_FIELD_NUMBER: builtins.int
+    RUNNING_JOBS_FIELD_NUMBER: builtins.int
     name: builtins.str
     """For people to read."""
     cores: builtins.int
@@ -33,6 +36,12 @@ class Runner(google.protobuf.message.Message):
     """Why it can run nothing."""
     jobs: builtins.int
     """Jobs that it has now. The arena fills this in."""
+    start_time_ms: builtins.int
+    """The time that it gives a bot to start."""
+    @property
+    def running_jobs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RunningJob]:
+        """What each of its busy cores is doing. The arena fills this in."""
+
     def __init__(
         self,
         *,
@@ -41,10 +50,78 @@ class Runner(google.protobuf.message.Message):
         sandbox: builtins.str = ...,
         problem: builtins.str = ...,
         jobs: builtins.int = ...,
+        start_time_ms: builtins.int = ...,
+        running_jobs: collections.abc.Iterable[global___RunningJob] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cores", b"cores", "jobs", b"jobs", "name", b"name", "problem", b"problem", "sandbox", b"sandbox"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cores", b"cores", "jobs", b"jobs", "name", b"name", "problem", b"problem", "running_jobs", b"running_jobs", "sandbox", b"sandbox", "start_time_ms", b"start_time_ms"]) -> None: ...
 
 global___Runner = Runner
+
+@typing.final
+class RunningJob(google.protobuf.message.Message):
+    """A job on one core of a runner."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOTS_FIELD_NUMBER: builtins.int
+    GAME_ID_FIELD_NUMBER: builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: builtins.int
+    STARTING_FIELD_NUMBER: builtins.int
+    START_TIME_FIELD_NUMBER: builtins.int
+    game_id: builtins.str
+    """Empty for a trial."""
+    tournament_id: builtins.str
+    """Empty for a trial."""
+    starting: builtins.bool
+    """The game's bots are still being built or started."""
+    @property
+    def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The hosted bots, in seat order."""
+
+    @property
+    def start_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    def __init__(
+        self,
+        *,
+        bots: collections.abc.Iterable[builtins.str] | None = ...,
+        game_id: builtins.str = ...,
+        tournament_id: builtins.str = ...,
+        starting: builtins.bool = ...,
+        start_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["start_time", b"start_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bots", b"bots", "game_id", b"game_id", "start_time", b"start_time", "starting", b"starting", "tournament_id", b"tournament_id"]) -> None: ...
+
+global___RunningJob = RunningJob
+
+@typing.final
+class QueuedWork(google.protobuf.message.Message):
+    """Work that needs a runner and has none yet."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: builtins.int
+    GAMES_FIELD_NUMBER: builtins.int
+    WAITING_FOR_FIELD_NUMBER: builtins.int
+    bot: builtins.str
+    """Set for a trial."""
+    tournament_id: builtins.str
+    """Set for the games that a tournament with hosted entrants has left in its present stage."""
+    games: builtins.int
+    waiting_for: builtins.str
+    """As sentences for people."""
+    def __init__(
+        self,
+        *,
+        bot: builtins.str = ...,
+        tournament_id: builtins.str = ...,
+        games: builtins.int = ...,
+        waiting_for: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "games", b"games", "tournament_id", b"tournament_id", "waiting_for", b"waiting_for"]) -> None: ...
+
+global___QueuedWork = QueuedWork
 
 @typing.final
 class WorkRequest(google.protobuf.message.Message):
@@ -316,17 +393,23 @@ class ListRunnersResponse(google.protobuf.message.Message):
 
     RUNNERS_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    QUEUE_FIELD_NUMBER: builtins.int
     next_page_token: builtins.str
     """Empty on the last page."""
     @property
     def runners(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Runner]: ...
+    @property
+    def queue(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___QueuedWork]:
+        """Only on the first page: up to 200 entries, trials first."""
+
     def __init__(
         self,
         *,
         runners: collections.abc.Iterable[global___Runner] | None = ...,
         next_page_token: builtins.str = ...,
+        queue: collections.abc.Iterable[global___QueuedWork] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["next_page_token", b"next_page_token", "runners", b"runners"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["next_page_token", b"next_page_token", "queue", b"queue", "runners", b"runners"]) -> None: ...
 
 global___ListRunnersResponse = ListRunnersResponse
 

@@ -81,6 +81,8 @@ class Tournament(google.protobuf.message.Message):
     MATCHES_FIELD_NUMBER: builtins.int
     SCHEDULE_FIELD_NUMBER: builtins.int
     OWNER_FIELD_NUMBER: builtins.int
+    WAITING_FOR_FIELD_NUMBER: builtins.int
+    HELD_GAMES_FIELD_NUMBER: builtins.int
     title: builtins.str
     """Free text, at most 100 characters."""
     players: builtins.int
@@ -125,6 +127,10 @@ class Tournament(google.protobuf.message.Message):
     """The schedule that started it, if any."""
     owner: builtins.str
     """The bot that started it, if any."""
+    waiting_for: builtins.str
+    """While it has not ended: why games that are left are not being played, as sentences for people.
+    Empty if nothing is in their way.
+    """
     @property
     def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The entrants' names. Empty means the bots with `tag`, or without one, every bot that is
@@ -169,6 +175,10 @@ class Tournament(google.protobuf.message.Message):
     def matches(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Match]:
         """Of a bracket, round by round, as far as they are known."""
 
+    @property
+    def held_games(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___HeldGame]:
+        """While it has not ended: the games that wait for the organiser, in order of number."""
+
     def __init__(
         self,
         *,
@@ -204,9 +214,11 @@ class Tournament(google.protobuf.message.Message):
         matches: collections.abc.Iterable[global___Match] | None = ...,
         schedule: builtins.str = ...,
         owner: builtins.str = ...,
+        waiting_for: builtins.str = ...,
+        held_games: collections.abc.Iterable[global___HeldGame] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "format", b"format", "gauntlet", b"gauntlet", "patience_ms", b"patience_ms", "round_robin", b"round_robin", "seed", b"seed", "time_control", b"time_control", "versions_as_of", b"versions_as_of"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "boards", b"boards", "bots", b"bots", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "groups", b"groups", "hosted_only", b"hosted_only", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "schedule", b"schedule", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "versions_as_of", b"versions_as_of", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "boards", b"boards", "bots", b"bots", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "groups", b"groups", "held_games", b"held_games", "hosted_only", b"hosted_only", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "schedule", b"schedule", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "versions_as_of", b"versions_as_of", "waiting_for", b"waiting_for", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_patience_ms", b"_patience_ms"]) -> typing.Literal["patience_ms"] | None: ...
     @typing.overload
@@ -215,6 +227,34 @@ class Tournament(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing.Literal["format", b"format"]) -> typing.Literal["round_robin", "bracket", "gauntlet"] | None: ...
 
 global___Tournament = Tournament
+
+@typing.final
+class HeldGame(google.protobuf.message.Message):
+    """A game that failed on runners several times, so that a bot may be the cause. It is not played
+    again until the tournament is resumed or one of its bots is withdrawn.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NUMBER_FIELD_NUMBER: builtins.int
+    BOTS_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    number: builtins.int
+    """Its place in the tournament's schedule, from 0."""
+    reason: builtins.str
+    """What went wrong the last time, as a sentence."""
+    @property
+    def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        number: builtins.int = ...,
+        bots: collections.abc.Iterable[builtins.str] | None = ...,
+        reason: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bots", b"bots", "number", b"number", "reason", b"reason"]) -> None: ...
+
+global___HeldGame = HeldGame
 
 @typing.final
 class RoundRobin(google.protobuf.message.Message):

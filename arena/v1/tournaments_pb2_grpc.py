@@ -124,7 +124,7 @@ class TournamentServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ResumeTournament(self, request, context):
-        """For the admin.
+        """For the admin. Ends a pause, and lets the held games be played again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -62,7 +62,7 @@ class TournamentServiceStub:
         arena.v1.tournaments_pb2.ResumeTournamentRequest,
         arena.v1.tournaments_pb2.ResumeTournamentResponse,
     ]
-    """For the admin."""
+    """For the admin. Ends a pause, and lets the held games be played again."""
 
     WithdrawBot: grpc.UnaryUnaryMultiCallable[
         arena.v1.tournaments_pb2.WithdrawBotRequest,
@@ -116,7 +116,7 @@ class TournamentServiceAsyncStub:
         arena.v1.tournaments_pb2.ResumeTournamentRequest,
         arena.v1.tournaments_pb2.ResumeTournamentResponse,
     ]
-    """For the admin."""
+    """For the admin. Ends a pause, and lets the held games be played again."""
 
     WithdrawBot: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.tournaments_pb2.WithdrawBotRequest,
@@ -184,7 +184,7 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.tournaments_pb2.ResumeTournamentRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.tournaments_pb2.ResumeTournamentResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.ResumeTournamentResponse]]:
-        """For the admin."""
+        """For the admin. Ends a pause, and lets the held games be played again."""
 
     @abc.abstractmethod
     def WithdrawBot(

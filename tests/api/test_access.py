@@ -47,6 +47,7 @@ ACCESS = {
     "ScheduleService.DeleteSchedule": "??--+",
     "ScheduleService.RunSchedule": "??--+",
     "GameService.VoidGame": "??--+",
+    "GameService.VoidRunnerGames": "??--+",
     "RatingService.GetRating": "r?+++",
     "RatingService.ListRecords": "r?+++",
     "GameService.GetGame": "r?+++",

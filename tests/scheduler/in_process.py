@@ -160,7 +160,7 @@ class Server:
         return await listing.between(0, await listing.count())
 
     async def void(self, game, force=False):
-        voiding = asyncio.create_task(self.usecases.games.void(game.id, "A test.", force))
+        voiding = asyncio.create_task(self.usecases.voids.void(game.id, "A test.", force))
         while not voiding.done():  # the void waits for the results worker
             await self.settle()
         return voiding.result()

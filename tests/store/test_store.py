@@ -145,7 +145,7 @@ def test_an_unsafe_redis_is_told_what_it_could_lose(db, run, outside_redis):
 def test_an_update_that_has_not_seen_a_void_is_refused(db, run):
     run(games.commit(db, [result("x", 0)]))
     found = run(games.results_after(db, 0, 10, 1))
-    assert run(games.void(db, found[0], "", [Stage(2, 5, [0, 1])]))
+    assert run(games.void(db, found[:1], "", [Stage(2, 5, [0, 1])]))
     assert not run(ResultsWorker(db, aggregates.Cursor(0, 0)).add(found))
     run(games.commit(db, [result("x", 0)]))  # a late retry must not bring it back
     assert run(games.Listing(db).count()) == 1
