@@ -74,8 +74,10 @@ class HostedVersions:
 
     def current(self, bot: str) -> str:
         """Return the bot's current version, or an empty string if it has none."""
-        passed = (s.version for s in reversed(self.submissions.get(bot, ())) if s.state == PASSED)
-        return next(passed, "")
+        latest = next(
+            (s for s in reversed(self.submissions.get(bot, ())) if s.state == PASSED), None
+        )
+        return latest.version if latest and not latest.deleted else ""
 
     def count_hosted(self) -> int:
         """Return how many bots have a current version."""
@@ -104,14 +106,19 @@ class HostedVersions:
         if sum(submission.state == PENDING for submission in theirs) >= _MOST_PENDING:
             raise OverLimit(f"{bot} has {_MOST_PENDING} trials waiting. Let one end first.")
 
+    async def earlier(self, bot: str, request_id: str) -> Submission | None:
+        """Return the submission that this `request_id` has made before, if any."""
+        async with self._lock:  # The first call may be between its write and its update of memory.
+            return await self._earlier(bot, request_id)
+
     async def submit(self, bot: str, digest: str, archive: Path, request_id: str) -> Submission:
         """Store an archive as the bot's next submission, and return that as pending.
 
         A repeated `request_id` returns the submission that it made before.
         """
         async with self._lock:
-            if earlier := await requests.answer(self._db, f"submit {bot}", request_id):
-                return self.get(bot, int(earlier))
+            if earlier := await self._earlier(bot, request_id):
+                return earlier
             with await asyncio.to_thread(archive.open, "rb") as file:
                 new = self._next(bot, SUBMITTED + digest[:10], digest, file.seek(0, 2), PENDING)
                 self._check_fits(new)
@@ -159,6 +166,10 @@ class HostedVersions:
             drop = [] if shared else stored.delete_commands(digest)
             await self._save([_changed(s, deleted=True) for s in same], drop)
         log.info("Version deleted", extra={"bot": bot, "version": version})
+
+    async def _earlier(self, bot: str, request_id: str) -> Submission | None:
+        number = await requests.answer(self._db, f"submit {bot}", request_id)
+        return self.get(bot, int(number)) if number else None
 
     def _next(self, bot: str, version: str, digest: str, size: int, state: int) -> Submission:
         new = Submission(bot=bot, number=len(self.submissions.get(bot, ())) + 1, size=size)
