@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
@@ -34,7 +35,7 @@ class Cgroup:
             if "memory" in paths:
                 own = Cgroup(*(root / name / paths[name] for name in _CONTROLLERS))
             else:
-                own = Cgroup(*[_delegated(root / paths[""], root)] * 3)
+                own = Cgroup(*[claim(root / paths[""], root)] * 3)
             own._sweep()
             own.child(64, 8).remove()
             return own
@@ -70,10 +71,15 @@ class Cgroup:
             (folder / "cgroup.procs").write_text(str(pid))
 
     def ran_out_of_memory(self) -> bool:
-        """Return whether the kernel has killed a process in the group for its use of memory."""
-        file = "memory.events" if self.memory == self.pids else "memory.oom_control"
+        """Return whether the kernel has killed a process because the group reached its own limit.
+
+        The kernel also counts the kills that it makes when the whole machine is short of memory.
+        """
         with suppress(OSError):
-            return bool(re.search(r"^oom_kill [1-9]", (self.memory / file).read_text(), re.M))
+            if self.memory == self.pids:
+                events = self.memory / "memory.events"
+                return _has_counted(events, "oom_kill") and _has_counted(events, "oom")
+            return _has_counted(self.memory / "memory.oom_control", "oom_kill") and self._was_full()
         return False
 
     def remove(self) -> bool:
@@ -86,6 +92,12 @@ class Cgroup:
     def _folders(self) -> set[Path]:
         return {self.memory, self.pids, self.cpu}
 
+    def _was_full(self) -> bool:
+        """Return whether a version 1 group's memory, or that and its swap, came near its limit."""
+        peaks = self.memory.glob("*.max_usage_in_bytes")
+        peak = max((int(file.read_text()) for file in peaks), default=0)
+        return peak > 0.95 * int((self.memory / "memory.limit_in_bytes").read_text())
+
     def _sweep(self) -> None:
         """Remove what killed runners have left."""
         for folder in self._folders():
@@ -95,19 +107,21 @@ class Cgroup:
                         group.rmdir()
 
 
-def _delegated(folder: Path, root: Path) -> Path:
-    """Enable the controllers for a version 2 group's children, and return its folder.
+def claim(folder: Path, root: Path) -> Path:
+    """Enable the controllers for the children of this process's version 2 group, and return it.
 
-    A group with limited children may hold no processes, so its own move to a leaf. Raises OSError.
+    A group with limited children may hold no processes, so its own move to a leaf. Raises OSError,
+    and changes nothing, if the group is not delegated.
     """
+    if str(os.getpid()) not in (folder / "cgroup.procs").read_text().split():
+        raise PermissionError("The mounted groups are those of another cgroup namespace.")
     folder = folder.parent if folder.name == _LEAF else folder
-    marked = {"user.delegate", "trusted.delegate"} & set(os.listxattr(folder))
-    if not (folder == root or marked or os.geteuid()):
-        raise PermissionError("Root could write to it, but it is the service manager's.")
+    if not _is_delegated(folder, root):
+        raise PermissionError("The group may be writable, but it is the service manager's.")
     control = folder / "cgroup.subtree_control"
     if not {"memory", "pids"} <= set(control.read_text().split()):
         if not {"memory", "pids"} <= set((folder / "cgroup.controllers").read_text().split()):
-            raise PermissionError("It lacks the controllers.")
+            raise PermissionError("The group lacks the controllers.")
         if (folder / "cgroup.type").exists():  # the machine's own root is exempt, and lacks this
             (folder / _LEAF).mkdir(exist_ok=True)
             for pid in (folder / "cgroup.procs").read_text().split():
@@ -117,3 +131,32 @@ def _delegated(folder: Path, root: Path) -> Path:
     with suppress(OSError):  # it is not always delegated
         control.write_text("+cpu")
     return folder
+
+
+def _is_delegated(folder: Path, root: Path) -> bool:
+    """Return whether a version 2 group was given to its processes to manage.
+
+    Being able to write to it shows nothing. Root can write to every group, and a user to all those
+    of the user's own systemd, such as a terminal's.
+    """
+    if folder == root:  # of a container or a machine, which is systemd's if that runs there
+        return not (root / "init.scope").exists()
+    # The system's systemd marks delegated groups, though before version 251 only root can see that.
+    if {"user.delegate", "trusted.delegate"} & set(os.listxattr(folder)):
+        return True
+    handed_over = folder.stat().st_uid == os.geteuid() != folder.parent.stat().st_uid
+    return handed_over or _systemd_delegates(folder.relative_to(root))
+
+
+def _systemd_delegates(group: Path) -> bool:
+    """Ask systemd whether the group's unit has Delegate=yes. A user's systemd marks no groups."""
+    manager = "--user" if any(part.startswith("user@") for part in group.parts) else "--system"
+    command = ["systemctl", manager, "show", "--property=Delegate,ControlGroup", "--", group.name]
+    with suppress(OSError, subprocess.TimeoutExpired):
+        shown = subprocess.run(command, capture_output=True, text=True, timeout=10, check=False)
+        return {"Delegate=yes", f"ControlGroup=/{group}"} <= set(shown.stdout.splitlines())
+    return False
+
+
+def _has_counted(file: Path, event: str) -> bool:
+    return bool(re.search(rf"^{event} [1-9]", file.read_text(), re.M))
