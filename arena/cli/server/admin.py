@@ -6,6 +6,7 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -25,34 +26,37 @@ File = Annotated[Path, typer.Argument(metavar="FILE", help="The backup file.")]
 
 @expand
 def backup(
-    file: File,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="The backup file, or a folder for dated backups.")
+    ],
     connection: Connection,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    keep: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="Then delete all but the folder's N latest dated backups."
+        ),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Save a whole running arena in one file."""
+    if file.is_dir():
+        file /= f"arena-{datetime.now(UTC):%Y-%m-%dT%H%M%SZ}.backup"
+    elif keep:
+        raise NotFound(f"There is no folder {file}. --keep needs one for its dated backups.")
     if file.exists() and not (force and file.is_file()):
         raise AlreadyExists(f"{file} exists. Name another file, or replace it with --force.")
     if not file.parent.is_dir():
         raise NotFound(f"There is no folder {file.parent}.")
-    # The file gets its name only once it is whole.
-    with (
-        connection.client() as client,
-        tempfile.TemporaryDirectory(dir=file.parent, prefix=".backup-") as folder,
-    ):
-        partial = Path(folder, "backup")
-        partial.touch(0o600)
-        with client.translating(), partial.open("wb") as raw:
-            with gzip.GzipFile("", "wb", 3, raw) as packed:
-                pieces = client.arena.Backup(pb.BackupRequest(), metadata=client.metadata)
-                packed.writelines(_with_progress(piece.data for piece in pieces))
-            raw.flush()
-            os.fsync(raw)
-        partial.replace(file)
+    _save(connection, file)
+    deleted = _prune(file, keep) if keep else []
+    size = file.stat().st_size
     if json:
-        print_json({"file": str(file), "bytes": file.stat().st_size})
+        print_json({"file": str(file), "bytes": size, "deleted": list(map(str, deleted))})
     else:
-        say(f"Saved the arena in {file} ({file.stat().st_size:,} bytes).")
+        say(f"Saved the arena in {file} ({size:,} bytes).")
+        for old in deleted:
+            say(f"Deleted {old}.")
 
 
 @expand
@@ -94,6 +98,35 @@ def rotate_admin_token(connection: Connection, json: Json = False) -> None:
         say(f"The admin token is now {token}")
     if connection.is_own(client.target):
         write_secret(connection.folder.admin_token_file, token)
+
+
+def _save(connection: Connection, file: Path) -> None:
+    """Write a backup, which gets the file's name only once it is whole and on the disk."""
+    with (
+        connection.client() as client,
+        tempfile.TemporaryDirectory(dir=file.parent, prefix=".backup-") as folder,
+    ):
+        partial = Path(folder, "backup")
+        partial.touch(0o600)
+        with client.translating(), partial.open("wb") as raw:
+            with gzip.GzipFile("", "wb", 3, raw) as packed:
+                pieces = client.arena.Backup(pb.BackupRequest(), metadata=client.metadata)
+                packed.writelines(_with_progress(piece.data for piece in pieces))
+            raw.flush()
+            os.fsync(raw)
+        partial.replace(file)
+
+
+def _prune(new: Path, keep: int) -> list[Path]:
+    """Delete the oldest dated backups beside `new` until `keep` are left, and return them.
+
+    The new one always stays, even if a wrong clock has given the others later dates.
+    """
+    others = set(new.parent.glob("arena-????-??-??T??????Z.backup")) - {new}
+    old = sorted(others, reverse=True)[keep - 1 :]
+    for file in old:
+        file.unlink()
+    return old
 
 
 def _pieces(file: Path) -> Iterator[bytes]:
