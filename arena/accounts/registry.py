@@ -39,14 +39,19 @@ class Registry:
         self._unsaved: set[str] = set()
         self._lock = asyncio.Lock()
 
-    async def load(self) -> None:
-        """Replace the copy with what Redis holds, and register any house bot that is new."""
+    async def load(self) -> set[str]:
+        """Replace the copy with what Redis holds, and register any house bot that is new.
+
+        Return the owners of the tokens that the copy had and Redis has not.
+        """
         async with self._lock:
             bots, self._credentials = await stored.load(self._db)
             self.bots = bots | {name: self.bots[name] for name in self._unsaved}
+            before = self._owners
             self._owners = {t: who for who, c in self._credentials.items() for t in c.tokens}
             for name in self._house - set(self.bots):
                 await self._save(name, Credentials(), _created(Bot(name=name, house=True)))
+            return {owner for digest, owner in before.items() if digest not in self._owners}
 
     def owner(self, token: str) -> str | None:
         """Return whose token this is: a bot's name, ADMIN or RUNNER. None if it is unknown."""

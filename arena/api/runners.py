@@ -35,9 +35,10 @@ async def fetch_code(call: Call, request: pb.FetchCodeRequest) -> None:
 
 @service.rpc("ListRunners", Access.ADMIN)
 async def list_runners(call: Call, request: pb.ListRunnersRequest) -> pb.ListRunnersResponse:
-    """Return a page of the connected runners."""
+    """Return a page of the connected runners, and with the first page their queue."""
     page = call.usecases.runners.page(request)
-    return pb.ListRunnersResponse(runners=page.items, next_page_token=page.next_token)
+    queue = [] if request.page_token else call.usecases.runners.queue()
+    return pb.ListRunnersResponse(runners=page.items, next_page_token=page.next_token, queue=queue)
 
 
 @service.rpc("RotateRunnerToken", Access.ADMIN)

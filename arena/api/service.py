@@ -1,12 +1,13 @@
 """Turning plain functions into a gRPC service.
 
-Each call is authenticated and measured, and its errors become status codes.
+Each call is authenticated and measured, and its errors become status codes. A call that has begun
+to write runs to its end, even if its caller leaves.
 """
 
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 import grpc
@@ -16,12 +17,13 @@ from google.protobuf.message import Message
 
 from arena.api.auth import Access, Authenticator
 from arena.common import metrics
+from arena.common.changes import run_to_the_end
 from arena.common.errors import ArenaError
 from arena.common.streams import Context, parse
 
 log = logging.getLogger(__name__)
 
-Handler = Callable[..., Awaitable[Any]]
+Handler = Callable[..., Coroutine[Any, Any, Any]]
 H = TypeVar("H", bound=Handler)
 
 _LONGEST_MESSAGE = 600  # a status travels as metadata, which clients limit
@@ -81,9 +83,8 @@ def _guarded(
         hints: tuple[tuple[str, str], ...] = ()
         try:
             call = authenticator.admit(context, access)
-            if method.client_streaming:
-                return await handler(call)
-            return await handler(call, parse(request_type, data))
+            request = () if method.client_streaming else (parse(request_type, data),)
+            return await run_to_the_end(handler(call, *request))
         except ArenaError as error:
             status, message = error.status, str(error)
             if error.retryable:

@@ -54,7 +54,7 @@ async def pause_tournament(
     call: Call, request: pb.PauseTournamentRequest
 ) -> pb.PauseTournamentResponse:
     """Pause a tournament."""
-    tournament = await call.usecases.tournaments.set_paused(request.id, True)
+    tournament = await call.usecases.tournaments.pause(request.id)
     return pb.PauseTournamentResponse(tournament=tournament)
 
 
@@ -63,7 +63,7 @@ async def resume_tournament(
     call: Call, request: pb.ResumeTournamentRequest
 ) -> pb.ResumeTournamentResponse:
     """Resume a tournament."""
-    tournament = await call.usecases.tournaments.set_paused(request.id, False)
+    tournament = await call.usecases.tournaments.resume(request.id)
     return pb.ResumeTournamentResponse(tournament=tournament)
 
 

@@ -68,6 +68,17 @@ RUNNER_FAILURES = Counter("arena_runner_failures_total", "Jobs that a runner cou
 HOSTED = Gauge("arena_bots_hosted", "Bots with a current submitted version.")
 TRIALS_PENDING = Gauge("arena_trials_pending", "Submissions without a verdict.")
 TRIALS = Counter("arena_trials_total", "Trials that have ended.", ["verdict"])
+HELD = Gauge("arena_games_held", "Games that are held for the organiser.")
+STALL_SECONDS = Gauge(
+    "arena_tournament_stall_seconds", "The longest that an unpaused tournament has stood still."
+)
+RESULTS_BACKLOG = Gauge("arena_results_backlog", "Games and voids that have yet to be counted.")
+RESULTS_LAG_SECONDS = Gauge(
+    "arena_results_lag_seconds", "How far standings and ratings are behind the stored games."
+)
+RESULTS_WORKER_FAILURES = Counter(
+    "arena_results_worker_failures_total", "Times that the results worker ended by itself."
+)
 
 for _verdict in ("passed", "failed"):
     TRIALS.labels(_verdict)

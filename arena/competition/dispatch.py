@@ -49,7 +49,8 @@ class Dispatcher:
     """
 
     def __init__(self) -> None:
-        self._queues: list[PendingGames] = []  # the one served longest ago comes first
+        self._turns: dict[PendingGames, int] = {}  # the queue with the lowest is served first
+        self._queues_of: dict[str, list[PendingGames]] = defaultdict(list)
         self._woken: dict[str, None] = {}  # in order of waking, without repeats
         self._boards: dict[tuple[str, int], set[int]] = defaultdict(set)  # in play, by bot and seed
         self._last_start: dict[str, int] = defaultdict(int)
@@ -64,12 +65,17 @@ class Dispatcher:
 
     def add(self, pending: PendingGames) -> None:
         """Start dispatching a tournament's games. The new tournament gets the next turn."""
-        self._queues.insert(0, pending)
-        self.wake(pending.bots)
+        self._turns[pending] = -next(self._starts)
+        for bot in pending.bots:
+            self._queues_of[bot].append(pending)
+            self._woken[bot] = None
+            self._note_room(pending, bot)
 
     def remove(self, pending: PendingGames) -> None:
         """Stop dispatching a tournament's games, and free any bots that were held for it."""
-        self._queues.remove(pending)
+        del self._turns[pending]
+        for bot in pending.bots:
+            self._queues_of[bot].remove(pending)
         if self._claim and self._claim.queue is pending:
             self._drop_claim(self._claim)
 
@@ -77,16 +83,16 @@ class Dispatcher:
         """Have `step` look at these bots again, because something has changed for them."""
         for bot in bots:
             self._woken[bot] = None
-            for queue in self._queues:
-                if bot in queue.entrant and self._has_room(queue, bot):
-                    queue.idle.add(queue.entrant[bot])
+            for queue in self._queues_of[bot]:
+                self._note_room(queue, bot)
 
     def wake_among(self, bots: Container[str]) -> None:
         """Wake every entrant that is in `bots`, those of the tournament next in turn first.
 
         This is for bots that share something which has come free, such as a runner's cores.
         """
-        self.wake([bot for queue in self._queues for bot in queue.bots if bot in bots])
+        queues = sorted(self._turns, key=self._turns.__getitem__)
+        self.wake(dict.fromkeys(bot for queue in queues for bot in queue.bots if bot in bots))
 
     def release(self, pairing: Pairing) -> None:
         """Record that a game is over, and wake the bots that can play because of that."""
@@ -108,8 +114,8 @@ class Dispatcher:
         bot = next(iter(self._woken))
         del self._woken[bot]
         unserved: list[PendingGames] = []
-        for queue in self._queues:
-            if bot not in queue.entrant or not queue.can_start:
+        for queue in sorted(self._queues_of[bot], key=self._turns.__getitem__):
+            if not queue.can_start:
                 continue
             if pairing := self._find(queue, bot):
                 self._woken[bot] = None
@@ -118,6 +124,10 @@ class Dispatcher:
                 return pairing
             unserved.append(queue)
         return None
+
+    def _note_room(self, queue: PendingGames, bot: str) -> None:
+        if self._has_room(queue, bot):
+            queue.idle.add(queue.entrant[bot])
 
     def _has_room(self, queue: PendingGames, bot: str) -> bool:
         """Return whether the bot could start a game of this tournament now.
@@ -163,8 +173,7 @@ class Dispatcher:
         queue.mark(game, TAKEN)
         queue.running += 1
         queue.passed_over = 0
-        self._queues.remove(queue)
-        self._queues.append(queue)
+        self._turns[queue] = next(self._starts)
         return pairing
 
     def _pass_over(self, queue: PendingGames, bot: str) -> None:

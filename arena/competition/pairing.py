@@ -30,6 +30,11 @@ def round_robin(entrants: int, players: int) -> Iterator[Table]:
     return _covering(entrants, players)
 
 
+def fewest_tables(entrants: int, players: int) -> int:
+    """Return how many tables a round robin would have if no pair met twice."""
+    return -(-comb(entrants, 2) // comb(players, 2))
+
+
 def _berger(entrants: int) -> Iterator[Table]:
     """Yield the pairs of Berger's rounds in order. In an odd field the fixed entrant is the bye."""
     size = entrants + entrants % 2

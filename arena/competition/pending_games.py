@@ -5,14 +5,16 @@ from collections.abc import Callable, Collection, Container, Iterator, Sequence
 
 from arena.competition.stage import Stage
 
-PENDING, TAKEN, DEFERRED = range(3)
+PENDING, TAKEN, DEFERRED, HELD = range(4)
 
 
 class PendingGames:
     """The state of each game in one stage, with what the dispatcher needs to choose among them.
 
-    A game is PENDING, TAKEN (running or done) or DEFERRED (set aside until nothing else can be
-    played). Games and tables go by their numbers within the stage.
+    A game is PENDING, TAKEN (running or done), DEFERRED (set aside until nothing else can be
+    played) or HELD (set aside until the organiser decides).
+
+    Games and tables go by their numbers within the stage.
     """
 
     def __init__(
@@ -52,7 +54,7 @@ class PendingGames:
         return bool(self.left) and self.running < self.most_running
 
     def mark(self, game: int, state: int) -> None:
-        """Set a game to PENDING, TAKEN or DEFERRED, and keep `left` up to date."""
+        """Set a game's state, and keep `left` up to date."""
         self.left += (self._games[game] == TAKEN) - (state == TAKEN)
         self._games[game] = state
 

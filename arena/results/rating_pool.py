@@ -28,6 +28,9 @@ class RatingPool:
         self._histories: list[list[Point]] = []
         self._numbers: dict[Version, int] = {}
         self._current: dict[str, int] = {}
+        """Each bot's version on the leaderboard: the one in its newest tournament."""
+        self._newest: dict[str, int] = {}
+        self._changed_newest: set[str] = set()
         self._no_shows: Counter[str] = Counter()
         # A row for each pair that met: their numbers, lower first, and its wins, draws, losses.
         self._pairs = np.zeros((64, 5), np.intp)
@@ -47,6 +50,7 @@ class RatingPool:
                 if number < pool._numbers[opponent]:
                     row = pool._row(number, pool._numbers[opponent])
                     pool._pairs[row, 2:] = record
+        pool._newest = await aggregates.leader_tournaments(db, players)
         for leader in await aggregates.leaderboard(db, players):
             pool._no_shows[leader.bot] = leader.no_shows
             if leader.games:
@@ -60,8 +64,8 @@ class RatingPool:
             if result.ending == ENDING_NO_SHOW:
                 self._no_shows[bot] += 1
             elif not game.walkover:
-                self._current[bot] = self._number(bot, version)
-                came.append((self._current[bot], result.rank))
+                came.append((number := self._number(bot, version), result.rank))
+                self._note_version(bot, number, int(game.tournament_id))
         old = [self._ratings[number].running_elo for number, _ in came]
         ranks = [rank for _, rank in came]
         new = elo.update(old, ranks, self.players)
@@ -106,7 +110,20 @@ class RatingPool:
                 leader.CopyFrom(self._ratings[self._current[bot]])
             leader.no_shows = self._no_shows[bot]
             update.leader(leader)
-        self._changed_versions, self._changed_rows = set(), set()
+        for bot in self._changed_newest:
+            update.leader_tournament(self.players, bot, self._newest[bot])
+        self._changed_versions, self._changed_rows, self._changed_newest = set(), set(), set()
+
+    def _note_version(self, bot: str, number: int, tournament: int) -> None:
+        """Put the version on the leaderboard, unless the bot has played in a newer tournament.
+
+        A replay after a void, or a slow tournament, must not bring an old version back.
+        """
+        if tournament >= (newest := self._newest.get(bot, 0)):
+            self._current[bot] = number
+        if tournament > newest:
+            self._newest[bot] = tournament
+            self._changed_newest.add(bot)
 
     def _fit(self) -> list[int]:
         """Fit the ratings again, and return the numbers of those in the fit."""

@@ -14,6 +14,7 @@ from arena.referee.dialogue import Plies
 from arena.referee.driver import GameDriver
 from arena.referee.game import play
 from arena.referee.seat import Seat, announce_start
+from arena.store.ids import game_id
 from arena.v1.game_pb2 import ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game
 from arena.v1.referee_pb2 import GameEnd
@@ -69,7 +70,7 @@ class LiveGames:
     def start(self, order: GameOrder) -> LiveGame:
         """Start the game and return it. If it has hosted seats, a runner must have a free core."""
         game, seats = order.game, order.seats
-        game.id = _base32(next(self._ids))
+        game.id = game_id(next(self._ids))
         game.versions.extend(seat.version for seat in seats)
         if sum(came := [seat.came for seat in seats]) < 2:
             game.walkover, seats = True, ()
@@ -153,8 +154,3 @@ def _count_and_log(game: Game) -> None:
             log.log(
                 level, "Forfeit", extra=fields | ({"runner": game.runner} if game.runner else {})
             )
-
-
-def _base32(number: int) -> str:
-    """Return the number as eleven characters that are easy to tell apart."""
-    return "".join("0123456789abcdefghjkmnpqrstvwxyz"[number >> s & 31] for s in range(50, -5, -5))

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from functools import partial
+from weakref import WeakValueDictionary
 
 from arena.common.profiles import is_house
 from arena.competition.dispatch import Dispatcher, Pairing
@@ -14,9 +15,12 @@ from arena.scheduler.game_writer import GameWriter
 from arena.scheduler.live_games import GameOrder, LiveGames
 from arena.scheduler.players import Players
 from arena.scheduler.stage_run import StageRun
+from arena.scheduler.stage_runs import StageRuns
+from arena.scheduler.waiting import waiting_for
 from arena.store import tournaments
 from arena.store.database import Database
 from arena.system.offload import offload
+from arena.v1.tournaments_pb2 import Tournament
 
 log = logging.getLogger(__name__)
 
@@ -40,14 +44,16 @@ class Scheduler:
         may_start: Callable[[], bool],
     ) -> None:
         """`may_start` says whether the server is in a state to start games."""
-        self.runs: dict[str, StageRun] = {}
-        """The stage that each tournament is playing, by the tournament's id."""
         self._db, self._players, self._clock = db, players, clock
         self._live_games, self._writer = live_games, writer
         self._most_games, self._may_start = most_games, may_start
         self._dispatcher = Dispatcher()
+        self.runs = StageRuns(self._dispatcher)
         self._woken = asyncio.Event()
-        self._syncing = asyncio.Lock()
+        self._stale: set[str] = set()
+        """The tournaments that `reload_stale` is to read again, such as those between stages."""
+        self._all_stale = False
+        self._reloading = WeakValueDictionary[str, asyncio.Lock]()
 
     @property
     def has_work(self) -> bool:
@@ -56,31 +62,60 @@ class Scheduler:
 
     def count_pending(self) -> int:
         """Return how many games wait to start, leaving out paused tournaments."""
-        return sum(run.pending.left for run in self._all() if run.pending.most_running)
+        return sum(run.pending.left for run in self.runs.all() if not run.is_paused)
 
-    async def sync(self) -> None:
-        """Reload the running tournaments from Redis.
+    def count_held(self) -> int:
+        """Return how many games are held for the organiser."""
+        return sum(len(run.attempts.held) for run in self.runs.all())
 
-        A tournament's next stage, or a voided game, is loaded only after its current games are
-        played.
+    def longest_stall(self) -> float:
+        """Return the seconds since the last result of the tournament that has stood still longest.
+
+        Paused tournaments and owners' matches are expected to wait, and do not count.
         """
-        async with self._syncing:
-            stored = {each.id: each for each in await tournaments.running(self._db)}
-            for id, run in list(self.runs.items()):
-                if id not in stored:
-                    self._remove(run)
-                elif run.apply_control(stored.pop(id)):
-                    self._wake(*run.pending.bots)
-            for tournament in stored.values():
-                if saved := await tournaments.resume(self._db, tournament):
-                    index, entrants = saved.stage.tables_by_entrant, len(tournament.bots)
-                    quick = entrants <= QUICK_ENTRANTS
-                    tables = index(entrants) if quick else await offload(index, entrants)
-                    self._add(StageRun(tournament, saved, tables, self._players, self._is_wanted))
+        due = (run for run in self.runs.all() if not (run.is_paused or run.tournament.owner))
+        idle = (run for run in due if not any(live.board for live in list(run.live.values())))
+        return max((self.runs.now - run.progress_time for run in idle), default=0)
+
+    def waiting_for(self, run: StageRun) -> str:
+        """Return sentences that say what keeps the stage's games from starting, if any."""
+        return waiting_for(run, arena_is_full=not self._has_room())
+
+    async def reload(self, id: str) -> None:
+        """Read one tournament from Redis again. Call this after every change to it.
+
+        Its next stage, or a voided game, is loaded only after its current games are played.
+        """
+        async with self._reloading.setdefault(id, asyncio.Lock()):
+            self._stale.discard(id)
+            try:
+                await self._follow(id, await tournaments.get_if_running(self._db, id))
+            except BaseException:
+                self._stale.add(id)
+                raise
+            finally:
+                self._wake()
+
+    def mark_all_stale(self) -> None:
+        """Have `reload_stale` read every tournament, since any of them may have changed."""
+        self._all_stale = True
+
+    async def reload_stale(self) -> None:
+        """Read the tournaments that are between two stages, or that may have changed."""
+        if self._all_stale:
+            self._all_stale = False  # if the read fails, the end of that outage sets it again
+            self._stale.update(self.runs.by_id, map(str, await tournaments.running_ids(self._db)))
+        for id in sorted(self._stale, key=int):
+            await self.reload(id)
 
     async def store_attempts(self) -> None:
         """Store that the long games were started, so that crashes during them can be counted."""
-        if new := [attempt for run in self._all() for attempt in run.attempts_to_store()]:
+        new = [
+            (run.tournament.id, number, attempts)
+            for run in self.runs.unblocked.values()
+            for number, attempts in run.attempts.long_running()
+        ]
+        if new:
             await tournaments.note_attempts(self._db, new)
 
     async def dispatch(self) -> None:
@@ -101,9 +136,9 @@ class Scheduler:
 
     def tick(self, seconds: float) -> None:
         """Count that much time against absent bots, unless the arena itself cannot play."""
-        for run in self._all():
-            if self._may_start() and run.tick(seconds):
-                self._wake(*run.pending.bots)
+        if self._may_start():
+            self.runs.tick(seconds)
+            self._wake()
 
     def bot_changed(self, bot: str) -> None:
         """Look again at a bot whose streams or submissions have changed."""
@@ -112,45 +147,51 @@ class Scheduler:
             for live in self._live_games.games.values():
                 if not gone.isdisjoint(live.seats):
                     live.interrupt()
-        for run in self.runs.values():
-            run.bot_changed(bot)
+        self.runs.bot_changed(bot)
         self._players.runner_pool.start_trials()
-        self._wake(bot)
+        self._wake()
+
+    def runners_changed(self) -> None:
+        """Look again at every stage, since the runners can play more versions or fewer."""
+        self.runs.runners_changed()
+        self.cores_changed()
 
     def cores_changed(self) -> None:
         """Look again at the hosted bots, since the runners may have room for them."""
         self._dispatcher.wake_among(self._players.versions.submissions)
-        self._woken.set()
+        self._wake()
 
-    def _all(self) -> list[StageRun]:
-        return list(self.runs.values())
-
-    def _is_wanted(self, bot: str) -> bool:
-        return any(run.wants(bot) for run in self.runs.values())
+    async def _follow(self, id: str, stored: Tournament | None) -> None:
+        if run := self.runs.by_id.get(id):
+            if stored:
+                self.runs.apply_control(run, stored)
+            else:
+                self._remove(run)
+        elif stored and (saved := await tournaments.resume(self._db, stored)):
+            index, entrants = saved.stage.tables_by_entrant, len(stored.bots)
+            quick = entrants <= QUICK_ENTRANTS
+            tables = index(entrants) if quick else await offload(index, entrants)
+            self.runs.add(
+                run := StageRun(stored, saved, tables, self._players, self.runs.needed_by)
+            )
+            log.info("Stage running", extra={"tournament": id, "games_left": run.pending.left})
+        elif stored:  # the results worker has yet to draw its next stage, or to finish it
+            self._stale.add(id)
 
     def _has_room(self) -> bool:
         return len(self._live_games.games) < self._most_games
 
-    def _wake(self, *bots: str) -> None:
-        self._dispatcher.wake(bots)
-        self._woken.set()
-
-    def _add(self, run: StageRun) -> None:
-        id = run.tournament.id
-        self.runs[id] = run
-        self._dispatcher.add(run.pending)
-        self._woken.set()
-        log.info("Stage running", extra={"tournament": id, "games_left": run.pending.left})
+    def _wake(self) -> None:
+        if self._dispatcher.has_work:
+            self._woken.set()
 
     def _remove(self, run: StageRun) -> None:
-        del self.runs[run.tournament.id]
-        self._dispatcher.remove(run.pending)
+        self.runs.remove(run)
         for live in run.live.values():
             live.interrupt()
-        self._wake(*run.pending.bots)
 
     def _start(self, pairing: Pairing) -> None:
-        run = next(run for run in self.runs.values() if run.pending is pairing.pending)
+        run = self.runs.unblocked[pairing.pending]
         order = GameOrder(
             game=run.describe(pairing),
             board=deal(run.tournament.seed, pairing.board),
@@ -161,10 +202,13 @@ class Scheduler:
         run.game_started(pairing.number, self._live_games.start(order))
 
     def _game_ended(self, run: StageRun, pairing: Pairing, counts: bool) -> None:
-        run.game_ended(pairing.number, counts)
+        run.game_ended(pairing.number, counts, self.runs.now)
         self._dispatcher.release(pairing)
-        self._woken.set()
         id = run.tournament.id
-        if self.runs.get(id) is run and not (run.pending.left or run.pending.running):
-            self._remove(run)
-            log.info("Stage played", extra={"tournament": id})
+        if self.runs.by_id.get(id) is run:
+            self.runs.review_soon(run)
+            if not (run.pending.left or run.pending.running):
+                self._remove(run)
+                self._stale.add(id)
+                log.info("Stage played", extra={"tournament": id})
+        self._wake()

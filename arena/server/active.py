@@ -69,7 +69,8 @@ class ActiveServer:
             "KEEP_REPLAYS": str(self._settings.keep_replays),
             "OPENBLAS_NUM_THREADS": "1",  # the fit must leave the other cores to the games
         }
-        return Child("The results worker", python("arena.results.worker"), env)
+        command, failed = python("arena.results.worker"), self.parts.results.worker_failed
+        return Child("The results worker", command, env, on_failure=failed)
 
     async def _hold_lease(self) -> None:
         """Keep renewing the lease, which is also the test of whether Redis takes writes."""
@@ -79,9 +80,7 @@ class ActiveServer:
                 await self._lease.renew()
                 if db.problem:
                     db.problem = None
-                    # A write may have landed though its reply was lost.
-                    await self.parts.registry.load()
-                    await self.parts.versions.load()
+                    await self.parts.reload_after_outage()
             except LeaseLost:
                 raise
             except Unavailable:

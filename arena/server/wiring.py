@@ -6,22 +6,24 @@ from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import count
+from functools import partial
 
 from arena.accounts.limits import CallerLimits
 from arena.accounts.registry import Registry
-from arena.common.errors import Unavailable
+from arena.common.errors import Unauthenticated, Unavailable
 from arena.common.settings import Settings
 from arena.hosted.runner_pool import RunnerPool
 from arena.hosted.upload_spool import UploadSpool
 from arena.hosted.versions import HostedVersions
 from arena.referee.clock import Clock
 from arena.referee.lobby import Lobby
+from arena.results.progress import ResultsProgress
 from arena.scheduler.game_writer import GameWriter
 from arena.scheduler.live_games import LiveGames
 from arena.scheduler.players import Players
 from arena.scheduler.scheduler import Scheduler
 from arena.scheduler.spectators import Spectators
+from arena.store.ids import Ids
 from arena.store.lease import Lease
 from arena.usecases.admin import Admin
 from arena.usecases.bots import Bots
@@ -69,9 +71,10 @@ class Parts:
     ) -> None:
         """`now` is the clock that schedules go by."""
         db, settings, limits = lease.db, process.settings, process.limits
-        # Epochs rise by at least one a second, so a million ids a second never meet the next's.
-        ids, clock = count(db.epoch * 10**6), Clock()
-        self.status = status = ServerStatus(db, lease)
+        self._ids = ids = Ids(db)
+        clock = Clock()
+        self.results = ResultsProgress(db)
+        self.status = status = ServerStatus(db, lease, self.results)
         self.registry = registry = Registry(db, process.own_tokens, settings.max_bots)
         self.lobby = lobby = Lobby(clock, ids, settings)
         self.versions = versions = HostedVersions(db, settings)
@@ -84,15 +87,18 @@ class Parts:
             db, players, live_games, writer, clock, most_games, may_start
         )
 
-        planner = Planner(db, registry, players, settings)
-        tournaments = Tournaments(db, planner, scheduler, limits)
+        ratings = Ratings(db, registry, versions)
+        planner = Planner(registry, players, ratings, settings)
+        tournaments = Tournaments(db, planner, scheduler, status, limits)
         self.usecases = UseCases(
-            admin=Admin(db, registry, versions, scheduler, status, process.throughput, settings),
+            admin=Admin(
+                db, ids, registry, versions, scheduler, status, process.throughput, settings
+            ),
             bots=Bots(registry, players, limits, settings),
             games=Games(db, registry, Spectators(live_games), limits),
             play=Play(registry, players, status, limits, settings),
-            ratings=Ratings(db, registry),
-            runners=Runners(db, registry, pool, status),
+            ratings=ratings,
+            runners=Runners(db, registry, pool, live_games, scheduler, status),
             schedules=Schedules(db, planner, tournaments, now),
             submissions=Submissions(db, registry, players, scheduler, process.spool, limits),
             tournaments=tournaments,
@@ -100,7 +106,7 @@ class Parts:
         )
 
         lobby.on_change = versions.on_change = scheduler.bot_changed
-        pool.on_room = scheduler.cores_changed
+        pool.on_room, pool.on_ability = scheduler.cores_changed, scheduler.runners_changed
         clock.on_long_stall = self._stalled
 
     def workers(self) -> list[Loop]:
@@ -108,8 +114,9 @@ class Parts:
         return [self.writer.run, self.scheduler.dispatch, self.runner_pool.store_reports]
 
     def timers(self) -> list[Loop]:
-        """Return the loops that call `tick` and `heartbeat` as time passes."""
-        return [self._keep_ticking, self._keep_beating]
+        """Return the loops that call `tick`, `heartbeat` and `start_due_runs` as time passes."""
+        every_second = self.heartbeat, self.start_due_runs
+        return [self._keep_ticking, *(partial(_keep_calling, job) for job in every_second)]
 
     def tick(self, seconds: float) -> None:
         """Count time against silent runners and absent bots.
@@ -120,28 +127,44 @@ class Parts:
         self.scheduler.tick(seconds)
 
     async def heartbeat(self) -> None:
-        """Store what has been noted in memory, follow the store, and start what is due."""
+        """Store what has been noted in memory, and follow what the results worker has stored."""
         if not self.status.restoring:
+            await self._ids.reserve()
             self.registry.refresh_last_seen(self.lobby.online)
             await self.registry.flush()
             await self.scheduler.store_attempts()
-            await self.scheduler.sync()
+            await self.usecases.tournaments.store_held_games()
+            await self.scheduler.reload_stale()
+            await self.results.measure()
         if self.status.is_healthy:
             await self.runner_pool.fail_trials_without_sandbox()
+
+    async def start_due_runs(self) -> None:
+        """Start the schedules' runs. It has a timer of its own, since pairing can take seconds."""
+        if self.status.is_healthy:
             await self.usecases.schedules.run_due()
+
+    async def reload_after_outage(self) -> None:
+        """Follow the store again, since a write may have landed although its reply was lost."""
+        self.scheduler.mark_all_stale()
+        for owner in await self.registry.load():
+            self.lobby.disconnect(owner, Unauthenticated("The token was rotated or revoked."))
+        self.usecases.runners.drop_unauthorised()
+        await self.versions.load()
 
     async def _keep_ticking(self) -> None:
         while True:
             await asyncio.sleep(_TICK)
             self.tick(_TICK)
 
-    async def _keep_beating(self) -> None:
-        while True:
-            await asyncio.sleep(_HEARTBEAT)
-            with suppress(Unavailable, OSError):  # the next beat tries again
-                await self.heartbeat()
-
     def _stalled(self, seconds: float) -> None:
         """Bots may have given their connections up, and that must not cost them their games."""
         log.warning("The server stood still for %.1f s. Its games are played again.", seconds)
         self.live_games.interrupt_all()
+
+
+async def _keep_calling(job: Loop) -> None:
+    while True:
+        await asyncio.sleep(_HEARTBEAT)
+        with suppress(Unavailable, OSError):  # the next call tries again
+            await job()

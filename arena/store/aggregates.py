@@ -96,6 +96,19 @@ async def leaderboard(db: Database, players: int) -> list[Rating]:
     return [Rating.FromString(data) for data in await db.read("HVALS", keys.leaderboard(players))]
 
 
+async def leader_tournaments(db: Database, players: int) -> dict[str, int]:
+    """Return for each bot the id of the tournament that put its version on the leaderboard."""
+    saved = pairs(await db.read("HGETALL", keys.leader_tournaments(players)))
+    return {bot: int(id) for bot, id in saved.items()}
+
+
+async def ratings_of(db: Database, players: int, versions: Sequence[Version]) -> list[Rating]:
+    """Return the ratings of those of the versions that have one."""
+    fields = [_field(version) for version in versions]
+    found = await db.read("HMGET", keys.ratings(players), *fields) if fields else []
+    return [Rating.FromString(data) for data in found if data]
+
+
 async def histories(db: Database, players: int, versions: Sequence[Version]) -> list[list[Point]]:
     """Return for each of these versions the history of its running Elo, oldest point first."""
     found = await db.read_all([("HGET", keys.histories(players), _field(v)) for v in versions])
@@ -139,7 +152,7 @@ class Update:
     def clear_ratings(self, players: int) -> None:
         """Delete a table size's ratings, leaderboard and histories, but not its records."""
         names = keys.ratings(players), keys.leaderboard(players), keys.histories(players)
-        self._commands.append(("DEL", *names))
+        self._commands.append(("DEL", *names, keys.leader_tournaments(players)))
 
     def rating(self, rating: Rating) -> None:
         """Set the rating of the version that `rating` names."""
@@ -150,6 +163,10 @@ class Update:
         """Make this rating its bot's entry on the leaderboard."""
         key = keys.leaderboard(rating.players)
         self._commands.append(("HSET", key, rating.bot, rating.SerializeToString()))
+
+    def leader_tournament(self, players: int, bot: str, id: int) -> None:
+        """Store which tournament has put the bot's version on the leaderboard."""
+        self._commands.append(("HSET", keys.leader_tournaments(players), bot, id))
 
     def history(self, players: int, version: Version, points: Iterable[Point]) -> None:
         """Replace the history of a version's running Elo with these points."""

@@ -6,6 +6,7 @@ from typing import Any
 from redis import exceptions
 
 from arena.common import metrics
+from arena.common.changes import begin_change
 from arena.common.errors import LeaseLost, Unavailable
 from arena.store import keys
 from arena.store.location import Location
@@ -96,6 +97,7 @@ class Database:
 
     async def write_unfenced(self, lua: str, names: Sequence[str], args: Sequence[Value]) -> Any:
         """Run a Lua script with no fence, and return its reply once enough replicas have it."""
+        begin_change()
         wait = [("WAIT", self.replicas, _REPLICA_MS)] if self.replicas else []
         reply, *copies = await self._send([("EVAL", lua, len(names), *names, *args), *wait])
         if copies and copies[0] < self.replicas:

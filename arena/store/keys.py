@@ -9,6 +9,7 @@ PREFIX = "arena:"
 
 # Hash of a few fields: format, id, epoch, restoring, notes_bytes, and
 #   tournaments  how many have been created
+#   ids          the number up to which a server may have made ids
 #   folded       how many RESULTS the standings and ratings take into account
 #   struck       how many VOIDS they take into account
 #   trimmed      how many RESULTS have had their replays dropped
@@ -107,7 +108,7 @@ def bot_logged(name: str) -> str:
 
 
 def runner_games(host: str) -> str:
-    """Sorted set of the numbers in RESULTS of one host's games, by end time in ms. Derived."""
+    """Return the key of the sorted set of one host's numbers in RESULTS, by end time. Derived."""
     return f"{PREFIX}runner:{host}:games"
 
 
@@ -124,9 +125,14 @@ def ratings(players: int) -> str:
 def leaderboard(players: int) -> str:
     """Return the key of the hash of bot to Rating. Derived.
 
-    The rating is that of the version that played the bot's latest rated game.
+    The rating is that of the version that played in the bot's newest tournament.
     """
     return f"{PREFIX}leaderboard:{players}"
+
+
+def leader_tournaments(players: int) -> str:
+    """Return the key of the hash of bot to the id of its newest rated tournament. Derived."""
+    return f"{PREFIX}leader-tournaments:{players}"
 
 
 def histories(players: int) -> str:

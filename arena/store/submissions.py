@@ -14,8 +14,15 @@ _UNCLAIMED_SECONDS = 3600
 
 
 async def load(db: Database) -> list[Submission]:
-    """Return every bot's submissions in order of number, without the reports of their trials."""
-    found = map(Submission.FromString, await db.read("HVALS", keys.SUBMISSIONS))
+    """Return every bot's submissions in order of number, without the reports of their trials.
+
+    One whose archive is gone is returned as deleted. Version 0.1 could leave such ones behind.
+    """
+    found = list(map(Submission.FromString, await db.read("HVALS", keys.SUBMISSIONS)))
+    kept = [submission for submission in found if submission.digest and not submission.deleted]
+    archives = await db.read_all([("LLEN", keys.archive(each.digest)) for each in kept])
+    for submission, pieces in zip(kept, archives, strict=True):
+        submission.deleted = not pieces
     return sorted(found, key=lambda submission: submission.number)
 
 

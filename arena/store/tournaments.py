@@ -57,7 +57,7 @@ async def add(db: Database, id: str, commands: Sequence[Command]) -> bool:
 
 
 async def control(db: Database, id: str, control: Tournament) -> None:
-    """Store whether a tournament is paused and which bots have been withdrawn from it."""
+    """Store whether a tournament is paused, which bots are withdrawn and which games are held."""
     await db.write_all([("HSET", keys.tournament(id), "control", control.SerializeToString())])
 
 
@@ -76,6 +76,13 @@ async def get(db: Database, id: str, outcome: bool = False) -> Tournament:
     if not parts[0]:
         raise NotFound(f"There is no tournament {id[:40]!r}. See `arena tournament list`.")
     return _join(parts)
+
+
+async def get_if_running(db: Database, id: str) -> Tournament | None:
+    """Return a tournament without its standings and matches, or None if it has ended."""
+    parts = "HMGET", keys.tournament(id), *_PARTS
+    is_running, found = await db.read_all([("SISMEMBER", keys.RUNNING, id), parts])
+    return _join(found) if is_running else None
 
 
 async def count(db: Database) -> int:

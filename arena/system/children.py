@@ -48,12 +48,14 @@ class Child:
         env: Mapping[str, str] | None = None,
         pass_fds: Sequence[int] = (),
         diagnose: Callable[[], str | None] = lambda: None,
+        on_failure: Callable[[str], None] = lambda failure: None,
     ) -> None:
         """Take the command. `diagnose` may return a better reason for its end than its output."""
         self.name = name
         self.failure: str | None = None
         """How it last ended by itself, with the end of its output."""
         self._command, self._pass_fds, self.diagnose = command, pass_fds, diagnose
+        self._on_failure = on_failure
         self._env = {**clean_environment(), **(env or {})}
         self._output: deque[str] = deque(maxlen=3)
 
@@ -101,6 +103,7 @@ class Child:
             output = self.diagnose() or " | ".join(line[:200] for line in self._output)
             self.failure = f"{self.name} ended with status {self._process.returncode}. {output}"
             log.error("%s", self.failure)
+            self._on_failure(self.failure)
             pause = min(2 * pause + 0.1, 5) if loop.time() - started < 2 else 0.1
             await asyncio.sleep(pause)
             try:

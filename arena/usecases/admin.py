@@ -14,6 +14,7 @@ from arena.scheduler.scheduler import Scheduler
 from arena.store import backup, schedules, tournaments
 from arena.store.bots import ADMIN
 from arena.store.database import Database
+from arena.store.ids import Ids
 from arena.store.lease import arena_id
 from arena.usecases.status import ServerStatus
 from arena.usecases.throughput import Throughput
@@ -30,6 +31,7 @@ class Admin:
     def __init__(
         self,
         db: Database,
+        ids: Ids,
         registry: Registry,
         versions: HostedVersions,
         scheduler: Scheduler,
@@ -40,14 +42,16 @@ class Admin:
         self._db, self._registry, self._versions = db, registry, versions
         self._scheduler, self._status = scheduler, status
         self._throughput, self._settings = throughput, settings
-        self._arena_id = ""
+        self._ids, self._arena_id = ids, ""
 
     async def load(self) -> None:
         """Read from Redis all that the server keeps in memory."""
         self._arena_id = await arena_id(self._db)
+        await self._ids.load()
         await self._registry.load()
         await self._versions.load()
-        await self._scheduler.sync()
+        self._scheduler.mark_all_stale()
+        await self._scheduler.reload_stale()
 
     def describe(self) -> pb.Arena:
         """Return the arena's id, its version and who may use it."""
@@ -57,6 +61,19 @@ class Admin:
             registration=pb.Registration.Value(f"REGISTRATION_{self._settings.who_registers.name}"),
             private=self._settings.private,
         )
+
+    def problems(self, caller: Caller) -> list[str]:
+        """Return what keeps the server from doing its work now, if the caller is the admin."""
+        if not caller.is_admin:
+            return []
+        held = [
+            f"Tournament {run.tournament.id} has held games. "
+            f"See `arena tournament show {run.tournament.id}`."
+            for run in self._scheduler.runs.all()
+            if run.attempts.held
+        ]
+        found = self._status.why_no_games, self._status.results_problem, *held[:20]
+        return [problem for problem in found if problem]
 
     def throughput(self) -> Sequence[pb.ThroughputSample]:
         """Return the samples of the last minutes, oldest first."""

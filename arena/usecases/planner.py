@@ -1,17 +1,18 @@
 """Turning a requested tournament into a plan, given the bots and runners that are here now."""
 
+import math
+
 from arena.accounts.registry import Registry
 from arena.common.errors import ArenaError
 from arena.common.settings import Settings
 from arena.scheduler.players import Players
 from arena.scheduler.scheduler import QUICK_ENTRANTS
-from arena.store import aggregates
-from arena.store.database import Database
 from arena.system.offload import offload
 from arena.tournament import entrants, planning
 from arena.tournament.formats import setup_of
-from arena.tournament.planning import Plan
+from arena.tournament.planning import Conditions, Plan
 from arena.tournament.spec import checked_spec
+from arena.usecases.ratings import Ratings
 from arena.v1.tournaments_pb2 import Tournament
 
 _START_MS = 35  # in each of 60 plies: a forecast allows a hosted game 2 s to start its bots
@@ -21,9 +22,10 @@ class Planner:
     """Plans tournaments for both `Tournaments` and `Schedules`. It stores nothing."""
 
     def __init__(
-        self, db: Database, registry: Registry, players: Players, settings: Settings
+        self, registry: Registry, players: Players, ratings: Ratings, settings: Settings
     ) -> None:
-        self._db, self._registry, self._players, self._settings = db, registry, players, settings
+        self._registry, self._players = registry, players
+        self._ratings, self._settings = ratings, settings
 
     def spec(self, requested: Tournament) -> Tournament:
         """Return the request as a checked spec, whose named entrants are all able to play."""
@@ -38,7 +40,7 @@ class Planner:
         hosted = {bot for bot in versions.submissions if versions.entry(bot, tournament)}
         bots = entrants.choose(tournament, self._registry, lobby.online, hosted)
         if setup_of(tournament).seeded:
-            ratings = {r.bot: r.elo for r in await aggregates.leaderboard(self._db, size)}
+            ratings = {r.bot: r.elo for r in await self._ratings.leaderboard(size)}
             bots = entrants.seeded(bots, ratings, tournament.seed_salt)
         tournament.bots[:] = bots
         cores = self._players.runner_pool.cores or 1
@@ -47,13 +49,17 @@ class Planner:
             for bot in bots
         ]
         at_once = min(tournament.games_at_once or 2**32, settings.max_running_games)
-        overhead_ms: int = settings.grace
-        if not hosted.isdisjoint(bots):
-            at_once, overhead_ms = min(at_once, cores), overhead_ms + _START_MS
-        most_games = most_games or settings.max_tournament_games
-        args = tournament, capacities, at_once, overhead_ms, most_games
-        quick = len(bots) <= QUICK_ENTRANTS
-        plan = planning.plan(*args) if quick else await offload(planning.plan, *args)
+        conditions = Conditions(capacities, at_once, settings.grace)
+        if count := len(hosted.intersection(bots)):
+            at_once, start_ms = min(at_once, cores), self._players.runner_pool.longest_start_ms
+            hanging_ms = math.ceil(count / at_once) * start_ms  # each may hang at its start, once
+            conditions = Conditions(capacities, at_once, settings.grace + _START_MS, hanging_ms)
+        args = tournament, conditions, most_games or settings.max_tournament_games
+        if len(bots) <= QUICK_ENTRANTS:
+            plan = planning.plan(*args)
+        else:
+            planning.check_could_fit(tournament, args[2])
+            plan = await offload(planning.plan, *args)
         if isinstance(plan, ArenaError):
             raise plan
         return plan

@@ -4,6 +4,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from arena.accounts.registry import Registry
 from arena.common.errors import Invalid, NotFound
+from arena.hosted.versions import HostedVersions
 from arena.rules.position import PENGUINS
 from arena.store import aggregates
 from arena.store.database import Database
@@ -15,19 +16,34 @@ from arena.v1.ratings_pb2 import Rating, RatingPoint, Record
 class Ratings:
     """What callers can read about ratings. A table size of 0 means 2."""
 
-    def __init__(self, db: Database, registry: Registry) -> None:
-        self._db, self._registry = db, registry
+    def __init__(self, db: Database, registry: Registry, versions: HostedVersions) -> None:
+        self._db, self._registry, self._versions = db, registry, versions
+
+    async def leaderboard(self, players: int, bot: str = "") -> list[Rating]:
+        """Return each bot's rating, or one bot's, in no order.
+
+        A hosted bot is shown in its current version, once that has rated games.
+        """
+        if bot:
+            leader = await aggregates.rating(self._db, players, bot, None)
+            stored = [leader] if leader else []
+        else:
+            stored = await aggregates.leaderboard(self._db, players)
+        leaders = {rating.bot: rating for rating in stored}
+        current = ((name, self._versions.current(name)) for name in leaders)
+        others = [(name, own) for name, own in current if own not in ("", leaders[name].version)]
+        for rating in await aggregates.ratings_of(self._db, players, others):
+            rating.no_shows = leaders[rating.bot].no_shows
+            leaders[rating.bot] = rating
+        return list(leaders.values())
 
     async def page(
         self, players: int, bot: str, all_versions: bool, request: PageRequest
     ) -> ListPage[Rating]:
         """Return a page of the leaderboard, or of one bot's ratings, best first."""
         db, players = self._db, _table_size(players)
-        if bot := bot and self._registry.get(bot).name:
-            leader = await aggregates.rating(db, players, bot, None)
-            ratings = [leader] if leader else []
-        else:
-            ratings = await aggregates.leaderboard(db, players)
+        bot = bot and self._registry.get(bot).name
+        ratings = await self.leaderboard(players, bot)
         if all_versions:
             no_shows = {rating.bot: rating.no_shows for rating in ratings}
             ratings = await (
@@ -43,7 +59,7 @@ class Ratings:
     async def get(self, players: int, bot: str, version: str | None) -> Rating:
         """Return the rating of that version, or else of the one on the leaderboard."""
         bot, players = self._registry.get(bot).name, _table_size(players)
-        rating = leader = await aggregates.rating(self._db, players, bot, None)
+        rating = leader = next(iter(await self.leaderboard(players, bot)), None)
         if version is not None:
             rating = await aggregates.rating(self._db, players, bot, version)
         if not (leader and rating):

@@ -7,6 +7,8 @@ from arena.accounts.registry import Registry
 from arena.common.errors import Unauthenticated, Unavailable
 from arena.hosted.jobs import Runner
 from arena.hosted.runner_pool import RunnerPool
+from arena.scheduler.live_games import LiveGames
+from arena.scheduler.scheduler import Scheduler
 from arena.store import submissions
 from arena.store.bots import RUNNER
 from arena.store.database import Database
@@ -15,14 +17,23 @@ from arena.usecases.paging import ListPage, PageRequest
 from arena.usecases.status import ServerStatus
 from arena.v1 import runners_pb2 as pb
 
+_LONGEST_QUEUE = 200
+
 
 class Runners:
     """What runners can do, and what the admin can do with them."""
 
     def __init__(
-        self, db: Database, registry: Registry, pool: RunnerPool, status: ServerStatus
+        self,
+        db: Database,
+        registry: Registry,
+        pool: RunnerPool,
+        live_games: LiveGames,
+        scheduler: Scheduler,
+        status: ServerStatus,
     ) -> None:
         self._db, self._registry, self._pool, self._status = db, registry, pool, status
+        self._live_games, self._scheduler = live_games, scheduler
 
     def connect(self, caller: Caller, about: pb.Runner) -> Runner:
         """Add the runner that has said this hello to the pool, and return it."""
@@ -45,21 +56,48 @@ class Runners:
         return submissions.read_archive(self._db, digest)
 
     def page(self, request: PageRequest) -> ListPage[pb.Runner]:
-        """Return a page of the connected runners, each with its number of jobs."""
+        """Return a page of the connected runners, each with what its cores are doing."""
         page = paging.page(request, self._pool.runners)
-        return ListPage([_shown(runner) for runner in page.items], page.next_token)
+        return ListPage([self._shown(runner) for runner in page.items], page.next_token)
+
+    def queue(self) -> list[pb.QueuedWork]:
+        """Return the trials and then the tournaments' games that have yet to get a core."""
+        queue = [
+            pb.QueuedWork(bot=submission.bot, waiting_for=self._pool.trial_status(submission))
+            for submission in self._pool.waiting_trials()[:_LONGEST_QUEUE]
+        ]
+        for run in self._scheduler.runs.all():
+            if len(queue) == _LONGEST_QUEUE:
+                break
+            if run.pending.left and any(map(run.entrants.submission, run.playing)):
+                why = self._status.why_no_games or self._scheduler.waiting_for(run)
+                id, games = run.tournament.id, run.pending.left
+                queue.append(pb.QueuedWork(tournament_id=id, games=games, waiting_for=why))
+        return queue
 
     async def rotate_token(self) -> str:
         """Return a new token for runners, and drop those that used the old one."""
         token = await self._registry.rotate(RUNNER)
+        self.drop_unauthorised()
+        return token
+
+    def drop_unauthorised(self) -> None:
+        """End the streams of the runners whose token is no longer valid."""
         for runner in list(self._pool.runners):
             if not self._registry.owner(runner.token):
                 self._pool.drop(runner, Unauthenticated("The token was rotated. Use the new one."))
-        return token
 
-
-def _shown(runner: Runner) -> pb.Runner:
-    shown = pb.Runner()
-    shown.CopyFrom(runner.about)
-    shown.jobs = len(runner.jobs)
-    return shown
+    def _shown(self, runner: Runner) -> pb.Runner:
+        shown = pb.Runner()
+        shown.CopyFrom(runner.about)
+        shown.jobs = len(runner.jobs)
+        for job in runner.jobs.values():
+            live = self._live_games.games.get(job.game_id)
+            running = shown.running_jobs.add(
+                bots=[submission.bot for submission in job.submissions.values()],
+                game_id=job.game_id,
+                tournament_id=live.game.tournament_id if live else "",
+                starting=bool(live and not live.board),
+            )
+            running.start_time.FromDatetime(job.start_time)
+        return shown

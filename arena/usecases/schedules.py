@@ -1,10 +1,12 @@
 """Schedules: keeping them, and starting their runs when they are due."""
 
+import asyncio
 import hashlib
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from weakref import WeakValueDictionary
 
 from arena.common.errors import (
     AlreadyExists,
@@ -48,6 +50,7 @@ class Schedules:
         self, db: Database, planner: Planner, tournaments: Tournaments, now: Callable[[], datetime]
     ) -> None:
         self._db, self._planner, self._tournaments, self._now = db, planner, tournaments, now
+        self._adding, self._locks = asyncio.Lock(), WeakValueDictionary[str, asyncio.Lock]()
 
     async def create(
         self, requested: Schedule, request_id: str, validate_only: bool
@@ -74,7 +77,7 @@ class Schedules:
 
     async def set_paused(self, name: str, paused: bool) -> Schedule:
         """Pause or resume a schedule, and return it. Times that pass in a pause are dropped."""
-        async with self._tournaments.lock:
+        async with self._lock(name):
             schedule = await schedules.get(self._db, name)
             if schedule.paused != paused:
                 schedule.paused = paused
@@ -84,12 +87,12 @@ class Schedules:
 
     async def delete(self, name: str) -> None:
         """Delete a schedule. A run that has started plays on."""
-        async with self._tournaments.lock:
+        async with self._lock(name):
             await schedules.delete(self._db, (await schedules.get(self._db, name)).name)
 
     async def run_now(self, name: str, request_id: str) -> Run:
         """Start a run at once and return it. The schedule's next time stays as it is."""
-        async with self._tournaments.lock:
+        async with self._lock(name):
             if earlier := await requests.answer(self._db, "run", request_id):
                 return Run.FromString(earlier)
             schedule = await schedules.get(self._db, name)
@@ -98,8 +101,10 @@ class Schedules:
 
     async def run_due(self) -> None:
         """Start a run of each schedule that is due: one, however many of its times have passed."""
-        async with self._tournaments.lock:
-            for schedule in await schedules.due(self._db, int(self._now().timestamp())):
+        for schedule in await schedules.due(self._db, int(self._now().timestamp())):
+            async with self._lock(schedule.name):
+                if await schedules.get_many(self._db, [schedule.name]) != [schedule]:
+                    continue  # it has just been changed, so the next call looks at it again
                 try:
                     self._plan_next(schedule)
                 except Invalid as error:  # its time zone is unknown on this machine
@@ -109,8 +114,12 @@ class Schedules:
                     )
                 await self._run(schedule)
 
+    def _lock(self, name: str) -> asyncio.Lock:
+        """Return one schedule's own lock, so that pairing its run holds no other one up."""
+        return self._locks.setdefault(name.lower(), asyncio.Lock())
+
     async def _add(self, requested: Schedule, request_id: str, validate_only: bool) -> Schedule:
-        async with self._tournaments.lock:
+        async with self._adding:
             if name := await requests.answer(self._db, "schedule", request_id):
                 return await schedules.get(self._db, name.decode())
             schedule, taken = self._checked(requested), await schedules.names(self._db)

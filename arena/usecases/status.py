@@ -3,6 +3,7 @@
 import asyncio
 
 from arena.common.errors import NotReady, Unavailable
+from arena.results.progress import ResultsProgress
 from arena.store.database import Database
 from arena.store.lease import Lease
 
@@ -12,11 +13,11 @@ STOPPING = "The server is stopping. Connect again."
 class ServerStatus:
     """The active server opens, may be restoring for a while, may drain, and then closes."""
 
-    def __init__(self, db: Database, lease: Lease) -> None:
+    def __init__(self, db: Database, lease: Lease, results: ResultsProgress) -> None:
         self.opened = self.restoring = self.draining = self.closed = False
         self.stop_requested = asyncio.Event()
         """Setting this makes the active server close."""
-        self._db, self._lease = db, lease
+        self._db, self._lease, self._results = db, lease, results
 
     @property
     def is_over(self) -> bool:
@@ -31,6 +32,16 @@ class ServerStatus:
         """Whether games may start."""
         busy = self.restoring or self.draining or self.is_over
         return self.opened and not (busy or self._db.problem)
+
+    @property
+    def why_no_games(self) -> str:
+        """Why no game may start, as a sentence. Empty while the server is healthy."""
+        return "The server is stopping." if self.draining else self._db.problem or ""
+
+    @property
+    def results_problem(self) -> str:
+        """What is wrong with the results worker, as sentences. Empty while it keeps up."""
+        return self._results.problem
 
     def check_taking_calls(self) -> None:
         """Raise NotReady if a new call must be turned away."""

@@ -35,10 +35,15 @@ class Submissions:
     async def submit(
         self, caller: Caller, name: str, upload: Upload, request_id: str
     ) -> Submission:
-        """Receive an upload and return its submission, which then waits for its trial."""
+        """Receive an upload and return its submission, which then waits for its trial.
+
+        A repeated `request_id` returns the submission that it made before, whatever the limits.
+        """
         bot = self._registry.owned(caller, name)
         if bot.house:
             raise Denied("A house bot's code is the arena's own.")
+        if earlier := await self._versions.earlier(bot.name, request_id):
+            return await self._with_report(earlier)
         self._runner_pool.check_can_run()
         self._versions.check_room(bot.name)
         self._spool.check_free(bot.name)
@@ -71,8 +76,8 @@ class Submissions:
         everyone = range(1, await tournaments.count(db) + 1)
         played = await submissions.pinned_in(db, bot, version, everyone)
         for tournament in await tournaments.running(db):
-            run = self._scheduler.runs.get(tournament.id)
-            entry = run.submission(bot) if run and bot in tournament.bots else None
+            run = self._scheduler.runs.by_id.get(tournament.id)
+            entry = run.entrants.submission(bot) if run and bot in tournament.bots else None
             if int(tournament.id) in played or (entry and entry.version == version):
                 raise WrongState(f"{version} is playing in tournament {tournament.id}.")
         for tournament in await tournaments.get_many(db, played):

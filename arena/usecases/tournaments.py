@@ -3,11 +3,12 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 
 from arena.accounts.caller import Caller
 from arena.accounts.limits import CallerLimits
-from arena.common.errors import Denied, NotFound, WrongState
+from arena.common.errors import Denied, NotFound, NotReady, WrongState
 from arena.common.text import checked_name
 from arena.scheduler.scheduler import Scheduler
 from arena.store import aggregates, requests, tournaments
@@ -17,6 +18,7 @@ from arena.tournament.spec import ENDED
 from arena.usecases import matches, paging
 from arena.usecases.paging import ListPage, PageRequest
 from arena.usecases.planner import Planner
+from arena.usecases.status import ServerStatus
 from arena.v1 import tournaments_pb2 as pb
 
 log = logging.getLogger(__name__)
@@ -28,11 +30,17 @@ class Tournaments:
     """What callers can do with tournaments."""
 
     def __init__(
-        self, db: Database, planner: Planner, scheduler: Scheduler, limits: CallerLimits
+        self,
+        db: Database,
+        planner: Planner,
+        scheduler: Scheduler,
+        status: ServerStatus,
+        limits: CallerLimits,
     ) -> None:
-        self.lock = asyncio.Lock()
-        """Held from reading what is stored until writing what depends on it."""
-        self._db, self._planner, self._scheduler, self._limits = db, planner, scheduler, limits
+        self._db, self._planner, self._scheduler = db, planner, scheduler
+        self._status, self._limits = status, limits
+        self._lock = asyncio.Lock()
+        """Held from reading what is stored until writing what depends on it, and no longer."""
 
     async def create(
         self, caller: Caller, requested: pb.Tournament, request_id: str, validate_only: bool
@@ -42,32 +50,32 @@ class Tournaments:
         A repeated `request_id` returns the tournament that it started before.
         """
         kind = f"tournament {caller.name}"
-        async with self.lock:
-            if earlier := await requests.answer(self._db, kind, request_id):
+        if earlier := await requests.answer(self._db, kind, request_id):
+            return await self.get(earlier.decode())
+        plan = await self._plan(caller, requested)
+        async with self._lock:
+            if earlier := await requests.answer(self._db, kind, request_id):  # a retry was quicker
                 return await self.get(earlier.decode())
-            if caller.is_admin:
-                plan = await self._planner.plan(self._planner.spec(requested))
-            else:
-                plan = await self._plan_match(caller.name, requested)
+            if not caller.is_admin:
+                matches.check_room(caller.name, await tournaments.running(self._db))
             if validate_only:
                 return plan.preview()
             if not caller.is_admin:
                 self._limits.charge_match(caller)
-            id = await self.start(
+            id = await self._store(
                 plan, lambda id: requests.remember_commands(kind, request_id, id.encode())
             )
+        await self._scheduler.reload(id)
         return await self.get(id)
 
-    async def start(self, plan: Plan, extra_writes: Callable[[str], Sequence[Command]]) -> str:
-        """Store a planned tournament, so that it runs, and return its id. Hold `lock` for this.
+    async def start(self, plan: Plan, extra_writes: Callable[[str], Sequence[Command]]) -> None:
+        """Store a planned tournament, so that it runs.
 
-        `extra_writes` is given the id, and what it returns is stored in the same step.
+        `extra_writes` is given its id, and what that returns is stored in the same step.
         """
-        plan.tournament.id = id = str(await tournaments.count(self._db) + 1)
-        creation = tournaments.create_commands(plan.tournament, plan.opening, plan.outcome)
-        await tournaments.add(self._db, id, [*creation, *extra_writes(id)])
-        await self._scheduler.sync()
-        return id
+        async with self._lock:
+            id = await self._store(plan, extra_writes)
+        await self._scheduler.reload(id)
 
     async def get(self, id: str) -> pb.Tournament:
         """Return the tournament with its standings. Its seed is secret until it has ended."""
@@ -106,51 +114,94 @@ class Tournaments:
             raise Denied(f"This needs the admin token, since {caller.name} did not start it.")
         if not await tournaments.cancel(self._db, id):
             raise WrongState(f"Tournament {id} has finished, so it cannot be cancelled.")
-        await self._scheduler.sync()
+        await self._scheduler.reload(id)
         log.info("Tournament cancelled", extra={"tournament": id})
         return await self.get(id)
 
-    async def set_paused(self, id: str, paused: bool) -> pb.Tournament:
-        """Pause or resume a tournament, and return it. Games that are running play on."""
-        return await self._control(id, paused=paused)
+    async def pause(self, id: str) -> pb.Tournament:
+        """Start no more of a tournament's games, and return it. Running games play on."""
+        async with self._controlling(id) as control:
+            control.state = pb.TOURNAMENT_STATE_PAUSED
+        log.info("Tournament paused", extra={"tournament": id})
+        return await self.get(id)
 
-    async def withdraw(self, id: str, bot: str) -> pb.Tournament:
-        """Make an entrant a no-show in all its remaining games, and return the tournament."""
-        return await self._control(id, withdraw=checked_name(bot))
+    async def resume(self, id: str) -> pb.Tournament:
+        """End a tournament's pause, have its held games played again, and return it."""
+        async with self._controlling(id) as control:
+            control.state = pb.TOURNAMENT_STATE_RUNNING
+            del control.held_games[:]
+        log.info("Tournament resumed", extra={"tournament": id})
+        return await self.get(id)
 
-    async def _plan_match(self, owner: str, requested: pb.Tournament) -> Plan:
-        matches.check_allowed(owner, requested)
+    async def withdraw(self, id: str, name: str) -> pb.Tournament:
+        """Make an entrant a no-show in its remaining and held games, and return the tournament."""
+        bot = checked_name(name)
+        async with self._controlling(id) as control:
+            if bot not in control.bots:
+                raise NotFound(f"{bot} is not an entrant of tournament {id}.")
+            control.withdrawn_bots[:] = sorted({*control.withdrawn_bots, bot})
+            for game in [game for game in control.held_games if bot in game.bots]:
+                control.held_games.remove(game)
+        log.info("Bot withdrawn", extra={"tournament": id, "bot": bot})
+        return await self.get(id)
+
+    async def store_held_games(self) -> None:
+        """Store the games that the scheduler has begun to hold, so that the organiser sees them."""
+        for run in self._scheduler.runs.all():
+            if run.attempts.newly_held:
+                with suppress(WrongState):  # it has just been cancelled
+                    async with self._controlling(run.tournament.id) as control:
+                        stored = {game.number for game in control.held_games}
+                        new = run.attempts.newly_held.values()
+                        control.held_games.extend(g for g in new if g.number not in stored)
+                        control.held_games.sort(key=lambda game: game.number)
+
+    async def _plan(self, caller: Caller, requested: pb.Tournament) -> Plan:
+        if caller.is_admin:
+            return await self._planner.plan(self._planner.spec(requested))
+        matches.check_allowed(caller.name, requested)
         spec = self._planner.spec(requested)
-        spec.owner = owner
+        spec.owner = caller.name
         matches.check_size(spec)
-        plan = await self._planner.plan(spec, matches.MOST_GAMES)
-        matches.check_room(owner, await tournaments.running(self._db))
-        return plan
+        return await self._planner.plan(spec, matches.MOST_GAMES)
 
-    async def _control(
-        self, id: str, paused: bool | None = None, withdraw: str = ""
-    ) -> pb.Tournament:
-        async with self.lock:
+    async def _store(self, plan: Plan, extra_writes: Callable[[str], Sequence[Command]]) -> str:
+        """Store a tournament under the next id, and return that. Hold the lock for this."""
+        plan.tournament.id = id = str(await tournaments.count(self._db) + 1)
+        creation = tournaments.create_commands(plan.tournament, plan.opening, plan.outcome)
+        if not await tournaments.add(self._db, id, [*creation, *extra_writes(id)]):
+            # Either this write was sent twice, or an earlier one that had timed out has landed.
+            await self._scheduler.reload(id)
+            if (await tournaments.get(self._db, id)).seed_hash != plan.tournament.seed_hash:
+                raise NotReady("Another tournament was stored at the same moment. Try again.")
+        return id
+
+    @asynccontextmanager
+    async def _controlling(self, id: str) -> AsyncIterator[pb.Tournament]:
+        """Yield a tournament, and store its state, withdrawals and held games as they are left."""
+        async with self._lock:
             tournament = await tournaments.get(self._db, id)
             if tournament.state in ENDED:
                 raise WrongState(f"Tournament {id} has ended.")
-            if withdraw and withdraw not in tournament.bots:
-                raise NotFound(f"{withdraw} is not an entrant of tournament {id}.")
-            if paused is None:
-                paused = tournament.state == pb.TOURNAMENT_STATE_PAUSED
+            yield tournament
             control = pb.Tournament(
-                state=pb.TOURNAMENT_STATE_PAUSED if paused else pb.TOURNAMENT_STATE_RUNNING,
-                withdrawn_bots=sorted({*tournament.withdrawn_bots, withdraw} - {""}),
+                state=tournament.state,
+                withdrawn_bots=tournament.withdrawn_bots,
+                held_games=tournament.held_games,
             )
             await tournaments.control(self._db, id, control)
-        await self._scheduler.sync()
-        log.info("Tournament changed", extra={"tournament": id, "paused": paused, "out": withdraw})
-        return await self.get(id)
+        await self._scheduler.reload(id)
 
     def _shown(self, tournament: pb.Tournament) -> pb.Tournament:
-        if tournament.state not in ENDED:
-            tournament.ClearField("seed")
-            tournament.ClearField("seed_salt")
-        if run := self._scheduler.runs.get(tournament.id):
+        if tournament.state in ENDED:
+            tournament.ClearField("held_games")
+            return tournament
+        tournament.ClearField("seed")
+        tournament.ClearField("seed_salt")
+        if run := self._scheduler.runs.by_id.get(tournament.id):
             tournament.absent_bots.extend(run.absent())
+            why = self._scheduler.waiting_for(run)
+        else:
+            why = f"Waiting for its games to be counted. {self._status.results_problem}".strip()
+        tournament.waiting_for = self._status.why_no_games or why
         return tournament

@@ -84,7 +84,7 @@ class Voids:
             if allowed and not dry_run:
                 if not await games.void(self._db, allowed, reason, stages):
                     refusals |= {game.id: _later_round(id) for game in allowed}
-                await self._scheduler.sync()
+                await self._scheduler.reload(id)
         return refusals
 
     def _refusal(self, game: Game, tournament: Tournament, latest: Stage, force: bool) -> str:

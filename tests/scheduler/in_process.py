@@ -5,9 +5,12 @@ answer from inside the process.
 """
 
 import asyncio
+import hashlib
 import inspect
+import tempfile
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from arena.accounts.caller import Caller
 from arena.accounts.limits import CallerLimits
@@ -88,6 +91,8 @@ class Bot:
 class Server:
     def __init__(self, url):
         self.now, self.strengths = datetime(2026, 1, 1, 12, tzinfo=UTC), {}
+        self.stuck_games = 0
+        """How many live games `settle` is not to wait for."""
         self._url = url
 
     async def start(self):
@@ -132,6 +137,18 @@ class Server:
         await self.register(**strengths)
         return [self.connect(name) for name in strengths]
 
+    async def submit(self, name, passed=True, code=b"code", request_id=""):
+        """Give a bot a hosted version, which has passed or is pending, and return its label."""
+        if name not in self.strengths:
+            await self.register(**{name: 1})
+        with tempfile.NamedTemporaryFile(buffering=0) as archive:
+            archive.write(code)
+            digest, versions = hashlib.sha256(code).hexdigest(), self.parts.versions
+            made = await versions.submit(name, digest, Path(archive.name), request_id)
+        if passed:
+            await versions.record_verdict(name, made.number, True, "")
+        return made.version
+
     async def create(self, bots, caller=ADMIN, **options):
         options = {"boards": 1, "time_control": TimeControl(move_time_ms=600_000), **options}
         requested = Tournament(bots=list(bots), **options)
@@ -167,7 +184,10 @@ class Server:
 
     def _is_busy(self):
         held = sum(len(bot.held) for bot in self.bots.values() if bot.thinking)
-        return self.parts.scheduler.has_work or len(self.parts.live_games.games) > held
+        return (
+            self.parts.scheduler.has_work
+            or len(self.parts.live_games.games) > held + self.stuck_games
+        )
 
     async def _count_results(self):
         """Do the results worker's job once, and return whether anything is left to count."""

@@ -53,6 +53,9 @@ class Outcome:
 class Format(Protocol):
     """The rules for who plays whom in a tournament. Entrants are numbered from 0, by seeding."""
 
+    def fewest_tables(self) -> int:
+        """Return at once a number of tables that the first stage has at least."""
+
     def opening(self) -> Stage:
         """Return the first stage, which depends on no results."""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from arena.competition.formats import KnockoutMatch, Outcome, StageResults
-from arena.competition.pairing import round_robin
+from arena.competition.pairing import fewest_tables, round_robin
 from arena.competition.stage import Stage
 from arena.competition.standings import Standing, places, standings
 
@@ -24,6 +24,10 @@ class Bracket:
     groups: int
     playoff: int
     extra_boards: int
+
+    def fewest_tables(self) -> int:
+        """Return how many tables the groups take at least."""
+        return sum(fewest_tables(len(group), self.players) for group in self._members())
 
     def opening(self) -> Stage:
         """Return the group stage, in which all groups play their round robins side by side."""

@@ -7,6 +7,10 @@ from arena.competition.stage import Stage
 class Gauntlet(RoundRobin):
     """A tournament of one stage with entrant 0 at every table, ranked like a round robin."""
 
+    def fewest_tables(self) -> int:
+        """Return the number of tables, of which there is at most one for each entrant."""
+        return len(self.opening().seated) // self.players
+
     def opening(self) -> Stage:
         """Return the only stage. The other entrants rotate, so that all play equally often."""
         field, seats = self.entrants - 1, self.players - 1

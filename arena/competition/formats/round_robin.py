@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from arena.competition.formats import Outcome, StageResults
-from arena.competition.pairing import round_robin
+from arena.competition.pairing import fewest_tables, round_robin
 from arena.competition.stage import Stage
 from arena.competition.standings import standings
 
@@ -16,6 +16,10 @@ class RoundRobin:
     entrants: int
     players: int
     boards: int
+
+    def fewest_tables(self) -> int:
+        """Return how many tables it takes at least for every pair to meet."""
+        return fewest_tables(self.entrants, self.players)
 
     def opening(self) -> Stage:
         """Return the only stage, which holds all of the tournament's games."""

@@ -1,0 +1,45 @@
+"""Which version of a bot the leaderboard shows."""
+
+from arena.store import games
+from arena.v1 import tournaments_pb2 as pb
+from tests.scheduler.in_process import ADMIN, in_process
+
+
+@in_process
+async def test_a_replay_of_an_old_version_leaves_the_new_one_on_the_leaderboard(server):
+    await server.register(a=1, b=2)
+    old, _ = server.connect("a", version="old"), server.connect("b")
+    first, _ = await server.games(await server.create("ab"))
+    old.leave(), server.connect("a", version="new")
+    await server.tournament(await server.create("ab"))
+    server.connect("a", version="old")
+    await server.void(first)
+    assert len(await server.games("1")) == 3
+    assert (await server.usecases.ratings.get(2, "a", None)).version == "new"
+    await server.tournament(await server.create("ab"))  # its author has gone back to the old one
+    assert (await server.usecases.ratings.get(2, "a", None)).version == "old"
+
+
+@in_process
+async def test_a_hosted_bot_is_shown_in_its_current_version_once_that_is_rated(server):
+    async def shown():
+        page = await server.usecases.ratings.page(2, "", False, pb.ListTournamentsRequest())
+        return next(rating.version for rating in page.items if rating.bot == "a")
+
+    await server.join(a=1, b=2)
+    [game, _] = await server.games(await server.create("ab"))
+    versions = []
+    for number in (2, 3):
+        versions.append(await server.submit("a", code=b"%d" % number))
+        assert await shown() == ["", *versions][-2]
+        game.id, game.number, game.versions[list(game.bots).index("a")] = (
+            f"{number}",
+            0,
+            versions[-1],
+        )
+        game.tournament_id = await server.create("ab")
+        await games.commit(server.db, [game])
+        await server.settle()
+        assert await shown() == versions[-1]
+    await server.usecases.submissions.use_version(ADMIN, "a", versions[0])
+    assert await shown() == versions[0]
