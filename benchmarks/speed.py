@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from arena.system.file_limit import allow_many_files
-from benchmarks import history, hosted, pages, ratings, scale, throughput
+from benchmarks import history, hosted, pages, ratings, scale, throughput, waiting
 from benchmarks.figure import Figure
 
 CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
@@ -15,6 +15,7 @@ CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
     "hosted": hosted.hosted,
     "thinkers": scale.thinkers,
     "idle": scale.idle,
+    "waiting": waiting.waiting,
     "large": scale.large,
     "history": history.history,
     "pages": pages.pages,

@@ -27,7 +27,7 @@ JsonObject = dict[str, Any]
 
 _SEAT_COLUMNS = (
     *("game", "ended", "board", "seat", "bot", "version"),
-    *("rank", "fish", "floes", "forfeit", "explanation"),
+    *("rank", "fish", "floes", "forfeit", "explanation", "runner"),
 )
 
 

@@ -29,6 +29,7 @@ def seat_rows(game: Game) -> list[dict[str, Any]]:
             "floes": result.floes,
             "forfeit": forfeit_name(result),
             "explanation": result.explanation,
+            "runner": game.runner,
         }
         for seat, result in enumerate(game.results)
     ]
@@ -58,6 +59,7 @@ def game_summary_json(game: Game) -> dict[str, Any]:
         "ranks": [result.rank for result in game.results],
         "forfeits": [forfeit_name(result) for result in game.results],
         "explanations": [result.explanation for result in game.results],
+        "runner": game.runner or None,
         "walkover": game.walkover,
         "unrated": game.unrated,
         "void": game.HasField("void_reason"),

@@ -48,6 +48,7 @@ def log_json(log: pb.GameLog) -> dict[str, Any]:
         "game": log.game_id,
         "version": log.version,
         "ended": iso_time(log.end_time),
+        "runner": log.runner,
         "text": log.text,
     }
 

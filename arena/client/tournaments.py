@@ -29,6 +29,8 @@ def tournament_json(tournament: pb.Tournament) -> dict[str, Any]:
         "games_done": tournament.games_done,
         "longest_ms": tournament.longest_ms,
         "absent_bots": list(tournament.absent_bots),
+        "waiting_for": tournament.waiting_for,
+        "held_games": [flat_json(game) for game in tournament.held_games],
         "withdrawn_bots": list(tournament.withdrawn_bots),
         "created": iso_time(tournament.create_time),
         "ended": iso_time(tournament.end_time),

@@ -43,6 +43,7 @@ def record_of(game: Game) -> Record:
         id=game.id,
         bots=tuple(game.bots),
         versions=tuple(game.versions),
+        runner=game.runner,
         board=bytes(replay.floes),
         plies=tuple(
             Ply(seat, None, forfeit_name(results[seat]), ms)

@@ -37,6 +37,8 @@ class Record:
     id: str = ""
     bots: tuple[str, ...] = ()
     versions: tuple[str, ...] = ()
+    runner: str = ""
+    """The name of the runner that played the hosted seats, if there were any."""
 
     @property
     def players(self) -> int:
@@ -87,6 +89,7 @@ def to_json(record: Record) -> dict[str, Any]:
         "players": record.players,
         "bots": list(record.bots),
         "versions": list(record.versions),
+        **({"runner": record.runner} if record.runner else {}),
         "board": rows(record.board),
         "plies": [ply_json(ply) for ply in record.plies],
         "fish": list(record.fish),
@@ -99,7 +102,7 @@ def from_json(value: object) -> Record:
     """Return the record in a parsed JSON object, without replaying it.
 
     Raises BadRecord if a field that the rules need is missing or malformed. The other fields (id,
-    bots, versions and times) are left empty if they are malformed.
+    bots, versions, runner and times) are left empty if they are malformed.
     """
     if not isinstance(value, dict):
         raise BadRecord("a record must be a JSON object")
@@ -120,6 +123,7 @@ def from_json(value: object) -> Record:
         id=_text(value.get("id")),
         bots=_names(value.get("bots"), players),
         versions=_names(value.get("versions"), players),
+        runner=_text(value.get("runner")),
     )
 
 

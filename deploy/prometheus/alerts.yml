@@ -42,3 +42,29 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Submitted bots have no runner. See `arena runners`.
+
+      # The gauge is 0 while a game is in play, so one that fails again and again makes it flicker.
+      - alert: ArenaTournamentWaiting
+        expr: max(max_over_time(arena_tournament_stall_seconds[2m])) > 900
+        labels: {severity: warning}
+        annotations:
+          summary: A tournament has stood still for 15 minutes. `arena tournament list` says why.
+
+      - alert: ArenaGamesHeld
+        expr: sum(arena_games_held) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Games are held for the organiser. `arena tournament list` says why.
+
+      - alert: ArenaResultsBehind
+        expr: max(arena_results_lag_seconds) > 60
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Standings and ratings are behind, so no tournament can end. See `arena doctor`.
+
+      - alert: ArenaResultsWorkerFailing
+        expr: sum(increase(arena_results_worker_failures_total[5m])) > 2.5
+        labels: {severity: critical}
+        annotations:
+          summary: The results worker keeps ending. The server's log says why.

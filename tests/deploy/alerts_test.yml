@@ -109,3 +109,50 @@ tests:
       - {alertname: ArenaNoRunner, eval_time: 14m}
       - {alertname: ArenaNoRunner, eval_time: 16m}
       - {alertname: ArenaNoRunner, eval_time: 19m, exp_alerts: *no-runner}
+
+  - name: one tournament stands still or has a held game, while others play
+    interval: 1m
+    input_series:
+      - {series: 'arena_tournament_stall_seconds{instance="a"}', values: 0+60x20 0x10}
+      - {series: 'arena_games_held{instance="a"}', values: 0x4 1x4 0x20}
+      - {series: 'arena_games_total{instance="a"}', values: 0+100x30}
+    alert_rule_test:
+      - {alertname: ArenaTournamentWaiting, eval_time: 14m}
+      - alertname: ArenaTournamentWaiting
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: A tournament has stood still for 15 minutes. `arena tournament list` says why.
+      - {alertname: ArenaTournamentWaiting, eval_time: 25m}
+      - {alertname: ArenaGamesHeld, eval_time: 4m}
+      - alertname: ArenaGamesHeld
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Games are held for the organiser. `arena tournament list` says why.
+      - {alertname: ArenaGamesHeld, eval_time: 12m}
+
+  - name: the results worker ends once, which is no alarm, and later keeps ending
+    interval: 1m
+    input_series:
+      - {series: 'arena_results_lag_seconds{instance="a"}', values: 1x9 0+60x5 1x15}
+      - {series: 'arena_results_worker_failures_total{instance="a"}', values: 0x2 1x6 1+12x5 61x15}
+    alert_rule_test:
+      - {alertname: ArenaResultsBehind, eval_time: 9m}
+      - alertname: ArenaResultsBehind
+        eval_time: 14m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Standings and ratings are behind, so no tournament can end. See `arena doctor`.
+      - {alertname: ArenaResultsBehind, eval_time: 18m}
+      - {alertname: ArenaResultsWorkerFailing, eval_time: 6m}
+      - alertname: ArenaResultsWorkerFailing
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: The results worker keeps ending. The server's log says why.
+      - {alertname: ArenaResultsWorkerFailing, eval_time: 25m}

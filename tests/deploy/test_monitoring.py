@@ -202,9 +202,13 @@ def test_every_panel_has_data_from_an_arena_under_load_and_its_end_raises_alerts
     interrupted = arena.create([waiting.name, "house-random"], move_ms=100_000)
     waiting.next("turns")
     arena.cancel(interrupted)
-    faults = {"Redis errors a minute", "Runner failures a minute"}
+    arena.register("away"), arena.create(["away", "house-random"])
+    (worker := arena.child("results.worker")).suspend()
+    faults = {"Redis errors a minute", "Runner failures a minute", "Games held"}
     with suppress(TimeoutError):
         wait_for(lambda: flat() <= faults, every=0.5)
+    worker.kill()
+    wait_for(lambda: arena.metrics()["arena_results_worker_failures_total"] == 1)
     assert flat() <= faults
     for _, target in QUERIES:
         labels = set(re.findall(r"\{\{(\w+)\}\}", target.get("legendFormat", "")))

@@ -177,10 +177,14 @@ class Server:
         return await listing.between(0, await listing.count())
 
     async def void(self, game, force=False):
-        voiding = asyncio.create_task(self.usecases.voids.void(game.id, "A test.", force))
-        while not voiding.done():  # the void waits for the results worker
+        return await self.while_counting(self.usecases.voids.void(game.id, "A test.", force))
+
+    async def while_counting(self, call):
+        """Return the result of a call that waits for the results worker."""
+        task = asyncio.create_task(call)
+        while not task.done():
             await self.settle()
-        return voiding.result()
+        return task.result()
 
     def _is_busy(self):
         held = sum(len(bot.held) for bot in self.bots.values() if bot.thinking)

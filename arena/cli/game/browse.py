@@ -71,6 +71,8 @@ def show(
         return
 
     say(f"Game {game.id} of tournament {game.tournament_id}, ended {shown['ended']}")
+    if game.runner:
+        say(f"Its hosted bots ran on runner {game.runner}.")
     if shown["void"]:
         say(f"It is void, and counts for nothing. {game.void_reason}".strip())
     say()

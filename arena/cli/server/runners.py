@@ -1,14 +1,14 @@
 """`arena runner`, `arena runners` and `arena rotate-runner-token`."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from arena.cli.options import Json, expand
-from arena.cli.output import print_json, print_list, say
+from arena.cli.output import print_json, print_table, say
 from arena.client.connection import Connection
-from arena.client.messages import flat_json
+from arena.client.runners import queued_json, runner_json
 from arena.common import logs
 from arena.common.errors import ArenaError
 from arena.common.settings import LogFormat, LogLevel, RunnerSettings
@@ -40,13 +40,38 @@ def runner(
 
 
 @expand
-def runners(connection: Connection, json: Json = False) -> None:
-    """List the connected runners."""
+def runners(
+    connection: Connection,
+    queue: Annotated[
+        bool, typer.Option("--queue", help="List only the work that waits for a core.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """List the connected runners, what each core is doing, and what is queued."""
     with connection.client() as client:
-        pages = client.pages(client.runners.ListRunners, pb.ListRunnersRequest())
-        rows = [flat_json(each) for page in pages for each in page.runners]
+        pages = list(client.pages(client.runners.ListRunners, pb.ListRunnersRequest()))
+    rows = [runner_json(each) for page in pages for each in page.runners]
+    queued = [queued_json(work) for work in pages[0].queue]
+    if json:
+        print_json(queued if queue else rows)
+        return
+    if not queue:
+        _print_runners(rows)
+        say()
+    for work in queued:
+        games = f"{work['games']:,} games of tournament {work['tournament']}"
+        what = f"the trial of {work['bot']}" if work["bot"] else games
+        say(f"Queued: {what}. {work['waiting_for']}".strip())
+    if not queued:
+        say("Nothing is queued.")
+
+
+def _print_runners(rows: list[dict[str, Any]]) -> None:
     columns = ["name", "cores", "jobs", "sandbox", *["problem"] * any(r["problem"] for r in rows)]
-    print_list(rows, json, columns, "No runner is connected. Start one: `arena runner`.")
+    print_table(rows, columns, "No runner is connected. Start one: `arena runner`.")
+    if jobs := [{"runner": row["name"], **job} for row in rows for job in row["running"]]:
+        say()
+        print_table(jobs, ("runner", "doing", "bots", "tournament", "game", "since"))
 
 
 @expand

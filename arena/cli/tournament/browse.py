@@ -3,7 +3,7 @@
 from itertools import islice
 
 from arena.cli.options import Json, Limit, TournamentId, Wait, expand
-from arena.cli.output import print_json, print_list, print_table
+from arena.cli.output import print_json, print_list, print_table, say
 from arena.cli.tournament.progress import report
 from arena.client.connection import Connection
 from arena.client.tournaments import cross_table_rows, get_tournament, tournament_json
@@ -29,6 +29,9 @@ def list_(connection: Connection, limit: Limit = 0, json: Json = False) -> None:
         rows = [row | {"games": f"{row['games_done']}/{row['games_total']}"} for row in rows]
     columns = ("id", "title", "state", "players", "games", "created")
     print_list(rows, json, columns, "No tournaments yet. Start one: `arena tournament create`.")
+    for row in rows:
+        if row["waiting_for"] and row["state"] == "running" and not json:
+            say(f"Tournament {row['id']}: {row['waiting_for']}")
 
 
 @expand

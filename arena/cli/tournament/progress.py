@@ -24,8 +24,7 @@ def wait_for_end(connection: Connection, id: str) -> pb.Tournament:
             try:
                 with connection.reader() as client:
                     while (now := get_tournament(client, id)).state not in ENDED:
-                        paused = "Paused." * (now.state == pb.TOURNAMENT_STATE_PAUSED)
-                        show(now.games_done, now.games_total, paused or standings.absences(now))
+                        show(now.games_done, now.games_total, now.waiting_for)
                         seen = time.monotonic()
                         time.sleep(0.2)
                     return now

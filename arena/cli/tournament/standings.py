@@ -37,8 +37,8 @@ def print_tournament(tournament: pb.Tournament) -> None:
         say(f"Seed {tournament.seed}, salt {tournament.seed_salt}")
     if tournament.withdrawn_bots:
         say(f"Withdrawn: {', '.join(tournament.withdrawn_bots)}.")
-    if tournament.absent_bots:
-        say(absences(tournament))
+    if tournament.waiting_for:
+        say(tournament.waiting_for)
     for number, group in enumerate(shown["groups"]):
         say()
         say(f"Group {group_name(number)}")
@@ -50,14 +50,6 @@ def print_tournament(tournament: pb.Tournament) -> None:
     if not tournament.groups:
         say()
         _print_standings(shown["standings"])
-
-
-def absences(tournament: pb.Tournament) -> str:
-    """Return a sentence that names the bots that a tournament is waiting for, or "" if none."""
-    absent = tournament.absent_bots
-    more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
-    what = "No version or no runner" if tournament.hosted_only else "Not online"
-    return f"{what} to play: {', '.join(absent[:5])}{more}." if absent else ""
 
 
 def _print_standings(rows: Sequence[dict[str, Any]]) -> None:
