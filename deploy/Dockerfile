@@ -8,6 +8,9 @@ RUN apt-get update && apt-get install -y --no-install-recommends tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --no-create-home --home-dir /data arena \
     && install -d -o arena -g arena -m 700 /data
+# The base image has no .pyc files, and Python cannot write them to a read-only root.
+RUN python3 -m compileall -q -f -j 0 --invalidation-mode unchecked-hash -x '/(tests?|site-packages)/' \
+        "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 ENV PATH=/opt/arena/bin:$PATH HOME=/data ARENA_DATA=/data
 ENTRYPOINT ["tini", "--", "arena"]
 
@@ -17,7 +20,9 @@ COPY pyproject.toml README.md .gitignore ./
 COPY arena arena
 COPY clients clients
 COPY proto proto
-RUN python3 -m venv /opt/arena && /opt/arena/bin/pip install --no-cache-dir .
+# Unlike pip's, these .pyc files stay valid when a builder or a registry changes the files' times.
+RUN python3 -m venv /opt/arena && /opt/arena/bin/pip install --no-cache-dir --no-compile . \
+    && python3 -m compileall -q -f -j 0 --invalidation-mode unchecked-hash /opt/arena/lib
 
 # What is installed here is what submitted bots can use.
 FROM base AS runner

@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from dataclasses import replace
 from pathlib import Path
 
@@ -61,6 +62,27 @@ def installed(tmp_path_factory):
     env = os.environ | {"PATH": f"{sys.base_prefix}/bin:{os.environ['PATH']}"}
     run(*bubblewrap(*mounts, "--chdir", folder), "sh", "-c", script, env=env)
     return target
+
+
+def test_the_image_compiles_no_module_when_it_runs(installed, tmp_path):
+    stdlib, copy = sysconfig.get_path("stdlib"), tmp_path / "stdlib"
+    absent = shutil.ignore_patterns("__pycache__", "site-packages", "test", "tests", "*.a")
+    shutil.copytree(stdlib, copy, ignore=absent)  # as the base image has it
+    env = {"PATH": f"{sys.base_prefix}/bin:{os.environ['PATH']}"}
+
+    def compiled():
+        mounts = "--ro-bind", copy, stdlib, "--ro-bind", installed, "/opt/arena", "--chdir", "/"
+        imports = "import fishbot, numpy, arena.cli.main, arena.server.process"
+        script = f"/opt/arena/bin/python -v -c '{imports}' 2>&1"
+        lines = run(*bubblewrap(*mounts), "sh", "-c", script, env=env).splitlines()
+        return [line for line in lines if "code object from" in line and line.endswith(".py")]
+
+    assert compiled()
+    [script] = [text for _, text in files.stage("base") if "compileall" in text]
+    run(*bubblewrap("--bind", copy, stdlib, "--chdir", "/"), "sh", "-c", script, env=env)
+    for source in (*copy.rglob("*.py"), *installed.rglob("*.py")):
+        os.utime(source, (0, 0))  # as a reproducible build does
+    assert compiled() == []
 
 
 class Host:
