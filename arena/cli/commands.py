@@ -14,7 +14,7 @@ from arena.cli.bot import download as bot_download
 from arena.cli.bot import ratings as bot_ratings
 from arena.cli.game import browse as game_browse
 from arena.cli.game import repro, review, void, watch
-from arena.cli.server import admin, demo, runners, serve, web
+from arena.cli.server import admin, demo, repair, runners, serve, web
 from arena.cli.tournament import browse as tournament_browse
 from arena.cli.tournament import control, create, export
 from arena.cli.tournament import download as tournament_download
@@ -44,6 +44,7 @@ app = _group(
     verify.verify,
     admin.backup,
     admin.restore,
+    repair.repair,
     admin.rotate_admin_token,
 )
 _GROUPS = {

@@ -100,7 +100,7 @@ class Child:
         while True:
             started = loop.time()
             await self._ended.wait()
-            output = self.diagnose() or " | ".join(line[:200] for line in self._output)
+            output = self.diagnose() or " | ".join(line[:2000] for line in self._output)
             self.failure = f"{self.name} ended with status {self._process.returncode}. {output}"
             log.error("%s", self.failure)
             self._on_failure(self.failure)

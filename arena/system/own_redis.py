@@ -4,17 +4,17 @@ import asyncio
 import logging
 import re
 import shutil
-import subprocess
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO
 
-from arena.common.errors import ArenaError, Unavailable
-from arena.system import conda
+from arena.common.errors import ArenaError
+from arena.system import redis_files
 from arena.system.children import Child
 from arena.system.data_folder import try_lock
+from arena.system.redis_program import ENVIRONMENT, find_program
 
 log = logging.getLogger(__name__)
 
@@ -29,44 +29,38 @@ _OPTIONS = {
 }
 
 
-async def find_program() -> str:
-    """Find or fetch a Redis or Valkey 7 or later, and return its path. Raises ArenaError."""
-    for name in ("redis-server", "valkey-server"):
-        if (path := shutil.which(name)) and _major_version(path) >= 7:
-            return path
-    if cached := conda.cached("redis-server", "redis-server"):
-        return str(cached)
-    log.warning("This machine has no Redis 7 or later. Fetching one from conda-forge, once.")
-    try:
-        return str(await conda.fetch("redis-server", ">=7", "redis-server"))
-    except Unavailable as error:
-        raise ArenaError(
-            f"There is no redis-server 7 or later on PATH, and fetching one failed ({error}).\n"
-            "Install it with `apt install redis-server` or `brew install redis`, "
-            "or name a running one with --redis URL."
-        ) from None
-
-
-def _major_version(program: str) -> int:
-    try:
-        output = subprocess.run([program, "--version"], capture_output=True, check=False).stdout
-    except OSError:
-        return 0
-    match = re.search(rb"v=(\d+)\.", output)
-    return int(match[1]) if match else 0
-
-
 @asynccontextmanager
 async def own_redis(folder: Path, socket: Path) -> AsyncIterator[Child]:
-    """Keep a Redis running for the block, with its files in `folder`, and yield its supervisor."""
-    command = [await find_program(), "--dir", str(folder), "--unixsocket", str(socket)]
-    for option, value in _OPTIONS.items():
-        command += [f"--{option}", value]
+    """Keep a Redis running for the block, with its files in `folder`, and yield its supervisor.
+
+    Raises ArenaError if the files are damaged, or if no program can read them.
+    """
     with await _lock(folder) as lock:
-        # Some builds of Redis refuse to start under a locale that is not installed.
-        env, diagnose = {"LC_ALL": "C"}, partial(_full_disk, folder)
-        async with Child("Redis", command, env, [lock.fileno()], diagnose) as child:
-            yield child
+        if not await asyncio.to_thread(redis_files.look_whole, folder):
+            await _refuse_damage(folder)
+        program = await find_program(redis_files.snapshot(folder))
+        command = [program, "--dir", str(folder), "--unixsocket", str(socket)]
+        for option, value in _OPTIONS.items():
+            command += [f"--{option}", value]
+        child = Child("Redis", command, ENVIRONMENT, [lock.fileno()], partial(_full_disk, folder))
+        try:
+            async with child:
+                yield child
+        except ArenaError as error:
+            if child.failure:
+                await _refuse_damage(folder)
+                if re.search("RDB|base.rdb", str(error)):
+                    advice = f"Redis cannot load its snapshot. {redis_files.RESTORE_ADVICE}"
+                    raise ArenaError(f"{error}\n{advice}") from None
+            raise
+
+
+async def _refuse_damage(folder: Path) -> None:
+    """Raise ArenaError, with the command that repairs it, for damage that Redis cannot mend."""
+    if damage := await asyncio.to_thread(redis_files.find_damage, folder):
+        if not damage.harmless:
+            raise ArenaError(str(damage)) from None
+        log.warning("Redis stopped during its last write, which never counted and is dropped.")
 
 
 def _full_disk(folder: Path) -> str | None:

@@ -9,7 +9,7 @@ from typing import Self
 import redis
 
 from arena.system.children import spawn
-from arena.system.own_redis import find_program
+from arena.system.redis_program import find_program
 from tests.rig import free_port, wait_for
 
 

@@ -13,7 +13,7 @@ from urllib.parse import quote
 import redis
 
 from arena.system.children import spawn
-from arena.system.own_redis import find_program
+from arena.system.redis_program import find_program
 from tests.rig import Host, free_port, wait_for
 from tests.rig.certificates import Certificate
 
