@@ -1,5 +1,6 @@
 """A server's and a runner's settings. Each field is also a flag and an ARENA_* variable."""
 
+import ipaddress
 import os
 import re
 from dataclasses import dataclass, field
@@ -53,6 +54,18 @@ class LogLevel(StrEnum):
     ERROR = "error"
 
 
+def check_trusted_proxies(proxies: str | None) -> None:
+    """Raise Invalid unless this is empty, or IP addresses and networks with commas between."""
+    for proxy in proxies.split(",") if proxies else ():
+        try:
+            ipaddress.ip_network(proxy.strip())
+        except ValueError:
+            raise Invalid(
+                f"--trusted-proxies names {proxy.strip()!r}, which is no IP address or network. "
+                "Write it like 127.0.0.1,10.0.0.0/8."
+            ) from None
+
+
 _PORT = {"min": 0, "max": 65535}
 
 
@@ -84,11 +97,17 @@ class Settings:
     tls_cert: Path | None = setting(None, "The server's certificate chain, as PEM.", metavar="FILE")
     tls_key: Path | None = setting(None, "The certificate's private key, as PEM.", metavar="FILE")
     insecure: bool = setting(False, "Listen beyond loopback without TLS.")
+    trusted_proxies: str | None = setting(
+        None,
+        "The addresses or networks of the reverse proxies in front. The pages believe their "
+        "X-Forwarded-Proto, and registration is not open by default.",
+        metavar="IP,IP",
+    )
 
     registration: Registration | None = setting(
         None,
         "Who may register bots. Default: invitation if there is a code, else open on loopback "
-        "and closed beyond it.",
+        "and closed beyond it or with --trusted-proxies.",
     )
     invitation_code: str | None = setting(
         None, "Let those who know this code register.", metavar="CODE"
@@ -120,6 +139,7 @@ class Settings:
     hello_time: Millis = setting(Millis(30_000), "Time for a stream to say hello.")
 
     def __post_init__(self) -> None:
+        check_trusted_proxies(self.trusted_proxies)
         if bool(self.tls_cert) != bool(self.tls_key):
             raise Invalid("TLS takes both --tls-cert and --tls-key.")
         if not (is_loopback(self.host) or self.tls_cert or self.insecure):
@@ -143,7 +163,8 @@ class Settings:
             return self.registration
         if self.invitation_code:
             return Registration.INVITATION
-        return Registration.OPEN if is_loopback(self.host) else Registration.CLOSED
+        is_local = is_loopback(self.host) and not self.trusted_proxies
+        return Registration.OPEN if is_local else Registration.CLOSED
 
 
 @dataclass(frozen=True, slots=True)

@@ -149,9 +149,9 @@ class _ServerProcess:
             yield Child(name, python("arena.house", name), env(name))
         if self._pages:
             fd = self._pages.fileno()
-            yield Child(
-                "The web process", python("arena.web", str(fd)), {"ARENA_ADDR": address}, [fd]
-            )
+            proxies = self._settings.trusted_proxies or ""
+            web_env = {"ARENA_ADDR": address, "ARENA_TRUSTED_PROXIES": proxies}
+            yield Child("The web process", python("arena.web", str(fd)), web_env, [fd])
         if self._settings.runner:
             command = python("arena", "runner", f"--data={self._folder.path}")
             yield Child("The runner", command, {**self._runner_env, **env(RUNNER)})

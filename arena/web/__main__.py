@@ -1,5 +1,6 @@
 """`python -m arena.web FD` serves the pages of ARENA_ADDR on an inherited listening socket."""
 
+import os
 import select
 import socket
 import sys
@@ -18,7 +19,8 @@ def main() -> None:
     from fishbot.channel import Target
 
     target = Target.of(None, None, None)
-    serve(Connection(addr=target.address, tls=target.tls, tls_ca=target.tls_ca), listener)
+    connection = Connection(addr=target.address, tls=target.tls, tls_ca=target.tls_ca)
+    serve(connection, listener, os.environ.get("ARENA_TRUSTED_PROXIES"))
 
 
 if __name__ == "__main__":

@@ -23,11 +23,15 @@ _HEADERS = {
 
 
 def serve(
-    connection: Connection, listener: socket.socket, on_ready: Callable[[], None] = lambda: None
+    connection: Connection,
+    listener: socket.socket,
+    trusted_proxies: str | None,
+    on_ready: Callable[[], None] = lambda: None,
 ) -> None:
     """Serve the pages on `listener` until SIGINT or SIGTERM.
 
-    `on_ready` is called once they answer.
+    Only `trusted_proxies`, or else loopback, may say that a visitor came by HTTPS. `on_ready` is
+    called once the pages answer.
     """
     if sys.platform != "win32":
         from arena.system.file_limit import allow_many_files
@@ -36,6 +40,7 @@ def serve(
     config = uvicorn.Config(
         Site(connection).app,
         headers=list(_HEADERS.items()),
+        forwarded_allow_ips=trusted_proxies or None,
         server_header=False,
         date_header=False,
         lifespan="off",
