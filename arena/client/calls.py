@@ -9,7 +9,7 @@ import grpc
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor_pb2 import MethodOptions
 
-from arena.common.errors import ArenaError, Invalid, Unavailable
+from arena.common.errors import ArenaError, Invalid, OverLimit, Unavailable
 from arena.v1.arena_pb2_grpc import ArenaServiceStub
 from arena.v1.bots_pb2 import Bot, ListBotsRequest
 from arena.v1.bots_pb2_grpc import BotServiceStub
@@ -20,6 +20,7 @@ from arena.v1.schedules_pb2_grpc import ScheduleServiceStub
 from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 from fishbot.channel import Target, authorization
+from fishbot.proxies import explain, is_proxy_outage, is_too_large
 from fishbot.retry import RetryingChannel, is_unreached
 
 
@@ -39,7 +40,7 @@ PageR = TypeVar("PageR", bound=_Page)
 
 _DEADLINE = 60
 _ERRORS = {kind.status: kind for kind in ArenaError.__subclasses__()}
-_BROKEN = ("Socket closed", "ping timeout", "keepalive", "Connection reset")
+_BROKEN = ("Socket closed", "ping timeout", "keepalive", "Connection reset", "RST_STREAM")
 
 
 class Client:
@@ -117,12 +118,17 @@ class Client:
 
     def _translate(self, error: Any) -> ArenaError:
         details, address = str(error.details()), self.target.address
+        if is_too_large(error):
+            return OverLimit(explain(error, self.target.first))
         if not is_unreached(error):
-            if error.code() is grpc.StatusCode.UNAVAILABLE and any(s in details for s in _BROKEN):
+            away = error.code() is grpc.StatusCode.UNAVAILABLE or is_proxy_outage(error)
+            if away and any(sign in details for sign in _BROKEN):
                 return Unavailable(
                     f"The connection to {self.target.first} broke during the call. "
                     "If it was to change something, look whether it did."
                 )
+            if away:
+                return Unavailable(explain(error, self.target.first))
             return _ERRORS.get(error.code().name, ArenaError)(details)
         if "handshake" in details.lower():
             return Unavailable(

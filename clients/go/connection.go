@@ -35,6 +35,9 @@ const (
 	longestPause = 2 * time.Second
 )
 
+// A proxy answers pings itself, and may report a stream's end only at the bot's next frame.
+const heartbeat = 3 * time.Second
+
 // grpc-go pings no more often than every 10 seconds.
 var pings = keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 5 * time.Second}
 
@@ -44,6 +47,7 @@ type connection struct {
 	hello          *pb.Hello
 	receive        func(*pb.PlayResponse) []*pb.Reply
 	pause          time.Duration
+	welcomed       bool
 }
 
 // play hands each frame to receive until a signal stops the bot, or the arena refuses it.
@@ -76,10 +80,8 @@ func play(receive func(*pb.PlayResponse) []*pb.Reply) error {
 	stopping := watchSignals()
 	for stopping.Err() == nil {
 		ending := status.Convert(c.converse(stopping))
-		switch ending.Code() {
-		case codes.Unauthenticated, codes.PermissionDenied, codes.InvalidArgument,
-			codes.Unimplemented, codes.Aborted:
-			return errors.New(ending.Message()) // Trying again would not help.
+		if c.isFinal(ending) {
+			return errors.New(ending.Message())
 		}
 		if c.pause == firstPause && stopping.Err() == nil {
 			log.Printf("No arena at %s (%s). Trying again.", c.address, ending.Message())
@@ -88,6 +90,19 @@ func play(receive func(*pb.PlayResponse) []*pb.Reply) error {
 		c.pause = min(longestPause, c.pause*6/5)
 	}
 	return nil
+}
+
+// isFinal says whether trying again would not help.
+func (c *connection) isFinal(ending *status.Status) bool {
+	fromProxy := ending.Code() == codes.Unimplemented ||
+		strings.Contains(ending.Message(), "HTTP status code")
+	switch ending.Code() {
+	case codes.Unauthenticated, codes.PermissionDenied, codes.InvalidArgument,
+		codes.Unimplemented, codes.Aborted:
+		// After a welcome the address is known to be right, so a proxy's error will pass.
+		return !(c.welcomed && fromProxy)
+	}
+	return false
 }
 
 // converse plays on one stream until it ends, and says why it did.
@@ -114,17 +129,33 @@ func (c *connection) converse(stopping context.Context) error {
 	send(&pb.PlayRequest{Hello: c.hello})
 	cancelDrain := context.AfterFunc(stopping, func() { send(&pb.PlayRequest{Drain: true}) })
 	defer cancelDrain()
+	// No proxy stands before a socket, and a runner's counts empty frames against its bot.
+	if !strings.HasPrefix(c.address, "unix:") {
+		go repeat(stream.Context(), heartbeat, func() { send(&pb.PlayRequest{}) })
+	}
 	for {
 		frame, err := stream.Recv()
 		if err != nil {
 			return err
 		}
 		if frame.Welcome != nil {
-			c.pause = firstPause
+			c.pause, c.welcomed = firstPause, true
 			fmt.Printf("Connected as %s. Waiting for games.\n", frame.Welcome.Bot)
 		}
 		if replies := c.receive(frame); len(replies) > 0 {
 			send(&pb.PlayRequest{Replies: replies})
+		}
+	}
+}
+
+// repeat calls action after each interval, until ctx is done.
+func repeat(ctx context.Context, interval time.Duration, action func()) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(interval):
+			action()
 		}
 	}
 }

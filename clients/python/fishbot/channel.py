@@ -52,7 +52,7 @@ class Target:
     @property
     def servers(self) -> list["Target"]:
         """Return a target for each address, in order."""
-        addresses = [self.address] if self._is_socket else self.address.split(",")
+        addresses = [self.address] if self.is_socket else self.address.split(",")
         return [replace(self, address=address) for address in addresses]
 
     @property
@@ -73,10 +73,11 @@ class Target:
     @property
     def is_local(self) -> bool:
         """Return whether the first address is a Unix socket or a loopback address."""
-        return self._is_socket or is_loopback(self.host)
+        return self.is_socket or is_loopback(self.host)
 
     @property
-    def _is_socket(self) -> bool:
+    def is_socket(self) -> bool:
+        """Return whether the address is that of a Unix socket."""
         return self.address.startswith("unix:")
 
     def channel(self) -> grpc.Channel:
@@ -98,7 +99,7 @@ class Target:
         # gRPC would send even localhost through http_proxy.
         options = _OPTIONS | {"grpc.enable_http_proxy": int(not self.is_local)}
         # A hosted bot is frozen between its turns, and would wake to find its ping unanswered.
-        if not self._is_socket:
+        if not self.is_socket:
             options |= _KEEPALIVE
         if self.has_standby:
             options["grpc.min_reconnect_backoff_ms"] = 5000  # this is gRPC's time to connect

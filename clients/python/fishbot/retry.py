@@ -8,6 +8,7 @@ import grpc
 
 from fishbot.channel import Target
 from fishbot.discovery import active_first, pushback
+from fishbot.proxies import is_proxy_outage
 
 R = TypeVar("R")
 
@@ -44,7 +45,7 @@ class RetryingChannel:
             except grpc.RpcError as error:
                 # From the first failure, since an upload can take longer than a takeover.
                 until = until or time.monotonic() + (_TAKEOVER if standby else _PATIENCE)
-                away = error.code() is grpc.StatusCode.UNAVAILABLE
+                away = error.code() is grpc.StatusCode.UNAVAILABLE or is_proxy_outage(error)
                 misses = misses + 1 if is_unreached(error) else 0
                 elsewhere = standby and away and (misses <= _MOST_MISSES if misses else repeatable)
                 if not (pushback(error) or elsewhere) or time.monotonic() > until:

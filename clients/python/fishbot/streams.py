@@ -14,6 +14,7 @@ from arena.v1.referee_pb2_grpc import RefereeServiceStub
 from fishbot.channel import Target, authorization
 from fishbot.discovery import active_first
 from fishbot.games import RunningGames
+from fishbot.proxies import explain, is_proxy_outage
 
 if TYPE_CHECKING:
     from arena.v1.referee_pb2_grpc import RefereeServiceAsyncStub
@@ -24,6 +25,7 @@ log = logging.getLogger("fishbot")
 
 _WELCOME_TIME = 10.0
 _GIVE_UP_DRAINING = 30.0
+_HEARTBEAT = 3.0
 _FINAL = {
     grpc.StatusCode.UNAUTHENTICATED,
     grpc.StatusCode.PERMISSION_DENIED,
@@ -46,7 +48,7 @@ class Streams:
         self._target, self._metadata, self._hello = target, authorization(token), hello
         self._games, self._stop = games, stop
         self._away_since: float | None = None
-        self._welcomed = False
+        self._welcomed = self._heartbeat_due = False
 
     async def run(self) -> None:
         """Play until `stop` has been set and the running games have ended. Raises Refused."""
@@ -61,9 +63,8 @@ class Streams:
             except TimeoutError:
                 reason = "it does not answer"
             except grpc.aio.AioRpcError as error:
-                reason = error.details() or error.code().name
-                over_limit = error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
-                if error.code() in _FINAL or (over_limit and not self._welcomed):
+                reason = explain(error, self._target.first)
+                if self._is_final(error):
                     raise Refused(reason) from None
             away = time.monotonic() - (self._away_since or time.monotonic())
             if self._stop.is_set() and (not self._games.running or away > _GIVE_UP_DRAINING):
@@ -74,8 +75,17 @@ class Streams:
             # Clocks run meanwhile, so come back at most a tenth later than was possible.
             await asyncio.sleep(min(2.0, max(0.03, away / 10)) * random.uniform(0.5, 1))
 
+    def _is_final(self, error: grpc.aio.AioRpcError) -> bool:
+        """Return whether to give up. Before any welcome, a proxy's 404 means a wrong address."""
+        if self._welcomed:
+            return error.code() in _FINAL and not is_proxy_outage(error)
+        return error.code() in _FINAL or error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
+
     async def _exchange_frames(self, stream: "Stream") -> None:
-        writer = asyncio.create_task(self._write(stream))
+        tasks = [asyncio.create_task(self._write(stream))]
+        # No proxy stands before a socket, and a runner's counts empty frames against its bot.
+        if not self._target.is_socket:
+            tasks.append(asyncio.create_task(self._request_heartbeats()))
         try:
             frame = await asyncio.wait_for(stream.read(), _WELCOME_TIME)
             if isinstance(frame, pb.PlayResponse):
@@ -86,7 +96,18 @@ class Streams:
                 self._games.receive(frame)
                 frame = await stream.read()
         finally:
-            writer.cancel()
+            for task in tasks:
+                task.cancel()
+
+    async def _request_heartbeats(self) -> None:
+        """Have the writer send a frame every few seconds, even an empty one.
+
+        A proxy answers keepalive pings itself, and may hold a stream's end until the next frame.
+        """
+        while True:
+            await asyncio.sleep(_HEARTBEAT)
+            self._heartbeat_due = True
+            self._games.has_outgoing.set()
 
     async def _write(self, stream: "Stream") -> None:
         games, draining = self._games, self._stop.is_set()
@@ -97,6 +118,7 @@ class Streams:
                 frame = games.take_replies()
                 if not draining and self._stop.is_set():
                     frame.drain = draining = True
-                elif not frame.replies:
+                elif not (frame.replies or self._heartbeat_due):
                     continue
+                self._heartbeat_due = False
                 await stream.write(frame)

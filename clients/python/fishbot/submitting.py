@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import grpc
 
@@ -20,6 +20,7 @@ from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
 from fishbot.channel import Target, authorization
 from fishbot.discovery import active_first
 from fishbot.packing import MOST_FILES, pack, wanted_files
+from fishbot.proxies import explain, is_proxy_outage
 from fishbot.retry import RetryingChannel
 from fishbot.streams import Refused
 
@@ -65,7 +66,7 @@ def submit(
         made = upload(target, token, bot, Path(path))
         made = await_trial(target, token, made) if wait else made
     except grpc.RpcError as error:
-        raise Refused(_details(error)) from None
+        raise Refused(explain(error, target.first)) from None
     pending = made.state == pb.SUBMISSION_STATE_PENDING
     passed = None if pending else made.state == pb.SUBMISSION_STATE_PASSED
     return Verdict(made.version, passed, made.report)
@@ -127,7 +128,7 @@ def await_trial(
                 submission = get(request, 10, authorization(token)).submission
             heard = time.monotonic()
         except grpc.RpcError as error:
-            retryable = error.code().name in (
+            retryable = is_proxy_outage(error) or error.code().name in (
                 "UNAVAILABLE",
                 "DEADLINE_EXCEEDED",
                 "RESOURCE_EXHAUSTED",
@@ -143,7 +144,3 @@ def _requests(first: pb.SubmitRequest, file: IO[bytes]) -> Iterator[pb.SubmitReq
     file.seek(0)
     while not file.closed and (data := file.read(_PIECE)):
         yield pb.SubmitRequest(data=data)
-
-
-def _details(error: Any) -> str:
-    return str(error.details())

@@ -19,7 +19,9 @@ const KEEPALIVE: Duration = Duration::from_secs(5);
 // Clocks run on while the bot is away, so the first retries come quickly.
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
-/// Trying again would not help with these.
+/// A proxy answers pings itself, and may report a stream's end only at the bot's next frame.
+const HEARTBEAT: Duration = Duration::from_secs(3);
+/// Trying again would not help with these, if they come from the arena.
 const FINAL: [Code; 5] = [
     Code::Unauthenticated,
     Code::PermissionDenied,
@@ -46,10 +48,12 @@ pub async fn play(games: &mut Games) -> Result<(), Box<dyn Error>> {
         },
         stopping: watch_signals()?,
         pause: FIRST_PAUSE,
+        welcomed: false,
+        is_socket: address.starts_with("unix:"),
     };
     while !*connection.stopping.borrow() {
         let reason = match connection.converse(games).await {
-            Err(status) if FINAL.contains(&status.code()) => return Err(status.message().into()),
+            Err(status) if connection.is_final(&status) => return Err(status.message().into()),
             _ if *connection.stopping.borrow() => break,
             Err(status) => status.message().to_owned(),
             Ok(()) => "it closed the stream".to_owned(),
@@ -69,9 +73,19 @@ struct Connection {
     hello: Hello,
     stopping: watch::Receiver<bool>,
     pause: Duration,
+    welcomed: bool,
+    is_socket: bool,
 }
 
 impl Connection {
+    /// Says whether trying again would not help.
+    fn is_final(&self, status: &Status) -> bool {
+        let from_proxy =
+            status.code() == Code::Unimplemented || status.message().contains("HTTP status code");
+        // After a welcome the address is known to be right, so a proxy's error will pass.
+        FINAL.contains(&status.code()) && !(self.welcomed && from_proxy)
+    }
+
     /// Plays on one stream until it ends.
     async fn converse(&mut self, games: &mut Games) -> Result<(), Status> {
         let (outbox, frames) = mpsc::unbounded_channel();
@@ -81,6 +95,10 @@ impl Connection {
             hello: Some(self.hello.clone()),
             ..PlayRequest::default()
         });
+        // No proxy stands before a socket, and a runner's counts empty frames against its bot.
+        if !self.is_socket {
+            tokio::spawn(send_heartbeats(outbox.downgrade()));
+        }
         let mut request = Request::new(UnboundedReceiverStream::new(frames));
         let metadata = request.metadata_mut();
         metadata.insert("authorization", self.authorization.clone());
@@ -97,6 +115,7 @@ impl Connection {
             let Some(frame) = frame else { return Ok(()) };
             if let Some(welcome) = &frame.welcome {
                 self.pause = FIRST_PAUSE;
+                self.welcomed = true;
                 println!("Connected as {}. Waiting for games.", welcome.bot);
             }
             let replies = games.receive(frame).await;
@@ -106,6 +125,17 @@ impl Connection {
                     ..PlayRequest::default()
                 });
             }
+        }
+    }
+}
+
+/// Sends an empty frame every few seconds, until the stream's outbox is dropped.
+async fn send_heartbeats(outbox: mpsc::WeakUnboundedSender<PlayRequest>) {
+    loop {
+        tokio::time::sleep(HEARTBEAT).await;
+        match outbox.upgrade() {
+            Some(outbox) => _ = outbox.send(PlayRequest::default()),
+            None => return,
         }
     }
 }

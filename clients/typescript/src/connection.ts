@@ -11,8 +11,10 @@ import type { PlayResponse, Protos, Reply } from "./messages.js";
 // Clocks run on while the bot is away, so the first retries come quickly.
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 2000;
+// A proxy answers pings itself, and may report a stream's end only at the bot's next frame.
+const HEARTBEAT_MS = 3000;
 
-/** Trying again would not help with these. */
+/** Trying again would not help with these, if they come from the arena. */
 const FINAL = [
   grpc.status.UNAUTHENTICATED,
   grpc.status.PERMISSION_DENIED,
@@ -46,6 +48,7 @@ export async function play(receive: (frame: PlayResponse) => Reply[]): Promise<v
   const hello = { version, capacity: 1, instanceId: randomUUID() };
   const stopping = watchSignals();
   let pause = FIRST_PAUSE_MS;
+  let welcomed = false;
 
   /** Plays on one stream until it ends, and says why it did. */
   async function converse(): Promise<grpc.StatusObject> {
@@ -53,9 +56,14 @@ export async function play(receive: (frame: PlayResponse) => Reply[]): Promise<v
     const stream = client.play(metadata);
     stream.write({ hello });
     stopping.onabort = () => stream.write({ drain: true });
+    // No proxy stands before a socket, and a runner's counts empty frames against its bot.
+    const heartbeat = address.startsWith("unix:")
+      ? undefined
+      : setInterval(() => stream.write({}), HEARTBEAT_MS);
     stream.on("data", (frame: PlayResponse) => {
       if (frame.welcome) {
         pause = FIRST_PAUSE_MS;
+        welcomed = true;
         console.log(`Connected as ${frame.welcome.bot}. Waiting for games.`);
       }
       const replies = receive(frame);
@@ -64,13 +72,16 @@ export async function play(receive: (frame: PlayResponse) => Reply[]): Promise<v
     stream.on("error", () => {}); // The status says the same, and always comes.
     const ending = await new Promise<grpc.StatusObject>((done) => stream.on("status", done));
     stopping.onabort = null;
+    clearInterval(heartbeat);
     client.close();
     return ending;
   }
 
   while (!stopping.aborted) {
     const { code, details } = await converse();
-    if (FINAL.includes(code)) throw new Error(details);
+    const fromProxy = code === grpc.status.UNIMPLEMENTED || details.includes("HTTP status code");
+    // After a welcome the address is known to be right, so a proxy's error will pass.
+    if (FINAL.includes(code) && !(welcomed && fromProxy)) throw new Error(details);
     if (pause === FIRST_PAUSE_MS && !stopping.aborted) {
       console.error(`No arena at ${address} (${details}). Trying again.`);
     }

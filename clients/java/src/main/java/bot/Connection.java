@@ -54,6 +54,8 @@ final class Connection {
   // Clocks run on while the bot is away, so the first retries come quickly.
   private static final long FIRST_PAUSE_MS = 50;
   private static final long LONGEST_PAUSE_MS = 2000;
+  // A proxy answers pings itself, and may report a stream's end only at the bot's next frame.
+  private static final long HEARTBEAT_S = 3;
 
   private final String address = setting("ARENA_ADDR", "localhost:50051");
   private final ChannelCredentials credentials = credentials();
@@ -68,6 +70,7 @@ final class Connection {
   private final CompletableFuture<Void> stopping = new CompletableFuture<>();
   private final Function<PlayResponse, List<Reply>> receive;
   private long pauseMs = FIRST_PAUSE_MS;
+  private boolean welcomed;
 
   Connection(Function<PlayResponse, List<Reply>> receive) throws Refused {
     this.receive = receive;
@@ -92,7 +95,7 @@ final class Connection {
     try {
       while (!stopping.isDone()) {
         Status ending = converse();
-        if (FINAL.contains(ending.getCode())) {
+        if (isFinal(ending)) {
           throw new Refused(ending.getDescription());
         }
         if (pauseMs == FIRST_PAUSE_MS && !stopping.isDone()) {
@@ -105,6 +108,15 @@ final class Connection {
     } finally {
       loop.shutdownGracefully(0, 1, SECONDS);
     }
+  }
+
+  /** Says whether trying again would not help. */
+  private boolean isFinal(Status ending) {
+    boolean fromProxy =
+        ending.getCode() == Status.Code.UNIMPLEMENTED
+            || String.valueOf(ending.getDescription()).contains("HTTP status code");
+    // After a welcome the address is known to be right, so a proxy's error will pass.
+    return FINAL.contains(ending.getCode()) && !(welcomed && fromProxy);
   }
 
   /** Plays on one stream until it ends, and says why it did. */
@@ -130,6 +142,12 @@ final class Connection {
       var authorize = MetadataUtils.newAttachHeadersInterceptor(metadata);
       requests = RefereeServiceGrpc.newStub(channel).withInterceptors(authorize).play(this);
       send(PlayRequest.newBuilder().setHello(hello));
+      // No proxy stands before a socket, and a runner's counts empty frames against its bot.
+      if (!address.startsWith("unix:")) {
+        Runnable beat = () -> send(PlayRequest.newBuilder());
+        var heartbeat = loop.scheduleWithFixedDelay(beat, HEARTBEAT_S, HEARTBEAT_S, SECONDS);
+        ending.thenRun(() -> heartbeat.cancel(false));
+      }
     }
 
     synchronized void send(PlayRequest.Builder frame) {
@@ -140,6 +158,7 @@ final class Connection {
     public void onNext(PlayResponse frame) {
       if (frame.hasWelcome()) {
         pauseMs = FIRST_PAUSE_MS;
+        welcomed = true;
         System.out.printf("Connected as %s. Waiting for games.%n", frame.getWelcome().getBot());
       }
       List<Reply> replies = receive.apply(frame);
