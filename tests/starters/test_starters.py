@@ -5,12 +5,14 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from arena.system.children import clean_environment, spawn
 from arena.workshop.starters import Language
+from tests import proxied
 from tests.hosted.hosts import with_sandbox
 from tests.rig import wait_for
 from tests.rig.audit import audit
@@ -19,6 +21,7 @@ pytestmark = [pytest.mark.long, pytest.mark.timeout(2400)]
 
 ROOT = Path(__file__).parents[2]
 TOOLS = ("npm", "go", "cargo", "mvn", "cc")
+WITH_OWN_CONNECTION = ("typescript", "go", "rust", "java")
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +50,17 @@ def test_a_starter_builds_and_passes_the_check(installed, projects, language):
     command = [installed, "bot", "check", language, "--json", "--move-time=3s"]
     report = json.loads(subprocess.run(command, cwd=projects, stdout=subprocess.PIPE).stdout)
     assert report["ok"] and len(report["passed"]) == 6, report
+
+
+@pytest.mark.parametrize(
+    "check", [proxied.check_behind_traefik, proxied.check_behind_failing_nginx]
+)
+@pytest.mark.parametrize("language", WITH_OWN_CONNECTION)
+def test_a_starter_stays_connected_behind_a_proxy(projects, new_arena, stack, language, check):
+    folder = projects / language
+    commands = tomllib.loads((folder / "bot.toml").read_text())
+    subprocess.run(["sh", "-c", commands["build"]], cwd=folder, check=True)
+    check(stack, new_arena(), commands["run"].split(), folder)
 
 
 def test_all_six_languages_meet_with_no_forfeit(installed, projects, new_arena, stack):
