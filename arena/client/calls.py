@@ -20,7 +20,7 @@ from arena.v1.schedules_pb2_grpc import ScheduleServiceStub
 from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 from fishbot.channel import Target, authorization
-from fishbot.proxies import explain, is_proxy_outage, is_too_large
+from fishbot.proxies import explain, is_cut_off, is_proxy_outage, is_too_large
 from fishbot.retry import RetryingChannel, is_unreached
 
 
@@ -40,7 +40,7 @@ PageR = TypeVar("PageR", bound=_Page)
 
 _DEADLINE = 60
 _ERRORS = {kind.status: kind for kind in ArenaError.__subclasses__()}
-_BROKEN = ("Socket closed", "ping timeout", "keepalive", "Connection reset", "RST_STREAM")
+_BROKEN = ("Socket closed", "ping timeout", "keepalive", "Connection reset")
 
 
 class Client:
@@ -122,7 +122,7 @@ class Client:
             return OverLimit(explain(error, self.target.first))
         if not is_unreached(error):
             away = error.code() is grpc.StatusCode.UNAVAILABLE or is_proxy_outage(error)
-            if away and any(sign in details for sign in _BROKEN):
+            if is_cut_off(error) or (away and any(sign in details for sign in _BROKEN)):
                 return Unavailable(
                     f"The connection to {self.target.first} broke during the call. "
                     "If it was to change something, look whether it did."

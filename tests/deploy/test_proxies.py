@@ -18,6 +18,7 @@ from arena.client.connection import Connection
 from arena.common.errors import Denied, Unavailable
 from arena.v1.arena_pb2 import GetArenaRequest
 from arena.v1.bots_pb2 import RegisterBotRequest
+from arena.v1.games_pb2 import WatchGameRequest
 from arena.v1.referee_pb2 import Hello, PlayRequest, Reply
 from arena.v1.referee_pb2_grpc import RefereeServiceStub
 from arena.v1.submissions_pb2 import ListSubmissionsRequest
@@ -124,6 +125,24 @@ def test_the_sdk_outlasts_a_restart_and_a_lost_route_behind_traefik(new_arena, s
 @pytest.mark.long
 def test_the_sdk_outlasts_every_error_that_nginx_makes_up(new_arena, stack):
     proxied.check_behind_failing_nginx(stack, new_arena(), SDK_BOT)
+
+
+@pytest.mark.long
+def test_a_server_that_dies_in_a_call_is_unavailable_behind_each_proxy(new_arena, stack, connect):
+    arena, watchers = new_arena(), []
+    ada, bob = connect(arena), connect(arena)
+    arena.create([ada.name, bob.name], move_ms=100_000)
+    request = WatchGameRequest(id=ada.next("starts").game_id)
+    for kind in (Nginx, Caddy, Traefik):
+        client = stack.enter_context(Client(start_proxy(stack, kind, arena).target, None))
+        next(updates := client.games.WatchGame(request, timeout=60))
+        watchers.append((client, updates))
+    arena.kill()
+    for client, updates in watchers:
+        with pytest.raises(Unavailable, match="broke during the call"), client.translating():
+            list(updates)
+        with pytest.raises(Unavailable, match="HTTP 502"):
+            client.all_bots()
 
 
 def test_a_404_before_any_welcome_means_a_wrong_address(arena, stack, name):

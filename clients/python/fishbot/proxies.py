@@ -18,6 +18,12 @@ def is_too_large(error: Any) -> bool:
     return http_status(error) == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
 
 
+def is_cut_off(error: Any) -> bool:
+    """Return whether the call ended with no status, as a proxy ends it when the server dies."""
+    vague = error.code() in (grpc.StatusCode.INTERNAL, grpc.StatusCode.UNKNOWN)
+    return vague and any(sign in str(error.details()) for sign in ("RST_STREAM", "Stream removed"))
+
+
 def is_proxy_outage(error: Any) -> bool:
     """Return whether a proxy ended the call in the arena's place, as while the server is away.
 
@@ -26,7 +32,7 @@ def is_proxy_outage(error: Any) -> bool:
     """
     if http_status(error):
         return not is_too_large(error)
-    return error.code() is grpc.StatusCode.UNIMPLEMENTED or "RST_STREAM" in str(error.details())
+    return error.code() is grpc.StatusCode.UNIMPLEMENTED or is_cut_off(error)
 
 
 def explain(error: Any, address: str) -> str:
