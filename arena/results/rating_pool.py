@@ -65,7 +65,7 @@ class RatingPool:
                 self._no_shows[bot] += 1
             elif not game.walkover:
                 came.append((number := self._number(bot, version), result.rank))
-                self._note_version(bot, number, int(game.tournament_id))
+                self._note_version(bot, number, int(game.tournament_id or 0))
         old = [self._ratings[number].running_elo for number, _ in came]
         ranks = [rank for _, rank in came]
         new = elo.update(old, ranks, self.players)

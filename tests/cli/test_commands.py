@@ -52,7 +52,7 @@ def test_a_dry_run_counts_and_creates_nothing(arena, cli):
 def test_a_cancelled_tournament_says_who_it_was_waiting_for(arena, cli, name):
     arena.register(bot := name())
     id = arena.create([bot, "house-random"])
-    assert f"Not online to play: {bot}" in cli("tournament", "show", id, on=arena).stdout
+    assert f"Waiting for {bot} to come online." in cli("tournament", "show", id, on=arena).stdout
     assert value(cli("tournament", "cancel", id, "--json", on=arena))["state"] == "cancelled"
     assert "was cancelled" in cli("tournament", "show", id, "--wait", on=arena, status=1).stderr
 

@@ -11,6 +11,7 @@ from arena.v1.game_pb2 import ENDING_FINISHED
 from benchmarks import chaos
 from tests.recovery.health import serving
 from tests.rig import wait_for
+from tests.rig.arena import Arena
 from tests.rig.audit import audit
 from tests.rig.crowd import crowd
 
@@ -123,15 +124,18 @@ def test_a_game_that_keeps_being_interrupted_goes_to_the_back(new_arena, connect
 
 
 def test_a_frozen_server_that_wakes_without_its_lease_counts_nothing(
-    new_arena, connect, outside_redis
+    new_arena, connect, outside_redis, stack, tmp_path
 ):
     old = new_arena(f"--redis={outside_redis.url}")
     one, other = connect(old), connect(old).play_on()
     id = old.create([one.name, other.name], move_ms=60_000)
     turn = one.next("turns")
     old.process.send_signal(signal.SIGSTOP)
-    new = new_arena(f"--redis={outside_redis.url}")
-    assert "stands by" in new.log()
+    outside_redis.client.persist(keys.LEASE)  # however long the other server takes to start
+    new = Arena(tmp_path / "new", "--no-house-bots", f"--redis={outside_redis.url}")
+    stack.callback(new.stand_by().kill)
+    outside_redis.client.pexpire(keys.LEASE, 1)
+    new.await_ready()
     connect(new, again=one).play_on(), connect(new, again=other).play_on()
     new.finish(id)
     one.reply(turn)
