@@ -14,7 +14,7 @@ from arena.cli.bot import download as bot_download
 from arena.cli.bot import ratings as bot_ratings
 from arena.cli.game import browse as game_browse
 from arena.cli.game import repro, review, void, watch
-from arena.cli.server import admin, demo, repair, runners, serve, web
+from arena.cli.server import admin, demo, doctor, repair, runners, serve, web
 from arena.cli.tournament import browse as tournament_browse
 from arena.cli.tournament import control, create, export
 from arena.cli.tournament import download as tournament_download
@@ -34,6 +34,7 @@ app = _group(
     "A tournament server and bot arena for Hey, That's My Fish!",
     serve.serve,
     demo.demo,
+    doctor.doctor,
     runners.runner,
     runners.runners,
     runners.rotate_runner_token,

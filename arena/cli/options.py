@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from arena.client.times import local_zone, parse_time
+from arena.client.times import parse_time
 from arena.common.errors import Invalid
 from arena.common.settings import Millis, setting
 from arena.common.text import duration, parse_duration
@@ -37,7 +37,10 @@ def flag(default: T, meaning: str, **checks: Any) -> T:
 
 
 def expand(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command an option for each field of each of its dataclass parameters."""
+    """Give a command an option for each field of each of its dataclass parameters.
+
+    Fields of the same name share one option.
+    """
     signature = inspect.signature(command)
     bundles: dict[str, Any] = {
         name: parameter.annotation
@@ -45,13 +48,14 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
         if dataclasses.is_dataclass(parameter.annotation)
     }
 
+    fields = {f.name: f for bundle in bundles.values() for f in dataclasses.fields(bundle)}
+
     @functools.wraps(command)
     def expanded(**values: Any) -> None:
+        given = {name: values.pop(name) for name in fields}
         for name, bundle in bundles.items():
             try:
-                values[name] = bundle(
-                    **{f.name: values.pop(f.name) for f in dataclasses.fields(bundle)}
-                )
+                values[name] = bundle(**{f.name: given[f.name] for f in dataclasses.fields(bundle)})
             except Invalid as error:
                 raise UsageError(str(error)) from None
         command(**values)
@@ -61,7 +65,7 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
         for name, parameter in signature.parameters.items()
         if name not in bundles
     ]
-    parameters += [_option(f) for bundle in bundles.values() for f in dataclasses.fields(bundle)]
+    parameters += map(_option, fields.values())
     expanded.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return expanded
@@ -83,7 +87,7 @@ def time_option(text: str, time_zone: str = "") -> datetime:
     A time without an offset is read in `time_zone`, or else in this machine's zone.
     """
     try:
-        return parse_time(text, time_zone or local_zone())
+        return parse_time(text, time_zone)
     except Invalid as error:
         raise UsageError(str(error)) from None
 

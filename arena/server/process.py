@@ -26,7 +26,8 @@ from arena.server.metrics_port import serve_metrics
 from arena.server.wiring import ProcessParts
 from arena.store.bots import ADMIN, RUNNER
 from arena.store.database import Database
-from arena.store.lease import Lease, risks
+from arena.store.lease import Lease
+from arena.store.redis_setup import risks
 from arena.system.children import Child, python
 from arena.system.data_folder import DataFolder, Endpoint, write_secret
 from arena.system.file_limit import allow_many_files
@@ -115,8 +116,10 @@ class _ServerProcess:
             self._pages = self._stack.enter_context(pages)
         await self._listener.start()
         self._stack.push_async_callback(self._listener.stop)
+        others = [int(self._metrics_address.rpartition(":")[2])]
+        others += [self._pages.getsockname()[1]] if self._pages else []
         endpoint = Endpoint(
-            str(self._sockets / "arena.sock"), self._listener.host, self._listener.port
+            str(self._sockets / "arena.sock"), self._listener.host, self._listener.port, others
         )
         self._folder.announce(endpoint)
         db = await self._open_database()
@@ -212,7 +215,7 @@ class _ServerProcess:
         while True:
             try:
                 for risk in await risks(db):
-                    log.warning("%s", risk)
+                    log.warning("%s", risk.message)
                 return db
             except Unavailable as error:
                 if child and child.failure:

@@ -4,9 +4,9 @@ import copy
 import secrets
 import time
 
-from arena.common.errors import Unavailable, WrongState
+from arena.common.errors import WrongState
 from arena.store import keys
-from arena.store.database import LINEAGE, Database, pairs
+from arena.store.database import LINEAGE, Database
 
 LEASE_MS = 5000
 
@@ -58,7 +58,7 @@ class Lease:
 
         Raises WrongState if the stored data has a newer format than this version reads.
         """
-        await self._check_format()
+        await check_format(self.db)
         args = (self._holder, self._mine, LEASE_MS, keys.FORMAT, secrets.token_hex(8))
         self._contested, self._renewed = False, time.monotonic()
         granted = await self.db.write_unfenced(_ACQUIRE, (keys.META, keys.LEASE), args)
@@ -84,41 +84,17 @@ class Lease:
         """
         self.db = copy.copy(self.db)
 
-    async def _check_format(self) -> None:
-        found = int(await self.db.read("HGET", keys.META, "format") or 0)
-        if found > keys.FORMAT:
-            raise WrongState(
-                f"The stored data has format {found}, and this version reads up to {keys.FORMAT}. "
-                "Nothing was changed. Upgrade fish-arena."
-            )
+
+async def check_format(database: Database) -> None:
+    """Raise WrongState if the stored data has a newer format than this version reads."""
+    found = int(await database.read("HGET", keys.META, "format") or 0)
+    if found > keys.FORMAT:
+        raise WrongState(
+            f"The stored data has format {found}, and this version reads up to {keys.FORMAT}. "
+            "Nothing was changed. Upgrade fish-arena."
+        )
 
 
 async def arena_id(database: Database) -> str:
     """Return the random id that the arena got at its first start, and that backups preserve."""
     return str((await database.read("HGET", keys.META, "id")).decode())
-
-
-async def risks(database: Database) -> list[str]:
-    """Return a warning for each way in which this Redis, as it is set up, could lose data.
-
-    Raises WrongState if the Redis is too old for the arena.
-    """
-    info = (await database.read("INFO")).decode()
-    version = info.partition("redis_version:")[2].split()[0]
-    if int(version.split(".")[0]) < 7:
-        raise WrongState(f"This Redis is version {version}. The arena needs 7 or later.")
-    found = []
-    if "slave0:" in info and not database.replicas:
-        found.append("A failover of Redis can lose the latest results. Add ?replicas=1 to --redis.")
-    try:
-        names = ("appendonly", "appendfsync", "maxmemory-policy")
-        config = pairs(await database.read("CONFIG", "GET", *names))
-    except Unavailable:
-        return [*found, "Redis hides its settings, so it is unknown what a crash of it would lose."]
-    if config.get("appendonly") != b"yes":
-        found.append("Redis has appendonly off: if it stops, all since its last snapshot is lost.")
-    elif config.get("appendfsync") != b"always":
-        found.append("Redis lacks appendfsync always: a power cut can lose the latest results.")
-    if config.get("maxmemory-policy") != b"noeviction":
-        found.append("Redis lacks maxmemory-policy noeviction: when full, it can drop any data.")
-    return found

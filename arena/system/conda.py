@@ -9,12 +9,45 @@ import fcntl
 import os
 import subprocess
 import sys
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from http.client import HTTPException
 from pathlib import Path
 
 import platformdirs
 
 from arena.common.errors import Unavailable
 from arena.system.children import python, spawn
+
+_may_download = ContextVar("may_download", default=True)
+
+
+class DownloadNeeded(Exception):
+    """A package would have been fetched, had that not been forbidden by `no_downloads`."""
+
+
+@contextmanager
+def no_downloads() -> Iterator[None]:
+    """Make `fetch` raise DownloadNeeded within the block."""
+    token = _may_download.set(False)
+    try:
+        yield
+    finally:
+        _may_download.reset(token)
+
+
+def is_reachable() -> bool:
+    """Return whether conda-forge answers within three seconds. Nothing is downloaded."""
+    import rattler
+
+    index = f"{rattler.Channel('conda-forge').base_url}noarch/repodata.json.zst"
+    try:
+        with urllib.request.urlopen(urllib.request.Request(index, method="HEAD"), timeout=3):
+            return True
+    except (OSError, HTTPException):
+        return False
 
 
 def _prefix(package: str) -> Path:
@@ -29,6 +62,8 @@ def cached(package: str, program: str) -> Path | None:
 
 async def fetch(package: str, versions: str, program: str) -> Path:
     """Install a package into the cache, and return its program's path. Raises Unavailable."""
+    if not _may_download.get():
+        raise DownloadNeeded(package)
     process = spawn(python(__name__, package, versions), stderr=subprocess.PIPE)
     try:
         _, errors = await asyncio.to_thread(process.communicate)

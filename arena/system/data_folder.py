@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import tempfile
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO
@@ -21,6 +22,8 @@ class Endpoint:
     """A Unix socket for its own user, which needs no TLS."""
     host: str
     port: int
+    other_ports: Sequence[int] = ()
+    """Those of its metrics and its pages."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +45,9 @@ class DataFolder:
         """Return where the last server here listened, or None if that cannot be read."""
         try:
             saved = json.loads((self.path / "server.json").read_bytes())
-            return Endpoint(saved["socket"], saved["host"], saved["port"])
+            return Endpoint(
+                saved["socket"], saved["host"], saved["port"], saved.get("other_ports", ())
+            )
         except (OSError, ValueError, KeyError, TypeError):
             return None
 

@@ -10,7 +10,8 @@ from redis import ResponseError
 from arena.common.errors import LeaseLost, Unavailable
 from arena.store import keys
 from arena.store.database import Database
-from arena.store.lease import Lease, risks
+from arena.store.lease import Lease
+from arena.store.redis_setup import risks
 from tests.rig import LOOPBACK, free_port, wait_for
 from tests.rig.certificates import Certificate
 from tests.rig.outside_redis import OutsideRedis
@@ -56,7 +57,7 @@ def watched(tls):
 
 
 def test_a_write_counts_only_once_a_replica_has_it(outside_redis, replica, database, run):
-    assert any("replicas=1" in risk for risk in run(risks(database(outside_redis.url))))
+    assert any("replicas=1" in risk for risk, _ in run(risks(database(outside_redis.url))))
     db = database(f"{outside_redis.url}?replicas=1")
     assert run(risks(db)) == [] and run(Lease(db, "here").acquire())
     assert run(db.write_all(WRITE)) and replica.client.get("written")

@@ -10,7 +10,8 @@ from arena.competition.stage import Stage
 from arena.results.worker import ResultsWorker
 from arena.store import aggregates, games, keys, tournaments
 from arena.store.database import Database
-from arena.store.lease import Lease, risks
+from arena.store.lease import Lease
+from arena.store.redis_setup import risks
 from arena.v1.game_pb2 import ENDING_FINISHED, SeatResult
 from arena.v1.games_pb2 import Game, Replay
 from arena.v1.tournaments_pb2 import Tournament
@@ -136,7 +137,7 @@ def test_data_from_a_newer_version_is_refused_untouched(db, server, run, outside
 def test_an_unsafe_redis_is_told_what_it_could_lose(db, run, outside_redis):
     assert run(risks(db)) == []
     outside_redis.client.config_set("appendfsync", "everysec", "maxmemory-policy", "allkeys-lru")
-    assert [("power cut" in risk, "drop any" in risk) for risk in run(risks(db))] == [
+    assert [("power cut" in risk, "drop any" in risk) for risk, _ in run(risks(db))] == [
         (True, False),
         (False, True),
     ]

@@ -1,0 +1,1 @@
+"""The checks of `arena doctor`, which look at a machine and its arena and change neither."""
