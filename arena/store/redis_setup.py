@@ -17,6 +17,10 @@ for _, command in ipairs({{
 end
 return refused
 """
+_OWN_USER = (
+    "ACL SETUSER arena reset on '>PASSWORD' '~arena:*' +@read +@write -@dangerous "
+    "+eval +info +time +wait +select '+config|get'"
+)
 
 
 class Flaw(NamedTuple):
@@ -71,8 +75,7 @@ async def obstacles(database: Database) -> list[Flaw]:
         found.append(Flaw(replica, "arena serve --redis MASTER-URL"))
     if refused := [name.decode() for name in await database.run(_REFUSED)]:
         lack = f"Redis's ACL refuses the arena's user these commands: {', '.join(refused)}."
-        grant = "ACL SETUSER USER '~arena:*' +@read +@write -@dangerous +info +time '+config|get'"
-        found.append(Flaw(lack, _command(grant)))
+        found.append(Flaw(lack, _command(_OWN_USER)))
     return found
 
 

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import socket
 
 import pytest
@@ -32,7 +31,9 @@ def test_it_prints_each_problem_with_its_fix_and_reads_the_servers_variables(cli
     lines = cli("doctor", "--no-runner", env=env, status=1).stdout.splitlines()
     [at] = [number for number, line in enumerate(lines) if line.startswith("PROBLEM")]
     assert f":{port} (--http-port)" in lines[at] and lines[-1].startswith("Not ready")
-    mended = cli("doctor", "--no-runner", *lines[at + 1].split("Fix: arena serve")[1].split(), env=env)
+    mended = cli(
+        "doctor", "--no-runner", *lines[at + 1].split("Fix: arena serve")[1].split(), env=env
+    )
     assert mended.stdout.splitlines()[-1].startswith("Ready")
     assert not list(tmp_path.iterdir())
 
@@ -102,8 +103,6 @@ def test_toolchains_are_tried_in_a_real_sandbox(doctor, tmp_path):
 @pytest.mark.long
 def test_a_toolchain_that_only_the_machine_has_is_offered_to_the_sandbox(doctor, tmp_path):
     need("bwrap")
-    if shutil.which("rustc", path="/usr/local/bin:/usr/bin"):
-        pytest.skip("needs a machine without a system-wide Rust")
     (tools := tmp_path / "my tools/bin").mkdir(parents=True)
     (tools / "rustc").write_text("#!/bin/sh\ncp /bin/true a\n")
     (tools / "rustc").chmod(0o755)

@@ -12,8 +12,8 @@ from tests.rig import free_port
 
 def mend(redis, finding):
     """Run a fix's redis-cli command, as the Redis's administrator."""
-    words = shlex.split(finding["fix"].removeprefix("redis-cli -u URL").replace(" USER ", " arena "))
-    redis.client.execute_command(*words)
+    command = finding["fix"].removeprefix("redis-cli -u URL").replace("PASSWORD", "herring")
+    redis.client.execute_command(*shlex.split(command))
 
 
 def test_damage_is_found_with_the_command_that_repairs_it(doctor, new_arena, cli):
