@@ -4,14 +4,14 @@ import warnings
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-import tzlocal
-
 from arena.common.errors import Invalid
 from arena.competition.cron import zone
 
 
 def local_zone() -> str:
     """Return the name of this machine's time zone. Raises Invalid if it has none that fits."""
+    import tzlocal  # few commands need it
+
     now, name = datetime.now().astimezone(), None
     seasons = now, (now + timedelta(days=182)).astimezone()
     # tzlocal warns of odd settings, and raises a LookupError for ones that contradict each other.
