@@ -10,7 +10,7 @@ from arena.common.errors import ArenaError
 from arena.referee.clock import Clock
 from arena.referee.session import Session
 from arena.v1 import runners_pb2 as pb
-from arena.v1.game_pb2 import ENDING_DISCONNECT, ENDING_TIMEOUT
+from arena.v1.game_pb2 import ENDING_DISCONNECT, ENDING_FINISHED, ENDING_TIMEOUT
 from arena.v1.games_pb2 import Game
 from arena.v1.referee_pb2 import Hello
 from arena.v1.submissions_pb2 import Submission
@@ -37,11 +37,17 @@ class Runner:
     """The versions that did not start on it, with the seconds until it tries them again."""
     refused: set[str] = field(default_factory=set)
     """The versions whose last try on it failed, however long ago that was."""
+    missing: dict[str, list[str]] = field(default_factory=dict)
+    """For each unfit version, the programs and libraries that the runner lacks for it, if any."""
 
     @property
     def free(self) -> int:
         """How many more jobs the runner can take now."""
         return 0 if self.rest > 0 else self.about.cores - len(self.jobs)
+
+    def can_play(self, version: str) -> bool:
+        """Return whether it can bring that version's games to an end, if only by a forfeit."""
+        return bool(self.about.cores) and not (version in self.unfit and self.missing[version])
 
 
 class HostedSeat(Session):
@@ -74,7 +80,7 @@ class Job:
         self.on_lost: Callable[[], object] = lambda: None
         self.fault = ""
         """Why the runner's play of the game cannot count, as a sentence. Empty if it can."""
-        self._late_turns: asyncio.Future[dict[int, int] | None] = asyncio.Future()
+        self._confirmation: asyncio.Future[pb.Lateness | None] = asyncio.Future()
 
     def lose(self, why: str) -> None:
         """Note that the runner can no longer play the job or confirm anything about it."""
@@ -82,21 +88,31 @@ class Job:
         self.confirm(None)
         self.on_lost()
 
-    def confirm(self, late_turns: dict[int, int] | None) -> None:
-        """Take the runner's word on which turn, by seat, each bot was late for."""
-        if not self._late_turns.done():
-            self._late_turns.set_result(late_turns)
+    def confirm(self, confirmation: pb.Lateness | None) -> None:
+        """Take the runner's word on the game's forfeits, or None if it can give none."""
+        if not self._confirmation.done():
+            self._confirmation.set_result(confirmation)
 
     async def confirms_timeouts(self, game: Game) -> bool:
-        """Return whether each hosted seat that ran out of time did so by the runner's clock too."""
-        late = (ENDING_TIMEOUT, ENDING_DISCONNECT)
-        if not (seats := [seat for seat in self.submissions if game.results[seat].ending in late]):
+        """Return whether the runner confirms that each hosted seat's forfeit is the bot's own.
+
+        A timeout must be one by the runner's clock too, and no sandbox may have been interrupted.
+        """
+        endings = {seat: game.results[seat].ending for seat in self.submissions}
+        if set(endings.values()) == {ENDING_FINISHED}:
             return True
+        seats = [seat for seat in endings if endings[seat] in (ENDING_TIMEOUT, ENDING_DISCONNECT)]
         asked = Counter(game.replay.seats)
         turns = {seat: asked[seat] for seat in seats}
         question = pb.Lateness(job_id=self.id, turns=turns)
         self.runner.outgoing.put_nowait(pb.WorkResponse(question=question))
-        if await self._late_turns == turns:
+        if (answer := await self._confirmation) is None:
+            return False
+        if answer.interruption:
+            why = f"Runner {self.runner.about.name} was interrupted. {answer.interruption[:200]}"
+            self.fault = self.fault or why
+            return False
+        if dict(answer.turns) == turns:
             return True
         bots = " and ".join(game.bots[seat] for seat in seats)
         self.fault = self.fault or (

@@ -10,6 +10,7 @@ from arena.accounts.tokens import new_token
 from arena.common import metrics
 from arena.common.errors import ArenaError, LeaseLost, Unauthenticated, Unavailable, WrongState
 from arena.hosted.jobs import HostedSeat, Job, Runner
+from arena.hosted.trial_queue import TrialQueue
 from arena.hosted.versions import HostedVersions
 from arena.referee.clock import Clock
 from arena.referee.outbox import Outbox
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 
 # All in seconds.
 _SILENCE = 5.0  # after which a runner is dropped; it speaks every second
-_LONGEST_REST = 5.0  # for a runner that has failed
+_SHORTEST_REST, _LONGEST_REST = 0.5, 5.0  # for a runner that has failed
 _UNFIT = 60.0  # before a runner gets a version again that did not start on it
 _SANDBOX_PATIENCE = 60.0  # for which trials wait while no runner has a sandbox
 
@@ -52,7 +53,7 @@ class RunnerPool:
         """Called when `free_for` may have changed from None or to None, for any version."""
         self._db, self._versions, self._clock = db, versions, clock
         self._ids, self._grace_ms = ids, grace_ms
-        self._on_trial: set[tuple[str, int]] = set()
+        self._trials = TrialQueue(versions)
         self._last_error = ""
         self._sandbox_patience = _SANDBOX_PATIENCE
         self._reports: asyncio.Queue[tuple[Job, pb.JobReport]] = asyncio.Queue()
@@ -76,28 +77,38 @@ class RunnerPool:
 
     def free_for(self, version: str) -> int | None:
         """Return how many free cores could play that version, or None if no runner could."""
-        able = [r.free for r in self.runners if r.about.cores and version not in r.unfit]
-        return sum(able) if able else None
+        able = [runner for runner in self.runners if runner.can_play(version)]
+        fit = [runner for runner in able if version not in runner.unfit]
+        return sum(runner.free for runner in fit or able) if able else None
 
     def why_not(self, submission: Submission) -> str:
         """Return a sentence that says why `free_for` finds no runner for a passed submission."""
         if not self.cores:
             return self.problem or "No runner is connected."
-        return f"Version {submission.version} of {submission.bot} does not start on any runner."
+        version = submission.version
+        tools = sorted({tool for r in self.runners for tool in r.missing.get(version, ())})
+        needs = " and ".join(f"`{tool}`" for tool in tools) or "a program"
+        return (
+            f"No runner has what version {version} of {submission.bot} needs: {needs}. "
+            "Install that on a runner, or name its folder with --toolchains."
+        )
 
     @property
     def longest_start_ms(self) -> int:
-        """The longest that one version which hangs at its start can keep a game waiting."""
+        """The longest that one version which hangs at its start can keep its games waiting.
+
+        Each runner tries it for one start time, and remembers the failure twenty times as long.
+        """
         return sum(r.about.start_time_ms for r in self.runners if r.about.cores)
 
     def waiting_trials(self) -> list[Submission]:
         """Return the pending submissions that no core has yet, oldest first."""
-        return [s for s in self._versions.pending if (s.bot, s.number) not in self._on_trial]
+        return list(self._trials.waiting())
 
     def trial_status(self, submission: Submission) -> str:
         """Return a sentence that says what a pending submission is waiting for."""
-        if (submission.bot, submission.number) in self._on_trial:
-            return "Its trial is running."
+        if status := self._trials.status(submission):
+            return status
         if self._last_error:
             return f"Waiting for the runner, which last failed with: {self._last_error}"
         return (
@@ -131,10 +142,12 @@ class RunnerPool:
             self._use_free_cores()
 
     def receive(self, runner: Runner, frame: pb.WorkRequest) -> None:
-        """Act on a frame from the runner: a confirmation, a report or a heartbeat."""
+        """Act on a frame from the runner: a confirmation, a report or a ping."""
         runner.silence = 0
-        if job := runner.jobs.get(frame.confirmation.job_id):
-            job.confirm(dict(frame.confirmation.turns))
+        if frame.ping:
+            runner.outgoing.put_nowait(pb.WorkResponse())
+        elif job := runner.jobs.get(frame.confirmation.job_id):
+            job.confirm(frame.confirmation)
         elif job := runner.jobs.pop(frame.report.job_id, None):
             self._take_report(job, frame.report)
 
@@ -154,18 +167,15 @@ class RunnerPool:
                 if len(runner.unfit) < unfit:
                     self.on_ability()
                 self._use_free_cores()
+        self._trials.tick(seconds)
         self._sandbox_patience -= seconds * bool(self.problem)
         self.start_trials()
 
     def start_trials(self) -> None:
         """Give free cores to pending trials. Trials go before games, since an author waits."""
-        for submission in self._versions.pending:
-            if not self.free:
-                return
-            if (key := (submission.bot, submission.number)) not in self._on_trial:
-                self._on_trial.add(key)
-                job, order = self._new_job({0: submission}, "")
-                job.runner.outgoing.put_nowait(pb.WorkResponse(job=order))
+        while self.free and (submission := self._trials.take()):
+            job, order = self._new_job({0: submission}, "")
+            job.runner.outgoing.put_nowait(pb.WorkResponse(job=order))
 
     def seat_for(self, submission: Submission) -> HostedSeat:
         """Return a new seat in which that version can play one game."""
@@ -180,9 +190,11 @@ class RunnerPool:
         if not hosted:
             return None
         job, order = self._new_job({n: seat.submission for n, seat in hosted.items()}, game_id)
+        versions = {seat.version for seat in hosted.values()}
         others = [other for other in self.runners if other is not job.runner and other.about.cores]
+        last_chance = not any(versions.isdisjoint(other.refused) for other in others)
         for entry, seat in zip(order.seats, hosted.values(), strict=True):
-            entry.last_chance = all(seat.version in other.refused for other in others)
+            entry.last_chance = last_chance
             entry.token, seat.job = new_token(), job
             self.seat_tokens[entry.token] = seat
             job.seats.append(seat)
@@ -222,7 +234,7 @@ class RunnerPool:
                 try:
                     if not job.game_id:
                         await self._versions.record_verdict(
-                            code.bot, code.number, report.passed, text
+                            code.bot, code.number, report.passed, text, report.tools
                         )
                     elif text:
                         entry = GameLog(game_id=job.game_id, version=code.version, text=text)
@@ -249,6 +261,7 @@ class RunnerPool:
         runner = max(
             (runner for runner in self.runners if runner.free),
             key=lambda r: (
+                all(map(r.can_play, versions)),
                 versions.isdisjoint(r.unfit),
                 versions.isdisjoint(r.refused),
                 -r.failures,
@@ -261,24 +274,30 @@ class RunnerPool:
         runner.jobs[job.id] = job
         order = pb.Job(id=job.id, trial=not game_id, grace_ms=self._grace_ms)
         for seat, code in submissions.items():
-            order.seats.add(seat=seat, bot=code.bot, version=code.version, digest=code.digest)
+            order.seats.add(
+                seat=seat, bot=code.bot, version=code.version, digest=code.digest, tools=code.tools
+            )
         return job, order
 
     def _take_report(self, job: Job, report: pb.JobReport) -> None:
         runner = job.runner
         if report.error:
             metrics.RUNNER_FAILURES.inc()
-            if report.unfit_version:
-                runner.unfit[report.unfit_version] = _UNFIT
-                runner.refused.add(report.unfit_version)
+            if version := report.unfit_version:
+                if version in runner.unfit:  # there was no better runner for the whole table
+                    runner.rest = _SHORTEST_REST
+                runner.unfit[version], runner.missing[version] = _UNFIT, list(report.missing_tools)
+                runner.refused.add(version)
                 self.on_ability()
             else:
                 self._last_error, runner.failures = report.error[:1000], runner.failures + 1
-                runner.rest = min(runner.failures / 2, _LONGEST_REST)
+                runner.rest = min(runner.failures * _SHORTEST_REST, _LONGEST_REST)
             bots = [code.bot for code in job.submissions.values()]
             fields = {"runner": runner.about.name, "bots": bots, "why": report.error[-1000:]}
             log.warning("A runner could not do a job, which will be tried again", extra=fields)
-            self._give_up(job, f"Runner {runner.about.name} failed: {report.error[:200]}")
+            self._give_up(
+                job, f"Runner {runner.about.name} failed: {report.error[:200]}", report.error[:1000]
+            )
         else:
             self._last_error, runner.failures = "", 0
             runner.refused -= {code.version for code in job.submissions.values()}
@@ -286,13 +305,13 @@ class RunnerPool:
             self._reports.put_nowait((job, report))
         self._use_free_cores()
 
-    def _give_up(self, job: Job, why: str) -> None:
+    def _give_up(self, job: Job, why: str, error: str = "") -> None:
         job.lose(why)
-        self._end_trial(job)
+        self._end_trial(job, error)
 
-    def _end_trial(self, job: Job) -> None:
+    def _end_trial(self, job: Job, error: str = "") -> None:
         if not job.game_id:
-            self._on_trial.discard((job.submissions[0].bot, job.submissions[0].number))
+            self._trials.end(job.submissions[0], error)
 
     def _use_free_cores(self) -> None:
         self.start_trials()

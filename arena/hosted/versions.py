@@ -130,11 +130,15 @@ class HostedVersions:
         log.info("Version submitted", extra={"bot": bot, "version": new.version})
         return new
 
-    async def record_verdict(self, bot: str, number: int, passed: bool, report: str) -> None:
+    async def record_verdict(
+        self, bot: str, number: int, passed: bool, report: str, tools: Sequence[str] = ()
+    ) -> None:
         """Store the outcome of a submission's trial, unless it has one already."""
         async with self._lock:
             if (old := self.get(bot, number)).state == PENDING:
-                await self._save([_changed(old, state=PASSED if passed else FAILED)], (), report)
+                new = _changed(old, state=PASSED if passed else FAILED)
+                new.tools.extend(tools)
+                await self._save([new], (), report)
                 metrics.TRIALS.labels("passed" if passed else "failed").inc()
                 log.info("Trial over", extra={"bot": bot, "version": old.version, "passed": passed})
 
@@ -150,6 +154,7 @@ class HostedVersions:
                 raise WrongState(f"Version {version} has not passed its trial.")
             new = self._next(bot, version, old.digest, old.size, PASSED)
             new.reused = True
+            new.tools.extend(old.tools)
             await self._save([new])
         return new
 

@@ -1,11 +1,13 @@
 """The runner's cache of versions: fetched by their hash, unpacked, and built once."""
 
 import asyncio
+import errno
 import shlex
 import shutil
 import uuid
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterable, Callable
+from collections.abc import AsyncIterable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
@@ -16,8 +18,9 @@ from arena.common.settings import RunnerSettings
 from arena.common.text import duration
 from arena.programs import archives, uploads
 from arena.programs.program import Program, read_manifest
-from arena.runner.faults import BotFault, failure_report
+from arena.runner.faults import BotFault, failure_report, start_sandbox
 from arena.runner.sandbox.factory import SandboxFactory, SandboxSpec
+from arena.runner.waiting import wait_at_most
 from arena.system.offload import offload
 
 Fetch = Callable[[str], AsyncIterable[bytes]]
@@ -44,10 +47,19 @@ class BuildCache:
         self._folder, self._factory, self._settings = folder, factory, settings
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
+    @contextmanager
+    def holding(self, digest: str) -> Iterator[None]:
+        """Count the version as in use for the length of a `with` block."""
+        self.in_use[digest] += 1
+        try:
+            yield
+        finally:
+            self.in_use[digest] -= 1
+
     async def program(self, digest: str, fetch: Fetch, core: int) -> Program:
         """Return the version, ready to run, after fetching and building it if necessary.
 
-        Raises BotFault if it does not build.
+        Raises BotFault if it does not build, and Interrupted if its build was killed from outside.
         """
         if not digest.isalnum():
             raise Unavailable(f"{digest[:80]!r} is not a digest.")
@@ -59,6 +71,12 @@ class BuildCache:
                 await self._install(digest, home, fetch, core)
         (home / "size").touch()
         return _program(home)
+
+    def fetched(self, digest: str) -> Program | None:
+        """Return the commands of a version that has been unpacked, even if its build failed."""
+        with suppress(BotFault):
+            return _program(self._folder / digest)
+        return None
 
     async def _install(self, digest: str, home: Path, fetch: Fetch, core: int) -> None:
         with (archive := home / "archive").open("wb") as file:
@@ -84,9 +102,10 @@ class BuildCache:
         spec = SandboxSpec(
             script, source, _BUILD_MB, _BUILD_SCRATCH_MB, _BUILD_PROCESSES, None, _OFFLINE, result
         )
-        sandbox, limit = await self._factory.start(spec, core), self._settings.build_time
+        sandbox, limit = await start_sandbox(self._factory, spec, core), self._settings.build_time
         try:
-            await asyncio.wait([sandbox.ended], timeout=limit / 1000)
+            if await wait_at_most(sandbox.ended, limit / 1000) and sandbox.ended.result():
+                await sandbox.check_not_interrupted()
         finally:
             sandbox.kill()
         if not sandbox.ended.done() or sandbox.ended.result():
@@ -120,7 +139,10 @@ class BuildCache:
 
 def _program(home: Path) -> Program:
     if (home / "bot.toml").is_file():
-        return replace(read_manifest(home / "bot.toml", "bot.toml"), folder=home / "bot")
+        try:
+            return replace(read_manifest(home / "bot.toml", "bot.toml"), folder=home / "bot")
+        except Invalid as error:
+            raise BotFault(str(error)) from None
     return Program('exec "$ARENA_PYTHON" -P -m arena.programs bot.py 1', "grpc", home / "bot")
 
 
@@ -145,6 +167,10 @@ def _check_and_unpack(archive: Path, folder: Path, digest: str) -> ArenaError | 
         if digest and uploads.digest_of(archive) != digest:
             return Unavailable("The code that came does not have the hash that was asked for.")
         archives.unpack(archive, folder)
-    except (ArenaError, OSError) as error:
+    except ArenaError as error:
         return error
+    except OSError as error:  # a build can write any archive at all
+        return Invalid("A path is too long.") if error.errno == errno.ENAMETOOLONG else error
+    except (ArithmeticError, LookupError, TypeError) as error:
+        return Invalid(f"The archive cannot be read ({error}).")
     return None

@@ -1,9 +1,14 @@
 """The errors of hosted bots, with the advice that their authors need on a runner."""
 
+import errno
 import re
+from collections.abc import Sequence
 
 from arena.common.errors import Unavailable
 from arena.programs import failures
+from arena.runner.sandbox.factory import SandboxFactory, SandboxSpec
+from arena.runner.sandbox.sandbox import Sandbox
+from arena.v1.runners_pb2 import JobSeat
 
 _LACKS = "This runner has no"
 _MISSING = re.compile(
@@ -18,24 +23,32 @@ _HINTS = {
 class BotFault(Exception):
     """A failure that is the bot's own. Any other error in a job is the runner's fault."""
 
-    @property
-    def lacks_tool(self) -> bool:
-        """Return whether the cause is a program or a library that this runner does not have."""
-        return _LACKS in str(self) or "error while loading shared libraries" in str(self)
-
 
 class VersionCannotRun(Unavailable):
     """A version that has passed its trial does not start on this runner."""
 
-    def __init__(self, bot: str, version: str, fault: BotFault) -> None:
-        super().__init__(f"{bot} {version} does not run on this runner. {fault}")
-        self.version = version
+    def __init__(self, seat: JobSeat, fault: BotFault, missing: Sequence[str] = ()) -> None:
+        """`missing` names the programs and libraries that the version needs and does not find."""
+        why = f"{_LACKS} {', '.join(f'`{tool}`' for tool in missing)}." if missing else fault
+        super().__init__(f"{seat.bot} {seat.version} does not run on this runner. {why}")
+        self.version, self.missing = seat.version, missing
+
+
+async def start_sandbox(factory: SandboxFactory, spec: SandboxSpec, core: int) -> Sandbox:
+    """Start a sandbox for a bot's command. Raises BotFault if no process can be given that."""
+    try:
+        return await factory.start(spec, core)
+    except OSError as error:
+        if error.errno == errno.E2BIG:
+            raise BotFault("A command in its bot.toml is too long. Put it in a script.") from None
+        raise
 
 
 def failure_report(what: str, command: str, output: str, advice: str = "") -> str:
     """Return a report of a failed build or start, which ends with `advice`.
 
-    If the output shows that a program is missing, advice about that takes its place.
+    If the output shows that a program is missing, advice about that takes its place. A bot can
+    print anything, so nothing but advice may depend on this.
     """
     if missing := _MISSING.search(re.sub(r"(?m)^\s+", "", output)):
         advice = (

@@ -10,7 +10,7 @@ from arena.common.text import duration
 from arena.programs.program import Program
 from arena.referee.clock import Clock
 from arena.runner.bot_socket import BotSocket
-from arena.runner.faults import BotFault, failure_report
+from arena.runner.faults import BotFault, failure_report, start_sandbox
 from arena.runner.sandbox.factory import SandboxFactory, SandboxSpec
 from arena.runner.sandbox.sandbox import Sandbox
 from arena.v1.referee_pb2 import GameEnd, Reply, Turn
@@ -72,29 +72,38 @@ class HostedBot:
             or self.socket.draining
             or self.sandbox.ended.done()
             or self.sandbox.broken_limit
+            or self.sandbox.interruption
         )
         return self.socket.is_connected and not (done or self._pending)
 
     async def start(
-        self, program: Program, factory: SandboxFactory, settings: RunnerSettings, core: int
+        self,
+        program: Program,
+        factory: SandboxFactory,
+        settings: RunnerSettings,
+        core: int,
+        within_ms: float,
     ) -> None:
-        """Start the bot, wait for its Hello, and freeze it. Raises BotFault.
+        """Start the bot, wait that long for its Hello, and freeze it.
 
-        Call `close` afterwards, whatever happens.
+        Raises BotFault or Interrupted. Call `close` afterwards, whatever happens.
         """
         await self.socket.open()
-        self._sandbox = await factory.start(self._sandbox_spec(program, settings), core)
+        spec = self._sandbox_spec(program, settings, within_ms)
+        self._sandbox = await start_sandbox(factory, spec, core)
         self.sandbox.ended.add_done_callback(self._answer_with_ending)
-        self._pending = pending = _PendingReply(self._clock, settings.start_time)
+        self._pending = pending = _PendingReply(self._clock, within_ms)
         self.socket.hello.add_done_callback(lambda _: pending.ring())
         await self._answer(pending)
-        if not self.socket.hello.done():
-            slow = f"It was not ready within {duration(settings.start_time)}."
-            how = self.sandbox.ending() if self.sandbox.ended.done() else slow
-            raise BotFault(
-                failure_report(f"It did not start. {how}", program.run, self.sandbox.take_output())
-            )
-        self.sandbox.freeze()
+        if self.socket.hello.done():
+            self.sandbox.freeze()
+            return
+        how = f"It was not ready within {duration(settings.start_time)}."
+        if self.sandbox.ended.done() or self.sandbox.interruption:
+            await self.sandbox.check_not_interrupted()
+            how = self.sandbox.ending()
+        output = self.sandbox.take_output()
+        raise BotFault(failure_report(f"It did not start. {how}", program.run, output))
 
     async def ask(self, turn: Turn, within_ms: float) -> TimedReply:
         """Let the bot run until it answers the turn or the time is up, and return its reply.
@@ -113,6 +122,11 @@ class HostedBot:
             if answer.reply and self.sandbox.broken_limit:
                 answer.reply.note = self.sandbox.broken_limit
         return answer
+
+    async def check_not_interrupted(self) -> None:
+        """Raise Interrupted if the bot has failed, and the cause was outside its sandbox."""
+        if self.failed:
+            await self.sandbox.check_not_interrupted()
 
     async def finish(self, end: GameEnd, settle: float) -> str:
         """Tell the bot of the game's end, let it run for `settle` seconds, and return its log."""
@@ -144,14 +158,16 @@ class HostedBot:
     def _stop_for_flooding(self) -> None:
         self.sandbox.stop_for("It was stopped for sending too much that answered no turn.")
 
-    def _sandbox_spec(self, program: Program, settings: RunnerSettings) -> SandboxSpec:
+    def _sandbox_spec(
+        self, program: Program, settings: RunnerSettings, start_ms: float
+    ) -> SandboxSpec:
         command, megabytes = program.run, settings.bot_memory_mb
         if program.protocol == "stdio":  # the bridge goes inside, so that its work is the bot's
             command = f'exec "$ARENA_PYTHON" -P -m arena.runner.bridge {shlex.quote(command)}'
         environment = {
             "ARENA_TOKEN": "hosted",  # the socket alone says who it is
             "ARENA_VERSION": self._version,
-            "ARENA_LOAD_SECONDS": str(max(settings.start_time / 1000 - 2, 1)),
+            "ARENA_LOAD_SECONDS": str(max(start_ms / 1000 - 2, 1)),
             "JDK_JAVA_OPTIONS": f"-XX:MaxRAM={megabytes}m -XX:MaxRAMPercentage=50",
         }
         limits = megabytes, settings.bot_scratch_mb, settings.bot_processes

@@ -29,6 +29,7 @@ from arena.v1.runners_pb2 import Runner
 log = logging.getLogger(__name__)
 
 _FINAL = ("UNAUTHENTICATED", "PERMISSION_DENIED", "INVALID_ARGUMENT", "UNIMPLEMENTED")
+_FROM_A_PROXY = "http2 header with status"  # gRPC's words for an answer that is plain HTTP
 
 
 def run(connection: Connection, settings: RunnerSettings) -> None:
@@ -56,6 +57,7 @@ async def _work(connection: Connection, settings: RunnerSettings) -> None:
         sockets, cores = _emptied(DataFolder(home).sockets()), _cores(settings.cores)
         factory = SandboxFactory(settings, [data], _emptied(home / "scratch"))
         about = Runner(name=f"{socket.gethostname()}:{os.getpid()}", sandbox=factory.mode)
+        about.start_time_ms = settings.start_time
         try:
             await factory.prepare(_emptied(home / "empty"), cores[0])
             about.cores = len(cores)
@@ -74,7 +76,7 @@ async def _work(connection: Connection, settings: RunnerSettings) -> None:
 async def _stay_connected(
     connection: Connection, about: Runner, warm_bots: WarmBots, cores: list[int]
 ) -> None:
-    failures = 0
+    failures, welcomed = 0, False
     while True:
         target, why = await asyncio.to_thread(connection.target), "the arena closed the stream"
         async with target.async_channel() as channel:
@@ -85,12 +87,19 @@ async def _stay_connected(
                 why = "it does not answer"
             except grpc.aio.AioRpcError as error:
                 why = error.details() or error.code().name
-                if error.code().name in _FINAL:
+                if _is_final(error, welcomed or server_connection.welcomed):
                     raise ArenaError(why) from None
+        welcomed |= server_connection.welcomed
         failures = 1 if server_connection.welcomed else failures + 1
         if failures == 1:
             log.warning("No arena at %s (%s). Trying again.", target.address, why)
         await asyncio.sleep(min(1, failures / 20))
+
+
+def _is_final(error: grpc.aio.AioRpcError, welcomed: bool) -> bool:
+    """Return whether to give up. Where there was an arena before, only its own refusal counts."""
+    from_a_proxy = error.code().name == "UNIMPLEMENTED" or _FROM_A_PROXY in (error.details() or "")
+    return error.code().name in _FINAL and not (welcomed and from_a_proxy)
 
 
 def _claim(folder: Path, stack: ExitStack) -> Path:

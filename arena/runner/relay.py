@@ -29,6 +29,11 @@ class SeatRelay:
             await self._between_turns.wait()
         return turn == self._turns and self._late
 
+    async def check_not_interrupted(self) -> None:
+        """Raise Interrupted if the bot has forfeited for a cause outside its sandbox."""
+        if isinstance(self._bot, HostedBot):
+            await self._bot.check_not_interrupted()
+
     async def play(self, stream: Any, version: str) -> str:
         """Relay one game on a Play stream, and return the bot's log. Raises Unavailable."""
         await stream.write(PlayRequest(hello=Hello(version=version)))
@@ -72,5 +77,6 @@ class SeatRelay:
 async def _send(stream: Any, reply: Reply) -> None:
     """Write a reply. If the stream has ended meanwhile, the next read shows how."""
     reply.note = reply.note[:200]
+    reply.DiscardUnknownFields()
     with suppress(asyncio.InvalidStateError, grpc.RpcError):
         await stream.write(PlayRequest(replies=[reply]))

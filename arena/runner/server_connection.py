@@ -14,6 +14,7 @@ from arena.runner import trial
 from arena.runner.faults import BotFault, VersionCannotRun
 from arena.runner.hosted_bot import HostedBot
 from arena.runner.relay import SeatRelay
+from arena.runner.sandbox.sandbox import Interrupted
 from arena.runner.warm_bots import WarmBots
 from arena.v1 import runners_pb2 as pb
 from arena.v1.referee_pb2_grpc import RefereeServiceStub
@@ -23,6 +24,7 @@ from fishbot.channel import authorization
 log = logging.getLogger(__name__)
 
 _HEARTBEAT = 1.0
+_MOST_UNANSWERED = 10  # pings, after which the server counts as gone
 _WELCOME_TIME = 10.0
 
 
@@ -33,6 +35,8 @@ class ServerConnection:
         self, channel: grpc.aio.Channel, token: str, warm_bots: WarmBots, cores: Sequence[int]
     ) -> None:
         self.welcomed = False
+        self._unanswered: int | None = None
+        """The pings since the last answer, or None if there was none, as from an older server."""
         self._runners: Any = RunnerServiceStub(channel)
         self._referee: Any = RefereeServiceStub(channel)
         self._metadata, self._warm_bots, self._free_cores = (
@@ -48,14 +52,18 @@ class ServerConnection:
     async def work(self, about: pb.Runner) -> None:
         """Run the server's jobs until the stream ends. Raises AioRpcError or TimeoutError."""
         stream = self._runners.Work(metadata=self._metadata)
-        self._in_background(self._write(stream, pb.WorkRequest(hello=about)))
+        self._outgoing.put_nowait(pb.WorkRequest(hello=about))
+        self._in_background(self._write(stream))
         try:
-            frame = await asyncio.wait_for(stream.read(), _WELCOME_TIME)
-            self.welcomed = True
-            log.info("Connected", extra={"cores": about.cores, "sandbox": about.sandbox})
-            while isinstance(frame, pb.WorkResponse):
-                self._handle_order(frame)
-                frame = await stream.read()
+            async with asyncio.timeout(_WELCOME_TIME) as limit:
+                if not isinstance(await stream.read(), pb.WorkResponse):
+                    return
+                limit.reschedule(None)
+                self.welcomed = True
+                log.info("Connected", extra={"cores": about.cores, "sandbox": about.sandbox})
+                self._in_background(self._ping(limit))
+                while isinstance(frame := await stream.read(), pb.WorkResponse):
+                    self._handle_order(frame)
         finally:
             tasks = [*self._jobs.values(), *self._background]
             for task in tasks:
@@ -72,7 +80,9 @@ class ServerConnection:
             case "cancel_job_id" if order.cancel_job_id in self._jobs:
                 self._jobs[order.cancel_job_id].cancel()
             case "question":
-                self._in_background(self._confirm_lateness(order.question))
+                self._in_background(self._confirm_forfeits(order.question))
+            case None:
+                self._unanswered = 0
 
     def _report(self, job: pb.Job, core: int, task: asyncio.Task[pb.JobReport]) -> None:
         """Free a finished job's core, and queue its report for the server."""
@@ -86,7 +96,9 @@ class ServerConnection:
             why = error.details() if isinstance(error, grpc.aio.AioRpcError) else str(error)
             log.error("A job failed: %s", why, exc_info=None if expected else error)
             report = pb.JobReport(error=(why or type(error).__name__)[:8000])
-            report.unfit_version = error.version if isinstance(error, VersionCannotRun) else ""
+            if isinstance(error, VersionCannotRun):
+                report.unfit_version = error.version
+                report.missing_tools.extend(error.missing)
         else:
             report = task.result()
         report.job_id = job.id
@@ -96,11 +108,13 @@ class ServerConnection:
         seat = job.seats[0]
         try:
             report = await trial.run(
-                seat.bot, partial(self._warm_bots.borrow, seat, self._fetch, core)
+                seat.bot, partial(self._warm_bots.borrow, seat, self._fetch, core, trial=True)
             )
         except BotFault as fault:
             return pb.JobReport(logs={0: str(fault)})
-        return pb.JobReport(passed=True, logs={0: report})
+        return pb.JobReport(
+            passed=True, logs={0: report}, tools=await self._warm_bots.tools_used(seat)
+        )
 
     async def _run_game(self, job: pb.Job, core: int) -> pb.JobReport:
         """Play a game's hosted seats. No stream opens, so no clock runs, until all have started."""
@@ -120,24 +134,25 @@ class ServerConnection:
     async def _borrow_bot(
         self, seat: pb.JobSeat, core: int, stack: AsyncExitStack
     ) -> HostedBot | str:
-        """Return a seat's bot, or why it has failed to start twice. Raises VersionCannotRun."""
-        for _ in range(2):
-            try:
-                return await stack.enter_async_context(
-                    self._warm_bots.borrow(seat, self._fetch, core)
-                )
-            except BotFault as fault:
-                if fault.lacks_tool or not seat.last_chance:
-                    raise VersionCannotRun(seat.bot, seat.version, fault) from None
-                why = str(fault)
-        return why
+        """Return a seat's bot, or the reason why it forfeits. Raises VersionCannotRun."""
+        try:
+            return await stack.enter_async_context(self._warm_bots.borrow(seat, self._fetch, core))
+        except BotFault as fault:
+            if not seat.last_chance:
+                raise VersionCannotRun(seat, fault) from None
+            return str(fault)
 
-    async def _confirm_lateness(self, question: pb.Lateness) -> None:
-        """Tell the server which of the turns that it found late were late by this clock too."""
+    async def _confirm_forfeits(self, question: pb.Lateness) -> None:
+        """Tell the server which turns were late by this clock too, and of any interruption."""
         relays, answer = self._relays.get(question.job_id, {}), pb.Lateness(job_id=question.job_id)
         for seat, turn in question.turns.items():
             if seat in relays and await relays[seat].was_late(turn):
                 answer.turns[seat] = turn
+        try:
+            for relay in relays.values():
+                await relay.check_not_interrupted()
+        except Interrupted as error:
+            answer.interruption = str(error)
         self._outgoing.put_nowait(pb.WorkRequest(confirmation=answer))
 
     async def _fetch(self, digest: str) -> AsyncIterator[bytes]:
@@ -145,16 +160,22 @@ class ServerConnection:
         async for piece in self._runners.FetchCode(request, metadata=self._metadata):
             yield piece.data
 
-    async def _write(self, stream: Any, frame: pb.WorkRequest) -> None:
-        """Write `frame` and then each queued one, with a heartbeat whenever there is none."""
+    async def _write(self, stream: Any) -> None:
         with suppress(grpc.RpcError, asyncio.InvalidStateError):  # the reader hears why
             while True:
-                await stream.write(frame)
-                try:
-                    async with asyncio.timeout(_HEARTBEAT):
-                        frame = await self._outgoing.get()
-                except TimeoutError:
-                    frame = pb.WorkRequest()
+                await stream.write(await self._outgoing.get())
+
+    async def _ping(self, limit: asyncio.Timeout) -> None:
+        """Ping the server, and make `limit` expire once it has stopped answering.
+
+        A proxy answers gRPC's own pings, and takes frames for a server whose machine has gone.
+        """
+        while (self._unanswered or 0) < _MOST_UNANSWERED:
+            self._outgoing.put_nowait(pb.WorkRequest(ping=True))
+            if self._unanswered is not None:
+                self._unanswered += 1
+            await asyncio.sleep(_HEARTBEAT)
+        limit.reschedule(0)
 
     def _in_background(self, work: Coroutine[None, None, None]) -> None:
         self._background.add(task := asyncio.create_task(work))

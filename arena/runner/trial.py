@@ -62,6 +62,7 @@ async def _play(bot_name: str, bot: HostedBot, seat: int) -> Game:
     except StopIteration:
         pass
     bot.failed |= game.results[seat].ending != ENDING_FINISHED
+    await bot.check_not_interrupted()
     output = await bot.finish(GameEnd(game_id=game.id, results=game.results), 0.01)
     if bot.failed:
         raise BotFault(_forfeit_report(game, seat, output))

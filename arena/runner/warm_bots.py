@@ -1,16 +1,20 @@
 """The runner's bots: started when they are first wanted, and kept warm between games."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from arena.common.settings import RunnerSettings
 from arena.referee.clock import Clock
+from arena.runner import tools
 from arena.runner.build_cache import BuildCache, Fetch
+from arena.runner.faults import BotFault, VersionCannotRun
 from arena.runner.hosted_bot import HostedBot
 from arena.runner.sandbox.factory import SandboxFactory
+from arena.runner.start_failures import StartFailures
 from arena.v1.runners_pb2 import JobSeat
 
 _WARM_SECONDS = 600
@@ -28,14 +32,24 @@ class WarmBots:
         """The idle bots and their expiry timers. The one that has waited longest comes first."""
         self._closing: set[asyncio.Task[None]] = set()
         self._numbers = count()
+        self._failures = StartFailures()
 
     @asynccontextmanager
-    async def borrow(self, seat: JobSeat, fetch: Fetch, core: int) -> AsyncIterator[HostedBot]:
+    async def borrow(
+        self, seat: JobSeat, fetch: Fetch, core: int, trial: bool = False
+    ) -> AsyncIterator[HostedBot]:
         """Lend a frozen bot for the seat, pinned to that core, and start one if none is warm.
 
-        Raises BotFault if it does not build or start.
+        Raises BotFault if it does not build or start, or for a game has lately failed to. Raises
+        VersionCannotRun instead if it fails in a game, and this runner lacks one of its tools.
         """
-        bot = self._take_warm(seat) or await self._start(seat, fetch, core)
+        if not (bot := self._take_warm(seat)):
+            if trial:
+                bot = await self._start(seat, fetch, core, self._settings.start_time)
+                self._failures.forget(seat.digest)
+            else:
+                start = self._start_for_game(seat, fetch, core)
+                bot = await self._failures.attempt(seat.digest, start)
         bot.sandbox.pin(core)
         try:
             yield bot
@@ -44,6 +58,12 @@ class WarmBots:
             raise
         finally:
             self._keep(bot)
+
+    async def tools_used(self, seat: JobSeat) -> list[str]:
+        """Return the programs and libraries of this runner's that a version names."""
+        if not (program := self._cache.fetched(seat.digest)):
+            return []
+        return await asyncio.to_thread(lambda: tools.used(program, self._factory.programs()))
 
     async def close(self) -> None:
         """Close every idle bot, and wait until all that are closing have gone."""
@@ -59,12 +79,36 @@ class WarmBots:
             self._discard(bot)
         return None
 
-    async def _start(self, seat: JobSeat, fetch: Fetch, core: int) -> HostedBot:
+    async def _start_for_game(self, seat: JobSeat, fetch: Fetch, core: int) -> HostedBot:
+        with self._cache.holding(seat.digest):
+            try:
+                await self._cache.program(seat.digest, fetch, core)
+                return await self._start_with_retry(seat, fetch, core)
+            except BotFault as fault:
+                program, on_path = self._cache.fetched(seat.digest), self._factory.programs
+                if missing := await asyncio.to_thread(
+                    lambda: tools.missing(program, seat.tools, on_path())
+                ):
+                    raise VersionCannotRun(seat, fault, missing) from None
+                raise
+
+    async def _start_with_retry(self, seat: JobSeat, fetch: Fetch, core: int) -> HostedBot:
+        """Start a bot, and once more if it fails early. Both tries share one start time."""
+        began, limit = time.monotonic(), self._settings.start_time
+        try:
+            return await self._start(seat, fetch, core, limit)
+        except BotFault:
+            if (left := limit - 1000 * (time.monotonic() - began)) > 0.75 * limit:
+                with suppress(BotFault):
+                    return await self._start(seat, fetch, core, left)
+            raise
+
+    async def _start(self, seat: JobSeat, fetch: Fetch, core: int, within_ms: float) -> HostedBot:
         bot = HostedBot(seat, self._sockets / f"{next(self._numbers)}.sock", self.clock)
         self._cache.in_use[seat.digest] += 1
         try:
             program = await self._cache.program(seat.digest, fetch, core)
-            await bot.start(program, self._factory, self._settings, core)
+            await bot.start(program, self._factory, self._settings, core, within_ms)
         except BaseException:
             self._discard(bot)
             raise

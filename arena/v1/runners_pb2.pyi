@@ -132,6 +132,9 @@ class WorkRequest(google.protobuf.message.Message):
     HELLO_FIELD_NUMBER: builtins.int
     REPORT_FIELD_NUMBER: builtins.int
     CONFIRMATION_FIELD_NUMBER: builtins.int
+    PING_FIELD_NUMBER: builtins.int
+    ping: builtins.bool
+    """Asks for an empty frame in return, which shows that the server is still there."""
     @property
     def hello(self) -> global___Runner:
         """In the first frame, and only there."""
@@ -148,10 +151,11 @@ class WorkRequest(google.protobuf.message.Message):
         hello: global___Runner | None = ...,
         report: global___JobReport | None = ...,
         confirmation: global___Lateness | None = ...,
+        ping: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["confirmation", b"confirmation", "hello", b"hello", "news", b"news", "report", b"report"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["confirmation", b"confirmation", "hello", b"hello", "news", b"news", "report", b"report"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["news", b"news"]) -> typing.Literal["hello", "report", "confirmation"] | None: ...
+    def HasField(self, field_name: typing.Literal["confirmation", b"confirmation", "hello", b"hello", "news", b"news", "ping", b"ping", "report", b"report"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["confirmation", b"confirmation", "hello", b"hello", "news", b"news", "ping", b"ping", "report", b"report"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["news", b"news"]) -> typing.Literal["hello", "report", "confirmation", "ping"] | None: ...
 
 global___WorkRequest = WorkRequest
 
@@ -170,7 +174,9 @@ class WorkResponse(google.protobuf.message.Message):
     def job(self) -> global___Job: ...
     @property
     def question(self) -> global___Lateness:
-        """These seats ran out of time. Unless the runner confirms them all, the game is played again."""
+        """A hosted seat has forfeited, and these ran out of time. Unless the runner confirms them all
+        and names no interruption, the game is played again.
+        """
 
     def __init__(
         self,
@@ -226,6 +232,7 @@ class JobSeat(google.protobuf.message.Message):
     DIGEST_FIELD_NUMBER: builtins.int
     TOKEN_FIELD_NUMBER: builtins.int
     LAST_CHANCE_FIELD_NUMBER: builtins.int
+    TOOLS_FIELD_NUMBER: builtins.int
     seat: builtins.int
     bot: builtins.str
     version: builtins.str
@@ -234,6 +241,10 @@ class JobSeat(google.protobuf.message.Message):
     """Opens one RefereeService.Play stream, for this seat of this game and nothing else."""
     last_chance: builtins.bool
     """No other runner is left to try, so a bot that does not start here forfeits."""
+    @property
+    def tools(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The submission's `tools`."""
+
     def __init__(
         self,
         *,
@@ -243,8 +254,9 @@ class JobSeat(google.protobuf.message.Message):
         digest: builtins.str = ...,
         token: builtins.str = ...,
         last_chance: builtins.bool = ...,
+        tools: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "digest", b"digest", "last_chance", b"last_chance", "seat", b"seat", "token", b"token", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "digest", b"digest", "last_chance", b"last_chance", "seat", b"seat", "token", b"token", "tools", b"tools", "version", b"version"]) -> None: ...
 
 global___JobSeat = JobSeat
 
@@ -272,7 +284,10 @@ class Lateness(google.protobuf.message.Message):
 
     JOB_ID_FIELD_NUMBER: builtins.int
     TURNS_FIELD_NUMBER: builtins.int
+    INTERRUPTION_FIELD_NUMBER: builtins.int
     job_id: builtins.int
+    interruption: builtins.str
+    """In a confirmation: what killed a forfeiting seat's sandbox from outside, as a sentence."""
     @property
     def turns(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.int]:
         """For each such seat, which of its turns that was, from 1."""
@@ -282,8 +297,9 @@ class Lateness(google.protobuf.message.Message):
         *,
         job_id: builtins.int = ...,
         turns: collections.abc.Mapping[builtins.int, builtins.int] | None = ...,
+        interruption: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["job_id", b"job_id", "turns", b"turns"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["interruption", b"interruption", "job_id", b"job_id", "turns", b"turns"]) -> None: ...
 
 global___Lateness = Lateness
 
@@ -314,6 +330,8 @@ class JobReport(google.protobuf.message.Message):
     LOGS_FIELD_NUMBER: builtins.int
     PASSED_FIELD_NUMBER: builtins.int
     UNFIT_VERSION_FIELD_NUMBER: builtins.int
+    MISSING_TOOLS_FIELD_NUMBER: builtins.int
+    TOOLS_FIELD_NUMBER: builtins.int
     job_id: builtins.int
     error: builtins.str
     """Why the runner could not do it. That is no bot's fault."""
@@ -325,6 +343,14 @@ class JobReport(google.protobuf.message.Message):
     def logs(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.str]:
         """What each seat printed. Of a trial: how it went."""
 
+    @property
+    def missing_tools(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """With `unfit_version`: the programs and libraries that it needs, and that this runner lacks."""
+
+    @property
+    def tools(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Of a trial that passed: the submission's `tools`."""
+
     def __init__(
         self,
         *,
@@ -333,8 +359,10 @@ class JobReport(google.protobuf.message.Message):
         logs: collections.abc.Mapping[builtins.int, builtins.str] | None = ...,
         passed: builtins.bool = ...,
         unfit_version: builtins.str = ...,
+        missing_tools: collections.abc.Iterable[builtins.str] | None = ...,
+        tools: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["error", b"error", "job_id", b"job_id", "logs", b"logs", "passed", b"passed", "unfit_version", b"unfit_version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["error", b"error", "job_id", b"job_id", "logs", b"logs", "missing_tools", b"missing_tools", "passed", b"passed", "tools", b"tools", "unfit_version", b"unfit_version"]) -> None: ...
 
 global___JobReport = JobReport
 

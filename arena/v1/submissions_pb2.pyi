@@ -56,6 +56,7 @@ class Submission(google.protobuf.message.Message):
     REUSED_FIELD_NUMBER: builtins.int
     DELETED_FIELD_NUMBER: builtins.int
     REPORT_FIELD_NUMBER: builtins.int
+    TOOLS_FIELD_NUMBER: builtins.int
     bot: builtins.str
     number: builtins.int
     """From 1, for each bot."""
@@ -74,6 +75,12 @@ class Submission(google.protobuf.message.Message):
     """How the trial went, or what it is waiting for. It can hold anything that the bot printed."""
     @property
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    @property
+    def tools(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The programs and libraries that its commands name, and that the runner of its trial had. If it
+        does not start on a runner that lacks one of them, its games wait for another.
+        """
+
     def __init__(
         self,
         *,
@@ -87,9 +94,10 @@ class Submission(google.protobuf.message.Message):
         reused: builtins.bool = ...,
         deleted: builtins.bool = ...,
         report: builtins.str = ...,
+        tools: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["create_time", b"create_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "create_time", b"create_time", "deleted", b"deleted", "digest", b"digest", "number", b"number", "report", b"report", "reused", b"reused", "size", b"size", "state", b"state", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "create_time", b"create_time", "deleted", b"deleted", "digest", b"digest", "number", b"number", "report", b"report", "reused", b"reused", "size", b"size", "state", b"state", "tools", b"tools", "version", b"version"]) -> None: ...
 
 global___Submission = Submission
 

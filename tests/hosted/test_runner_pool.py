@@ -38,3 +38,45 @@ def test_a_version_that_starts_nowhere_has_its_last_chance_on_the_last_runner(ru
         return last
 
     assert asyncio.run(chances()) == [False] * (runners - 1) + [True]
+
+
+def pool_of(runners, pending=()):
+    runner_pool = RunnerPool(None, SimpleNamespace(pending=pending), Clock(), count(1), 50)
+    for _ in range(runners):
+        runner_pool.join(pb.Runner(cores=1), "")
+    return runner_pool
+
+
+def fail(runner_pool, job, **fields):
+    report = pb.JobReport(job_id=job.id, error="It broke.", **fields)
+    runner_pool.receive(job.runner, pb.WorkRequest(report=report))
+
+
+@pytest.mark.parametrize(("missing", "free"), [([], 2), (["rare"], None)])
+def test_a_version_that_fails_on_all_runners_at_once_waits_only_for_a_missing_tool(missing, free):
+    async def main():
+        runner_pool, version = pool_of(2), Submission(bot="ada", version="v")
+        for job in [runner_pool.assign_game("g", [runner_pool.seat_for(version)]) for _ in "ab"]:
+            fail(runner_pool, job, unfit_version="v", missing_tools=missing)
+        assert runner_pool.free_for("v") == free
+        assert free or "`rare`" in runner_pool.why_not(version)
+        wait(runner_pool, 61)
+        assert runner_pool.free_for("v") == 2
+
+    asyncio.run(main())
+
+
+def test_a_trial_that_always_breaks_leaves_its_core_to_games_and_says_why():
+    async def main():
+        runner_pool = pool_of(1, [trial := Submission(bot="ada", number=1)])
+        [runner], tries, seconds_free = runner_pool.runners, 0, 0
+        for _ in range(300):
+            for job in list(runner.jobs.values()):
+                tries += 1
+                fail(runner_pool, job)
+                assert "It broke." in runner_pool.trial_status(trial)
+            wait(runner_pool, 1)
+            seconds_free += runner_pool.free
+        assert tries > 5 and seconds_free > 200
+
+    asyncio.run(main())

@@ -108,7 +108,8 @@ def test_a_bot_cannot_crowd_its_runner_out_to_have_a_timeout_played_again(
     think = "os.write(opener, bytes(100))\ntime.sleep(1)"
     host(arena, "ada", python_bot(tmp_path / "bot", load=CROWD, think=think))
     # A kernel that groups by session would shield the runner here, but not in a container.
-    crowd = psutil.Process(runner.pid).children(recursive=True)
+    keepers = psutil.Process(runner.pid).children()
+    crowd = [member for keeper in keepers for member in keeper.children(recursive=True)]
     assert len(crowd) > 100 and cpu_group(runner.pid) not in {cpu_group(p.pid) for p in crowd}
     opponent = connect(arena)
     opponent.play_on()

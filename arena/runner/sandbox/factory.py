@@ -18,21 +18,21 @@ from typing import IO
 
 from arena.common.errors import Unavailable
 from arena.common.settings import RunnerSettings
-from arena.runner.sandbox import inside, seccomp
+from arena.runner.sandbox import advice, inside, seccomp
 from arena.runner.sandbox.cgroups import Cgroup
+from arena.runner.sandbox.keeper import Keeper
 from arena.runner.sandbox.mounts import Mounts, bind
 from arena.runner.sandbox.sandbox import Sandbox
 from arena.system import conda
-from arena.system.children import spawn
 
 log = logging.getLogger(__name__)
 
-Setup = Callable[[], None]
+Setup = Callable[[int], None]
+"""A blocking function that lets a sandbox go on, given the id of its first process."""
 
 _SOCKET = Path("/run/arena.sock")
 _SETUP_SECONDS = 60
 _SIGNS_OF_ITS_END = ProcessLookupError, FileNotFoundError, BrokenPipeError
-_ADVICE = "The organiser can run a runner on a Linux machine that allows user namespaces."
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,12 @@ class SandboxFactory:
             if sandbox.ended.result():
                 raise Unavailable(f"Python does not run in it: {sandbox.take_output()[-300:]}")
         except (Unavailable, OSError) as error:
-            raise Unavailable(f"No sandbox can be made here. {error} {_ADVICE}") from None
+            remedy = advice.remedy(str(error), os.geteuid() == 0, self._bwrap)
+            raise Unavailable(f"No sandbox can be made here. {error} {remedy}") from None
+
+    def programs(self) -> set[str]:
+        """Return the names of the programs on a sandbox's PATH. This reads folders, and blocks."""
+        return self._mounts.programs()
 
     async def start(self, spec: SandboxSpec, core: int) -> Sandbox:
         """Start the command on that core, and return its sandbox once the command runs.
@@ -98,9 +103,10 @@ class SandboxFactory:
             sandbox, setup = launch(spec, command, their_entered, files)
             try:
                 async with asyncio.timeout(_SETUP_SECONDS):
-                    sandbox.pin(core)
                     try:
-                        await asyncio.to_thread(setup)
+                        if pid := await sandbox.launched():
+                            sandbox.pin(core)
+                            await asyncio.to_thread(setup, pid)
                     except OSError as error:  # if it has ended, its output says why
                         if not (isinstance(error, _SIGNS_OF_ITS_END) or sandbox.ended.done()):
                             raise
@@ -127,10 +133,10 @@ class SandboxFactory:
     ) -> tuple[Sandbox, Setup]:
         scratch = Path(tempfile.mkdtemp(dir=self._scratch))
         env = self._environment(spec, scratch, spec.socket)
-        process = _spawn(command, spec, env, [their_entered], cwd=spec.code)
-        sandbox = Sandbox(process, spec.megabytes, None)
+        keeper = Keeper(command, spec.code, env, spec.stdout, [their_entered])
+        sandbox = Sandbox(keeper, spec.megabytes, None)
         sandbox.ended.add_done_callback(lambda _: shutil.rmtree(scratch, ignore_errors=True))
-        return sandbox, lambda: None
+        return sandbox, lambda _: None
 
     def _launch_in_bubblewrap(
         self, spec: SandboxSpec, command: list[str], their_entered: IO[bytes], files: ExitStack
@@ -148,37 +154,42 @@ class SandboxFactory:
             filter_.write(seccomp.program())
         words = [*self._arguments(spec), "--seccomp", str(their_filter.fileno())]
         env = self._environment(spec, Path("/tmp"), _SOCKET)
-        theirs = [their_entered, their_args, their_filter]
+        words += ["--info-fd", str(their_info.fileno())]
+        theirs = [their_entered, their_args, their_filter, their_info]
         if as_root:  # bubblewrap would map the bot to root, so the map is written here
-            words += ["--info-fd", str(their_info.fileno())]
             words += ["--userns-block-fd", str(their_block.fileno())]
             words += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
-            theirs += [their_info, their_block]
+            theirs.append(their_block)
             env["ARENA_DROP_ROOT"] = "1"
         cgroup = self._cgroup and self._cgroup.child(spec.megabytes, spec.processes)
         try:
             launcher = [self._bwrap, "--args", str(their_args.fileno()), *command]
-            process = _spawn(launcher, spec, env, theirs)
+            keeper = Keeper(launcher, Path("/"), env, spec.stdout, theirs)
         except OSError:
             if cgroup:
                 cgroup.remove()
             raise
+        sandbox = Sandbox(keeper, spec.megabytes, cgroup)
 
-        def setup() -> None:
+        def setup(pid: int) -> None:
             if cgroup:
-                cgroup.admit(process.pid)
+                cgroup.admit(pid)
             with args:
                 args.write(b"".join(os.fsencode(word) + b"\0" for word in words))
-            if as_root and (said := _read_info(info)):
+            if not (said := _read_info(info)):
+                return
+            sandbox.groups.append(said["child-pid"])
+            if as_root:
                 for kind in ("uid_map", "gid_map"):
                     both = f"0 0 1\n{inside.NOBODY} {inside.NOBODY} 1\n"
                     Path(f"/proc/{said['child-pid']}/{kind}").write_text(both)
                 block.write(b"!")
 
-        return Sandbox(process, spec.megabytes, cgroup), setup
+        return sandbox, setup
 
     def _arguments(self, spec: SandboxSpec) -> Iterator[str]:
         yield from ("--unshare-all", "--unshare-user", "--die-with-parent", "--cap-drop", "ALL")
+        yield "--new-session"  # or a signal to the command's process group would reach bubblewrap
         yield from ("--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev")
         for folder, megabytes in (("/tmp", spec.scratch_mb), ("/dev/shm", 8)):
             yield from ("--perms", "1777", "--size", str(megabytes * 2**20), "--tmpfs", folder)
@@ -201,28 +212,6 @@ def _pipe(files: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
     return files.enter_context(ends[0]), files.enter_context(ends[1])
 
 
-def _spawn(
-    command: list[str],
-    spec: SandboxSpec,
-    env: Mapping[str, str],
-    theirs: Sequence[IO[bytes]],
-    cwd: Path = Path("/"),
-) -> subprocess.Popen[bytes]:
-    """Start the process with both streams on its `stderr` pipe, unless the spec has a stdout."""
-    joined = ["/bin/sh", "-c", 'exec "$@"' + (" >&2" if spec.stdout is None else ""), "sh"]
-    process = spawn(
-        [*joined, *command],
-        cwd=cwd,
-        env=env,
-        stdout=spec.stdout or subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        pass_fds=[file.fileno() for file in theirs],
-    )
-    for file in theirs:
-        file.close()
-    return process
-
-
 def _read_info(pipe: IO[bytes]) -> dict[str, int]:
     data = b""
     while b"}" not in data and (more := pipe.read(4096)):
@@ -236,7 +225,9 @@ def _kernel() -> tuple[int, ...]:
 
 async def _find_bubblewrap() -> str:
     if sys.platform != "linux":
-        raise Unavailable(f"The sandbox needs Linux, and this is {platform.system()}. {_ADVICE}")
+        raise Unavailable(
+            f"The sandbox needs Linux, and this is {platform.system()}. {advice.ELSEWHERE}"
+        )
     if (path := shutil.which("bwrap")) and b"--size" in await asyncio.to_thread(_help, path):
         return path
     if cached := conda.cached("bubblewrap", "bwrap"):

@@ -15,9 +15,7 @@ NOBODY = 65534
 def main(entered: int, command: str, limits: list[str]) -> None:
     """Give up root, set the limits, write a byte to `entered`, and become the command."""
     if os.environ.pop("ARENA_DROP_ROOT", ""):
-        os.setgroups([])
-        os.setresgid(NOBODY, NOBODY, NOBODY)
-        os.setresuid(NOBODY, NOBODY, NOBODY)
+        _give_up_root()
     for name, value in (limit.split("=") for limit in limits):
         kind = getattr(resource, f"RLIMIT_{name}")
         hard = resource.getrlimit(kind)[1]
@@ -28,6 +26,26 @@ def main(entered: int, command: str, limits: list[str]) -> None:
     os.write(entered, b"!")
     os.close(entered)
     os.execv("/bin/sh", ["sh", "-c", command])
+
+
+def _give_up_root() -> None:
+    try:
+        os.setgroups([])
+        os.setresgid(NOBODY, NOBODY, NOBODY)
+        os.setresuid(NOBODY, NOBODY, NOBODY)
+    except OSError as error:
+        sys.exit(f"It cannot give up root ({error.strerror}), under the profile {_profile()}.")
+
+
+def _profile() -> str:
+    """Return the label under which AppArmor, or another security module, holds this process."""
+    for name in ("apparmor/current", "current"):
+        try:
+            with open(f"/proc/self/attr/{name}") as file:  # noqa: PTH123
+                return file.read().strip("\0\n")
+        except OSError:
+            continue
+    return "none"
 
 
 if __name__ == "__main__":

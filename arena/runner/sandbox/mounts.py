@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import arena
@@ -38,6 +39,15 @@ class Mounts:
             "GRPC_ENABLE_FORK_SUPPORT": "0",  # with it, a bot's forked helper can crash
             "GRPC_VERBOSITY": "NONE",
         }
+
+    def programs(self) -> set[str]:
+        """Return the names of the programs that a sandbox finds on its PATH."""
+        visible, names = {*map(Path, _SYSTEM), *self._shown}, set[str]()
+        for folder in map(Path, self.environment["PATH"].split(os.pathsep)):
+            whole = not visible.isdisjoint([folder, *folder.parents])
+            with suppress(OSError):
+                names.update(path.name for path in folder.iterdir() if whole or path in visible)
+        return names
 
     def arguments(self) -> Iterator[str]:
         """Yield the bubblewrap arguments that mount the shown folders and cover the hidden ones."""

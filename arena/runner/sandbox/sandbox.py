@@ -1,41 +1,49 @@
-"""One running sandbox. All its processes are in one process group, which they cannot leave."""
+"""One running sandbox. The command's processes are in one group, which they cannot leave."""
 
 import asyncio
 import os
 import re
 import signal
-import subprocess
-import threading
 from contextlib import suppress
 from pathlib import Path
 
+from arena.common.errors import Unavailable
 from arena.programs import failures
+from arena.runner.sandbox import oom
 from arena.runner.sandbox.cgroups import Cgroup
+from arena.runner.sandbox.keeper import SIGNAL_SPREAD, Keeper
 from arena.runner.sandbox.output import Output
+from arena.runner.waiting import wait_at_most
 
 _MEMORY_CHECK_EVERY = 0.05  # seconds between looks at its memory, where no cgroup does that
 _MOST_OUTPUT_MB = 128  # between two takes of it
+_NO_MEMORY = "The runner's machine ran out of memory, and killed a sandbox."
+_KILLED = (-signal.SIGKILL, 128 + signal.SIGKILL)
+
+
+class Interrupted(Unavailable):
+    """Something outside a sandbox has killed it, so its failure is not its command's."""
 
 
 class Sandbox:
     """A running command that can be frozen and killed, and whose output and memory are watched."""
 
-    def __init__(
-        self, process: subprocess.Popen[bytes], megabytes: int, cgroup: Cgroup | None
-    ) -> None:
-        self.output, self.pid, self.megabytes = Output(), process.pid, megabytes
+    def __init__(self, keeper: Keeper, megabytes: int, cgroup: Cgroup | None) -> None:
+        self.output, self.megabytes = Output(), megabytes
+        self.groups: list[int] = []
+        """Its process groups as they become known: bubblewrap's, if any, and then the command's."""
         self._loop = asyncio.get_running_loop()
         self.ended: asyncio.Future[int] = self._loop.create_future()
         """The exit status. Wait for it with `asyncio.wait`, which never cancels it."""
-        self._frozen = self._watched = self._check_due = False
-        self._process, self._cgroup = process, cgroup
+        self._frozen = self._watched = self._check_due = self._killed = False
+        self._keeper, self._cgroup = keeper, cgroup
         self._core: int | None = None
-        self._broken_limit = ""
-        assert process.stderr
-        self._pipe = process.stderr.fileno()
+        self._broken_limit = self._interruption = ""
+        self._oom_kills = oom.kills(cgroup)
+        self._pipe = keeper.output.fileno()
         os.set_blocking(self._pipe, False)
         self._loop.add_reader(self._pipe, self._read)
-        threading.Thread(target=self._wait, daemon=True).start()
+        keeper.child_status.add_done_callback(lambda status: self._end(status.result()))
 
     @property
     def broken_limit(self) -> str:
@@ -44,6 +52,35 @@ class Sandbox:
             self._broken_limit = self._too_large()
         return self._broken_limit
 
+    @property
+    def interruption(self) -> str:
+        """Return a sentence about what has hit the sandbox from outside, or "" if nothing has."""
+        if not self._interruption:
+            if self._keeper.status.done() and (status := self._keeper.status.result()):
+                self._interruption = _signalled(status)
+            elif self._cgroup and oom.kills(self._cgroup):
+                self._interruption = _NO_MEMORY
+        return "" if self.broken_limit else self._interruption
+
+    async def launched(self) -> int | None:
+        """Wait for the sandbox's first process, and return its id, or None if there was none."""
+        await asyncio.wait([self._keeper.child])
+        if pid := self._keeper.child.result():
+            self.groups.append(pid)
+        return pid
+
+    async def check_not_interrupted(self) -> None:
+        """Raise Interrupted if the command's failure just now was caused from outside.
+
+        This takes a moment, because a signal may reach the command before it reaches the keeper.
+        """
+        if not (self.broken_limit or self.interruption):
+            self.thaw()  # so that a command which is about to end can
+            await wait_at_most(self._keeper.status, SIGNAL_SPREAD)
+            self.freeze()
+        if self.interruption:
+            raise Interrupted(self.interruption)
+
     def ending(self) -> str:
         """Return a sentence about how the command ended. Call it only once `ended` is done."""
         return self.broken_limit or f"It {failures.ending(self.ended.result())}."
@@ -51,17 +88,20 @@ class Sandbox:
     def freeze(self) -> None:
         """Suspend all the processes until `thaw`."""
         self._frozen = True
-        self._signal(signal.SIGSTOP)
+        self._signal(signal.SIGSTOP, self.groups[-1:])
 
     def thaw(self) -> None:
         """Let the frozen processes run again."""
         self._frozen = False
-        self._signal(signal.SIGCONT)
+        self._signal(signal.SIGCONT, self.groups[-1:])
         self._schedule_memory_check()
 
     def kill(self) -> None:
         """Kill all the processes, frozen or not. `ended` says when they have gone."""
-        self._signal(signal.SIGKILL)
+        self._killed = True
+        if not (self.groups or self.ended.done()):
+            self._keeper.kill()
+        self._signal(signal.SIGKILL, self.groups)
 
     def stop_for(self, broken_limit: str) -> None:
         """Kill the sandbox for breaking a limit. The first such sentence is the one reported."""
@@ -117,14 +157,14 @@ class Sandbox:
         members = []
         for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
             with suppress(OSError):
-                if os.getpgid(pid) == self.pid:
+                if os.getpgid(pid) in self.groups:
                     members.append(pid)
         return members
 
-    def _signal(self, number: int) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            if not self.ended.done():
-                os.killpg(self.pid, number)
+    def _signal(self, number: int, groups: list[int]) -> None:
+        for group in () if self.ended.done() else groups:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(group, number)
 
     def _read(self) -> bool:
         try:
@@ -138,22 +178,30 @@ class Sandbox:
             self.stop_for(f"It was stopped for printing more than {_MOST_OUTPUT_MB} MB.")
         return bool(data)
 
-    def _wait(self) -> None:
-        status = self._process.wait()
-        with suppress(RuntimeError):  # the loop has closed
-            self._loop.call_soon_threadsafe(self._end, status)
-
-    def _end(self, status: int) -> None:
-        self.kill()
+    def _end(self, status: int | None) -> None:
+        self._interruption = self._outside_cause(status) or self.interruption
+        self._signal(signal.SIGKILL, self.groups)
         for _ in range(16):
             self._read()
         self._loop.remove_reader(self._pipe)
-        assert self._process.stderr
-        self._process.stderr.close()
+        self._keeper.output.close()
         self._broken_limit = self.broken_limit
-        self.ended.set_result(status)
+        self.ended.set_result(-signal.SIGKILL if status is None else status)
         self._remove_cgroup()
+
+    def _outside_cause(self, status: int | None) -> str:
+        """Return what the status of the keeper's child shows to have come from outside, if any."""
+        if status is None or self._killed:
+            return ""
+        if not self._cgroup and status in _KILLED and oom.kills(None) > self._oom_kills:
+            return _NO_MEMORY
+        # Bubblewrap turns the command's signals into exit codes, and is out of the command's reach.
+        return _signalled(status) if status < 0 and len(self.groups) > 1 else ""
 
     def _remove_cgroup(self, tries: int = 100) -> None:
         if self._cgroup and not self._cgroup.remove() and tries:
             self._loop.call_later(0.05, self._remove_cgroup, tries - 1)
+
+
+def _signalled(status: int) -> str:
+    return f"A sandbox was stopped from outside, and {failures.ending(status)}."
