@@ -96,7 +96,7 @@ def test_a_stream_may_carry_megabytes(arena, stack, name, kind):
 
 @pytest.mark.long
 def test_a_silent_stream_outlasts_the_usual_minute(arena, stack, name):
-    """A bot that sends no empty frames must stay too, and nginx's own timeouts are 60 s."""
+    """A bot that sends no empty frames must stay too, and proxies' timeouts are often 60 s."""
     streams = []
     for kind in (Nginx, Caddy, Traefik):
         proxy, token = start_proxy(stack, kind, arena), arena.register(name())
