@@ -14,10 +14,17 @@ from arena.store.database import Database
 _TOO_LONG = 15  # seconds; a worker that keeps up is about one second behind
 
 
-async def wait_for_results(db: Database) -> None:
-    """Return when standings and ratings hold every game and void that has been stored so far."""
-    goal = await aggregates.latest_cursor(db)
-    while _is_behind(await aggregates.cursor(db), goal):  # noqa: ASYNC110
+async def wait_for_results(db: Database, patience: float = 30) -> None:
+    """Return when standings and ratings hold every game and void that has been stored so far.
+
+    Return also if the worker gets no further for `patience` seconds. It catches up later.
+    """
+    goal, seen, since = await aggregates.latest_cursor(db), None, 0.0
+    while _is_behind(counted := await aggregates.cursor(db), goal):
+        if counted != seen:
+            seen, since = counted, time.monotonic()
+        elif time.monotonic() - since > patience:
+            return
         await asyncio.sleep(0.1)
 
 

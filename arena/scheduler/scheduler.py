@@ -53,6 +53,8 @@ class Scheduler:
         self._stale: set[str] = set()
         """The tournaments that `reload_stale` is to read again, such as those between stages."""
         self._all_stale = False
+        self.unloadable: set[str] = set()
+        """The tournaments whose stage failed to load at the last try."""
         self._reloading = WeakValueDictionary[str, asyncio.Lock]()
 
     @property
@@ -90,6 +92,7 @@ class Scheduler:
             self._stale.discard(id)
             try:
                 await self._follow(id, await tournaments.get_if_running(self._db, id))
+                self.unloadable.discard(id)
             except BaseException:
                 self._stale.add(id)
                 raise
@@ -106,7 +109,12 @@ class Scheduler:
             self._all_stale = False  # if the read fails, the end of that outage sets it again
             self._stale.update(self.runs.by_id, map(str, await tournaments.running_ids(self._db)))
         for id in sorted(self._stale, key=int):
-            await self.reload(id)
+            try:
+                await self.reload(id)
+            except OSError as error:  # a large stage needs a process, and the others must go on
+                if id not in self.unloadable:
+                    log.error("Cannot load a stage", extra={"tournament": id, "why": str(error)})
+                self.unloadable.add(id)
 
     async def store_attempts(self) -> None:
         """Store that the long games were started, so that crashes during them can be counted."""

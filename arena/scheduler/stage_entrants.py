@@ -74,7 +74,8 @@ class StageEntrants:
         pool, pin = self._players.runner_pool, self._pinned.get(bot)
         if submission := self.submission(bot):
             if submission.state == SUBMISSION_STATE_PENDING:
-                return f"Waiting for the trial of {{}}. {pool.trial_status(submission)}"
+                lacking = "" if pool.cores else pool.why_not(submission)
+                return f"Waiting for the trial of {{}}. {lacking}".strip()
             return f"Waiting for a runner to play {{}}. {pool.why_not(submission)}"
         if is_house(bot):
             return "Waiting for the arena to start {}."

@@ -122,8 +122,11 @@ class StageRun:
         if counts:
             self.attempts.succeed(number)
             self.progress_time = now
-        else:  # a bot that has not seen its board has no reason to want another game
-            self.attempts.fail(number, live.game, self.last_fault if live.board else "")
+        else:
+            # A bot that has not seen its board has no reason to want another game, and one that
+            # was withdrawn during the game will not play it again.
+            suspect = live.board and self._withdrawn.isdisjoint(live.game.bots)
+            self.attempts.fail(number, live.game, self.last_fault if suspect else "")
 
     def bot_changed(self, bot: str) -> None:
         """Look again at how an entrant can play, after a change in its streams or submissions.

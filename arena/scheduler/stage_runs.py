@@ -102,12 +102,13 @@ class StageRuns:
             self._dispatcher.remove(run.pending)
 
     def _note_needs(self, run: StageRun, running: bool) -> None:
-        """Note which bots the stage needs, and unblock the matches of those that nothing does."""
+        """Note which bots the stage needs, and look again at the matches that this affects."""
         for bot in run.pending.bots:
             needing = self._needing[bot]
+            was_needed = bool(needing)
             if running and run.needs(bot):
                 needing[run] = None
-            elif run in needing:
-                del needing[run]
-                if not needing:
-                    self._unblock(other for other in self._entering[bot] if other.tournament.owner)
+            else:
+                needing.pop(run, None)
+            if was_needed != bool(needing):
+                self._unblock(other for other in self._entering[bot] if other.tournament.owner)

@@ -17,13 +17,13 @@ def waiting_for(run: StageRun, arena_is_full: bool) -> str:
     if run.is_paused:
         return "The organiser has paused it."
     causes = [*_held_games(run), *_absences(run), *_other_tournaments(run)]
-    if run.last_fault:
-        causes.append(f"Its last game has to be played again. {run.last_fault}")
+    if run.last_fault and not run.attempts.held:
+        causes.append(f"Its last game did not count. {run.last_fault}")
     if not any(live.board or live.game.walkover for live in run.live.values()):
         if run.live:
             causes.append("Waiting for a runner to build and start its bots.")
         elif not run.is_blocked():
-            causes += _busy(run, arena_is_full)
+            causes += list(_busy(run, arena_is_full)) or ["Waiting for its turn with its bots."]
     return " ".join(causes)
 
 

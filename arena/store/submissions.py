@@ -7,7 +7,7 @@ from typing import IO
 from arena.common.errors import NotFound
 from arena.store import keys
 from arena.store.database import Command, Database
-from arena.v1.submissions_pb2 import Submission
+from arena.v1.submissions_pb2 import SUBMISSION_STATE_FAILED, SUBMISSION_STATE_PENDING, Submission
 
 _PIECE = 256 * 1024
 _UNCLAIMED_SECONDS = 3600
@@ -16,13 +16,16 @@ _UNCLAIMED_SECONDS = 3600
 async def load(db: Database) -> list[Submission]:
     """Return every bot's submissions in order of number, without the reports of their trials.
 
-    One whose archive is gone is returned as deleted. Version 0.1 could leave such ones behind.
+    One whose archive is gone is returned as deleted, and as failed if it was pending. Version 0.1
+    could leave such ones behind.
     """
     found = list(map(Submission.FromString, await db.read("HVALS", keys.SUBMISSIONS)))
     kept = [submission for submission in found if submission.digest and not submission.deleted]
     archives = await db.read_all([("LLEN", keys.archive(each.digest)) for each in kept])
     for submission, pieces in zip(kept, archives, strict=True):
         submission.deleted = not pieces
+        if submission.deleted and submission.state == SUBMISSION_STATE_PENDING:
+            submission.state = SUBMISSION_STATE_FAILED
     return sorted(found, key=lambda submission: submission.number)
 
 

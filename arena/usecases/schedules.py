@@ -153,7 +153,7 @@ class Schedules:
             plan = await self._planner.plan(_spec_of_run(schedule, run.number))
         except Unavailable:
             raise
-        except ArenaError as error:
+        except (ArenaError, OSError) as error:  # a large pairing needs a process
             run.skip_reason = str(error)
             await self._db.write_all(recorded())
             log.warning("Run skipped", extra={"schedule": schedule.name, "why": run.skip_reason})

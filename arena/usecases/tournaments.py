@@ -201,7 +201,11 @@ class Tournaments:
         if run := self._scheduler.runs.by_id.get(tournament.id):
             tournament.absent_bots.extend(run.absent())
             why = self._scheduler.waiting_for(run)
+        elif tournament.id in self._scheduler.unloadable:
+            why = "The server cannot load its games. The server's log says why."
+        elif self._status.results_problem:  # the details are for the admin
+            why = "Waiting for the results worker, which is behind or failing. See `arena doctor`."
         else:
-            why = f"Waiting for its games to be counted. {self._status.results_problem}".strip()
+            why = "Waiting for its games to be counted."
         tournament.waiting_for = self._status.why_no_games or why
         return tournament

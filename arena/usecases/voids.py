@@ -1,9 +1,7 @@
 """Voiding stored games, so that they count for nothing and are played again."""
 
-import asyncio
 import logging
 import math
-from contextlib import suppress
 
 from arena.common.errors import Invalid, OverLimit, WrongState
 from arena.common.profiles import is_house
@@ -37,7 +35,7 @@ class Voids:
             if refusals := await self._void_all([game], reason, force):
                 raise WrongState(refusals[id])
             log.info("Game voided", extra={"game": id, "reason": reason})
-        await self._wait_for_standings()
+        await wait_for_results(self._db)
         return await games.get(self._db, id)
 
     async def void_runner_games(
@@ -63,7 +61,7 @@ class Voids:
         if voided and not dry_run:
             fields = {"runner": request.runner, "games": len(voided), "reason": request.reason}
             log.info("A runner's games voided", extra=fields)
-            await self._wait_for_standings()
+            await wait_for_results(self._db)
         return voided, refusals
 
     async def _void_all(
@@ -102,10 +100,6 @@ class Voids:
                     "no-show. Start that version first, or use --force."
                 )
         return ""
-
-    async def _wait_for_standings(self) -> None:
-        with suppress(TimeoutError):  # the void is stored, and the standings will follow
-            await asyncio.wait_for(wait_for_results(self._db), 30)
 
 
 def _later_round(id: str) -> str:

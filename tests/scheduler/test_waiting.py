@@ -4,7 +4,8 @@ import asyncio
 
 from arena.accounts.caller import Caller
 from arena.competition.dispatch import Dispatcher
-from arena.results.progress import ResultsProgress
+from arena.results.progress import ResultsProgress, wait_for_results
+from arena.scheduler import scheduler
 from arena.scheduler.stage_entrants import StageEntrants
 from arena.store.database import Database
 from arena.v1 import tournaments_pb2 as pb
@@ -65,7 +66,7 @@ async def test_hosted_bots_wait_for_a_trial_a_runner_and_a_core(server):
     await server.join(b=1, c=1)
     await server.submit("a", passed=False)
     id, pool = await server.create("ab"), server.parts.runner_pool
-    assert await why(server, id) == "Waiting for the trial of a. Waiting for a runner to connect."
+    assert await why(server, id) == "Waiting for the trial of a. No runner is connected."
     assert [work.bot or work.games for work in server.usecases.runners.queue()] == ["a", 2]
     await server.parts.versions.record_verdict("a", 1, True, "")
     await server.wait(130)
@@ -91,6 +92,7 @@ async def test_a_results_worker_that_is_behind_or_failing_is_reported(server):
     while id in server.parts.scheduler.runs.by_id:  # noqa: ASYNC110
         await asyncio.sleep(0.001)
     assert (await server.usecases.tournaments.get(id)).waiting_for.endswith("to be counted.")
+    await wait_for_results(server.db, patience=0)  # it gives up on a worker that gets no further
     await progress.measure()
     assert (progress.backlog, progress.lag, progress.problem) == (2, 0, "")
     now[0] = 40
@@ -128,3 +130,44 @@ async def test_tournaments_that_cannot_play_are_not_looked_at(server, monkeypatc
     seen = {word.removeprefix("arena:tournament:") for look in looks for word in look.split()}
     assert {word for word in seen if word.isdigit()} == {id}
     assert (await server.tournament(id)).state == pb.TOURNAMENT_STATE_FINISHED
+
+
+@in_process
+async def test_a_match_that_has_to_give_way_lets_go_of_its_other_bots(server):
+    _, b = await server.join(a=1, b=1)
+    await server.register(away=1)
+    b.think()
+    await server.create("ab", Caller("b"), unrated=True, time_control=QUICK)
+    await server.settle()
+    await server.create("ab", Caller("a"), unrated=True, time_control=QUICK)
+    await server.wait(1)
+    runs = server.parts.scheduler.runs
+    assert runs.by_id["2"] in runs.unblocked.values()
+    await server.create(["b", "away"])
+    await server.wait(1)
+    assert runs.by_id["2"] not in runs.unblocked.values()
+
+
+@in_process
+async def test_a_stage_that_cannot_be_loaded_says_so_and_holds_up_no_other(server, monkeypatch):
+    async def fail(*_):
+        raise ChildProcessError
+
+    await server.register(a=1, b=1, c=1)
+    large, small = await server.create("abc"), await server.create("ab")
+    with monkeypatch.context() as patch:
+        patch.setattr(scheduler, "QUICK_ENTRANTS", 2)
+        patch.setattr(scheduler, "offload", fail)
+        await server.restart()
+        server.connect("a"), server.connect("b")
+        assert (await server.tournament(small)).state == pb.TOURNAMENT_STATE_FINISHED
+        assert "cannot load its games" in await why(server, large)
+    assert "Waiting for c to come online" in await why(server, large)
+
+
+@in_process
+async def test_a_pending_submission_whose_code_is_gone_holds_nothing_up(server):
+    await server.submit("a", passed=False)
+    await server.db.write_all([("DEL", *await server.db.read("KEYS", "arena:archive:*"))])
+    await server.restart()
+    assert not server.parts.versions.pending
