@@ -4,6 +4,8 @@ import json
 import os
 import shutil
 import signal
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -22,6 +24,7 @@ from tests.hosted.hosts import (
     start_runner,
     with_sandbox,
 )
+from tests.programs.scripts import script
 from tests.rig import wait_for
 from tests.rig.audit import audit
 
@@ -132,6 +135,24 @@ def test_restarts_of_the_server_redis_and_the_runner_make_no_hosted_bot_forfeit(
             arena.kill()
             arena.start()
     assert arena.finish(id).games_done == 12 and audit(arena, [id]).is_clean
+
+
+def test_a_sigterm_to_every_process_of_the_service_makes_no_hosted_bot_forfeit(new_arena, tmp_path):
+    arena = with_sandbox(new_arena("--runner", "--cores=1", "--no-house-bots"))
+    (folder := tmp_path / "bot").mkdir()
+    script(folder, think=THINK)
+    (folder / "bot.toml").write_text('run = "python3 lines.py"')
+    for bot in ("ada", "bob"):
+        host(arena, bot, folder)
+    id = arena.create(["ada", "bob"], move_ms=2000, boards=4, patience_ms=0)
+    mid_game(arena, 1)
+    for process in reversed(arena.children()):  # the bots die first, and the server last
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+        time.sleep(0.005)
+    arena.stop()
+    arena.start()
+    assert arena.finish(id).games_done == 8 and audit(arena, [id]).is_clean
 
 
 @pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGTERM, "eviction"])
