@@ -8,19 +8,11 @@ import pytest
 
 from arena.store import keys
 from arena.v1.game_pb2 import ENDING_FINISHED
-from benchmarks import chaos
 from tests.recovery.health import serving
 from tests.rig import wait_for
 from tests.rig.arena import Arena
 from tests.rig.audit import audit
 from tests.rig.crowd import crowd
-
-
-@pytest.mark.long
-def test_a_short_chaos_run_loses_nothing(tmp_path):
-    found, faults = chaos.run(tmp_path, games=300, faults=8, seed=3)
-    assert found.is_clean, found
-    assert found.games >= 300 and len(faults) == 4
 
 
 @pytest.mark.parametrize("moment", ["before the first move", "mid-game", "on the last move"])

@@ -1,10 +1,13 @@
 """An `arena serve` process, and a client for it."""
 
+import io
 import signal
 import subprocess
+import threading
 import urllib.request
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,11 +18,13 @@ from arena.client.calls import Client
 from arena.common.errors import Unavailable
 from arena.system.children import clean_environment, python, spawn
 from arena.system.data_folder import DataFolder
-from arena.v1 import bots_pb2, games_pb2, ratings_pb2
+from arena.v1 import arena_pb2, bots_pb2, games_pb2, ratings_pb2, runners_pb2, submissions_pb2
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.game_pb2 import TimeControl
 from fishbot.channel import Target
 from tests.rig import LOOPBACK, Host, free_port, wait_for
+
+_PATIENCE = 120  # seconds for a start, a backup or a restore
 
 
 class Arena:
@@ -69,8 +74,13 @@ class Arena:
 
     def await_ready(self) -> None:
         """Wait until the server says that it is ready, or raise RuntimeError with its log."""
-        if not (self.process.stdout and b"ready" in self.process.stdout.readline()):
-            raise RuntimeError(f"The arena did not start:\n{self.log()}")
+        watchdog = threading.Timer(_PATIENCE, self.process.kill)
+        watchdog.start()
+        try:
+            if not (self.process.stdout and b"ready" in self.process.stdout.readline()):
+                raise RuntimeError(f"The arena did not start:\n{self.log()[-10_000:]}")
+        finally:
+            watchdog.cancel()
 
     def stop(self, number: int = signal.SIGTERM) -> int:
         """Send the server a signal, wait for it to end, and return its exit status."""
@@ -111,11 +121,11 @@ class Arena:
         """Return the admin's token from the data folder, or "" if there is none yet."""
         return DataFolder(self.data).admin_token() or ""
 
-    def client(self) -> Client:
-        """Return an admin's client, on a new channel that knows nothing of earlier restarts."""
+    def client(self, token: str = "") -> Client:
+        """Return a client, by default the admin's, on a channel that has seen no restart."""
         endpoint = DataFolder(self.data).endpoint()
         target = Target(f"unix:{endpoint.socket}" if endpoint else self.address)
-        return Client(target, self.admin_token)
+        return Client(target, token or self.admin_token)
 
     def call(self, service: str, method: str, request: Any) -> Any:
         """Make one call as the admin and return its response. `service` is a name like "games"."""
@@ -134,6 +144,15 @@ class Arena:
     def bots(self) -> list[bots_pb2.Bot]:
         """Return the bots from all pages of ListBots."""
         return self._all("bots", "ListBots", bots_pb2.ListBotsRequest())
+
+    def submissions(self, bot: str) -> list[submissions_pb2.Submission]:
+        """Return a bot's submissions, newest first and without their reports."""
+        request = submissions_pb2.ListSubmissionsRequest(bot=bot)
+        return self._all("submissions", "ListSubmissions", request)
+
+    def runners(self) -> list[runners_pb2.Runner]:
+        """Return the runners that are connected."""
+        return self._all("runners", "ListRunners", runners_pb2.ListRunnersRequest())
 
     def create(
         self,
@@ -157,6 +176,11 @@ class Arena:
         with self.client() as client:
             request = pb.GetTournamentRequest(id=id)
             return client.call(client.tournaments.GetTournament, request).tournament
+
+    def tournaments(self, unfinished: bool = False) -> list[pb.Tournament]:
+        """Return all tournaments or the unfinished ones, newest first and without standings."""
+        request = pb.ListTournamentsRequest(unfinished=unfinished)
+        return self._all("tournaments", "ListTournaments", request)
 
     def cancel(self, id: str) -> None:
         """Cancel a tournament as the admin, which aborts its running games."""
@@ -183,10 +207,28 @@ class Arena:
         request = ratings_pb2.ListRatingsRequest(players=players)
         return {rating.bot: rating for rating in self._all("ratings", "ListRatings", request)}
 
+    def version_ratings(self, players: int) -> dict[tuple[str, str], ratings_pb2.Rating]:
+        """Return the rating of every version at tables of this size, by its bot and its label."""
+        request = ratings_pb2.ListRatingsRequest(players=players, all_versions=True)
+        return {(r.bot, r.version): r for r in self._all("ratings", "ListRatings", request)}
+
+    def backup(self) -> bytes:
+        """Return a backup of the arena, as `restore` takes it."""
+        with self.client() as client, client.translating():
+            pieces = client.arena.Backup(arena_pb2.BackupRequest(), _PATIENCE, client.metadata)
+            return b"".join(piece.data for piece in pieces)
+
+    def restore(self, backup: bytes) -> arena_pb2.RestoreResponse:
+        """Fill this empty arena from a backup, and return how many things of each kind it held."""
+        pieces = iter(partial(io.BytesIO(backup).read, 2**18), b"")
+        requests = (arena_pb2.RestoreRequest(data=piece) for piece in pieces)
+        with self.client() as client, client.translating():
+            return client.arena.Restore(requests, _PATIENCE, client.metadata)
+
     def metrics(self) -> dict[str, float]:
         """Return every Prometheus sample, named like `arena_forfeits_total{reason=timeout}`."""
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(f"http://127.0.0.1:{self.metrics_port}/metrics") as response:
+        with direct.open(f"http://127.0.0.1:{self.metrics_port}/metrics", timeout=60) as response:
             families = text_string_to_metric_families(response.read().decode())
         samples = {}
         for sample in (sample for family in families for sample in family.samples):
