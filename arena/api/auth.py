@@ -1,7 +1,9 @@
 """Authentication: every call's token, access level and rate limit are checked here first."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
+from ipaddress import ip_address, ip_network
 from typing import Protocol
 from urllib.parse import unquote
 
@@ -13,6 +15,8 @@ from arena.common.settings import Settings
 from arena.common.streams import Context
 from arena.usecases.index import UseCases
 from arena.usecases.status import ServerStatus
+
+_FORWARDED = "x-forwarded-for"
 
 
 class Access(Enum):
@@ -51,13 +55,15 @@ class Authenticator:
         self.not_ready_reason = "The server is starting."
         """What callers are told while there is no backend."""
         self._private, self._limits = settings.private, limits
+        proxies = filter(None, map(str.strip, (settings.trusted_proxies or "").split(",")))
+        self._proxies = [ip_network(proxy) for proxy in proxies]
 
     def admit(self, context: Context, access: Access) -> Call:
         """Return the call with its caller, or raise the ArenaError that refuses it."""
         if not (backend := self.backend):
             raise NotReady(f"{self.not_ready_reason} Try again in a moment.")
         backend.status.check_taking_calls()
-        token, address = _token(context), unquote(context.peer()).rpartition(":")[0]
+        token, address = _token(context), self._address(context)
         if access is Access.BOT and backend.usecases.play.is_seat_token(token):
             return Call(Caller.runner(address, token), backend.usecases, context)
         caller = Caller((token and backend.registry.owner(token)) or "", address, token)
@@ -66,6 +72,16 @@ class Authenticator:
         backend.registry.check_token(caller)
         self._authorise(caller, access)
         return Call(caller, backend.usecases, context)
+
+    def _address(self, context: Context) -> str:
+        """Return where the call came from: its peer, or whom a trusted proxy says it speaks for."""
+        peer = unquote(context.peer()).rpartition(":")[0]  # such as ipv6:[::1], or unix
+        with suppress(ValueError, IndexError):
+            if any(ip_address(peer.partition(":")[2].strip("[]")) in net for net in self._proxies):
+                lists = [str(v) for k, v in context.invocation_metadata() or () if k == _FORWARDED]
+                # The proxy adds the last entry. Those before it are whatever the caller sent.
+                return str(ip_address(lists[-1].rpartition(",")[2].strip()))
+        return peer
 
     def _authorise(self, caller: Caller, access: Access) -> None:
         is_open = access is Access.ANYONE or (access is Access.READER and not self._private)

@@ -99,8 +99,8 @@ class Settings:
     insecure: bool = setting(False, "Listen beyond loopback without TLS.")
     trusted_proxies: str | None = setting(
         None,
-        "The addresses or networks of the reverse proxies in front. The pages believe their "
-        "X-Forwarded-Proto, and registration is not open by default.",
+        "The addresses or networks of the reverse proxies in front. Their X-Forwarded-For and "
+        "X-Forwarded-Proto are believed, and registration is not open by default.",
         metavar="IP,IP",
     )
 
@@ -171,6 +171,11 @@ class Settings:
 class RunnerSettings:
     """The limits and tools with which a runner builds and runs submitted bots."""
 
+    runner_name: str | None = setting(
+        None,
+        "What games and lists call this runner's machine. Default: its host name.",
+        metavar="NAME",
+    )
     cores: int | None = setting(
         None, "Games that a runner plays at once. Default: one a core.", min=1
     )
@@ -188,6 +193,8 @@ class RunnerSettings:
     unsafe_no_sandbox: bool = setting(False, "Run submitted code with all of this user's rights.")
 
     def __post_init__(self) -> None:
+        if self.runner_name and not re.fullmatch(r"[\w.-]{1,64}", self.runner_name, re.ASCII):
+            raise Invalid("--runner-name takes 1 to 64 of a-z, A-Z, 0-9, dots, - and _.")
         for folder in self.toolchain_folders:
             if not (folder / "bin").is_dir():
                 raise Invalid(f"--toolchains names {folder}, which has no folder bin.")

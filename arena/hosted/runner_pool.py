@@ -295,9 +295,9 @@ class RunnerPool:
             bots = [code.bot for code in job.submissions.values()]
             fields = {"runner": runner.about.name, "bots": bots, "why": report.error[-1000:]}
             log.warning("A runner could not do a job, which will be tried again", extra=fields)
-            self._give_up(
-                job, f"Runner {runner.about.name} failed: {report.error[:200]}", report.error[:1000]
-            )
+            # Anyone may read why a game did not count, and the error can hold a bot's output.
+            why = f"Runner {runner.about.name} could not play it. The server's log says why."
+            self._give_up(job, why, report.error[:1000])
         else:
             self._last_error, runner.failures = "", 0
             runner.refused -= {code.version for code in job.submissions.values()}

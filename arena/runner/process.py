@@ -56,7 +56,8 @@ async def _work(connection: Connection, settings: RunnerSettings) -> None:
         home = _claim(data / "runner", stack)
         sockets, cores = _emptied(DataFolder(home).sockets()), _cores(settings.cores)
         factory = SandboxFactory(settings, [data], _emptied(home / "scratch"))
-        about = Runner(name=f"{socket.gethostname()}:{os.getpid()}", sandbox=factory.mode)
+        machine = settings.runner_name or socket.gethostname()
+        about = Runner(name=f"{machine}:{os.getpid()}", sandbox=factory.mode)
         about.start_time_ms = settings.start_time
         try:
             await factory.prepare(_emptied(home / "empty"), cores[0])

@@ -72,7 +72,9 @@ class Admin:
             for run in self._scheduler.runs.all()
             if run.attempts.held
         ]
-        found = self._status.why_no_games, self._status.results_problem, *held[:20]
+        worker = self._status.results_problem
+        worker = worker and f"{worker} For its whole output, run `arena serve --log-level debug`."
+        found = self._status.why_no_games, worker, *held[:20]
         return [problem for problem in found if problem]
 
     def throughput(self) -> Sequence[pb.ThroughputSample]:

@@ -9,6 +9,8 @@ from arena.accounts.rate_limit import RateLimit
 from arena.client.calls import Client
 from arena.common.errors import Invalid, OverLimit
 from arena.v1 import bots_pb2, games_pb2
+from arena.v1.bots_pb2 import RegisterBotRequest
+from arena.v1.bots_pb2_grpc import BotServiceStub
 from arena.v1.game_pb2 import ENDING_FINISHED
 from arena.v1.referee_pb2 import Hello, Reply
 from fishbot.channel import Target
@@ -148,3 +150,17 @@ def test_a_health_watcher_that_reads_nothing_does_not_hold_up_a_stop(new_arena):
         watch = health.Watch(HealthCheckRequest())
         assert health.Check(HealthCheckRequest()) and watch.is_active()
         assert arena.stop() == 0
+
+
+@pytest.mark.parametrize("proxy", ["127.0.0.0/24", "10.0.0.1"])
+def test_only_a_trusted_proxy_gives_each_visitor_a_limit_of_their_own(new_arena, name, proxy):
+    flags = "--registration=open", "--registrations-per-hour=1", f"--trusted-proxies={proxy}"
+    with Target(new_arena(*flags).address).channel() as channel:
+
+        def registers(forwarded):
+            request, metadata = RegisterBotRequest(name=name()), [("x-forwarded-for", forwarded)]
+            return not BotServiceStub(channel).RegisterBot.future(request, 60, metadata).exception()
+
+        tries = ["192.0.2.1", "192.0.2.2", "192.0.2.3, 192.0.2.1", "nonsense", "unix"]
+        expected = [True, True, False, True, False] if "/" in proxy else [True] + [False] * 4
+        assert list(map(registers, tries)) == expected

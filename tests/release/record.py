@@ -1,4 +1,4 @@
-"""Fills a small arena, and stores it as the sample of this format. `make baseline` runs it."""
+"""Fills a small arena, and stores it as the next release's sample. `make baseline` runs it."""
 
 import gzip
 import json
@@ -22,6 +22,7 @@ from tests.release.stored import Stored, ask
 from tests.rig import wait_for
 from tests.rig.arena import Arena
 from tests.rig.crowd import crowd
+from tests.wire_bots import WireBot
 
 PATIENCE_MS = 3_600_000
 TALKING = """\
@@ -34,7 +35,7 @@ FAR_AWAY = "2999-01-01T12:00:00Z"
 def fill(arena, folder, stack):
     """Returns the tokens."""
     call = partial(ask, arena)
-    start_runner(stack, arena, folder / "runner")
+    runner = start_runner(stack, arena, folder / "runner", "--runner-name=sample")
     tokens = {name: arena.register(name) for name in ("ada", "bob", "cy", "dee", "revoked")}
     call("bots", "RevokeBotToken", name="revoked")
     about = {"name": "ada", "title": "Pingüino", "author": "Ada", "tags": ["class-a"]}
@@ -71,8 +72,23 @@ def fill(arena, folder, stack):
         cancelled, unfinished = waiting(), waiting(bracket={"groups": 1, "playoff": 2})
         wait_for(lambda: all(arena.tournament(i).games_done == 2 for i in (cancelled, unfinished)))
         arena.cancel(cancelled)
+    hold_a_game(arena, folder, stack, runner, tokens["cy"])
     runner = call("runners", "RotateRunnerToken")["token"]
     return {"admin": arena.admin_token, "runner": runner, "bots": tokens}
+
+
+def hold_a_game(arena, folder, stack, runner, token):
+    """Leave a paused tournament in which one game has lost its runner three times."""
+    with WireBot(arena.address, "cy", token) as opponent:
+        id = arena.create(["cy", "hosted"], title="Held", patience_ms=PATIENCE_MS)
+        for tries_left in (2, 1, 0):
+            opponent.next("turns")
+            runner.kill()
+            assert opponent.next("ends").aborted
+            if tries_left:
+                runner = start_runner(stack, arena, folder / "runner", "--runner-name=sample")
+        wait_for(lambda: arena.tournament(id).held_games)
+        ask(arena, "tournaments", "PauseTournament", id=id)
 
 
 def questions(arena):
@@ -86,6 +102,8 @@ def questions(arena):
     for game in arena.games():
         yield "games", "GetGame", {"id": game.id}
     yield "games", "ListGames", {"bot": "hosted"}
+    span = {"runner": "sample", "start_time": "2000-01-01T00:00:00Z"}
+    yield "games", "VoidRunnerGames", {**span, "force": True, "validate_only": True}
     yield "games", "ListGames", {"tournament_id": "1"}
     for players in (2, 3, 4):
         yield "ratings", "ListRatings", {"players": players, "all_versions": True}
@@ -136,7 +154,7 @@ def main():
     version = shutil.which("redis-server") and subprocess.getoutput("redis-server --version")
     if not re.search(r"v=7\.0\.", version or ""):
         sys.exit("Put Redis 7.0 on PATH. It is the oldest supported, and reads no later files.")
-    stored = Stored(FORMAT)
+    stored = Stored(f"format-{FORMAT}-next")
     with tempfile.TemporaryDirectory() as scratch:
         check_anonymous(new := record(Path(scratch), stored))
         shutil.copytree(new, stored.folder, copy_function=shutil.copyfile, dirs_exist_ok=True)

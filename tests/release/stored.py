@@ -10,11 +10,11 @@ from google.protobuf import descriptor_pool, json_format, message_factory
 
 @dataclass(frozen=True)
 class Stored:
-    format: int
+    name: str
 
     @property
     def folder(self):
-        return Path(__file__).with_name(f"format-{self.format}")
+        return Path(__file__).with_name(self.name)
 
     @property
     def redis(self):

@@ -1,5 +1,7 @@
 """This version opens what each format's release stored. A format without a sample fails."""
 
+from pathlib import Path
+
 import pytest
 
 from arena.store.keys import FORMAT
@@ -13,10 +15,16 @@ from tests.rig.audit import audit
 from tests.rig.crowd import crowd
 from tests.wire_bots import WireBot
 
+SAMPLES = sorted(folder.name for folder in Path(__file__).parent.glob("format-*"))
 
-@pytest.fixture(params=range(1, FORMAT + 1), ids="format-{}".format)
+
+@pytest.fixture(params=SAMPLES)
 def stored(request):
     return Stored(request.param)
+
+
+def test_every_storage_format_has_a_sample():
+    assert {int(name.split("-")[1]) for name in SAMPLES} == set(range(1, FORMAT + 1))
 
 
 @pytest.fixture

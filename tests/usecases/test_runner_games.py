@@ -74,7 +74,7 @@ def test_an_organiser_sees_a_runner_at_work_finds_its_games_and_voids_them(
     def shown(*command):
         return json.loads(cli(*command, "--json", on=arena).stdout)
 
-    arena = with_sandbox(new_arena("--runner", "--cores=1"))
+    arena = with_sandbox(new_arena("--runner", "--cores=1", "--runner-name=lab-7"))
     host(arena, "ada", python_bot(tmp_path / "ada", think="print('thinking'); return 0"))
     name, opponent = runners(arena)[0].name, connect(arena)
     since = datetime.fromtimestamp(time.time() - 1, UTC).isoformat()
@@ -101,7 +101,7 @@ def test_an_organiser_sees_a_runner_at_work_finds_its_games_and_voids_them(
         assert name in cli("tournament", "export", id, *flags, on=arena).stdout
     cli("backup", tmp_path / "backup", on=arena)
     cli("restore", tmp_path / "backup", on=(copy := new_arena()))
-    flags = "game", "void", f"--runner={name.partition(':')[0]}", f"--since={since}"
+    flags = "game", "void", "--runner=lab-7", f"--since={since}"
     assert "4 would be voided" in cli(*flags, "--force", "--dry-run", on=copy).stdout
     assert len(shown(*flags)["voided"]) == 4
     assert len(arena.games(arena.finish(id).id)) == 4

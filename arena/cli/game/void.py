@@ -10,7 +10,7 @@ from arena.cli.output import print_json, say
 from arena.client.connection import Connection
 from arena.client.games import game_summary_json
 from arena.client.messages import iso_time
-from arena.client.times import local_zone, parse_time
+from arena.client.times import parse_time
 from arena.v1.games_pb2 import VoidGameRequest, VoidRunnerGamesRequest
 
 
@@ -43,9 +43,9 @@ def void(
         request = VoidRunnerGamesRequest(
             runner=runner, reason=reason, force=force, validate_only=dry_run
         )
-        request.start_time.FromDatetime(parse_time(since, local_zone()))
+        request.start_time.FromDatetime(parse_time(since, ""))
         if until:
-            request.end_time.FromDatetime(parse_time(until, local_zone()))
+            request.end_time.FromDatetime(parse_time(until, ""))
         _void_runner_games(connection, request, json)
     else:
         raise UsageError("Give either a game's ID, or --runner NAME with --since TIME.")
