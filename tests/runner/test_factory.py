@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 
 import pytest
 
@@ -31,3 +32,16 @@ def test_a_sandbox_that_ends_while_it_is_set_up_is_explained_by_its_output(tmp_p
         pytest.skip("this user may not make cgroups")
     with pytest.raises(Unavailable, match="No namespaces"):
         asyncio.run(factory.prepare(tmp_path, min(os.sched_getaffinity(0))))
+
+
+def test_a_first_sandbox_that_is_killed_does_not_make_the_machine_unfit(tmp_path, monkeypatch):
+    if not (real := shutil.which("bwrap")):
+        pytest.skip("needs bwrap on PATH")
+    once = f'[ "$1" = --args ] && /bin/mkdir {tmp_path}/killed 2>/dev/null && kill -9 $$'
+    (tool := tmp_path / "bwrap").write_text(f'#!/bin/sh\n{once}\nexec {real} "$@"')
+    tool.chmod(0o755)
+    (code := tmp_path / "code").mkdir()
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    factory = SandboxFactory(RunnerSettings(), [], tmp_path)
+    asyncio.run(factory.prepare(code, min(os.sched_getaffinity(0))))
+    assert (tmp_path / "killed").exists()

@@ -32,6 +32,7 @@ Setup = Callable[[int], None]
 
 _SOCKET = Path("/run/arena.sock")
 _SETUP_SECONDS = 60
+_PROBES = 3  # one may be killed from outside, and the runner never asks again
 _SIGNS_OF_ITS_END = ProcessLookupError, FileNotFoundError, BrokenPipeError
 
 
@@ -73,14 +74,17 @@ class SandboxFactory:
         if not self._settings.unsafe_no_sandbox:
             self._bwrap = await _find_bubblewrap()
         spec = SandboxSpec('"$ARENA_PYTHON" -c "import fishbot"', code, 256, 1, 64)
-        try:
-            sandbox = await self.start(spec, core)
-            await asyncio.wait([sandbox.ended])
-            if sandbox.ended.result():
-                raise Unavailable(f"Python does not run in it: {sandbox.take_output()[-300:]}")
-        except (Unavailable, OSError) as error:
-            remedy = advice.remedy(str(error), os.geteuid() == 0, self._bwrap)
-            raise Unavailable(f"No sandbox can be made here. {error} {remedy}") from None
+        for _ in range(_PROBES):
+            try:
+                sandbox = await self.start(spec, core)
+                await asyncio.wait([sandbox.ended])
+                if not sandbox.ended.result():
+                    return
+                why = f"Python does not run in it: {sandbox.take_output()[-300:]}"
+            except (Unavailable, OSError) as error:
+                why = str(error)
+        remedy = advice.remedy(why, os.geteuid() == 0, self._bwrap)
+        raise Unavailable(f"No sandbox can be made here. {why} {remedy}")
 
     def programs(self) -> set[str]:
         """Return the names of the programs on a sandbox's PATH. This reads folders, and blocks."""
