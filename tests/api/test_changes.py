@@ -6,6 +6,7 @@ before the server has heard so.
 
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import grpc
@@ -14,7 +15,7 @@ from google.protobuf import descriptor_pb2, message_factory
 
 import fishbot
 from arena.client.calls import Client
-from arena.common.errors import ArenaError, NotFound, Unauthenticated
+from arena.common.errors import ArenaError, NotFound, Unauthenticated, Unavailable
 from arena.v1 import (
     arena_pb2,
     bots_pb2,
@@ -295,3 +296,16 @@ def test_an_arena_whose_code_was_half_deleted_can_be_backed_up(new_arena, outsid
     with_sandbox(arena.start())
     assert fishbot.submit(tmp_path / "bot.py", address=arena.address, token=token).passed
     assert not any(submission.deleted for submission in World(arena, None).submissions()[:1])
+
+
+@pytest.mark.long
+def test_a_call_that_a_stopping_server_cuts_off_is_reported_as_an_outage(new_arena, outside_redis):
+    arena = new_arena("--house-bots", f"--redis={outside_redis.url}")
+    [game, _] = arena.games(arena.finish(arena.create(["house-random", "house-greedy"])).id)
+    arena.child("results.worker").suspend()  # a void waits for it
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(arena.call, "games", "VoidGame", games_pb2.VoidGameRequest(id=game.id))
+        wait_for(lambda: len(arena.games()) == 3)
+        assert arena.stop() == 0
+        with pytest.raises(Unavailable, match="look whether it did"):
+            call.result()

@@ -19,7 +19,12 @@ def is_too_large(error: Any) -> bool:
 
 
 def is_cut_off(error: Any) -> bool:
-    """Return whether the call ended with no status, as a proxy ends it when the server dies."""
+    """Return whether the call was ended with no answer, so that it may have been carried out.
+
+    A proxy does that when the server dies, and a stopping server does it to a slow call.
+    """
+    if error.code() is grpc.StatusCode.CANCELLED:
+        return True
     vague = error.code() in (grpc.StatusCode.INTERNAL, grpc.StatusCode.UNKNOWN)
     return vague and any(sign in str(error.details()) for sign in ("RST_STREAM", "Stream removed"))
 
