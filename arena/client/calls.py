@@ -40,7 +40,7 @@ PageR = TypeVar("PageR", bound=_Page)
 
 _DEADLINE = 60
 _ERRORS = {kind.status: kind for kind in ArenaError.__subclasses__()}
-_BROKEN = ("Socket closed", "ping timeout", "keepalive", "Connection reset")
+_BROKEN = ("Socket closed", "ping timeout", "keepalive", "Connection reset", "Cancelling all")
 
 
 class Client:

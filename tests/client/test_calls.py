@@ -78,3 +78,16 @@ def test_a_broken_call_goes_to_the_standby_only_if_it_is_repeatable(monkeypatch,
             with pytest.raises(Unavailable, match="broke during the call"):
                 never_dialled.call(break_once, message)
     assert len(sent) == 1 + repeated
+
+
+def test_a_call_that_the_server_cancels_is_an_outage():
+    class Cancelled(Broken):
+        def code(self):
+            return grpc.StatusCode.CANCELLED
+
+        def details(self):
+            return "CANCELLED"
+
+    with Client(Target("unix:/nowhere"), None) as client:  # noqa: SIM117
+        with pytest.raises(Unavailable, match="look whether it did"), client.translating():
+            raise Cancelled
