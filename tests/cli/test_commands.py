@@ -122,3 +122,11 @@ def test_metrics_have_their_names_from_the_start_and_no_bots_name(new_arena, con
     assert metrics["arena_bots_connected"] == 1
     assert metrics["arena_rpcs_total{code=OK,method=RegisterBot}"] == 1
     assert bot.name not in str(list(metrics))
+
+
+def test_a_new_schedule_gives_either_a_forecast_or_why_its_run_would_be_skipped(arena, cli):
+    create = "schedule", "create", "yearly", "--cron=0 0 1 1 *", "--dry-run"
+    assert (
+        "2 bots play 10 games" in cli(*create, "--bots=house-random,house-greedy", on=arena).stdout
+    )
+    assert "would be skipped" in cli(*create, "--tag=nobody", on=arena).stdout

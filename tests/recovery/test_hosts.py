@@ -4,6 +4,7 @@ import subprocess
 from contextlib import suppress
 
 import pytest
+from redis import ConnectionError as RedisConnectionError
 
 from arena.common.errors import Unavailable
 from arena.system.children import clean_environment, python, spawn
@@ -34,10 +35,10 @@ def net(stack):
 
 
 def ask(question):
-    """The first true answer, from a server that may be between two terms."""
+    """The first true answer, from a server that may be in the middle of a takeover."""
 
     def attempt():
-        with suppress(Unavailable):
+        with suppress(Unavailable, RedisConnectionError):  # a promoted Redis drops its clients
             return question()
 
     return wait_for(attempt, 120, every=0.1)
