@@ -15,9 +15,9 @@ async def create_schedule(
     created = await call.usecases.schedules.create(
         request.schedule, request.request_id, request.validate_only
     )
-    return pb.CreateScheduleResponse(
-        schedule=created.schedule, tournament=created.preview, skip_reason=created.skip_reason
-    )
+    if created.preview is None:  # the two are a oneof, so even an empty reason would replace it
+        return pb.CreateScheduleResponse(schedule=created.schedule, skip_reason=created.skip_reason)
+    return pb.CreateScheduleResponse(schedule=created.schedule, tournament=created.preview)
 
 
 @service.rpc("GetSchedule", Access.READER)

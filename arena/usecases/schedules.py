@@ -39,7 +39,7 @@ class CreatedSchedule:
 
     schedule: Schedule
     preview: Tournament | None = None
-    skip_reason: str | None = None
+    skip_reason: str = ""
     """Why that run would be skipped, in which case there is no preview."""
 
 
