@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
-from ipaddress import ip_address, ip_network
+from ipaddress import ip_address
 from typing import Protocol
 from urllib.parse import unquote
 
@@ -11,7 +11,7 @@ from arena.accounts.caller import Caller
 from arena.accounts.limits import CallerLimits
 from arena.accounts.registry import Registry
 from arena.common.errors import Denied, NotReady, Unauthenticated
-from arena.common.settings import Settings
+from arena.common.settings import Settings, parse_trusted_proxies
 from arena.common.streams import Context
 from arena.usecases.index import UseCases
 from arena.usecases.status import ServerStatus
@@ -55,8 +55,7 @@ class Authenticator:
         self.not_ready_reason = "The server is starting."
         """What callers are told while there is no backend."""
         self._private, self._limits = settings.private, limits
-        proxies = filter(None, map(str.strip, (settings.trusted_proxies or "").split(",")))
-        self._proxies = [ip_network(proxy) for proxy in proxies]
+        self._proxies = parse_trusted_proxies(settings.trusted_proxies)
 
     def admit(self, context: Context, access: Access) -> Call:
         """Return the call with its caller, or raise the ArenaError that refuses it."""

@@ -54,16 +54,20 @@ class LogLevel(StrEnum):
     ERROR = "error"
 
 
-def check_trusted_proxies(proxies: str | None) -> None:
-    """Raise Invalid unless this is empty, or IP addresses and networks with commas between."""
+def parse_trusted_proxies(
+    proxies: str | None,
+) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+    """Return the IP addresses and networks that stand between commas, or raise Invalid."""
+    networks = []
     for proxy in proxies.split(",") if proxies else ():
         try:
-            ipaddress.ip_network(proxy.strip())
+            networks.append(ipaddress.ip_network(proxy.strip()))
         except ValueError:
             raise Invalid(
                 f"--trusted-proxies names {proxy.strip()!r}, which is no IP address or network. "
                 "Write it like 127.0.0.1,10.0.0.0/8."
             ) from None
+    return networks
 
 
 _PORT = {"min": 0, "max": 65535}
@@ -139,7 +143,7 @@ class Settings:
     hello_time: Millis = setting(Millis(30_000), "Time for a stream to say hello.")
 
     def __post_init__(self) -> None:
-        check_trusted_proxies(self.trusted_proxies)
+        parse_trusted_proxies(self.trusted_proxies)
         if bool(self.tls_cert) != bool(self.tls_key):
             raise Invalid("TLS takes both --tls-cert and --tls-key.")
         if not (is_loopback(self.host) or self.tls_cert or self.insecure):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from arena.cli.options import expand
 from arena.cli.output import say
 from arena.client.connection import Connection
-from arena.common.settings import check_trusted_proxies, setting
+from arena.common.settings import parse_trusted_proxies, setting
 from arena.web.listening import listen, url
 
 
@@ -23,7 +23,7 @@ class HttpOptions:
     )
 
     def __post_init__(self) -> None:
-        check_trusted_proxies(self.trusted_proxies)
+        parse_trusted_proxies(self.trusted_proxies)
 
 
 @expand
