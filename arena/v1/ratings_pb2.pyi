@@ -31,6 +31,7 @@ class Rating(google.protobuf.message.Message):
     ISOLATED_FIELD_NUMBER: builtins.int
     UPDATE_TIME_FIELD_NUMBER: builtins.int
     FORM_FIELD_NUMBER: builtins.int
+    LADDER_GAMES_FIELD_NUMBER: builtins.int
     bot: builtins.str
     version: builtins.str
     players: builtins.int
@@ -48,6 +49,8 @@ class Rating(google.protobuf.message.Message):
     """It has fewer than 30 games."""
     isolated: builtins.bool
     """No chain of games links it to the pool's main group, so its `elo` does not compare with theirs."""
+    ladder_games: builtins.int
+    """How many of its rated games were ladder games."""
     @property
     def update_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When its latest rated game ended."""
@@ -71,9 +74,10 @@ class Rating(google.protobuf.message.Message):
         isolated: builtins.bool = ...,
         update_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         form: collections.abc.Iterable[builtins.float] | None = ...,
+        ladder_games: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["update_time", b"update_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "elo", b"elo", "error", b"error", "form", b"form", "games", b"games", "isolated", b"isolated", "no_shows", b"no_shows", "players", b"players", "provisional", b"provisional", "running_elo", b"running_elo", "update_time", b"update_time", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "elo", b"elo", "error", b"error", "form", b"form", "games", b"games", "isolated", b"isolated", "ladder_games", b"ladder_games", "no_shows", b"no_shows", "players", b"players", "provisional", b"provisional", "running_elo", b"running_elo", "update_time", b"update_time", "version", b"version"]) -> None: ...
 
 global___Rating = Rating
 
