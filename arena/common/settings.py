@@ -70,6 +70,16 @@ def parse_trusted_proxies(
     return networks
 
 
+def parse_base_path(path: str | None) -> str:
+    """Return a base path as links start with it, such as "/fish" or "", or raise Invalid."""
+    base = f"/{(path or '').strip('/')}".rstrip("/")
+    if not re.fullmatch(r"(/\w[\w.~-]*)*", base, re.ASCII) or len(base) > 100:
+        raise Invalid(
+            "--base-path takes a path such as /fish, of up to 100 letters, digits, dots, - and _."
+        )
+    return base
+
+
 _PORT = {"min": 0, "max": 65535}
 
 
@@ -96,6 +106,9 @@ class Settings:
     port: int = setting(50051, "The gRPC port; 0 picks a free one.", **_PORT)
     http_host: str = setting("127.0.0.1", "The address to serve pages on.", metavar="HOST")
     http_port: int = setting(8080, "The pages' port; 0 picks a free one.", **_PORT)
+    base_path: str | None = setting(
+        None, "Serve the pages under this path, such as /fish.", metavar="PATH"
+    )
     metrics_host: str = setting("127.0.0.1", "The address to serve metrics on.", metavar="HOST")
     metrics_port: int = setting(9464, "The metrics port; 0 picks a free one.", **_PORT)
     tls_cert: Path | None = setting(None, "The server's certificate chain, as PEM.", metavar="FILE")
@@ -144,6 +157,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         parse_trusted_proxies(self.trusted_proxies)
+        parse_base_path(self.base_path)
         if bool(self.tls_cert) != bool(self.tls_key):
             raise Invalid("TLS takes both --tls-cert and --tls-key.")
         if not (is_loopback(self.host) or self.tls_cert or self.insecure):

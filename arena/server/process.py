@@ -34,6 +34,7 @@ from arena.system.file_limit import allow_many_files
 from arena.system.own_redis import own_redis
 from arena.usecases.throughput import Throughput
 from arena.web.listening import listen, url
+from arena.web.settings import SiteSettings
 
 log = logging.getLogger(__name__)
 
@@ -110,7 +111,7 @@ class _ServerProcess:
             self._settings.metrics_port,
             lambda: self._active.parts if self._active else None,
         )
-        self._pages = None
+        self._pages, self._site = None, SiteSettings.of(self._settings)
         if self._settings.web:
             pages = listen(self._settings.http_host, self._settings.http_port)
             self._pages = self._stack.enter_context(pages)
@@ -152,8 +153,7 @@ class _ServerProcess:
             yield Child(name, python("arena.house", name), env(name))
         if self._pages:
             fd = self._pages.fileno()
-            proxies = self._settings.trusted_proxies or ""
-            web_env = {"ARENA_ADDR": address, "ARENA_TRUSTED_PROXIES": proxies}
+            web_env = {"ARENA_ADDR": address, **self._site.environment()}
             yield Child("The web process", python("arena.web", str(fd)), web_env, [fd])
         if self._settings.runner:
             command = python("arena", "runner", f"--data={self._folder.path}")
@@ -188,7 +188,7 @@ class _ServerProcess:
         self._active, self._authenticator.backend = server, server.parts
         self._listener.health.report(serving=server.status.is_healthy)
         tls = " with TLS" if self._settings.tls_cert else ""
-        pages = f"Pages: {url(self._pages)}  " if self._pages else ""
+        pages = f"Pages: {url(self._pages, self._site.base_path)}  " if self._pages else ""
         print(
             f"Fish Arena is ready on {self._listener.host}:{self._listener.port}{tls}. "
             f"{pages}Metrics: http://{self._metrics_address}/metrics",

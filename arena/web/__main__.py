@@ -1,6 +1,5 @@
 """`python -m arena.web FD` serves the pages of ARENA_ADDR on an inherited listening socket."""
 
-import os
 import select
 import socket
 import sys
@@ -16,11 +15,12 @@ def main() -> None:
 
     from arena.client.connection import Connection
     from arena.web.serving import serve
+    from arena.web.settings import SiteSettings
     from fishbot.channel import Target
 
     target = Target.of(None, None, None)
     connection = Connection(addr=target.address, tls=target.tls, tls_ca=target.tls_ca)
-    serve(connection, listener, os.environ.get("ARENA_TRUSTED_PROXIES"))
+    serve(connection, listener, SiteSettings.inherited())
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from arena.common import errors
 from arena.web.page import Page
-from arena.web.rendering import render
+from arena.web.rendering import Templates
 
 _KINDS = {
     errors.Invalid.status: (400, "That address is not right"),
@@ -47,7 +47,9 @@ def _explain(request: Request, status: int, heading: str, text: str) -> Response
 
 
 def _respond(request: Request, status: int, page: Page) -> Response:
-    return render(page, path=request.scope["path"], signed_in=False).response(request, status)
+    templates: Templates = request.app.state.templates
+    rendered = templates.render(page, path=request.scope["path"], signed_in=False)
+    return rendered.response(request, status)
 
 
 HANDLERS: dict[Any, Any] = {

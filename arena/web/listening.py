@@ -19,8 +19,12 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def url(listener: socket.socket) -> str:
-    """Return the address at which a browser on this machine reaches the socket."""
+def url(listener: socket.socket, base_path: str) -> str:
+    """Return the address at which a browser on this machine reaches the front page."""
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "localhost", "::": "localhost"}.get(host, host)
-    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+    return (
+        f"http://[{host}]:{port}{base_path}/"
+        if ":" in host
+        else f"http://{host}:{port}{base_path}/"
+    )

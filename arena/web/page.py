@@ -34,7 +34,8 @@ class Page:
 class Redirect:
     """The answer of a page function that sends the browser to another address."""
 
-    url: str
+    path: str
+    """An address of the site without the base path, such as "/games?bot=ada"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +56,10 @@ class PageContext:
     """
 
     client: Client
+    base: str
+    """What every link starts with, as in f"{base}/games". It is empty without --base-path."""
     path: str
+    """The page's path without `base`."""
     id: str
     """The part of the path that says which bot, tournament or game."""
     query: Mapping[str, str]
@@ -72,7 +76,7 @@ class PageContext:
     def link(self, **changes: object) -> str:
         """Return this page's address with some parameters changed. None drops a parameter."""
         query = {k: v for k, v in {**self.query, **changes}.items() if v is not None}
-        return f"{self.path}?{urlencode(query)}" if query else self.path
+        return self.base + (f"{self.path}?{urlencode(query)}" if query else self.path)
 
     def slice(self, items: Sequence[T], size: int, name: str = "page") -> Slice[T]:
         """Return the part of a list that the parameter `name` asks for, or raise NotFound."""

@@ -21,21 +21,6 @@ def _inert_text(value: Any) -> Any:
     return escape_controls(value) if suspect else value
 
 
-_TEMPLATES = Environment(
-    loader=PackageLoader("arena.web"),
-    autoescape=True,
-    finalize=_inert_text,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_TEMPLATES.filters.update(filters.FILTERS)
-_TEMPLATES.globals.update(LETTERS=SEAT_LETTERS, CELLS=board.CELLS, zip=zip)
-for _name in _TEMPLATES.list_templates():  # compiled now, and not while a visitor waits
-    _TEMPLATES.get_template(_name)
-
-
 @dataclass(frozen=True, slots=True)
 class Rendered:
     """A page's HTML and its ETag. It is compressed once, however many visitors view it."""
@@ -53,8 +38,27 @@ class Rendered:
         return HTMLResponse(gzip.decompress(self.zipped), status, headers)
 
 
-def render(page: Page, **more: Any) -> Rendered:
-    """Fill the page's template with its values and those in `more`, and return the result."""
-    template = _TEMPLATES.get_template(f"{page.template}.html")
-    html = template.render(page.values, kind=page.template, refresh=page.refresh, **more).encode()
-    return Rendered(gzip.compress(html, 3), f'W/"{hashlib.sha256(html).hexdigest()[:20]}"')
+class Templates:
+    """The site's templates. They start every link with BASE, as in href="{{ BASE }}/games"."""
+
+    def __init__(self, base: str) -> None:
+        self._jinja = Environment(
+            loader=PackageLoader("arena.web"),
+            autoescape=True,
+            finalize=_inert_text,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._jinja.filters.update(filters.FILTERS)
+        self._jinja.globals.update(BASE=base, LETTERS=SEAT_LETTERS, CELLS=board.CELLS, zip=zip)
+        for name in self._jinja.list_templates():  # compiled now, and not while a visitor waits
+            self._jinja.get_template(name)
+
+    def render(self, page: Page, **more: Any) -> Rendered:
+        """Fill the page's template with its values and those in `more`, and return the result."""
+        template = self._jinja.get_template(f"{page.template}.html")
+        text = template.render(page.values, kind=page.template, refresh=page.refresh, **more)
+        html = text.encode()
+        return Rendered(gzip.compress(html, 3), f'W/"{hashlib.sha256(html).hexdigest()[:20]}"')

@@ -9,6 +9,7 @@ from types import FrameType
 import uvicorn
 
 from arena.client.connection import Connection
+from arena.web.settings import SiteSettings
 from arena.web.site import Site
 
 _HEADERS = {
@@ -25,12 +26,12 @@ _HEADERS = {
 def serve(
     connection: Connection,
     listener: socket.socket,
-    trusted_proxies: str | None,
+    settings: SiteSettings,
     on_ready: Callable[[], None] = lambda: None,
 ) -> None:
     """Serve the pages on `listener` until SIGINT or SIGTERM.
 
-    Only `trusted_proxies`, or else loopback, may say that a visitor came by HTTPS. `on_ready` is
+    Only the trusted proxies, or else loopback, may say that a visitor came by HTTPS. `on_ready` is
     called once the pages answer.
     """
     if sys.platform != "win32":
@@ -38,9 +39,9 @@ def serve(
 
         allow_many_files()
     config = uvicorn.Config(
-        Site(connection).app,
+        Site(connection, settings).app,
         headers=list(_HEADERS.items()),
-        forwarded_allow_ips=trusted_proxies or None,
+        forwarded_allow_ips=settings.trusted_proxies or None,
         server_header=False,
         date_header=False,
         lifespan="off",

@@ -9,6 +9,7 @@ from typing import TypeVar
 from urllib.parse import parse_qs, quote
 
 from starlette.applications import Starlette
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
@@ -17,12 +18,14 @@ from starlette.staticfiles import StaticFiles
 from arena.client.connection import Connection
 from arena.common.errors import Denied, TimedOut, Unauthenticated
 from arena.web import downloads, errors
+from arena.web.base_path import BasePath
 from arena.web.cache import Cache
 from arena.web.channel import SharedChannel
 from arena.web.page import PARAMETERS, Page, PageContext, Redirect
 from arena.web.pages import bots, games, ratings, replay, throughput, tournaments
-from arena.web.rendering import Rendered, render
+from arena.web.rendering import Rendered, Templates
 from arena.web.reviews import Reviews
+from arena.web.settings import SiteSettings
 
 T = TypeVar("T")
 PageBuilder = Callable[[PageContext], Page | Redirect]
@@ -46,7 +49,8 @@ _TIMEOUT = 8  # seconds
 class Site:
     """The web application of one arena. `app` is what an ASGI server runs."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, settings: SiteSettings) -> None:
+        self._base, self._templates = settings.base_path, Templates(settings.base_path)
         self._channel, self._reviews = SharedChannel(connection), Reviews()
         self._pages, self._shared = Cache(3), Cache(1)
         self._privacy, self._tokens = Cache(1), Cache(2)  # apart, so that wrong tokens stop no page
@@ -59,18 +63,25 @@ class Site:
             *(Route(path, self._page(*page)) for path, page in _PAGES.items()),
             Route("/{path:path}", self._sign_in, methods=["POST"]),
         ]
-        self.app = Starlette(routes=routes, exception_handlers=errors.HANDLERS)
+        middleware = [Middleware(BasePath, self._base)]
+        self.app = Starlette(
+            routes=routes, middleware=middleware, exception_handlers=errors.HANDLERS
+        )
+        self.app.router.redirect_slashes = False
+        self.app.state.templates = self._templates
 
     def _page(self, make: PageBuilder, seconds: float) -> Callable[[Request], Awaitable[Response]]:
         def build(
             token: str | None, path: str, id: str, query: dict[str, str]
         ) -> Rendered | Redirect:
             with self._channel.client(token) as client:
-                context = PageContext(client, path, id, query, self._shared, self._reviews)
+                context = PageContext(
+                    client, self._base, path, id, query, self._shared, self._reviews
+                )
                 page = make(context)
             if isinstance(page, Redirect):
                 return page
-            return render(page, context=context, path=path, signed_in=bool(token))
+            return self._templates.render(page, context=context, path=path, signed_in=bool(token))
 
         async def endpoint(request: Request) -> Response:
             self._reviews.loop = asyncio.get_running_loop()
@@ -80,7 +91,7 @@ class Site:
             # Every token may read the same, so those who are let in share their pages too.
             page = await _awaited(self._pages.get((path, *query.items()), work, seconds))
             if isinstance(page, Redirect):
-                return RedirectResponse(page.url, 303)
+                return RedirectResponse(self._base + page.path, 303)
             return page.response(request)
 
         return endpoint
@@ -114,7 +125,7 @@ class Site:
             if len(body := body + chunk) > 1000:
                 raise Unauthenticated("That is too long to be a token.")
         token = parse_qs(body.decode(errors="replace")).get("token", [""])[0].strip()
-        here = "/" + quote(request.scope["path"].lstrip("/"))
+        here = f"{self._base}/" + quote(request.scope["path"].lstrip("/"))
         query = request.scope["query_string"].decode(errors="replace")
         response = RedirectResponse(f"{here}?{query}" if query else here, 303)
         if token:

@@ -1,5 +1,6 @@
 // Plays a game's page: by buttons, keys and the slider, live, or unattended on TV.
 
+import { BASE } from "./base.js";
 import { draw, revealMove } from "./drawing.js";
 
 const PACE = 650; // milliseconds a ply
@@ -41,7 +42,7 @@ function advance() {
 }
 
 function nextGame() {
-  location.replace(channel ? `/tv?tournament=${encodeURIComponent(channel)}` : "/tv");
+  location.replace(channel ? `${BASE}/tv?tournament=${encodeURIComponent(channel)}` : `${BASE}/tv`);
 }
 
 // Stops at a ply, and puts it in the address. Browsers limit how often that may change.

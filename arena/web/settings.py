@@ -1,0 +1,53 @@
+"""The settings that `arena serve` and `arena web` hand to the site."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from typing import Self
+
+from arena.common.settings import Settings, parse_base_path, parse_trusted_proxies, setting
+
+_VARIABLE = "ARENA_SITE_SETTINGS"
+
+
+@dataclass(frozen=True, slots=True)
+class HttpOptions:
+    """The flags that say where the pages are served, and behind which proxies."""
+
+    http_host: str = setting("127.0.0.1", "The address to serve pages on.", metavar="HOST")
+    http_port: int = setting(8080, "The pages' port; 0 picks a free one.", min=0, max=65535)
+    base_path: str | None = setting(
+        None, "Serve the pages under this path, such as /fish.", metavar="PATH"
+    )
+    trusted_proxies: str | None = setting(
+        None,
+        "The addresses or networks of the reverse proxies whose X-Forwarded-Proto is believed. "
+        "Default: loopback.",
+        metavar="IP,IP",
+    )
+
+    def __post_init__(self) -> None:
+        parse_trusted_proxies(self.trusted_proxies)
+        parse_base_path(self.base_path)
+
+
+@dataclass(frozen=True, slots=True)
+class SiteSettings:
+    """How visitors reach the site. Each field is the checked value of the flag of that name."""
+
+    base_path: str = ""
+    trusted_proxies: str | None = None
+
+    @classmethod
+    def of(cls, flags: Settings | HttpOptions) -> Self:
+        """Return the site's part of the flags of `arena serve` or `arena web`."""
+        return cls(parse_base_path(flags.base_path), flags.trusted_proxies)
+
+    def environment(self) -> dict[str, str]:
+        """Return the variables that hand these settings to a child process."""
+        return {_VARIABLE: json.dumps(asdict(self))}
+
+    @classmethod
+    def inherited(cls) -> Self:
+        """Return the settings that the parent process has handed over, or else the defaults."""
+        return cls(**json.loads(os.environ.get(_VARIABLE, "{}")))
