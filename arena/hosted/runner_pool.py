@@ -240,7 +240,8 @@ class RunnerPool:
                         entry = GameLog(game_id=job.game_id, version=code.version, text=text)
                         entry.runner = job.runner.about.name
                         entry.end_time.GetCurrentTime()
-                        await game_logs.add(self._db, code.bot, entry)
+                        first = min(n for n, c in job.submissions.items() if c.bot == code.bot)
+                        await game_logs.add(self._db, code.bot, entry, seat if seat > first else 0)
                 except LeaseLost:
                     raise
                 except Unavailable:

@@ -64,15 +64,10 @@ class Spectators:
         """How many plies each game had at the last look, until they are judged."""
         self._views: dict[str, _View] = {}
 
-    def running(self, tournament: str, bot: str) -> dict[str, LiveGame]:
-        """Return the games in play by id, oldest first. An empty filter matches all."""
-        return {
-            live.game.id: live
-            for live in self._live_games.games.values()
-            if live.board
-            and (not tournament or live.game.tournament_id == tournament)
-            and (not bot or bot in live.game.bots)
-        }
+    def running(self, bot: str) -> list[LiveGame]:
+        """Return the games in play, oldest first: those of that bot, or all if none is named."""
+        playing = (live for live in self._live_games.games.values() if live.board)
+        return [live for live in playing if not bot or bot in live.game.bots]
 
     def find(self, id: str) -> LiveGame | None:
         """Return the live game with that id, if there is one."""

@@ -17,18 +17,23 @@ end
 """
 
 
-async def add(db: Database, bot: str, log: GameLog) -> None:
-    """Store a bot's log of one game, and drop its oldest log if it now has more than KEPT."""
-    names = keys.bot_logs(bot), keys.bot_logged(bot)
-    await db.write(_ADD, names, (log.game_id, log.SerializeToString(), KEPT))
+async def add(db: Database, bot: str, log: GameLog, later_seat: int = 0) -> None:
+    """Store a bot's log of one game, and drop its oldest log if it now has more than KEPT.
+
+    `later_seat` is the log's seat, if the bot also had an earlier one in that game.
+    """
+    name = f"{log.game_id}/{later_seat}" if later_seat else log.game_id
+    where = keys.bot_logs(bot), keys.bot_logged(bot)
+    await db.write(_ADD, where, (name, log.SerializeToString(), KEPT))
 
 
-async def games(db: Database, bot: str) -> list[str]:
-    """Return the ids of the games for which the bot has a log, oldest first."""
-    return [id.decode() for id in await db.read("LRANGE", keys.bot_logged(bot), 0, -1)]
+async def names(db: Database, bot: str, game_id: str = "") -> list[str]:
+    """Return the names of the bot's logs, or of those of one game, oldest first."""
+    found = [name.decode() for name in await db.read("LRANGE", keys.bot_logged(bot), 0, -1)]
+    return [name for name in found if game_id in ("", name.partition("/")[0])]
 
 
-async def get_many(db: Database, bot: str, ids: Sequence[str]) -> list[GameLog]:
-    """Return the bot's logs of these games, skipping any game that has none."""
-    found = await db.read("HMGET", keys.bot_logs(bot), *ids) if ids else []
+async def get_many(db: Database, bot: str, names: Sequence[str]) -> list[GameLog]:
+    """Return the bot's logs with these names, skipping any that has been dropped."""
+    found = await db.read("HMGET", keys.bot_logs(bot), *names) if names else []
     return [GameLog.FromString(data) for data in found if data]

@@ -1,6 +1,7 @@
 """Stored games: committing each exactly once, and finding them again."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from arena.common.errors import NotFound
 from arena.competition.stage import Stage
@@ -16,28 +17,27 @@ _COMMIT = """
 local results, numbers, replays, notes, noted, voids = unpack(KEYS)
 local stored, i = {}, 2
 while i <= #ARGV do
-  local tournament, done, games, versions, attempts, id, slot, game, replay, said, void,
-    runner, ended, seats = unpack(ARGV, i, i + 13)
-  local first = i + 14
-  i = first + 3 * seats
+  local tournament, done, versions, attempts, id, slot, game, replay, said, void,
+    runner, ended, lists, pins = unpack(ARGV, i, i + 13)
+  local first_list = i + 14
+  local first_pin = first_list + lists
+  i = first_pin + 2 * pins
   local earlier, is_stored = redis.call('HGET', numbers, id), 0
   if earlier then
     if redis.call('XRANGE', results, earlier, earlier)[1][2][2] == game then is_stored = 1 end
-  elseif redis.call('GETRANGE', done, slot, slot) ~= '\\1'
+  elseif tournament == '' or redis.call('GETRANGE', done, slot, slot) ~= '\\1'
       and redis.call('HEXISTS', tournament, 'cancelled') == 0 then
     local n = redis.call('XLEN', results) + 1
     is_stored = 1
     redis.call('XADD', results, n .. '-0', 'game', game)
     redis.call('HSET', numbers, id, n)
-    if void == '' then redis.call('SETRANGE', done, slot, '\\1')
-    else redis.call('HSET', voids, n, void) end
-    redis.call('RPUSH', games, n)
-    redis.call('HDEL', attempts, slot)
+    if void ~= '' then redis.call('HSET', voids, n, void) end
     if runner ~= '' then redis.call('ZADD', runner, ended, n) end
-    for seat = first, i - 1, 3 do
-      redis.call('RPUSH', ARGV[seat], n)
-      local came, version = ARGV[seat + 1], ARGV[seat + 2]
-      if came ~= '' then redis.call('HSETNX', versions, came, version) end
+    for list = first_list, first_pin - 1 do redis.call('RPUSH', ARGV[list], n) end
+    if tournament ~= '' then
+      if void == '' then redis.call('SETRANGE', done, slot, '\\1') end
+      redis.call('HDEL', attempts, slot)
+      for pin = first_pin, i - 1, 2 do redis.call('HSETNX', versions, ARGV[pin], ARGV[pin + 1]) end
     end
     if replay ~= '' then redis.call('HSET', replays, n, replay) end
     if said ~= '' then
@@ -66,6 +66,10 @@ for i = 4, #ARGV, 2 do
   end
 end
 return 1
+"""
+_VOID_ON_LADDER = """
+local numbers, voids = unpack(KEYS)
+for i = 2, #ARGV do redis.call('HSETNX', voids, redis.call('HGET', numbers, ARGV[i]), ARGV[1]) end
 """
 _FETCH = """#!lua flags=no-writes
 local found = {}
@@ -106,10 +110,10 @@ async def commit(db: Database, games: Sequence[Game], notes_quota: int = NOTES_Q
         bare.ClearField("replay")
         bare.ClearField("notes")
         bare.ClearField("void_reason")
+        lists, pins = _listings(game), _pins(game)
         args += (
-            keys.tournament(id),
+            id and keys.tournament(id),
             keys.tournament_done(id),
-            keys.tournament_games(id),
             keys.tournament_versions(id),
             keys.tournament_attempts(id),
             game.id,
@@ -120,10 +124,11 @@ async def commit(db: Database, games: Sequence[Game], notes_quota: int = NOTES_Q
             _void_mark(game.void_reason) if game.HasField("void_reason") else b"",
             game.runner and keys.runner_games(_host(game.runner)),
             game.end_time.ToMilliseconds(),
-            len(game.bots),
+            len(lists),
+            len(pins),
+            *lists,
+            *chain.from_iterable(pins),
         )
-        for bot, version, result in zip(game.bots, game.versions, game.results, strict=True):
-            args += keys.bot_games(bot), "" if result.ending == ENDING_NO_SHOW else bot, version
     names = (keys.RESULTS, keys.GAME_NUMBERS, keys.REPLAYS, keys.NOTES, keys.NOTED, keys.VOIDS)
     return [bool(stored) for stored in await db.write(_COMMIT, names, args)]
 
@@ -140,6 +145,18 @@ async def void(db: Database, games: Sequence[Game], reason: str, stages: Sequenc
     for game in games:
         args += game.id, game.number
     return bool(await db.write(_VOID, (*names, keys.RUNNING), args))
+
+
+async def void_on_ladder(db: Database, games: Sequence[Game], reason: str) -> None:
+    """Mark games of the ladders as void, so that they no longer count."""
+    ids = [game.id for game in games]
+    await db.write(_VOID_ON_LADDER, (keys.GAME_NUMBERS, keys.VOIDS), [_void_mark(reason), *ids])
+
+
+async def of_comparison(db: Database, bot: str, version: str, results: int) -> list[Game]:
+    """Return a version's games against the one before it, among the arena's first `results`."""
+    numbers = await db.read("LRANGE", keys.comparison_games(bot, version), 0, -1)
+    return await _fetch(db, [number for number in numbers if int(number) <= results], ())
 
 
 async def voided(db: Database) -> list[Game]:
@@ -173,13 +190,17 @@ async def get(db: Database, id: str) -> Game:
 
 
 class Listing:
-    """A view of all games, or a tournament's, or a bot's, in the order they were stored."""
+    """A view of a bot's games, else of a tournament's, else of the ladders', else of all.
 
-    def __init__(self, db: Database, tournament: str = "", bot: str = "") -> None:
-        self._db = db
-        self._index = (
-            keys.bot_games(bot) if bot else tournament and keys.tournament_games(tournament)
-        )
+    They are in the order in which they were stored.
+    """
+
+    def __init__(
+        self, db: Database, tournament: str = "", bot: str = "", ladder: bool = False
+    ) -> None:
+        self._db, self._index = db, keys.LADDER_GAMES if ladder else ""
+        if bot or tournament:
+            self._index = keys.bot_games(bot) if bot else keys.tournament_games(tournament)
 
     async def count(self) -> int:
         """Return the number of games in the listing, voided ones included."""
@@ -230,6 +251,21 @@ async def trim_replays(db: Database, keep: int) -> bool:
 async def _fetch(db: Database, numbers: Sequence[Value], extras: Sequence[str]) -> list[Game]:
     found = await db.run(_FETCH, (keys.RESULTS, keys.VOIDS, *extras), numbers) if numbers else []
     return [_join(*parts) for parts in found]
+
+
+def _listings(game: Game) -> list[str]:
+    """Return the keys of the lists that the game belongs on."""
+    id, bots = game.tournament_id, dict.fromkeys(game.bots)
+    lists = [keys.tournament_games(id) if id else keys.LADDER_GAMES, *map(keys.bot_games, bots)]
+    if game.compared_version:
+        lists.append(keys.comparison_games(game.bots[0], game.compared_version))
+    return lists
+
+
+def _pins(game: Game) -> list[tuple[str, str]]:
+    """Return each entrant that came to the game, with the version that it played."""
+    seats = zip(game.bots, game.versions, game.results, strict=True)
+    return [(bot, version) for bot, version, result in seats if result.ending != ENDING_NO_SHOW]
 
 
 def _host(runner: str) -> str:

@@ -34,6 +34,13 @@ SCHEDULES_DUE = PREFIX + "schedules-due"
 # Set of the ids of the tournaments that have not ended.
 RUNNING = PREFIX + "running"
 
+# Hash of table size to Ladder, with only its options.
+LADDERS = PREFIX + "ladders"
+# List of the ladders' games, by their numbers in RESULTS. Derived.
+LADDER_GAMES = PREFIX + "ladder-games"
+# Hash of "bot/version" to its Comparison with the version before it. Derived.
+COMPARISONS = PREFIX + "comparisons"
+
 # Stream with one entry a game, never trimmed. Its ids count from 1-0; `game` is a Game without
 # replay or notes.
 RESULTS = PREFIX + "results"
@@ -97,13 +104,21 @@ def bot_games(name: str) -> str:
     return f"{PREFIX}bot:{name}:games"
 
 
+def comparison_games(bot: str, version: str) -> str:
+    """Return the key of the list of a comparison's games, by their numbers in RESULTS. Derived."""
+    return f"{PREFIX}comparison:{bot}/{version}:games"
+
+
 def bot_logs(name: str) -> str:
-    """Return the key of the hash of game id to GameLog, for a bot's latest 200 hosted games."""
+    """Return the key of the hash of a bot's latest 200 GameLogs.
+
+    A field is the game's id, followed by "/" and the seat if the bot had an earlier seat too.
+    """
     return f"{PREFIX}bot:{name}:logs"
 
 
 def bot_logged(name: str) -> str:
-    """Return the key of the list of the game ids in `bot_logs`, oldest first."""
+    """Return the key of the list of the fields of `bot_logs`, oldest first."""
     return f"{PREFIX}bot:{name}:logged"
 
 

@@ -37,18 +37,18 @@ class Games:
         return await games.get(self._db, id)
 
     async def page(self, caller: Caller, request: ListGamesRequest) -> ListPage[Game]:
-        """Return a page of the stored games of a bot, of a tournament, of both or of the arena."""
+        """Return a page of the stored games that match the request."""
         self._limits.charge_calls(caller, paging.size(request) // 50)
         id = request.tournament_id
         bot = await self._check_filter(id, request.bot)
-        listing = games.Listing(self._db, id, bot)
+        listing = games.Listing(self._db, id, bot, request.ladder)
         places = await listing.during(id) if bot and id else range(await listing.count())
         page = (paging.page if request.oldest_first else paging.page_backwards)(request, places)
         first = min(page.items, default=0)
         found = await listing.between(first, first + len(page.items), request.with_replays)
         if not request.oldest_first:
             found.reverse()
-        return ListPage([game for game in found if id in ("", game.tournament_id)], page.next_token)
+        return ListPage([game for game in found if _belongs(game, request)], page.next_token)
 
     async def running(
         self, caller: Caller, request: ListRunningGamesRequest
@@ -56,7 +56,8 @@ class Games:
         """Return a page of the live games that match the request, and how many match in all."""
         self._limits.charge_calls(caller, paging.size(request) // 10 if request.with_replays else 0)
         bot = await self._check_filter(request.tournament_id, request.bot)
-        found = self._spectators.running(request.tournament_id, bot)
+        running = self._spectators.running(bot)
+        found = {live.game.id: live for live in running if _belongs(live.game, request)}
         page = paging.page_of_names(request, list(found))
         shown = [self._spectators.show(found[id], request.with_replays) for id in page.items]
         return ListPage(shown, page.next_token), len(found)
@@ -78,8 +79,8 @@ class Games:
             if not live:
                 raise
             raise Replaced(
-                f"Game {id} was interrupted and counts for nobody. It is played again under "
-                "a new id, unless its tournament was cancelled."
+                f"Game {id} was interrupted and counts for nobody. A tournament plays it again "
+                "under a new id, unless the tournament was cancelled."
             ) from None
         await send(game)
 
@@ -89,3 +90,9 @@ class Games:
         if tournament_id:
             await tournaments.get(self._db, tournament_id)
         return name
+
+
+def _belongs(game: Game, request: ListGamesRequest | ListRunningGamesRequest) -> bool:
+    """Return whether the game is of the tournament, or of the ladders, that the request names."""
+    on_ladder = game.HasField("ladder_seed")
+    return request.tournament_id in ("", game.tournament_id) and (on_ladder or not request.ladder)

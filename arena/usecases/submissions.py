@@ -100,8 +100,7 @@ class Submissions:
         """Return a page of what the bot printed, newest game first, or in the one game named."""
         bot = self._own(caller, name)
         self._limits.charge_calls(caller, paging.size(request) // 10)
-        ids = [game_id] if game_id else await game_logs.games(self._db, bot)
-        page = paging.page_backwards(request, ids)
+        page = paging.page_backwards(request, await game_logs.names(self._db, bot, game_id))
         return ListPage(await game_logs.get_many(self._db, bot, page.items), page.next_token)
 
     def _own(self, caller: Caller, name: str) -> str:

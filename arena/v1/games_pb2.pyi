@@ -51,10 +51,13 @@ class Game(google.protobuf.message.Message):
     UNRATED_FIELD_NUMBER: builtins.int
     VOID_REASON_FIELD_NUMBER: builtins.int
     RUNNER_FIELD_NUMBER: builtins.int
+    LADDER_SEED_FIELD_NUMBER: builtins.int
+    COMPARED_VERSION_FIELD_NUMBER: builtins.int
     id: builtins.str
     tournament_id: builtins.str
+    """Empty for a game of a ladder."""
     number: builtins.int
-    """Its place in the tournament's schedule, from 0."""
+    """Its place in the tournament's schedule, or among the games of its ladder table, from 0."""
     board_number: builtins.int
     """Which of the tournament's boards it was played on, from 0."""
     walkover: builtins.bool
@@ -64,6 +67,10 @@ class Game(google.protobuf.message.Message):
     """Set if the organiser has voided it. It then counts for nothing."""
     runner: builtins.str
     """The name of the runner that played its hosted seats. Empty if it had none."""
+    ladder_seed: builtins.int
+    """Set for a game of a ladder. The games of one table share it, and play board 0 of this seed."""
+    compared_version: builtins.str
+    """Set for a ladder's unrated games between two versions of one bot: the newer version."""
     @property
     def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
@@ -102,9 +109,14 @@ class Game(google.protobuf.message.Message):
         unrated: builtins.bool = ...,
         void_reason: builtins.str | None = ...,
         runner: builtins.str = ...,
+        ladder_seed: builtins.int | None = ...,
+        compared_version: builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_void_reason", b"_void_reason", "end_time", b"end_time", "replay", b"replay", "time_control", b"time_control", "void_reason", b"void_reason"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_void_reason", b"_void_reason", "board_number", b"board_number", "bots", b"bots", "end_time", b"end_time", "id", b"id", "notes", b"notes", "number", b"number", "replay", b"replay", "results", b"results", "runner", b"runner", "time_control", b"time_control", "tournament_id", b"tournament_id", "unrated", b"unrated", "versions", b"versions", "void_reason", b"void_reason", "walkover", b"walkover"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_ladder_seed", b"_ladder_seed", "_void_reason", b"_void_reason", "end_time", b"end_time", "ladder_seed", b"ladder_seed", "replay", b"replay", "time_control", b"time_control", "void_reason", b"void_reason"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_ladder_seed", b"_ladder_seed", "_void_reason", b"_void_reason", "board_number", b"board_number", "bots", b"bots", "compared_version", b"compared_version", "end_time", b"end_time", "id", b"id", "ladder_seed", b"ladder_seed", "notes", b"notes", "number", b"number", "replay", b"replay", "results", b"results", "runner", b"runner", "time_control", b"time_control", "tournament_id", b"tournament_id", "unrated", b"unrated", "versions", b"versions", "void_reason", b"void_reason", "walkover", b"walkover"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_ladder_seed", b"_ladder_seed"]) -> typing.Literal["ladder_seed"] | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_void_reason", b"_void_reason"]) -> typing.Literal["void_reason"] | None: ...
 
 global___Game = Game
@@ -213,6 +225,7 @@ class ListGamesRequest(google.protobuf.message.Message):
     BOT_FIELD_NUMBER: builtins.int
     OLDEST_FIRST_FIELD_NUMBER: builtins.int
     WITH_REPLAYS_FIELD_NUMBER: builtins.int
+    LADDER_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """0 means 50. More than 200 means 200."""
     page_token: builtins.str
@@ -222,6 +235,8 @@ class ListGamesRequest(google.protobuf.message.Message):
     """Only this bot's games. With `tournament_id` too, a page can be short or empty."""
     oldest_first: builtins.bool
     with_replays: builtins.bool
+    ladder: builtins.bool
+    """Only the ladders' games. With `bot` too, a page can be short or empty."""
     def __init__(
         self,
         *,
@@ -231,8 +246,9 @@ class ListGamesRequest(google.protobuf.message.Message):
         bot: builtins.str = ...,
         oldest_first: builtins.bool = ...,
         with_replays: builtins.bool = ...,
+        ladder: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "oldest_first", b"oldest_first", "page_size", b"page_size", "page_token", b"page_token", "tournament_id", b"tournament_id", "with_replays", b"with_replays"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "ladder", b"ladder", "oldest_first", b"oldest_first", "page_size", b"page_size", "page_token", b"page_token", "tournament_id", b"tournament_id", "with_replays", b"with_replays"]) -> None: ...
 
 global___ListGamesRequest = ListGamesRequest
 
@@ -265,6 +281,7 @@ class ListRunningGamesRequest(google.protobuf.message.Message):
     TOURNAMENT_ID_FIELD_NUMBER: builtins.int
     BOT_FIELD_NUMBER: builtins.int
     WITH_REPLAYS_FIELD_NUMBER: builtins.int
+    LADDER_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """0 means 50. More than 200 means 200."""
     page_token: builtins.str
@@ -273,6 +290,8 @@ class ListRunningGamesRequest(google.protobuf.message.Message):
     bot: builtins.str
     """Only this bot's games."""
     with_replays: builtins.bool
+    ladder: builtins.bool
+    """Only the ladders' games."""
     def __init__(
         self,
         *,
@@ -281,8 +300,9 @@ class ListRunningGamesRequest(google.protobuf.message.Message):
         tournament_id: builtins.str = ...,
         bot: builtins.str = ...,
         with_replays: builtins.bool = ...,
+        ladder: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "page_size", b"page_size", "page_token", b"page_token", "tournament_id", b"tournament_id", "with_replays", b"with_replays"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "ladder", b"ladder", "page_size", b"page_size", "page_token", b"page_token", "tournament_id", b"tournament_id", "with_replays", b"with_replays"]) -> None: ...
 
 global___ListRunningGamesRequest = ListRunningGamesRequest
 

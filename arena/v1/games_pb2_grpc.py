@@ -103,8 +103,8 @@ class GameServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def VoidGame(self, request, context):
-        """For the admin. Strikes a game from standings and ratings, and has it played again unless its
-        tournament was cancelled. Refused once a later round of a bracket has been built on it.
+        """For the admin. Strikes a game from standings and ratings, and has it played again unless it
+        was a ladder's or its tournament was cancelled. Refused once a later round has been built on it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -53,8 +53,8 @@ class GameServiceStub:
         arena.v1.games_pb2.VoidGameRequest,
         arena.v1.games_pb2.VoidGameResponse,
     ]
-    """For the admin. Strikes a game from standings and ratings, and has it played again unless its
-    tournament was cancelled. Refused once a later round of a bracket has been built on it.
+    """For the admin. Strikes a game from standings and ratings, and has it played again unless it
+    was a ladder's or its tournament was cancelled. Refused once a later round has been built on it.
     """
 
     VoidRunnerGames: grpc.UnaryUnaryMultiCallable[
@@ -100,8 +100,8 @@ class GameServiceAsyncStub:
         arena.v1.games_pb2.VoidGameRequest,
         arena.v1.games_pb2.VoidGameResponse,
     ]
-    """For the admin. Strikes a game from standings and ratings, and has it played again unless its
-    tournament was cancelled. Refused once a later round of a bracket has been built on it.
+    """For the admin. Strikes a game from standings and ratings, and has it played again unless it
+    was a ladder's or its tournament was cancelled. Refused once a later round has been built on it.
     """
 
     VoidRunnerGames: grpc.aio.UnaryUnaryMultiCallable[
@@ -157,8 +157,8 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.games_pb2.VoidGameRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.games_pb2.VoidGameResponse, collections.abc.Awaitable[arena.v1.games_pb2.VoidGameResponse]]:
-        """For the admin. Strikes a game from standings and ratings, and has it played again unless its
-        tournament was cancelled. Refused once a later round of a bracket has been built on it.
+        """For the admin. Strikes a game from standings and ratings, and has it played again unless it
+        was a ladder's or its tournament was cancelled. Refused once a later round has been built on it.
         """
 
     @abc.abstractmethod
