@@ -66,6 +66,7 @@ _GROUPS = {
         bot_download.download,
         submissions.delete_version,
         match.match,
+        profiles.edit,
         profiles.tag,
         profiles.retire,
         import_.import_,

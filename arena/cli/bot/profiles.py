@@ -1,4 +1,4 @@
-"""`arena bot list`, `show`, `tag` and `retire`, which read and change registered bots."""
+"""`arena bot list`, `show`, `edit`, `tag` and `retire`, which read and change registered bots."""
 
 from typing import Annotated
 
@@ -53,6 +53,21 @@ def show(name: BotName, connection: Connection, json: Json = False) -> None:
 
 
 @expand
+def edit(
+    name: BotName,
+    connection: Connection,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="Its new title.")] = None,
+    author: Annotated[str | None, typer.Option(metavar="TEXT", help="Its new author.")] = None,
+    json: Json = False,
+) -> None:
+    """Change a bot's title or author. An empty text removes it."""
+    fields = [field for field, text in (("title", title), ("author", author)) if text is not None]
+    if not fields:
+        raise typer.BadParameter("Say what to change, with --title or --author.")
+    _update(connection, pb.Bot(name=name, title=title or "", author=author or ""), fields, json)
+
+
+@expand
 def tag(
     name: BotName,
     tags: Annotated[list[str], typer.Argument(metavar="TAG...", help="Spelled like bots' names.")],
@@ -65,7 +80,7 @@ def tag(
     with connection.reader() as client:
         old = set(get_bot(client, name).tags)
     _update(
-        connection, pb.Bot(name=name, tags=old - given if remove else old | given), "tags", json
+        connection, pb.Bot(name=name, tags=old - given if remove else old | given), ["tags"], json
     )
 
 
@@ -77,15 +92,15 @@ def retire(
     json: Json = False,
 ) -> None:
     """Keep a bot out of new tournaments and off the leaderboard. Its games stay."""
-    _update(connection, pb.Bot(name=name, retired=not undo), "retired", json)
+    _update(connection, pb.Bot(name=name, retired=not undo), ["retired"], json)
 
 
-def _update(connection: Connection, bot: pb.Bot, field: str, json: bool) -> None:
+def _update(connection: Connection, bot: pb.Bot, fields: list[str], json: bool) -> None:
     request = pb.UpdateBotRequest(bot=bot)
-    request.update_mask.paths.append(field)
+    request.update_mask.paths.extend(fields)
     with connection.acting_for(checked_name(bot.name)) as client:
         shown = bot_json(client.call(client.bots.UpdateBot, request).bot)
     if json:
         print_json(shown)
     else:
-        print_table([shown], ("name", "tags", "retired"))
+        print_table([shown], list(dict.fromkeys(["name", *fields, "tags", "retired"])))
