@@ -233,8 +233,9 @@ class RunnerPool:
                 text = report.logs.get(seat, "")[:_LONGEST_TEXT]
                 try:
                     if not job.game_id:
+                        turn = report.failed_turn if report.HasField("failed_turn") else None
                         await self._versions.record_verdict(
-                            code.bot, code.number, report.passed, text, report.tools
+                            code.bot, code.number, report.passed, text, report.tools, turn
                         )
                     elif text:
                         entry = GameLog(game_id=job.game_id, version=code.version, text=text)

@@ -19,7 +19,7 @@ from arena.store.database import Command, Database
 from arena.v1.submissions_pb2 import SUBMISSION_STATE_FAILED as FAILED
 from arena.v1.submissions_pb2 import SUBMISSION_STATE_PASSED as PASSED
 from arena.v1.submissions_pb2 import SUBMISSION_STATE_PENDING as PENDING
-from arena.v1.submissions_pb2 import Submission
+from arena.v1.submissions_pb2 import FailedTurn, Submission
 from arena.v1.tournaments_pb2 import Tournament
 
 log = logging.getLogger(__name__)
@@ -131,13 +131,19 @@ class HostedVersions:
         return new
 
     async def record_verdict(
-        self, bot: str, number: int, passed: bool, report: str, tools: Sequence[str] = ()
+        self,
+        bot: str,
+        number: int,
+        passed: bool,
+        report: str,
+        tools: Sequence[str] = (),
+        failed_turn: FailedTurn | None = None,
     ) -> None:
         """Store the outcome of a submission's trial, unless it has one already."""
         async with self._lock:
             if (old := self.get(bot, number)).state == PENDING:
                 new = _changed(old, state=PASSED if passed else FAILED)
-                new.tools.extend(tools)
+                new.MergeFrom(Submission(tools=tools, failed_turn=failed_turn))
                 await self._save([new], (), report)
                 metrics.TRIALS.labels("passed" if passed else "failed").inc()
                 log.info("Trial over", extra={"bot": bot, "version": old.version, "passed": passed})

@@ -9,6 +9,7 @@ from arena.programs import failures
 from arena.runner.sandbox.factory import SandboxFactory, SandboxSpec
 from arena.runner.sandbox.sandbox import Sandbox
 from arena.v1.runners_pb2 import JobSeat
+from arena.v1.submissions_pb2 import FailedTurn
 
 _LACKS = "This runner has no"
 _MISSING = re.compile(
@@ -22,6 +23,11 @@ _HINTS = {
 
 class BotFault(Exception):
     """A failure that is the bot's own. Any other error in a job is the runner's fault."""
+
+    def __init__(self, report: str, turn: FailedTurn | None = None) -> None:
+        """`turn` is the turn of a trial at which the bot forfeited, if it came that far."""
+        super().__init__(report)
+        self.turn = turn
 
 
 class VersionCannotRun(Unavailable):

@@ -111,7 +111,7 @@ class ServerConnection:
                 seat.bot, partial(self._warm_bots.borrow, seat, self._fetch, core, trial=True)
             )
         except BotFault as fault:
-            return pb.JobReport(logs={0: str(fault)})
+            return pb.JobReport(logs={0: str(fault)}, failed_turn=fault.turn)
         return pb.JobReport(
             passed=True, logs={0: report}, tools=await self._warm_bots.tools_used(seat)
         )

@@ -17,6 +17,7 @@ from arena.runner.hosted_bot import HostedBot
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_TIMEOUT, TimeControl
 from arena.v1.games_pb2 import Game
 from arena.v1.referee_pb2 import GameEnd, GameStart, Turn
+from arena.v1.submissions_pb2 import FailedTurn
 
 OPPONENT = "house-greedy"
 
@@ -51,21 +52,24 @@ async def _play(bot_name: str, bot: HostedBot, seat: int) -> Game:
     game = Game(id=f"trial-{seat + 1}", bots=names, time_control=control)
     bot.socket.begin(GameStart(game_id=game.id, seat=seat, bots=names, time_control=control))
     dialogue = play(game, deal(0, seat), _GRACE_MS)
+    last_turn = None
     try:
         question = next(dialogue)
         while True:
             turn = Turn.FromString(question.turn)
             turn.id = next(_turn_ids)
-            question = dialogue.send(
-                await _ask(bot, turn) if question.seat == seat else _house_answer(turn)
-            )
+            if question.seat == seat:
+                last_turn = FailedTurn(position=turn.position, seat=seat)
+                question = dialogue.send(await _ask(bot, turn))
+            else:
+                question = dialogue.send(_house_answer(turn))
     except StopIteration:
         pass
     bot.failed |= game.results[seat].ending != ENDING_FINISHED
     await bot.check_not_interrupted()
     output = await bot.finish(GameEnd(game_id=game.id, results=game.results), 0.01)
     if bot.failed:
-        raise BotFault(_forfeit_report(game, seat, output))
+        raise BotFault(_forfeit_report(game, seat, output), last_turn)
     return game
 
 

@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+import arena.v1.submissions_pb2
 import builtins
 import collections.abc
 import google.protobuf.descriptor
@@ -332,6 +333,7 @@ class JobReport(google.protobuf.message.Message):
     UNFIT_VERSION_FIELD_NUMBER: builtins.int
     MISSING_TOOLS_FIELD_NUMBER: builtins.int
     TOOLS_FIELD_NUMBER: builtins.int
+    FAILED_TURN_FIELD_NUMBER: builtins.int
     job_id: builtins.int
     error: builtins.str
     """Why the runner could not do it. That is no bot's fault."""
@@ -351,6 +353,10 @@ class JobReport(google.protobuf.message.Message):
     def tools(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Of a trial that passed: the submission's `tools`."""
 
+    @property
+    def failed_turn(self) -> arena.v1.submissions_pb2.FailedTurn:
+        """Of a trial that failed: the submission's `failed_turn`."""
+
     def __init__(
         self,
         *,
@@ -361,8 +367,10 @@ class JobReport(google.protobuf.message.Message):
         unfit_version: builtins.str = ...,
         missing_tools: collections.abc.Iterable[builtins.str] | None = ...,
         tools: collections.abc.Iterable[builtins.str] | None = ...,
+        failed_turn: arena.v1.submissions_pb2.FailedTurn | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["error", b"error", "job_id", b"job_id", "logs", b"logs", "missing_tools", b"missing_tools", "passed", b"passed", "tools", b"tools", "unfit_version", b"unfit_version"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["failed_turn", b"failed_turn"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["error", b"error", "failed_turn", b"failed_turn", "job_id", b"job_id", "logs", b"logs", "missing_tools", b"missing_tools", "passed", b"passed", "tools", b"tools", "unfit_version", b"unfit_version"]) -> None: ...
 
 global___JobReport = JobReport
 

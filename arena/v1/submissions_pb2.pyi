@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+import arena.v1.game_pb2
 import builtins
 import collections.abc
 import google.protobuf.descriptor
@@ -57,6 +58,7 @@ class Submission(google.protobuf.message.Message):
     DELETED_FIELD_NUMBER: builtins.int
     REPORT_FIELD_NUMBER: builtins.int
     TOOLS_FIELD_NUMBER: builtins.int
+    FAILED_TURN_FIELD_NUMBER: builtins.int
     bot: builtins.str
     number: builtins.int
     """From 1, for each bot."""
@@ -81,6 +83,10 @@ class Submission(google.protobuf.message.Message):
         does not start on a runner that lacks one of them, its games wait for another.
         """
 
+    @property
+    def failed_turn(self) -> global___FailedTurn:
+        """Set if it failed its trial by forfeiting a game."""
+
     def __init__(
         self,
         *,
@@ -95,11 +101,35 @@ class Submission(google.protobuf.message.Message):
         deleted: builtins.bool = ...,
         report: builtins.str = ...,
         tools: collections.abc.Iterable[builtins.str] | None = ...,
+        failed_turn: global___FailedTurn | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["create_time", b"create_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "create_time", b"create_time", "deleted", b"deleted", "digest", b"digest", "number", b"number", "report", b"report", "reused", b"reused", "size", b"size", "state", b"state", "tools", b"tools", "version", b"version"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["create_time", b"create_time", "failed_turn", b"failed_turn"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "create_time", b"create_time", "deleted", b"deleted", "digest", b"digest", "failed_turn", b"failed_turn", "number", b"number", "report", b"report", "reused", b"reused", "size", b"size", "state", b"state", "tools", b"tools", "version", b"version"]) -> None: ...
 
 global___Submission = Submission
+
+@typing.final
+class FailedTurn(google.protobuf.message.Message):
+    """The turn at which a version forfeited a game of its trial."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    POSITION_FIELD_NUMBER: builtins.int
+    SEAT_FIELD_NUMBER: builtins.int
+    seat: builtins.int
+    """The version's seat, which was to move."""
+    @property
+    def position(self) -> arena.v1.game_pb2.Position: ...
+    def __init__(
+        self,
+        *,
+        position: arena.v1.game_pb2.Position | None = ...,
+        seat: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["position", b"position"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["position", b"position", "seat", b"seat"]) -> None: ...
+
+global___FailedTurn = FailedTurn
 
 @typing.final
 class GameLog(google.protobuf.message.Message):
