@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from arena.common.errors import Denied
 from arena.store.bots import ADMIN, RUNNER
 
 
@@ -14,6 +15,8 @@ class Caller:
     address: str = ""
     """Where the call came from, without the port. It is "unix" for the private socket."""
     token: str | None = field(default=None, repr=False)
+    is_web_session: bool = False
+    """Whether `token` is only the secret of a web session, which has fewer rights."""
 
     @staticmethod
     def runner(address: str, token: str | None) -> "Caller":
@@ -34,3 +37,8 @@ class Caller:
     def key(self) -> str:
         """What the caller's limits are counted under: the name, or a visitor's address."""
         return self.name or self.address
+
+    def require_token(self, action: str) -> None:
+        """Raise Denied if the caller is a web session. `action` says what it has tried to do."""
+        if self.is_web_session:
+            raise Denied(f"A web session cannot {action}. That takes the token itself.")

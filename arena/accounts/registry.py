@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from arena.accounts.caller import Caller
 from arena.accounts.tokens import hash_secret, new_token
+from arena.accounts.web_sessions import WebSessions
 from arena.common.errors import AlreadyExists, Denied, Invalid, NotFound, OverLimit, Unauthenticated
 from arena.common.profiles import checked_bot, is_house, tags
 from arena.common.text import checked_name
@@ -31,6 +32,7 @@ class Registry:
     def __init__(self, db: Database, own_tokens: Mapping[str, str], max_bots: int) -> None:
         """`own_tokens` maps the server's own tokens to their owners. Those are never stored."""
         self.bots: dict[str, Bot] = {}
+        self.sessions = WebSessions(db)
         self._own = {hash_secret(token): owner for token, owner in own_tokens.items()}
         self._house = set(filter(is_house, own_tokens.values()))
         self._db, self._max_bots = db, max_bots
@@ -44,6 +46,7 @@ class Registry:
 
         Return the owners of the tokens that the copy had and Redis has not.
         """
+        await self.sessions.load()
         async with self._lock:
             bots, self._credentials = await stored.load(self._db)
             self.bots = bots | {name: self.bots[name] for name in self._unsaved}
@@ -55,12 +58,18 @@ class Registry:
 
     def owner(self, token: str) -> str | None:
         """Return whose token this is: a bot's name, ADMIN or RUNNER. None if it is unknown."""
-        digest = hash_secret(token)
-        return self._owners.get(digest) or self._own.get(digest)
+        return self._owner_of(hash_secret(token))
+
+    def caller(self, token: str | None, address: str) -> Caller:
+        """Return who has sent this token or web session. One that is not valid gives no name."""
+        if owner := self.owner(token or ""):
+            return Caller(owner, address, token)
+        owner = self._owner_of(self.sessions.token_hash(token or ""))
+        return Caller(owner or "", address, token, is_web_session=bool(owner))
 
     def check_token(self, caller: Caller) -> None:
         """Raise Unauthenticated if the caller has sent a token that is not valid now."""
-        if caller.token is not None and not self.owner(caller.token):
+        if caller.token is not None and not self.caller(caller.token, caller.address).name:
             raise Unauthenticated(
                 "This arena does not know that token. It may have been rotated or revoked; "
                 "the organiser can make a new one with `arena bot rotate-token`."
@@ -187,6 +196,9 @@ class Registry:
             except BaseException:
                 self._unsaved |= names
                 raise
+
+    def _owner_of(self, digest: str) -> str | None:
+        return self._owners.get(digest) or self._own.get(digest)
 
     def _is_retry(self, name: str, request: str) -> bool:
         bot = self.bots[name]

@@ -65,7 +65,7 @@ class Authenticator:
         token, address = _token(context), self._address(context)
         if access is Access.BOT and backend.usecases.play.is_seat_token(token):
             return Call(Caller.runner(address, token), backend.usecases, context)
-        caller = Caller((token and backend.registry.owner(token)) or "", address, token)
+        caller = backend.registry.caller(token, address)
         # A bot's reads never use up what it needs to reconnect.
         self._limits.charge_calls(caller, 1, "play" if access is Access.BOT else "")
         backend.registry.check_token(caller)
@@ -103,6 +103,8 @@ class Authenticator:
             raise Denied("The runners' token is only for `arena runner`.")
         if access is Access.ADMIN and not caller.is_admin:
             raise Denied(f"This needs the admin token, not {caller.name}'s.")
+        if access in (Access.ADMIN, Access.BOT):
+            caller.require_token("play" if access is Access.BOT else "make the admin's calls")
         if access is Access.BOT and caller.is_admin:
             raise Denied("The admin token cannot play. Use a bot's own, from `arena bot register`.")
 

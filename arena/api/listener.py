@@ -19,6 +19,7 @@ from arena.api import (
     schedules,
     submissions,
     tournaments,
+    web_sessions,
 )
 from arena.api.auth import Authenticator
 from arena.common.errors import ArenaError, Invalid
@@ -35,6 +36,7 @@ _SERVICES = [
         schedules,
         games,
         ratings,
+        web_sessions,
         admin,
     )
 ]

@@ -19,6 +19,7 @@ from arena.v1.runners_pb2_grpc import RunnerServiceStub
 from arena.v1.schedules_pb2_grpc import ScheduleServiceStub
 from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
+from arena.v1.web_sessions_pb2_grpc import WebSessionServiceStub
 from fishbot.channel import Target, authorization
 from fishbot.proxies import explain, is_cut_off, is_proxy_outage, is_too_large
 from fishbot.retry import RetryingChannel, is_unreached
@@ -59,6 +60,7 @@ class Client:
         channel = self._channel.channel
         self.arena = ArenaServiceStub(channel)
         self.bots = BotServiceStub(channel)
+        self.web_sessions = WebSessionServiceStub(channel)
         self.submissions = SubmissionServiceStub(channel)
         self.runners = RunnerServiceStub(channel)
         self.tournaments = TournamentServiceStub(channel)

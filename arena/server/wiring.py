@@ -34,6 +34,7 @@ from arena.usecases.play import Play
 from arena.usecases.ratings import Ratings
 from arena.usecases.runners import Runners
 from arena.usecases.schedules import Schedules
+from arena.usecases.sign_ins import SignIns
 from arena.usecases.status import ServerStatus
 from arena.usecases.submissions import Submissions
 from arena.usecases.throughput import Throughput
@@ -100,6 +101,7 @@ class Parts:
             ratings=ratings,
             runners=Runners(db, registry, pool, live_games, scheduler, status),
             schedules=Schedules(db, planner, tournaments, now),
+            sign_ins=SignIns(registry.sessions, limits),
             submissions=Submissions(db, registry, players, scheduler, process.spool, limits),
             tournaments=tournaments,
             voids=Voids(db, players, scheduler),

@@ -22,6 +22,8 @@ LEASE = PREFIX + "lease"
 BOTS = PREFIX + "bots"
 # Hash of owner to Credentials as JSON, for each bot, the admin and the runners.
 CREDENTIALS = PREFIX + "credentials"
+# Hash of owner to its web sessions as JSON. At most 10 an owner.
+WEB_SESSIONS = PREFIX + "web-sessions"
 
 # Hashes of "bot number" to Submission, and to the report of its trial. At most 2,000 a bot.
 SUBMISSIONS = PREFIX + "submissions"

@@ -9,6 +9,7 @@ from arena.usecases.play import Play
 from arena.usecases.ratings import Ratings
 from arena.usecases.runners import Runners
 from arena.usecases.schedules import Schedules
+from arena.usecases.sign_ins import SignIns
 from arena.usecases.submissions import Submissions
 from arena.usecases.tournaments import Tournaments
 from arena.usecases.voids import Voids
@@ -25,6 +26,7 @@ class UseCases:
     ratings: Ratings
     runners: Runners
     schedules: Schedules
+    sign_ins: SignIns
     submissions: Submissions
     tournaments: Tournaments
     voids: Voids

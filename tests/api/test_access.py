@@ -31,6 +31,8 @@ ACCESS = {
     "BotService.ImportBots": "??--+",
     "BotService.RotateBotToken": "??-++",
     "BotService.RevokeBotToken": "??-++",
+    "WebSessionService.CreateWebSession": "??+++",
+    "WebSessionService.DeleteWebSession": "??+++",
     "TournamentService.CreateTournament": "??--+",  # but see the test of matches
     "TournamentService.GetTournament": "r?+++",
     "TournamentService.ListTournaments": "r?+++",

@@ -24,6 +24,7 @@ from arena.v1 import (
     schedules_pb2,
     submissions_pb2,
     tournaments_pb2,
+    web_sessions_pb2,
 )
 from fishbot.channel import Target, authorization
 from tests.api.test_access import served_methods
@@ -140,6 +141,12 @@ def changes(world, tmp_path):
     for rpc, name in (("RotateBotToken", "rotated"), ("RevokeBotToken", "revoked")):
         token = tokens[name]
         yield f"BotService.{rpc}", name, {"name": name}, lambda t=token: not world.accepts(t)
+
+    # A new session's secret is lost with the reply, so what shows is that the oldest makes way.
+    request = web_sessions_pb2.CreateWebSessionRequest()
+    secrets = [arena.call("web_sessions", "CreateWebSession", request).secret for _ in range(10)]
+    for rpc, secret in (("CreateWebSession", secrets[0]), ("DeleteWebSession", secrets[-1])):
+        yield f"WebSessionService.{rpc}", "web-sessions", {}, lambda s=secret: not world.accepts(s)
 
     code = (python_bot(tmp_path / "second", pick=-1) / "bot.py").read_bytes()
     upload = {"bot": "ada", "file_name": "bot.py", "data": code}

@@ -50,7 +50,8 @@ def crawl(web, starts, headers={}):  # noqa: B006
         for link in links.followed + links.posted:
             if urlsplit(link).scheme:
                 continue
-            assert (there := urljoin(here, link)).startswith(f"{BASE}/"), f"{link} on {here}"
+            there = urljoin(here, link)
+            assert there.startswith(f"{BASE}/"), f"{link} on {here}"
             if link in links.followed and kind(there) not in seen:
                 seen.add(kind(there))
                 waiting.append(there.partition("#")[0])
