@@ -32,6 +32,8 @@ class Registry:
     def __init__(self, db: Database, own_tokens: Mapping[str, str], max_bots: int) -> None:
         """`own_tokens` maps the server's own tokens to their owners. Those are never stored."""
         self.bots: dict[str, Bot] = {}
+        self.on_change: Callable[[str], None] = lambda bot: None
+        """Called with a bot's name when its profile has changed."""
         self.sessions = WebSessions(db)
         self._own = {hash_secret(token): owner for token, owner in own_tokens.items()}
         self._house = set(filter(is_house, own_tokens.values()))
@@ -228,6 +230,7 @@ class Registry:
                 bot.version = self.bots[bot.name].version
                 bot.last_seen_time.CopyFrom(self.bots[bot.name].last_seen_time)
             self.bots[bot.name] = bot
+            self.on_change(bot.name)
         for owner, new in credentials.items():
             for digest in self._credentials.get(owner, Credentials()).tokens:
                 del self._owners[digest]

@@ -36,6 +36,7 @@ _SERVICES = [
         schedules,
         games,
         ratings,
+        ladder,
         web_sessions,
         admin,
     )

@@ -14,6 +14,7 @@ from arena.v1.arena_pb2_grpc import ArenaServiceStub
 from arena.v1.bots_pb2 import Bot, ListBotsRequest
 from arena.v1.bots_pb2_grpc import BotServiceStub
 from arena.v1.games_pb2_grpc import GameServiceStub
+from arena.v1.ladder_pb2_grpc import LadderServiceStub
 from arena.v1.ratings_pb2_grpc import RatingServiceStub
 from arena.v1.runners_pb2_grpc import RunnerServiceStub
 from arena.v1.schedules_pb2_grpc import ScheduleServiceStub
@@ -67,6 +68,7 @@ class Client:
         self.schedules = ScheduleServiceStub(channel)
         self.games = GameServiceStub(channel)
         self.ratings = RatingServiceStub(channel)
+        self.ladder = LadderServiceStub(channel)
 
     def __enter__(self) -> Self:
         return self

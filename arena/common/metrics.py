@@ -79,7 +79,16 @@ RESULTS_LAG_SECONDS = Gauge(
 RESULTS_WORKER_FAILURES = Counter(
     "arena_results_worker_failures_total", "Times that the results worker ended by itself."
 )
+LADDER_GAMES = Counter("arena_ladder_games_total", "Games stored by the ladders.", ["kind"])
+LADDER_BACKLOG = Gauge("arena_ladder_backlog", "Versions that need more games on the ladders.")
+TIME_TO_RATING_SECONDS = Histogram(
+    "arena_time_to_rating_seconds",
+    "Time from a submission until its rating on a ladder is no longer provisional.",
+    buckets=(10, 20, 30, 60, 120, 300, 600, 1800, 3600, 4 * 3600, 24 * 3600),
+)
 
+for _kind in ("rated", "comparison"):
+    LADDER_GAMES.labels(_kind)
 for _verdict in ("passed", "failed"):
     TRIALS.labels(_verdict)
 for _reason in FORFEITS:

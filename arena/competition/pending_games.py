@@ -77,6 +77,10 @@ class PendingGames:
                 return game
         return None
 
+    def has_table(self, bot: str) -> bool:
+        """Return whether the entrant sits at any table of this stage."""
+        return bool(self._tables_of[self.entrant[bot]])
+
     def names(self, table: int) -> list[str]:
         """Return the names of the bots at a table."""
         return [self.bots[entrant] for entrant in self.stage.table(table)]

@@ -79,6 +79,24 @@ class HostedVersions:
         )
         return latest.version if latest and not latest.deleted else ""
 
+    def first_passes(self, bot: str) -> list[Submission]:
+        """Return the submission with which each of the bot's versions passed, oldest first."""
+        first: dict[str, Submission] = {}
+        for submission in self.submissions.get(bot, ()):
+            if submission.state == PASSED and submission.version:
+                first.setdefault(submission.version, submission)
+        return list(first.values())
+
+    def predecessor(self, bot: str, version: str) -> Submission | None:
+        """Return the version that was current until this one first passed, if its code is kept."""
+        before = ""
+        for submission in self.submissions.get(bot, ()):
+            if submission.state == PASSED:
+                if submission.version == version:
+                    return self.find(bot, before)
+                before = submission.version
+        return None
+
     def count_hosted(self) -> int:
         """Return how many bots have a current version."""
         return sum(bool(self.current(bot)) for bot in list(self.submissions))

@@ -62,6 +62,11 @@ class Scheduler:
         """Whether something has changed that `dispatch` has yet to look at."""
         return self._woken.is_set()
 
+    @property
+    def has_spare_room(self) -> bool:
+        """Whether a game may start now, and no tournament has one to start."""
+        return self._can_start() and not self.has_work
+
     def count_pending(self) -> int:
         """Return how many games wait to start, leaving out paused tournaments."""
         return sum(run.pending.left for run in self.runs.all() if not run.is_paused)
@@ -130,7 +135,7 @@ class Scheduler:
         """Start games whenever bots come free, until cancelled."""
         while True:
             await self._woken.wait()
-            if self._clock.is_lagging or not self._may_start() or not self._has_room():
+            if not self._can_start():
                 await asyncio.sleep(_BACK_OFF)
                 continue
             until = time.monotonic() + _SLICE
@@ -185,6 +190,9 @@ class Scheduler:
             log.info("Stage running", extra={"tournament": id, "games_left": run.pending.left})
         elif stored:  # the results worker has yet to draw its next stage, or to finish it
             self._stale.add(id)
+
+    def _can_start(self) -> bool:
+        return self._may_start() and self._has_room() and not self._clock.is_lagging
 
     def _has_room(self) -> bool:
         return len(self._live_games.games) < self._most_games

@@ -38,6 +38,11 @@ class StageRuns:
         """Return the id of an organiser's tournament that needs the bot, or an empty string."""
         return next(iter(runs)).tournament.id if (runs := self._needing.get(bot)) else ""
 
+    def can_use(self, bot: str) -> bool:
+        """Return whether the bot has a table in a tournament or match that is able to play."""
+        unblocked = (run for run in self._entering.get(bot, ()) if run.pending in self.unblocked)
+        return any(run.pending.has_table(bot) for run in unblocked)
+
     def add(self, run: StageRun) -> None:
         """Start dispatching a stage."""
         self.by_id[run.tournament.id], run.progress_time = run, self.now

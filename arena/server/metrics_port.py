@@ -16,6 +16,7 @@ _GAUGES: dict[prometheus_client.Gauge, Callable[[Parts], float]] = {
     metrics.PENDING: lambda parts: parts.scheduler.count_pending(),
     metrics.HELD: lambda parts: parts.scheduler.count_held(),
     metrics.STALL_SECONDS: lambda parts: parts.scheduler.longest_stall(),
+    metrics.LADDER_BACKLOG: lambda parts: parts.director.count_backlog(),
     metrics.RESULTS_BACKLOG: lambda parts: parts.results.backlog,
     metrics.RESULTS_LAG_SECONDS: lambda parts: parts.results.lag,
     metrics.CONNECTED: lambda parts: len(parts.lobby.online),

@@ -15,6 +15,8 @@ from arena.common.settings import Settings
 from arena.hosted.runner_pool import RunnerPool
 from arena.hosted.upload_spool import UploadSpool
 from arena.hosted.versions import HostedVersions
+from arena.ladder.director import LadderDirector
+from arena.ladder.ladder_games import LadderGames
 from arena.referee.clock import Clock
 from arena.referee.lobby import Lobby
 from arena.results.progress import ResultsProgress
@@ -29,6 +31,7 @@ from arena.usecases.admin import Admin
 from arena.usecases.bots import Bots
 from arena.usecases.games import Games
 from arena.usecases.index import UseCases
+from arena.usecases.ladders import Ladders
 from arena.usecases.planner import Planner
 from arena.usecases.play import Play
 from arena.usecases.ratings import Ratings
@@ -39,6 +42,7 @@ from arena.usecases.status import ServerStatus
 from arena.usecases.submissions import Submissions
 from arena.usecases.throughput import Throughput
 from arena.usecases.tournaments import Tournaments
+from arena.usecases.version_summaries import VersionSummaries
 from arena.usecases.voids import Voids
 
 log = logging.getLogger(__name__)
@@ -87,16 +91,28 @@ class Parts:
         self.scheduler = scheduler = Scheduler(
             db, players, live_games, writer, clock, most_games, may_start
         )
+        ladder_games = LadderGames(players, scheduler, live_games, writer)
+        self.director = director = LadderDirector(db, registry, players, scheduler, ladder_games)
 
         ratings = Ratings(db, registry, versions)
+        ladders = Ladders(db, director, players, status)
         planner = Planner(registry, players, ratings, settings)
         tournaments = Tournaments(db, planner, scheduler, status, limits)
         self.usecases = UseCases(
             admin=Admin(
-                db, ids, registry, versions, scheduler, status, process.throughput, settings
+                db,
+                ids,
+                registry,
+                versions,
+                scheduler,
+                director,
+                status,
+                process.throughput,
+                settings,
             ),
             bots=Bots(registry, players, limits, settings),
             games=Games(db, registry, Spectators(live_games), limits),
+            ladders=ladders,
             play=Play(registry, players, status, limits, settings),
             ratings=ratings,
             runners=Runners(db, registry, pool, live_games, scheduler, status),
@@ -104,16 +120,19 @@ class Parts:
             sign_ins=SignIns(registry.sessions, limits),
             submissions=Submissions(db, registry, players, scheduler, process.spool, limits),
             tournaments=tournaments,
+            version_summaries=VersionSummaries(db, registry, versions, ratings, director, ladders),
             voids=Voids(db, players, scheduler),
         )
 
-        lobby.on_change = versions.on_change = scheduler.bot_changed
-        pool.on_room, pool.on_ability = scheduler.cores_changed, scheduler.runners_changed
+        lobby.on_change = versions.on_change = self._bot_changed
+        registry.on_change, ladder_games.on_end = director.bot_changed, director.wake
+        pool.on_room, pool.on_ability = self._cores_changed, scheduler.runners_changed
         clock.on_long_stall = self._stalled
 
     def workers(self) -> list[Loop]:
         """Return the loops that wait for work, to run for as long as the server is active."""
-        return [self.writer.run, self.scheduler.dispatch, self.runner_pool.store_reports]
+        starting = self.scheduler.dispatch, self.director.run
+        return [self.writer.run, *starting, self.runner_pool.store_reports]
 
     def timers(self) -> list[Loop]:
         """Return the loops that call `tick`, `heartbeat` and `start_due_runs` as time passes."""
@@ -127,6 +146,7 @@ class Parts:
         """
         self.runner_pool.tick(seconds)
         self.scheduler.tick(seconds)
+        self.director.tick(seconds)
 
     async def heartbeat(self) -> None:
         """Store what has been noted in memory, and follow what the results worker has stored."""
@@ -138,6 +158,7 @@ class Parts:
             await self.usecases.tournaments.store_held_games()
             await self.scheduler.reload_stale()
             await self.results.measure()
+            await self.director.follow_results()
         if self.status.is_healthy:
             await self.runner_pool.fail_trials_without_sandbox()
 
@@ -153,6 +174,15 @@ class Parts:
             self.lobby.disconnect(owner, Unauthenticated("The token was rotated or revoked."))
         self.usecases.runners.drop_unauthorised()
         await self.versions.load()
+        await self.director.reload()
+
+    def _bot_changed(self, bot: str) -> None:
+        self.scheduler.bot_changed(bot)
+        self.director.bot_changed(bot)
+
+    def _cores_changed(self) -> None:
+        self.scheduler.cores_changed()
+        self.director.wake()
 
     async def _keep_ticking(self) -> None:
         while True:

@@ -13,11 +13,12 @@ from itertools import count
 from google.protobuf.message import DecodeError
 
 from arena.common.errors import Invalid, NotFound, Unavailable, WrongState
-from arena.store import bots, games, keys, schedules, submissions
+from arena.store import bots, games, keys, ladders, schedules, submissions
 from arena.store.database import Database
 from arena.store.lease import arena_id
 from arena.v1.bots_pb2 import Bot
 from arena.v1.games_pb2 import Game
+from arena.v1.ladder_pb2 import Ladder
 from arena.v1.schedules_pb2 import Schedule
 from arena.v1.submissions_pb2 import Submission
 from arena.v1.tournaments_pb2 import Standing, Tournament
@@ -68,6 +69,8 @@ async def dump(db: Database) -> AsyncIterator[bytes]:
             if number not in void:
                 game.ClearField("void_reason")
         yield _row(b"games", *(game.SerializeToString() for game in found))
+    for ladder in await ladders.load(db):
+        yield _row(b"ladder", ladder.SerializeToString())
     yield b"".join(
         [*cancellations, *(_row(b"schedule", data) for data in stored_schedules), _row(b"end")]
     )
@@ -175,6 +178,9 @@ async def _restore_row(db: Database, row: list[bytes]) -> Counter[str]:
         case [b"schedule", data]:
             await db.write_all(schedules.save_commands(Schedule.FromString(data)))
             return Counter(schedules=1)
+        case [b"ladder", data]:
+            await db.write_all(ladders.save_commands(Ladder.FromString(data)))
+            return Counter()
         case [b"games", *found]:
             return Counter(games=sum(await games.commit(db, [Game.FromString(g) for g in found])))
         case [b"cancelled", number, mark]:

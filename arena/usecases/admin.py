@@ -9,9 +9,10 @@ from arena.accounts.registry import Registry
 from arena.common.errors import WrongState
 from arena.common.settings import Settings
 from arena.hosted.versions import HostedVersions
+from arena.ladder.director import LadderDirector
 from arena.results.progress import wait_for_results
 from arena.scheduler.scheduler import Scheduler
-from arena.store import backup, schedules, tournaments
+from arena.store import backup, games, schedules, tournaments
 from arena.store.bots import ADMIN
 from arena.store.database import Database
 from arena.store.ids import Ids
@@ -35,12 +36,13 @@ class Admin:
         registry: Registry,
         versions: HostedVersions,
         scheduler: Scheduler,
+        director: LadderDirector,
         status: ServerStatus,
         throughput: Throughput,
         settings: Settings,
     ) -> None:
         self._db, self._registry, self._versions = db, registry, versions
-        self._scheduler, self._status = scheduler, status
+        self._scheduler, self._director, self._status = scheduler, director, status
         self._throughput, self._settings = throughput, settings
         self._ids, self._arena_id = ids, ""
 
@@ -52,6 +54,7 @@ class Admin:
         await self._versions.load()
         self._scheduler.mark_all_stale()
         await self._scheduler.reload_stale()
+        await self._director.reload()
 
     def describe(self) -> pb.Arena:
         """Return the arena's id, its version and who may use it."""
@@ -114,7 +117,8 @@ class Admin:
 
     async def _check_unused(self) -> None:
         used = await tournaments.count(self._db) or await schedules.names(self._db)
-        if used or not all(bot.house for bot in self._registry.bots.values()):
+        has_ladder = self._director.ladders or await games.Listing(self._db, ladder=True).count()
+        if used or has_ladder or not all(bot.house for bot in self._registry.bots.values()):
             raise WrongState(
                 "This arena is in use already. Restore into a new one: "
                 "start `arena serve` with an empty --data folder."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from arena.usecases.admin import Admin
 from arena.usecases.bots import Bots
 from arena.usecases.games import Games
+from arena.usecases.ladders import Ladders
 from arena.usecases.play import Play
 from arena.usecases.ratings import Ratings
 from arena.usecases.runners import Runners
@@ -12,6 +13,7 @@ from arena.usecases.schedules import Schedules
 from arena.usecases.sign_ins import SignIns
 from arena.usecases.submissions import Submissions
 from arena.usecases.tournaments import Tournaments
+from arena.usecases.version_summaries import VersionSummaries
 from arena.usecases.voids import Voids
 
 
@@ -22,6 +24,7 @@ class UseCases:
     admin: Admin
     bots: Bots
     games: Games
+    ladders: Ladders
     play: Play
     ratings: Ratings
     runners: Runners
@@ -29,4 +32,5 @@ class UseCases:
     sign_ins: SignIns
     submissions: Submissions
     tournaments: Tournaments
+    version_summaries: VersionSummaries
     voids: Voids

@@ -41,7 +41,7 @@ class Ratings:
         self, players: int, bot: str, all_versions: bool, request: PageRequest
     ) -> ListPage[Rating]:
         """Return a page of the leaderboard, or of one bot's ratings, best first."""
-        db, players = self._db, _table_size(players)
+        db, players = self._db, table_size(players)
         bot = bot and self._registry.get(bot).name
         ratings = await self.leaderboard(players, bot)
         if all_versions:
@@ -58,7 +58,7 @@ class Ratings:
 
     async def get(self, players: int, bot: str, version: str | None) -> Rating:
         """Return the rating of that version, or else of the one on the leaderboard."""
-        bot, players = self._registry.get(bot).name, _table_size(players)
+        bot, players = self._registry.get(bot).name, table_size(players)
         rating = leader = next(iter(await self.leaderboard(players, bot)), None)
         if version is not None:
             rating = await aggregates.rating(self._db, players, bot, version)
@@ -90,7 +90,8 @@ class Ratings:
         return ListPage(records, page.next_token)
 
 
-def _table_size(players: int) -> int:
+def table_size(players: int) -> int:
+    """Return the table size that a request means, or raise Invalid."""
     if players and players not in PENGUINS:
         raise Invalid(f"A table seats 2, 3 or 4 players, not {players}.")
     return players or 2

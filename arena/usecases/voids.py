@@ -1,4 +1,4 @@
-"""Voiding stored games, so that they count for nothing and are played again."""
+"""Voiding stored games, so that they count for nothing. A tournament plays them again."""
 
 import logging
 import math
@@ -28,7 +28,7 @@ class Voids:
         self._db, self._players, self._scheduler = db, players, scheduler
 
     async def void(self, id: str, reason: str, force: bool) -> Game:
-        """Take a game out of standings and ratings, have it played again, and return it."""
+        """Take a game out of standings and ratings, and return it."""
         checked_length(reason, "reason", 200)
         game = await games.get(self._db, id)
         if not game.HasField("void_reason"):
@@ -69,7 +69,9 @@ class Voids:
     ) -> dict[str, str]:
         """Void the games that can be, and return by id why each of the others cannot."""
         refusals: dict[str, str] = {}
-        for id in dict.fromkeys(game.tournament_id for game in found):
+        if (on_ladder := [game for game in found if not game.tournament_id]) and not dry_run:
+            await games.void_on_ladder(self._db, on_ladder, reason)
+        for id in dict.fromkeys(game.tournament_id for game in found if game.tournament_id):
             tournament = await tournaments.get(self._db, id)
             stages = await tournaments.stages(self._db, tournament)
             theirs = [game for game in found if game.tournament_id == id]

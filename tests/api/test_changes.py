@@ -20,6 +20,7 @@ from arena.v1 import (
     arena_pb2,
     bots_pb2,
     games_pb2,
+    ladder_pb2,
     runners_pb2,
     schedules_pb2,
     submissions_pb2,
@@ -227,6 +228,12 @@ def changes(world, tmp_path):
     )
     yield f"{service}.RunSchedule", "schedules", name, lambda: "new, away" in world.waits("3")
     yield f"{service}.DeleteSchedule", "schedules", name, lambda: world.schedule() is NotFound
+
+    def ladders():
+        return arena.call("ladder", "ListLadders", ladder_pb2.ListLaddersRequest()).ladders
+
+    yield "LadderService.StartLadder", "arena:ladders", {"ladder": {"tag": "nobody"}}, ladders
+    yield "LadderService.StopLadder", "arena:ladders", {}, lambda: not ladders()
 
     def runner_is_refused():
         with Client(Target(arena.address), runner_token.token) as client:

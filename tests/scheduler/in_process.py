@@ -190,6 +190,7 @@ class Server:
         held = sum(len(bot.held) for bot in self.bots.values() if bot.thinking)
         return (
             self.parts.scheduler.has_work
+            or self.parts.director.has_work
             or len(self.parts.live_games.games) > held + self.stuck_games
         )
 
