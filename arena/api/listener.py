@@ -13,6 +13,7 @@ from arena.api import (
     bots,
     games,
     health,
+    ladder,
     ratings,
     referee,
     runners,
