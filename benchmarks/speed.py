@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from arena.system.file_limit import allow_many_files
-from benchmarks import history, hosted, pages, ratings, scale, throughput, waiting
+from benchmarks import history, hosted, pages, ratings, scale, swiss, throughput, waiting
 from benchmarks.figure import Figure
 
 CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
@@ -19,6 +19,7 @@ CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
     "large": scale.large,
     "history": history.history,
     "pages": pages.pages,
+    "swiss": swiss.pairing,
     "fit": ratings.refit,
 }
 

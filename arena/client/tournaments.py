@@ -39,6 +39,20 @@ def tournament_json(tournament: pb.Tournament) -> dict[str, Any]:
             [flat_json(standing) for standing in group.standings] for group in tournament.groups
         ],
         "matches": [flat_json(match) for match in tournament.matches],
+        "rounds": [round_json(tournament, each) for each in tournament.rounds],
+    }
+
+
+def round_json(tournament: pb.Tournament, swiss_round: pb.SwissRound) -> dict[str, Any]:
+    """Return a Swiss round as JSON values: the bots and points at each table, and the byes."""
+    names, size = list(tournament.bots), tournament.players
+    bots, points = [names[entrant] for entrant in swiss_round.seated], list(swiss_round.points)
+    return {
+        "tables": [
+            {"bots": bots[first : first + size], "points": points[first : first + size]}
+            for first in range(0, len(bots), size)
+        ],
+        "byes": [names[entrant] for entrant in swiss_round.byes],
     }
 
 
@@ -71,6 +85,11 @@ def group_name(number: int) -> str:
 def round_name(number: int, rounds: int) -> str:
     """Return the name of a knockout round, counted from 1, such as "Semi-final" or "Round 2"."""
     return {0: "Final", 1: "Semi-final", 2: "Quarter-final"}.get(rounds - number, f"Round {number}")
+
+
+def level_match_decider(tournament: pb.Tournament) -> str:
+    """Return the words for what decides a knockout match that stays level."""
+    return "Swiss result" if tournament.HasField("swiss") else "group result"
 
 
 def cross_table_rows(client: Client, tournament: pb.Tournament) -> list[dict[str, Any]]:

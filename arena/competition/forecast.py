@@ -15,9 +15,9 @@ _BETWEEN_STAGES_MS = 5000
 def stages_ahead(
     format: Format, played: Sequence[StageResults], withdrawn: Collection[int] = ()
 ) -> Iterator[Stage]:
-    """Yield the stages that would follow `played` if every remaining game were drawn."""
+    """Outline the stages that would follow `played` if every remaining game were drawn."""
     imagined = [StageResults(each.stage, each.stage.games, each.tallies) for each in played]
-    while stage := format.next_stage(imagined, withdrawn):
+    while stage := format.outline(imagined, withdrawn):
         yield stage
         imagined.append(StageResults(stage, stage.games))
 

@@ -30,6 +30,8 @@ class Stage:
     first_game: int = 0
     """The tournament's number for this stage's game 0."""
     first_board: int = 0
+    byes: Sequence[int] = ()
+    """The entrants of a Swiss round that have no table."""
 
     @staticmethod
     def of(players: int, boards: int, tables: Iterable[Table]) -> "Stage":
@@ -54,6 +56,10 @@ class Stage:
     def table(self, table: int) -> Sequence[int]:
         """Return the entrants at the table with this number."""
         return self.seated[table * self.players : (table + 1) * self.players]
+
+    def tables(self) -> list[Sequence[int]]:
+        """Return the entrants at each table."""
+        return [self.table(table) for table in range(len(self.seated) // self.players)]
 
     def board(self, game: int) -> int:
         """Return the tournament's number for the board on which a game is played."""

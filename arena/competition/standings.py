@@ -1,7 +1,7 @@
 """Standings: by points per game, then points among the tied, then Sonneborn-Berger."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -27,7 +27,7 @@ Tallies = defaultdict[int, Tally]
 
 @dataclass(frozen=True, slots=True)
 class Standing:
-    """One entrant's line in the standings: its place, and the three figures that decide it."""
+    """One entrant's line in the standings: its place, and the figures that decide it."""
 
     entrant: int
     place: int
@@ -35,6 +35,8 @@ class Standing:
     """The average number of half points per game."""
     points_among_tied: float
     sonneborn_berger: float
+    buchholz: float = 0
+    byes: int = 0
 
 
 def count(tallies: Tallies, seats: Sequence[int], ranks: Sequence[int]) -> None:
@@ -46,6 +48,16 @@ def count(tallies: Tallies, seats: Sequence[int], ranks: Sequence[int]) -> None:
             if opponent != entrant:
                 tally.taken[opponent] += half_points(rank, other)
                 tally.met[opponent] += 1
+
+
+def summed(stages: Iterable[Tallies]) -> Tallies:
+    """Return each entrant's games and half points over several stages."""
+    sums: Tallies = defaultdict(Tally)
+    for tallies in stages:
+        for entrant, tally in tallies.items():
+            sums[entrant].taken.update(tally.taken)
+            sums[entrant].games += tally.games
+    return sums
 
 
 def points(tally: Tally, players: int) -> float:
@@ -63,20 +75,32 @@ def places(merits: Mapping[int, Any]) -> dict[int, int]:
 def standings(tallies: Tallies, entrants: Collection[int], players: int) -> list[Standing]:
     """Return the standings, best first, of entrants that have played only each other."""
     totals = {entrant: tallies[entrant].taken.total() for entrant in entrants}
-    rates = {
-        entrant: Fraction(totals[entrant], tallies[entrant].games or 1) for entrant in entrants
-    }
-    level: dict[Fraction, set[int]] = defaultdict(set)
-    for entrant, rate in rates.items():
-        level[rate].add(entrant)
-    merits = {}
-    for entrant, rate in rates.items():
+    rates = {entrant: _rate(tallies[entrant]) for entrant in entrants}
+    return ranked_by(rates, tallies, totals, players)
+
+
+def ranked_by(
+    merits: Mapping[int, Any], tallies: Tallies, totals: Mapping[int, int], players: int
+) -> list[Standing]:
+    """Return the standings by merit, then by points among the tied, then by Sonneborn-Berger.
+
+    `totals` are the entrants' half points.
+    """
+    level: dict[Any, set[int]] = defaultdict(set)
+    for entrant, merit in merits.items():
+        level[merit].add(entrant)
+    figures = {}
+    for entrant, merit in merits.items():
         taken = tallies[entrant].taken
-        among_tied = sum(taken[other] for other in level[rate].intersection(taken))
-        merits[entrant] = rate, among_tied, sum(n * totals[other] for other, n in taken.items())
+        among_tied = sum(taken[other] for other in level[merit].intersection(taken))
+        figures[entrant] = merit, among_tied, sum(n * totals[other] for other, n in taken.items())
     point = 2 * (players - 1)
     return [
-        Standing(entrant, place, rate, among_tied / point, weighted / point**2)
-        for entrant, place in places(merits).items()
-        for rate, among_tied, weighted in [merits[entrant]]
+        Standing(entrant, place, _rate(tallies[entrant]), among_tied / point, weighted / point**2)
+        for entrant, place in places(figures).items()
+        for _, among_tied, weighted in [figures[entrant]]
     ]
+
+
+def _rate(tally: Tally) -> Fraction:
+    return Fraction(tally.taken.total(), tally.games or 1)

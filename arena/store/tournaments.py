@@ -116,6 +116,9 @@ async def stages(db: Database, tournament: Tournament) -> list[Stage]:
 def encode_stages(stages: Sequence[Stage]) -> bytes:
     """Return the stored form of the stages after the opening one: JSON, or empty for none."""
     later = [asdict(stage) for stage in stages[1:]]
+    for stage in later:
+        if not stage["byes"]:  # a void compares these bytes with those of any earlier version
+            del stage["byes"]
     # `Stage.of` keeps its tables in an array, which JSON can write only as a list.
     return json.dumps(later, default=list).encode() if later else b""
 

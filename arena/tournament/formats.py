@@ -10,7 +10,11 @@ from arena.competition.formats import Format
 from arena.competition.formats.bracket import Bracket
 from arena.competition.formats.gauntlet import Gauntlet
 from arena.competition.formats.round_robin import RoundRobin
+from arena.competition.formats.swiss import Swiss
+from arena.v1 import tournaments_pb2 as pb
 from arena.v1.tournaments_pb2 import Tournament
+
+MOST_ROUNDS = 50
 
 
 @dataclass(frozen=True)
@@ -64,11 +68,8 @@ class _BracketSetup(FormatSetup):
     seeded = True
 
     def copy_options(self, spec: Tournament) -> None:
-        asked, bracket = self.tournament.bracket, spec.bracket
-        bracket.groups, bracket.playoff = asked.groups or 1, asked.playoff
-        bracket.extra_boards = asked.extra_boards if asked.HasField("extra_boards") else 3
-        if not (bracket.playoff != 1 and bracket.playoff <= 256 and bracket.extra_boards <= 20):
-            raise Invalid("A playoff has 2 to 256 bots, and at most 20 extra boards.")
+        spec.bracket.groups = self.tournament.bracket.groups or 1
+        _copy_playoff(self.tournament.bracket, spec.bracket)
 
     def build(self) -> Format:
         bracket = self.tournament.bracket
@@ -83,10 +84,36 @@ class _BracketSetup(FormatSetup):
         ]
 
 
+class _SwissSetup(FormatSetup):
+    seeded = True
+
+    def copy_options(self, spec: Tournament) -> None:
+        spec.swiss.rounds = rounds = self.tournament.swiss.rounds
+        if not 1 <= rounds <= MOST_ROUNDS:
+            raise Invalid(f"A Swiss tournament has 1 to {MOST_ROUNDS} rounds, not {rounds}.")
+        _copy_playoff(self.tournament.swiss, spec.swiss)
+
+    def build(self) -> Format:
+        swiss = self.tournament.swiss
+        return Swiss(*self._size(), swiss.rounds, swiss.playoff, swiss.extra_boards)
+
+    def entrants_needed(self) -> list[tuple[str, int]]:
+        playoff = self.tournament.swiss.playoff
+        return [*super().entrants_needed(), (f"A playoff of {playoff} needs", playoff)]
+
+
+def _copy_playoff(asked: pb.Bracket | pb.Swiss, spec: pb.Bracket | pb.Swiss) -> None:
+    spec.playoff = asked.playoff
+    spec.extra_boards = asked.extra_boards if asked.HasField("extra_boards") else 3
+    if not (spec.playoff != 1 and spec.playoff <= 256 and spec.extra_boards <= 20):
+        raise Invalid("A playoff has 2 to 256 bots, and at most 20 extra boards.")
+
+
 FORMATS: dict[str, type[FormatSetup]] = {
     "round_robin": _RoundRobinSetup,
     "gauntlet": _GauntletSetup,
     "bracket": _BracketSetup,
+    "swiss": _SwissSetup,
 }
 """Keyed by the names of the fields in the `format` of Tournament."""
 

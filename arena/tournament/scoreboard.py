@@ -61,15 +61,17 @@ class Scoreboard:
         return pb.Tournament(games_done=done, games_total=total)
 
     def outcome(self) -> pb.Tournament:
-        """Return a Tournament with only the standings, groups and knockout matches."""
+        """Return a Tournament with only the standings, groups, rounds and knockout matches."""
         outcome = self._format.outcome(self.played)
+        group_stages = outcome.rounds or self.played[:1]
         return pb.Tournament(
             standings=[self._standing(line, self.played) for line in outcome.standings],
             groups=[
-                pb.Group(standings=[self._standing(line, self.played[:1]) for line in group])
+                pb.Group(standings=[self._standing(line, group_stages) for line in group])
                 for group in outcome.groups
             ],
             matches=map(self._match, outcome.matches),
+            rounds=map(_round, outcome.rounds),
         )
 
     def _withdrawn_entrants(self) -> set[int]:
@@ -81,6 +83,9 @@ class Scoreboard:
             place=standing.place,
             points_among_tied=standing.points_among_tied,
             sonneborn_berger=standing.sonneborn_berger,
+            buchholz=standing.buchholz,
+            byes=standing.byes,
+            points=standing.byes * played[0].stage.games_a_table,
         )
         for each in played:
             if tally := each.tallies.get(standing.entrant):
@@ -99,3 +104,9 @@ class Scoreboard:
             advancing_bot="" if match.winner is None else self._bots[match.winner],
             by_group_result=match.by_seed,
         )
+
+
+def _round(played: StageResults) -> pb.SwissRound:
+    stage, tallies = played.stage, played.tallies
+    scored = [points(tallies[e], stage.players) if e in tallies else 0 for e in stage.seated]
+    return pb.SwissRound(seated=stage.seated, points=scored, byes=stage.byes)

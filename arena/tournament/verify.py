@@ -90,9 +90,7 @@ class TournamentVerifier:
             raise BadRecord("the seed and salt do not give the published hash")
         self._seen: set[int] = set()
         self._scoreboard = Scoreboard(tournament, [_opening(tournament)])
-        # Those who played in the knockout were withdrawn only after it was drawn.
-        qualified = {bot for match in tournament.matches for bot in match.bots}
-        self._scoreboard.withdrawn = [b for b in tournament.withdrawn_bots if b not in qualified]
+        self._note_withdrawals()
 
     def add_record(self, line: JsonObject, played: Record) -> None:
         """Count a played game, after checking its forfeits, its seats and its board."""
@@ -136,6 +134,8 @@ class TournamentVerifier:
         stated, due = _parse(line, Tournament()), self._scoreboard.outcome()
         if tournament.matches != due.matches or len(stated.groups) != len(due.groups):
             raise BadRecord("the bracket does not follow from the games")
+        if tournament.rounds != due.rounds:
+            raise BadRecord("the Swiss rounds do not follow from the games")
         for theirs, ours in zip([stated, *stated.groups], [due, *due.groups], strict=True):
             _compare(theirs.standings, ours.standings)  # type: ignore[attr-defined]
 
@@ -149,8 +149,24 @@ class TournamentVerifier:
         if list(game.bots) != seats or not len(game.versions) == len(game.results) == len(seats):
             raise BadRecord(f"the schedule seats {', '.join(seats)} in game number {game.number}")
         self._seen.add(game.number)
+        stages = len(self._scoreboard.played)
         self._scoreboard.add(game)
+        if len(self._scoreboard.played) > stages:
+            self._note_withdrawals()
         return stage.board(within)
+
+    def _note_withdrawals(self) -> None:
+        """Tell the scoreboard who was withdrawn by the time that its next stage was drawn.
+
+        An export lists the withdrawn bots, but not when each left. Those that a later stage still
+        has were withdrawn only after it was drawn.
+        """
+        tournament = self.tournament
+        later = tournament.rounds[len(self._scoreboard.played) :]
+        paired = {entrant for each in later for entrant in (*each.seated, *each.byes)}
+        staying = {bot for entrant, bot in enumerate(tournament.bots) if entrant in paired}
+        staying.update(bot for match in tournament.matches for bot in match.bots)
+        self._scoreboard.withdrawn = [b for b in tournament.withdrawn_bots if b not in staying]
 
 
 def _opening(tournament: Tournament) -> StageResults:
@@ -160,8 +176,8 @@ def _opening(tournament: Tournament) -> StageResults:
     except ArenaError as error:
         raise BadRecord(str(error).rstrip(".")) from None
     if (
-        (checked.players, checked.boards, checked.bracket)
-        != (tournament.players, tournament.boards, tournament.bracket)
+        (checked.players, checked.boards, checked.bracket, checked.swiss)
+        != (tournament.players, tournament.boards, tournament.bracket, tournament.swiss)
         or not groups * tournament.players <= len(set(bots)) == len(bots) <= MOST_ENTRANTS
         or not set(tournament.withdrawn_bots) <= set(bots)
     ):

@@ -59,6 +59,7 @@ class Tournament(google.protobuf.message.Message):
     ROUND_ROBIN_FIELD_NUMBER: builtins.int
     BRACKET_FIELD_NUMBER: builtins.int
     GAUNTLET_FIELD_NUMBER: builtins.int
+    SWISS_FIELD_NUMBER: builtins.int
     TAG_FIELD_NUMBER: builtins.int
     UNRATED_FIELD_NUMBER: builtins.int
     GAMES_AT_ONCE_FIELD_NUMBER: builtins.int
@@ -83,6 +84,7 @@ class Tournament(google.protobuf.message.Message):
     OWNER_FIELD_NUMBER: builtins.int
     WAITING_FOR_FIELD_NUMBER: builtins.int
     HELD_GAMES_FIELD_NUMBER: builtins.int
+    ROUNDS_FIELD_NUMBER: builtins.int
     title: builtins.str
     """Free text, at most 100 characters."""
     players: builtins.int
@@ -111,7 +113,9 @@ class Tournament(google.protobuf.message.Message):
     id: builtins.str
     state: global___TournamentState.ValueType
     games_total: builtins.int
-    """In a bracket it grows when a match goes to extra boards."""
+    """It grows when a knockout match goes to extra boards, and shrinks when a withdrawal takes
+    a table out of later Swiss rounds.
+    """
     games_done: builtins.int
     longest_ms: builtins.int
     """The longest that it could take with the capacity that its entrants had at its start, if no
@@ -148,6 +152,8 @@ class Tournament(google.protobuf.message.Message):
     @property
     def gauntlet(self) -> global___Gauntlet: ...
     @property
+    def swiss(self) -> global___Swiss: ...
+    @property
     def versions_as_of(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """Each entrant plays the version that was its choice at this time, which must have passed.
         It implies `hosted_only`, which without it takes the time of the tournament's start.
@@ -169,15 +175,19 @@ class Tournament(google.protobuf.message.Message):
     def withdrawn_bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
     def groups(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Group]:
-        """Of a bracket."""
+        """Of a bracket. A Swiss tournament with a playoff has one: the standings of its rounds."""
 
     @property
     def matches(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Match]:
-        """Of a bracket, round by round, as far as they are known."""
+        """Of a knockout, round by round, as far as they are known."""
 
     @property
     def held_games(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___HeldGame]:
         """While it has not ended: the games that wait for the organiser, in order of number."""
+
+    @property
+    def rounds(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SwissRound]:
+        """Of a Swiss tournament, as far as they have been paired."""
 
     def __init__(
         self,
@@ -192,6 +202,7 @@ class Tournament(google.protobuf.message.Message):
         round_robin: global___RoundRobin | None = ...,
         bracket: global___Bracket | None = ...,
         gauntlet: global___Gauntlet | None = ...,
+        swiss: global___Swiss | None = ...,
         tag: builtins.str = ...,
         unrated: builtins.bool = ...,
         games_at_once: builtins.int = ...,
@@ -216,15 +227,16 @@ class Tournament(google.protobuf.message.Message):
         owner: builtins.str = ...,
         waiting_for: builtins.str = ...,
         held_games: collections.abc.Iterable[global___HeldGame] | None = ...,
+        rounds: collections.abc.Iterable[global___SwissRound] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "format", b"format", "gauntlet", b"gauntlet", "patience_ms", b"patience_ms", "round_robin", b"round_robin", "seed", b"seed", "time_control", b"time_control", "versions_as_of", b"versions_as_of"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "boards", b"boards", "bots", b"bots", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "groups", b"groups", "held_games", b"held_games", "hosted_only", b"hosted_only", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "schedule", b"schedule", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "versions_as_of", b"versions_as_of", "waiting_for", b"waiting_for", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "format", b"format", "gauntlet", b"gauntlet", "patience_ms", b"patience_ms", "round_robin", b"round_robin", "seed", b"seed", "swiss", b"swiss", "time_control", b"time_control", "versions_as_of", b"versions_as_of"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "boards", b"boards", "bots", b"bots", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "groups", b"groups", "held_games", b"held_games", "hosted_only", b"hosted_only", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "rounds", b"rounds", "schedule", b"schedule", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "swiss", b"swiss", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "versions_as_of", b"versions_as_of", "waiting_for", b"waiting_for", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_patience_ms", b"_patience_ms"]) -> typing.Literal["patience_ms"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
     @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["format", b"format"]) -> typing.Literal["round_robin", "bracket", "gauntlet"] | None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["format", b"format"]) -> typing.Literal["round_robin", "bracket", "gauntlet", "swiss"] | None: ...
 
 global___Tournament = Tournament
 
@@ -319,6 +331,68 @@ class Gauntlet(google.protobuf.message.Message):
 global___Gauntlet = Gauntlet
 
 @typing.final
+class Swiss(google.protobuf.message.Message):
+    """Rounds in which entrants with similar points meet. The arena puts `bots` in order of rating."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ROUNDS_FIELD_NUMBER: builtins.int
+    PLAYOFF_FIELD_NUMBER: builtins.int
+    EXTRA_BOARDS_FIELD_NUMBER: builtins.int
+    rounds: builtins.int
+    """1 to 50."""
+    playoff: builtins.int
+    """How many go on to a knockout. 0 means no knockout."""
+    extra_boards: builtins.int
+    """As in a bracket. Unset means 3."""
+    def __init__(
+        self,
+        *,
+        rounds: builtins.int = ...,
+        playoff: builtins.int = ...,
+        extra_boards: builtins.int | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_extra_boards", b"_extra_boards", "extra_boards", b"extra_boards"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_extra_boards", b"_extra_boards", "extra_boards", b"extra_boards", "playoff", b"playoff", "rounds", b"rounds"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_extra_boards", b"_extra_boards"]) -> typing.Literal["extra_boards"] | None: ...
+
+global___Swiss = Swiss
+
+@typing.final
+class SwissRound(google.protobuf.message.Message):
+    """One round of a Swiss tournament. An entrant goes by its index in the tournament's `bots`."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SEATED_FIELD_NUMBER: builtins.int
+    POINTS_FIELD_NUMBER: builtins.int
+    BYES_FIELD_NUMBER: builtins.int
+    @property
+    def seated(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The entrants of each table, one table after another. A table has `players` of them."""
+
+    @property
+    def points(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """What each of `seated` has scored in this round so far."""
+
+    @property
+    def byes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The entrants that have no table. Once the round is over, each gets a point for each of a
+        table's games.
+        """
+
+    def __init__(
+        self,
+        *,
+        seated: collections.abc.Iterable[builtins.int] | None = ...,
+        points: collections.abc.Iterable[builtins.float] | None = ...,
+        byes: collections.abc.Iterable[builtins.int] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["byes", b"byes", "points", b"points", "seated", b"seated"]) -> None: ...
+
+global___SwissRound = SwissRound
+
+@typing.final
 class Group(google.protobuf.message.Message):
     """One round robin of a bracket."""
 
@@ -377,7 +451,8 @@ global___Match = Match
 @typing.final
 class Standing(google.protobuf.message.Message):
     """One entrant's line in the table. Places go by points per game, then by the tie-breaks.
-    Those of a whole bracket go by the round reached, then by place in the group.
+    Those of Swiss rounds go by points, then by `buchholz`, then by the tie-breaks. After a
+    knockout, they go by the round reached, then by place in the group.
     """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -391,13 +466,15 @@ class Standing(google.protobuf.message.Message):
     SONNEBORN_BERGER_FIELD_NUMBER: builtins.int
     FORFEITS_FIELD_NUMBER: builtins.int
     NO_SHOWS_FIELD_NUMBER: builtins.int
+    BUCHHOLZ_FIELD_NUMBER: builtins.int
+    BYES_FIELD_NUMBER: builtins.int
     bot: builtins.str
     version: builtins.str
     """The label that it is pinned to. Empty before its first game."""
     place: builtins.int
     """1 is best. Level entrants share a place."""
     points: builtins.float
-    """A game gives (opponents beaten + half of those tied) / (players - 1)."""
+    """A game gives (opponents beaten + half of those tied) / (players - 1). Byes are included."""
     games: builtins.int
     points_among_tied: builtins.float
     """First tie-break: points taken from the entrants with the same points per game."""
@@ -406,6 +483,10 @@ class Standing(google.protobuf.message.Message):
     forfeits: builtins.int
     """Games lost by timeout, illegal action or disconnect."""
     no_shows: builtins.int
+    buchholz: builtins.float
+    """In a Swiss tournament: the sum of its opponents' points."""
+    byes: builtins.int
+    """The Swiss rounds in which it had no table. They add to `points`, but not to `games`."""
     def __init__(
         self,
         *,
@@ -418,8 +499,10 @@ class Standing(google.protobuf.message.Message):
         sonneborn_berger: builtins.float = ...,
         forfeits: builtins.int = ...,
         no_shows: builtins.int = ...,
+        buchholz: builtins.float = ...,
+        byes: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "forfeits", b"forfeits", "games", b"games", "no_shows", b"no_shows", "place", b"place", "points", b"points", "points_among_tied", b"points_among_tied", "sonneborn_berger", b"sonneborn_berger", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "buchholz", b"buchholz", "byes", b"byes", "forfeits", b"forfeits", "games", b"games", "no_shows", b"no_shows", "place", b"place", "points", b"points", "points_among_tied", b"points_among_tied", "sonneborn_berger", b"sonneborn_berger", "version", b"version"]) -> None: ...
 
 global___Standing = Standing
 

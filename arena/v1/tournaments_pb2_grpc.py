@@ -96,7 +96,7 @@ class TournamentServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListTournaments(self, request, context):
-        """Newest first, without standings, groups or matches.
+        """Newest first, without standings, groups, rounds or matches.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -132,7 +132,7 @@ class TournamentServiceServicer(object):
 
     def WithdrawBot(self, request, context):
         """For the admin. The bot's played and running games stand. It forfeits the others as a
-        no-show, and cannot qualify for a playoff.
+        no-show, is left out of later Swiss rounds, and cannot qualify for a playoff.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -38,7 +38,7 @@ class TournamentServiceStub:
         arena.v1.tournaments_pb2.ListTournamentsRequest,
         arena.v1.tournaments_pb2.ListTournamentsResponse,
     ]
-    """Newest first, without standings, groups or matches."""
+    """Newest first, without standings, groups, rounds or matches."""
 
     GetCrossTable: grpc.UnaryUnaryMultiCallable[
         arena.v1.tournaments_pb2.GetCrossTableRequest,
@@ -69,7 +69,7 @@ class TournamentServiceStub:
         arena.v1.tournaments_pb2.WithdrawBotResponse,
     ]
     """For the admin. The bot's played and running games stand. It forfeits the others as a
-    no-show, and cannot qualify for a playoff.
+    no-show, is left out of later Swiss rounds, and cannot qualify for a playoff.
     """
 
 class TournamentServiceAsyncStub:
@@ -92,7 +92,7 @@ class TournamentServiceAsyncStub:
         arena.v1.tournaments_pb2.ListTournamentsRequest,
         arena.v1.tournaments_pb2.ListTournamentsResponse,
     ]
-    """Newest first, without standings, groups or matches."""
+    """Newest first, without standings, groups, rounds or matches."""
 
     GetCrossTable: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.tournaments_pb2.GetCrossTableRequest,
@@ -123,7 +123,7 @@ class TournamentServiceAsyncStub:
         arena.v1.tournaments_pb2.WithdrawBotResponse,
     ]
     """For the admin. The bot's played and running games stand. It forfeits the others as a
-    no-show, and cannot qualify for a playoff.
+    no-show, is left out of later Swiss rounds, and cannot qualify for a playoff.
     """
 
 class TournamentServiceServicer(metaclass=abc.ABCMeta):
@@ -152,7 +152,7 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.tournaments_pb2.ListTournamentsRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.tournaments_pb2.ListTournamentsResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.ListTournamentsResponse]]:
-        """Newest first, without standings, groups or matches."""
+        """Newest first, without standings, groups, rounds or matches."""
 
     @abc.abstractmethod
     def GetCrossTable(
@@ -193,7 +193,7 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.tournaments_pb2.WithdrawBotResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.WithdrawBotResponse]]:
         """For the admin. The bot's played and running games stand. It forfeits the others as a
-        no-show, and cannot qualify for a playoff.
+        no-show, is left out of later Swiss rounds, and cannot qualify for a playoff.
         """
 
 def add_TournamentServiceServicer_to_server(servicer: TournamentServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

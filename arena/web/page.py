@@ -16,7 +16,7 @@ T = TypeVar("T")
 # Any other parameter is dropped, so that it cannot make a new page of an old one.
 PARAMETERS = (
     *("players", "version", "tournament", "bot", "opponent", "ply"),
-    *("page", "columns", "versions", "groups", "from", "live"),
+    *("page", "columns", "versions", "groups", "round", "tables", "from", "live"),
 )
 
 

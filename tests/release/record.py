@@ -58,6 +58,7 @@ def fill(arena, folder, stack):
         arena.finish(arena.create(["ada", "bob", "cy", "dee"], players=4, patience_ms=1000))
         arena.finish(arena.create(["ada", "bob", "cy"], gauntlet={"bot": "cy"}, unrated=True))
         arena.finish(arena.create(["ada", "bob", "cy"], bracket={"groups": 1, "playoff": 2}))
+        arena.finish(arena.create(["ada", "bob", "cy"], swiss={"rounds": 3, "playoff": 2}))
 
         # Neither can come due, whenever the arena is opened.
         terms = {"bots": ["ada", "bob"], "boards": 1, "time_control": {"move_time_ms": 10_000}}

@@ -6,6 +6,7 @@ from typing import Any
 from arena.cli.options import flag, time_option
 from arena.common.errors import Invalid
 from arena.common.settings import Millis
+from arena.tournament.formats import MOST_ROUNDS
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.game_pb2 import TimeControl
 
@@ -60,6 +61,13 @@ class TournamentOptions:
     )
     tag: str | None = flag(None, "Enter the bots that have this tag.", metavar="TAG")
     groups: int = flag(0, "Play in this many groups, seeded by rating.", min=0, max=1000)
+    swiss: int | None = flag(
+        None,
+        "Play this many Swiss rounds, seeded by rating.",
+        min=1,
+        max=MOST_ROUNDS,
+        metavar="ROUNDS",
+    )
     playoff: int = flag(0, "Send this many on to a knockout.", min=0, max=256)
     extra_boards: int = flag(3, "The most boards added to a level knockout match.", min=0, max=20)
     gauntlet: str | None = flag(None, "Play only this bot against the others.", metavar="NAME")
@@ -80,6 +88,8 @@ class TournamentOptions:
     def __post_init__(self) -> None:
         if self.gauntlet and (self.groups or self.playoff):
             raise Invalid("A gauntlet has no --groups or --playoff.")
+        if self.swiss and (self.groups or self.gauntlet):
+            raise Invalid("A Swiss tournament has no --groups or --gauntlet.")
         if self.tag == "" or (self.bots is not None and not split_names(self.bots)):
             raise Invalid("--bots and --tag cannot be empty. Leave them out to enter everyone.")
         if self.finish_within == 0:
@@ -91,18 +101,23 @@ class TournamentOptions:
         --versions-as-of is read in `time_zone`, or else in this machine's zone.
         """
         as_of = self.versions_as_of
-        bracket = pb.Bracket(
-            groups=self.groups, playoff=self.playoff, extra_boards=self.extra_boards
-        )
         return game_options.tournament(
             title=self.title,
             bots=split_names(self.bots or ""),
             tag=self.tag,
-            bracket=bracket if self.groups or self.playoff else None,
-            gauntlet=pb.Gauntlet(bot=self.gauntlet) if self.gauntlet else None,
             unrated=self.unrated,
             hosted_only=self.hosted_only,
             versions_as_of=None if as_of is None else time_option(as_of, time_zone),
             finish_within_ms=self.finish_within,
             games_at_once=self.games_at_once,
+            **self._format(),
         )
+
+    def _format(self) -> dict[str, Any]:
+        """Return the field of a tournament that holds its format, or none for a round robin."""
+        playoff = {"playoff": self.playoff, "extra_boards": self.extra_boards}
+        if self.swiss:
+            return {"swiss": {"rounds": self.swiss, **playoff}}
+        if self.groups or self.playoff:
+            return {"bracket": {"groups": self.groups, **playoff}}
+        return {"gauntlet": {"bot": self.gauntlet}} if self.gauntlet else {}

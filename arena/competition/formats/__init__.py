@@ -1,6 +1,6 @@
 """The interface of tournament formats, and the types that they share.
 
-A format is pure logic that leads from entrants and results to the next stage. Each has one file in
+A format is pure logic that leads from entrants and results to the next stage. Each has a file in
 this package.
 """
 
@@ -43,11 +43,13 @@ class KnockoutMatch:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """Where a tournament stands: the overall standings, and a bracket's groups and matches."""
+    """Where a tournament stands: the overall standings, and any groups, matches and rounds."""
 
     standings: Sequence[Standing]
     groups: Sequence[Sequence[Standing]] = ()
     matches: Sequence[KnockoutMatch] = ()
+    rounds: Sequence[StageResults] = ()
+    """The rounds of a Swiss tournament, which are its first stages."""
 
 
 class Format(Protocol):
@@ -63,6 +65,10 @@ class Format(Protocol):
         self, played: Sequence[StageResults], withdrawn: Collection[int]
     ) -> Stage | None:
         """Return the stage after these complete ones, or None if the tournament is over."""
+
+    def outline(self, played: Sequence[StageResults], withdrawn: Collection[int]) -> Stage | None:
+        """Return at once a stage of the size of the next one. Forecasts need no more than that."""
+        return self.next_stage(played, withdrawn)
 
     def outcome(self, played: Sequence[StageResults]) -> Outcome:
         """Return where every entrant stands. The last stage may still be incomplete."""

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from arena.competition.formats import Outcome, StageResults
+from arena.competition.formats import Format, Outcome, StageResults
 from arena.competition.pairing import fewest_tables, round_robin
 from arena.competition.stage import Stage
 from arena.competition.standings import standings
 
 
 @dataclass(frozen=True)
-class RoundRobin:
+class RoundRobin(Format):
     """A tournament of one stage, in which each table of `players` plays `boards` boards."""
 
     entrants: int

@@ -1,9 +1,12 @@
 """The pages /tournaments and /tournaments/ID."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from arena.client.calls import Client
-from arena.client.tournaments import get_tournament, round_name
+from arena.client.tournaments import get_tournament, level_match_decider, round_json, round_name
+from arena.common.errors import NotFound
+from arena.competition.pairing import SEAT_ORDERS
 from arena.tournament.spec import ENDED
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.games_pb2 import ListRunningGamesRequest
@@ -37,7 +40,7 @@ def tournaments(context: PageContext) -> Page:
 
 
 def tournament(context: PageContext) -> Page:
-    """Return one tournament's page: its standings, cross table, bracket and running games."""
+    """Return one tournament's page: its standings, cross table, rounds and running games."""
     client = context.client
     shown = get_tournament(client, context.id)
     size = _WHOLE if len(shown.bots) <= _WHOLE else _PART
@@ -54,6 +57,9 @@ def tournament(context: PageContext) -> Page:
         "cells": _cells(client, shown, rows.items, columns.items),
         "groups": context.slice(groups, _GROUPS, "groups"),
         "rounds": _rounds(shown.matches),
+        "decider": level_match_decider(shown),
+        "swiss": _swiss_round(context, shown) if shown.rounds else None,
+        "bye_games": shown.boards * len(SEAT_ORDERS[shown.players]),
         "running": [(game, snapshot(game)) for game in running.games],
         "playing": running.total_size,
     }
@@ -80,6 +86,20 @@ def _cells(
     found = {row.bot: row for page in pages for row in page.rows}
     wanted = [place[standing.bot] for standing in columns]
     return [[(found[r.bot].scores[n], found[r.bot].games[n]) for n in wanted] for r in rows]
+
+
+def _swiss_round(context: PageContext, tournament: pb.Tournament) -> dict[str, Any]:
+    """Return the Swiss round that the address asks for, by default the latest."""
+    paired = len(tournament.rounds)
+    if not 1 <= (number := context.number("round", paired)) <= paired:
+        raise NotFound(f"Tournament {tournament.id} has no round {number} so far.")
+    shown = round_json(tournament, tournament.rounds[number - 1])
+    return {
+        "number": number,
+        "links": [context.link(round=each, tables=None) for each in range(1, paired + 1)],
+        "tables": context.slice(shown["tables"], _PART, "tables"),
+        "byes": shown["byes"],
+    }
 
 
 def _rounds(matches: Sequence[pb.Match]) -> list[tuple[str, list[pb.Match]]]:
