@@ -8,7 +8,7 @@ from collections.abc import Callable
 import typer
 
 from arena import __version__
-from arena.cli import compare, play, ratings, schedule, verify
+from arena.cli import compare, ladder, play, ratings, schedule, verify
 from arena.cli.bot import check, import_, match, new, profiles, run, submissions, tokens
 from arena.cli.bot import download as bot_download
 from arena.cli.bot import ratings as bot_ratings
@@ -85,6 +85,13 @@ _GROUPS = {
         control.resume,
         control.cancel,
         control.withdraw,
+    ),
+    "ladder": _group(
+        "Rate every new version within minutes.",
+        ladder.start,
+        ladder.stop,
+        ladder.show,
+        ladder.export,
     ),
     "schedule": _group(
         "Start tournaments at set times.",

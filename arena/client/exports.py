@@ -47,8 +47,21 @@ def records(
     Walkovers and void games are left out. So are games whose replays were trimmed, and `warn` is
     told how many those were.
     """
+    return _records(_games(client, id, with_replays=True), warn, " --full has results.")
+
+
+def ladder_records(client: Client, warn: Callable[[str], None]) -> Iterator[JsonObject]:
+    """Yield the record of each game of the ladders, as `records` does for a tournament."""
+    request = ListGamesRequest(ladder=True, oldest_first=True, with_replays=True)
+    pages = client.pages(client.games.ListGames, request)
+    return _records((game for page in pages for game in page.games), warn, "")
+
+
+def _records(
+    games: Iterable[Game], warn: Callable[[str], None], advice: str
+) -> Iterator[JsonObject]:
     trimmed = 0
-    for game in _games(client, id, with_replays=True):
+    for game in games:
         if game.walkover or game.HasField("void_reason"):
             continue
         if game.HasField("replay"):
@@ -56,7 +69,7 @@ def records(
         else:
             trimmed += 1
     if trimmed:
-        warn(f"{trimmed} games are left out: their replays were trimmed. --full has results.")
+        warn(f"{trimmed} games are left out: their replays were trimmed.{advice}")
 
 
 def full(client: Client, tournament: Tournament) -> Iterator[JsonObject]:

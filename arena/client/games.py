@@ -40,9 +40,16 @@ def get_game(client: Client, id: str) -> Game:
     return client.call(client.games.GetGame, GetGameRequest(id=id)).game
 
 
-def running_games(client: Client, tournament: str, bot: str) -> Iterator[Game]:
-    """Return the games that are being played. A tournament or bot that is not "" narrows them."""
-    request = ListRunningGamesRequest(tournament_id=tournament, bot=bot)
+def origin(game: Game) -> str:
+    """Return where a game was played, such as "tournament 3" or "the ladder"."""
+    return f"tournament {game.tournament_id}" if game.tournament_id else "the ladder"
+
+
+def running_games(
+    client: Client, tournament: str, bot: str, ladder: bool = False
+) -> Iterator[Game]:
+    """Return the games that are being played. Each filter that is set narrows them."""
+    request = ListRunningGamesRequest(tournament_id=tournament, bot=bot, ladder=ladder)
     return (g for page in client.pages(client.games.ListRunningGames, request) for g in page.games)
 
 
@@ -51,6 +58,7 @@ def game_summary_json(game: Game) -> dict[str, Any]:
     return {
         "id": game.id,
         "tournament": game.tournament_id,
+        "ladder": game.HasField("ladder_seed"),
         "players": len(game.bots),
         "bots": list(game.bots),
         "versions": list(game.versions),

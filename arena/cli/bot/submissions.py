@@ -3,20 +3,23 @@
 import tempfile
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import fishbot
 from arena.cli.bot import tokens
+from arena.cli.bot.rating_wait import wait_for_rating
 from arena.cli.options import BotName, Json, Limit, UsageError, expand
-from arena.cli.output import print_json, print_list, say, warn
+from arena.cli.output import print_json, print_table, say, warn
 from arena.client.connection import Connection
+from arena.client.ladders import summary_json, version_summaries
 from arena.client.submissions import log_json, submission_json, submission_rows, trial_json
 from arena.common.errors import ArenaError, NotFound
 from arena.common.text import checked_name
 from arena.programs.program import Program, find, manifest_text, named_files
 from arena.v1 import submissions_pb2 as pb
+from arena.v1.ladder_pb2 import VersionSummary
 from fishbot import submitting
 
 Version = Annotated[str, typer.Argument(metavar="VERSION", help="From `arena bot versions`.")]
@@ -28,6 +31,9 @@ def submit(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="A file, folder, zip or tar.gz.")],
     connection: Connection,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for its trial's verdict.")] = False,
+    rate: Annotated[
+        bool, typer.Option("--rate", help="Also wait until the ladder has rated it.")
+    ] = False,
     build: Annotated[
         bool, typer.Option("--build", help="Build it on this machine, and send the result.")
     ] = False,
@@ -45,15 +51,21 @@ def submit(
             code = _built(path, Path(folder)) if build else path
             with client.translating():
                 made = submitting.upload(client.target, token, name, code)
-                if wait:
+                if wait or rate:
                     made = submitting.await_trial(client.target, token, made, _WarnOnce())
         except fishbot.Refused as refusal:
             raise ArenaError(str(refusal)) from None
-    if json:
-        print_json(trial_json(made))
-    else:
+    shown, failed = trial_json(made), made.state == pb.SUBMISSION_STATE_FAILED
+    if not json:
         _print_trial(made)
-    raise typer.Exit(made.state == pb.SUBMISSION_STATE_FAILED)
+    if rate and not failed:
+        summary = wait_for_rating(connection, name, made.version)
+        shown["summary"], failed = summary_json(summary), not summary.rating.games
+        if not json:
+            _print_summary(summary)
+    if json:
+        print_json(shown)
+    raise typer.Exit(failed)
 
 
 @expand
@@ -65,16 +77,29 @@ def versions(
     ] = None,
     json: Json = False,
 ) -> None:
-    """List a bot's submissions, newest first."""
+    """List a bot's submissions, newest first, and say how good the current one is."""
     with connection.acting_for(name := checked_name(name)) as client:
         if report:
             asked = pb.GetSubmissionRequest(bot=name, number=report)
             one = client.call(client.submissions.GetSubmission, asked).submission
             return print_json(trial_json(one)) if json else _print_trial(one)
         rows = submission_rows(client, name)
+        summaries = {summary.version: summary for summary in version_summaries(client, name)}
+    for row in rows:
+        summary = summaries.get(row["version"]) if row["state"] == "passed" else None
+        row["summary"] = summary and summary_json(summary)
+    if json:
+        return print_json(rows)
     columns = ["number", "version", "state", "current", "created", "bytes"]
     columns += [key for key in ("reused", "deleted") if any(row[key] for row in rows)]
-    return print_list(rows, json, columns, f"No submissions yet: `arena bot submit {name} PATH`.")
+    rows = [row | _rating_cells(row["summary"] or {}) for row in rows]
+    columns += [key for key in ("elo", "against_previous") if any(row[key] for row in rows)]
+    print_table(rows, columns, f"No submissions yet: `arena bot submit {name} PATH`.")
+    for summary in summaries.values():
+        if summary.current:
+            say()
+            _print_summary(summary)
+    return None
 
 
 @expand
@@ -169,6 +194,18 @@ def _print_trial(made: pb.Submission) -> None:
         _print_lines(f"{which} passed its trial.\n{made.report}".strip())
     else:
         _print_lines(f"{which} failed its trial, so it will not play.\n{made.report}")
+
+
+def _print_summary(summary: VersionSummary) -> None:
+    say(f"{summary.sentence} {summary.waiting_for}".strip())
+
+
+def _rating_cells(summary: dict[str, Any]) -> dict[str, str]:
+    rating, comparison = summary.get("rating"), summary.get("comparison")
+    return {
+        "elo": f"{rating['elo']:.0f} ± {rating['error']:.0f}" if rating else "",
+        "against_previous": comparison["conclusion"] if comparison else "",
+    }
 
 
 def _print_lines(text: str) -> None:

@@ -8,7 +8,14 @@ import typer
 from arena.cli.options import GameId, Json, Limit, expand
 from arena.cli.output import print_json, print_list, print_table, say
 from arena.client.connection import Connection
-from arena.client.games import game_json, game_summary_json, get_game, running_games, seat_rows
+from arena.client.games import (
+    game_json,
+    game_summary_json,
+    get_game,
+    origin,
+    running_games,
+    seat_rows,
+)
 from arena.common.errors import Invalid
 from arena.common.records import forfeit_name, record_of
 from arena.rules import record
@@ -24,16 +31,19 @@ def list_(
     connection: Connection,
     tournament: Annotated[str, typer.Option(help="Only this tournament's.", metavar="ID")] = "",
     bot: Annotated[str, typer.Option(help="Only this bot's.", metavar="NAME")] = "",
+    ladder: Annotated[bool, typer.Option("--ladder", help="Only the ladders'.")] = False,
     running: Annotated[bool, typer.Option("--running", help="Those being played now.")] = False,
     limit: Limit = 50,
     json: Json = False,
 ) -> None:
     """List games, newest first."""
-    request = ListGamesRequest(tournament_id=tournament, bot=bot)
+    request = ListGamesRequest(tournament_id=tournament, bot=bot, ladder=ladder)
     with connection.reader() as client:
         found = (g for page in client.pages(client.games.ListGames, request) for g in page.games)
-        chosen = running_games(client, tournament, bot) if running else found
+        chosen = running_games(client, tournament, bot, ladder) if running else found
         rows = [game_summary_json(game) for game in islice(chosen, limit or None)]
+    if not json:
+        rows = [row | {"tournament": row["tournament"] or "ladder"} for row in rows]
     if running:
         print_list(rows, json, ("id", "tournament", "bots"), "No game is being played.")
         return
@@ -70,7 +80,7 @@ def show(
         print_json(shown)
         return
 
-    say(f"Game {game.id} of tournament {game.tournament_id}, ended {shown['ended']}")
+    say(f"Game {game.id} of {origin(game)}, ended {shown['ended']}")
     if game.runner:
         say(f"Its hosted bots ran on runner {game.runner}.")
     if shown["void"]:

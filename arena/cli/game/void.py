@@ -57,7 +57,8 @@ def _void_game(connection: Connection, request: VoidGameRequest, json: bool) -> 
     if json:
         print_json(game_summary_json(game))
     else:
-        say(f"Game {game.id} is void. It is played again, unless its tournament was cancelled.")
+        again = " It is played again, unless its tournament was cancelled."
+        say(f"Game {game.id} is void.{again if game.tournament_id else ''}")
 
 
 def _void_runner_games(connection: Connection, request: VoidRunnerGamesRequest, json: bool) -> None:
@@ -71,7 +72,7 @@ def _void_runner_games(connection: Connection, request: VoidRunnerGamesRequest, 
     if request.validate_only:
         say(f"{len(done.voided_ids):,} would be voided. Nothing was changed.")
     elif done.voided_ids:
-        say(f"{len(done.voided_ids):,} voided. They are played again, on any connected runner.")
+        say(f"{len(done.voided_ids):,} voided. Tournaments play theirs again, on any runner.")
     else:
         say("None was voided. `arena game show ID` names the runner of a game.")
     for why, games in Counter(done.refusals.values()).items():

@@ -10,7 +10,7 @@ from arena.cli.game.browse import print_result
 from arena.cli.options import expand
 from arena.cli.output import print_json, say
 from arena.client.connection import Connection
-from arena.client.games import game_json, running_games
+from arena.client.games import game_json, origin, running_games
 from arena.client.replays import action_name, positions
 from arena.common.errors import NotFound
 from arena.rules.drawing import SEAT_LETTERS, draw
@@ -63,7 +63,7 @@ class _Screen:
             print(f"\x1b[{self._board_lines}F\x1b[J", end="")
         if self._plies is None:
             seats = (f"[{mark}] {bot}" for mark, bot in zip(SEAT_LETTERS, game.bots, strict=False))
-            say(f"Game {game.id} of tournament {game.tournament_id}: {', '.join(seats)}")
+            say(f"Game {game.id} of {origin(game)}: {', '.join(seats)}")
         replay, width = game.replay, max(map(len, game.bots))
         for ply in range(self._plies or 0, len(replay.actions)):
             bot, action = game.bots[replay.seats[ply]], action_name(replay.actions[ply])

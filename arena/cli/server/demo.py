@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import options, ratings
+from arena.cli.ladder import LadderOptions
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, say, warn
 from arena.cli.tournament import progress, standings
@@ -23,6 +24,7 @@ from arena.client.tournaments import create_tournament, tournament_json
 from arena.common.errors import ArenaError
 from arena.common.settings import LogLevel, RunnerSettings, Settings
 from arena.system.children import python, spawn
+from arena.v1.ladder_pb2 import ListLaddersRequest, StopLadderRequest
 from arena.v1.tournaments_pb2 import CancelTournamentRequest
 
 _QUICK_BOTS = ("house-random", "house-greedy", "house-territory")
@@ -64,10 +66,26 @@ def demo(
             ratings.print_ratings(rows)
         if not exit:
             sys.stdout.flush()
-            warn("\nIt stays up until Ctrl-C. Join with `arena bot submit NAME bot.py`.")
-            if pages := re.search(r"Pages: (\S+)", ready):
-                warn(f"Ratings and replays: {pages[1]}")
-            raise typer.Exit(server.wait())
+            with _ladder(connection):
+                warn("\nIt stays up until Ctrl-C. Join with `arena bot submit NAME bot.py --rate`.")
+                if pages := re.search(r"Pages: (\S+)", ready):
+                    warn(f"Ratings and replays: {pages[1]}")
+                raise typer.Exit(server.wait())
+
+
+@contextmanager
+def _ladder(connection: Connection) -> Iterator[None]:
+    """Run a ladder that soon rests while the block runs, unless the arena has one of its own."""
+    with connection.client() as client:
+        if client.call(client.ladder.ListLadders, ListLaddersRequest()).ladders:
+            yield
+            return
+        client.call(client.ladder.StartLadder, LadderOptions(precision=75).request())
+        try:
+            yield
+        finally:
+            with suppress(ArenaError):  # the server may have ended already
+                client.call(client.ladder.StopLadder, StopLadderRequest(players=2))
 
 
 @contextmanager

@@ -1,16 +1,13 @@
 """Waiting for a tournament to end, and the report with which tournament commands finish."""
 
-import time
-
 from arena.cli.output import print_json, progress_bar, say, warn
+from arena.cli.polling import poll
 from arena.cli.tournament import standings
 from arena.client.connection import Connection
 from arena.client.tournaments import get_tournament, tournament_json
-from arena.common.errors import ArenaError, TimedOut, Unavailable
+from arena.common.errors import ArenaError
 from arena.tournament.spec import ENDED
 from arena.v1 import tournaments_pb2 as pb
-
-_LONGEST_OUTAGE = 120  # seconds for which a wait outlasts the server
 
 
 def wait_for_end(connection: Connection, id: str) -> pb.Tournament:
@@ -18,21 +15,14 @@ def wait_for_end(connection: Connection, id: str) -> pb.Tournament:
 
     The wait survives a server that is away for up to two minutes.
     """
-    seen = time.monotonic()
+    looks = poll(connection, lambda client: get_tournament(client, id), 0.2)
     with progress_bar() as show:
-        while True:
-            try:
-                with connection.reader() as client:
-                    while (now := get_tournament(client, id)).state not in ENDED:
-                        show(now.games_done, now.games_total, now.waiting_for)
-                        seen = time.monotonic()
-                        time.sleep(0.2)
-                    return now
-            except (Unavailable, TimedOut):
-                if time.monotonic() - seen > _LONGEST_OUTAGE:
-                    raise
+        while not (now := next(looks)) or now.state not in ENDED:
+            if now:
+                show(now.games_done, now.games_total, now.waiting_for)
+            else:
                 show(None, None, "Waiting for the arena.")
-                time.sleep(0.5)
+    return now
 
 
 def report(connection: Connection, tournament: pb.Tournament, wait: bool, json: bool) -> None:

@@ -1,0 +1,52 @@
+"""Looking up the ladders and the summaries of a bot's versions, and their JSON shapes."""
+
+from typing import Any
+
+from arena.client.calls import Client
+from arena.client.messages import flat_json, iso_time
+from arena.v1 import ladder_pb2 as pb
+
+
+def ladder_json(ladder: pb.Ladder) -> dict[str, Any]:
+    """Return a ladder's options and what it is doing as JSON values."""
+    return {
+        "players": ladder.players,
+        "move_time_ms": ladder.time_control.move_time_ms,
+        "bank_ms": ladder.time_control.bank_ms,
+        "tag": ladder.tag or None,
+        "precision": ladder.precision,
+        "started": iso_time(ladder.start_time),
+        "bots": ladder.bots,
+        "backlog": ladder.backlog,
+        "backlog_ratings": [flat_json(rating) for rating in ladder.backlog_ratings],
+        "games_running": ladder.games_running,
+        "activity": ladder.activity,
+    }
+
+
+def version_summaries(
+    client: Client, bot: str, players: int = 0, version: str | None = None
+) -> list[pb.VersionSummary]:
+    """Return the summaries of a bot's versions, newest first, or only of the one that is named.
+
+    A table size of 0 means that of the bot's ladder.
+    """
+    request = pb.ListVersionSummariesRequest(bot=bot, players=players, version=version)
+    pages = client.pages(client.ladder.ListVersionSummaries, request)
+    return [summary for page in pages for summary in page.summaries]
+
+
+def summary_json(summary: pb.VersionSummary) -> dict[str, Any]:
+    """Return a version's rating, place and comparison as JSON values, null where it has none."""
+    conclusion = pb.Conclusion.Name(summary.comparison.conclusion).removeprefix("CONCLUSION_")
+    comparison = flat_json(summary.comparison) | {"conclusion": conclusion.lower()}
+    return {
+        "players": summary.players,
+        "rating": flat_json(summary.rating) if summary.HasField("rating") else None,
+        "place": summary.place or None,
+        "places": summary.places or None,
+        "comparison": comparison if summary.HasField("comparison") else None,
+        "pending": summary.pending,
+        "sentence": summary.sentence,
+        "waiting_for": summary.waiting_for,
+    }
