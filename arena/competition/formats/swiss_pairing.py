@@ -89,7 +89,8 @@ def _matched(order: Sequence[int], may_rest: Sequence[int], field: Field) -> lis
             costs[place, later] = _cost((one, other), field.met[one][other], 0, gap**2, moved)
     for turn, entrant in enumerate(may_rest):
         costs[order.index(entrant), len(order)] = _cost((entrant,), 0, turn, 0, 0)
-    graph, dearest = rustworkx.PyGraph[None, int](), max(costs.values())
+    graph: rustworkx.PyGraph[None, int] = rustworkx.PyGraph()
+    dearest = max(costs.values())
     graph.extend_from_weighted_edge_list([(*edge, dearest - cost) for edge, cost in costs.items()])
     pairs = rustworkx.max_weight_matching(graph, max_cardinality=True, weight_fn=int)
     return [(order[one], order[other]) for one, other in pairs if len(order) not in (one, other)]
