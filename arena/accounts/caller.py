@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from arena.common.addresses import ALL_VISITORS
 from arena.common.errors import Denied
 from arena.store.bots import ADMIN, RUNNER
 
@@ -17,6 +18,8 @@ class Caller:
     token: str | None = field(default=None, repr=False)
     is_web_session: bool = False
     """Whether `token` is only the secret of a web session, which has fewer rights."""
+    is_remote: bool = False
+    """Whether a web process calls for someone who is not known to be on its own machine."""
 
     @staticmethod
     def runner(address: str, token: str | None) -> "Caller":
@@ -32,6 +35,11 @@ class Caller:
     def is_runner(self) -> bool:
         """Whether the caller has the runners' token, or the token of a hosted seat."""
         return self.name == RUNNER
+
+    @property
+    def is_all_visitors(self) -> bool:
+        """Whether a trusted web process calls for something that all its visitors share."""
+        return self.address == ALL_VISITORS
 
     @property
     def key(self) -> str:

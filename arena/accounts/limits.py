@@ -28,8 +28,8 @@ class CallerLimits:
 
     def charge_calls(self, caller: Caller, calls: int, account: str = "") -> None:
         """Count that many calls. Each `account` of a caller has a limit of its own."""
-        # The private socket's only callers without a token are the server's own pages.
-        exempt = caller.is_admin or caller.is_runner or (not caller.name and caller.key == "unix")
+        # Nobody pays for what all visitors share, so that no visitor's limit can spoil it.
+        exempt = caller.is_admin or caller.is_runner or caller.is_all_visitors
         if not exempt and not self._calls.take(f"{caller.key} {account}", calls):
             limit = self._settings.calls_per_second
             raise TooFast(f"A caller may make {limit} calls a second. Slow down.")

@@ -14,7 +14,10 @@ service = Service(pb.DESCRIPTOR.services_by_name["ArenaService"])
 async def get_arena(call: Call, request: pb.GetArenaRequest) -> pb.GetArenaResponse:
     """Describe the arena, and name the caller's bot."""
     bot = "" if call.caller.is_admin else call.caller.name
-    arena, problems = call.usecases.admin.describe(), call.usecases.admin.problems(call.caller)
+    arena, problems = (
+        call.usecases.admin.describe(call.caller),
+        call.usecases.admin.problems(call.caller),
+    )
     return pb.GetArenaResponse(arena=arena, caller_bot=bot, problems=problems)
 
 

@@ -1,15 +1,15 @@
 """Authentication: every call's token, access level and rate limit are checked here first."""
 
-from contextlib import suppress
-from dataclasses import dataclass
+import hmac
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from ipaddress import ip_address
 from typing import Protocol
 from urllib.parse import unquote
 
 from arena.accounts.caller import Caller
 from arena.accounts.limits import CallerLimits
 from arena.accounts.registry import Registry
+from arena.common import addresses
 from arena.common.errors import Denied, NotReady, Unauthenticated
 from arena.common.settings import Settings, parse_trusted_proxies
 from arena.common.streams import Context
@@ -56,31 +56,44 @@ class Authenticator:
         """What callers are told while there is no backend."""
         self._private, self._limits = settings.private, limits
         self._proxies = parse_trusted_proxies(settings.trusted_proxies)
+        self._web_token = settings.web_token or ""
 
     def admit(self, context: Context, access: Access) -> Call:
         """Return the call with its caller, or raise the ArenaError that refuses it."""
         if not (backend := self.backend):
             raise NotReady(f"{self.not_ready_reason} Try again in a moment.")
         backend.status.check_taking_calls()
-        token, address = _token(context), self._address(context)
+        token, anonymous = _token(context), self._anonymous_caller(context)
         if access is Access.BOT and backend.usecases.play.is_seat_token(token):
-            return Call(Caller.runner(address, token), backend.usecases, context)
-        caller = backend.registry.caller(token, address)
+            return Call(Caller.runner(anonymous.address, token), backend.usecases, context)
+        caller = backend.registry.caller(token, anonymous.address)
+        caller = replace(caller, is_remote=anonymous.is_remote)
         # A bot's reads never use up what it needs to reconnect.
         self._limits.charge_calls(caller, 1, "play" if access is Access.BOT else "")
         backend.registry.check_token(caller)
         self._authorise(caller, access)
         return Call(caller, backend.usecases, context)
 
-    def _address(self, context: Context) -> str:
-        """Return where the call came from: its peer, or whom a trusted proxy says it speaks for."""
-        peer = unquote(context.peer()).rpartition(":")[0]  # such as ipv6:[::1], or unix
-        with suppress(ValueError, IndexError):
-            if any(ip_address(peer.partition(":")[2].strip("[]")) in net for net in self._proxies):
-                lists = [str(v) for k, v in context.invocation_metadata() or () if k == _FORWARDED]
-                # The proxy adds the last entry. Those before it are whatever the caller sent.
-                return str(ip_address(lists[-1].rpartition(",")[2].strip()))
-        return peer
+    def _anonymous_caller(self, context: Context) -> Caller:
+        """Return the caller as far as it is known without its token: by where it calls from."""
+        metadata = [(key, str(value)) for key, value in context.invocation_metadata() or ()]
+        kind, _, place = unquote(context.peer()).partition(":")  # such as ipv6:[::1]:4321
+        peer = kind if kind == "unix" else place.rpartition(":")[0].strip("[]")
+        forwarded = [value for key, value in metadata if key == _FORWARDED]
+        address, said = addresses.origin_address(peer, forwarded, self._proxies), dict(metadata)
+        if addresses.VISITOR not in said:
+            return Caller("", address)
+        # Any web process is believed that its visitor is remote, since that only takes rights away.
+        is_remote = addresses.VISITOR_IS_LOCAL not in said
+        if kind == "unix" or self._is_web_token(said.get(addresses.WEB_TOKEN)):
+            address = said[addresses.VISITOR]
+        return Caller("", address, is_remote=is_remote)
+
+    def _is_web_token(self, token: str | None) -> bool:
+        """Return whether a web token came with the call. Raises Denied if it is wrong."""
+        if token and not hmac.compare_digest(token.encode(), self._web_token.encode()):
+            raise Denied("The web process and the server must have the same ARENA_WEB_TOKEN.")
+        return bool(token)
 
     def _authorise(self, caller: Caller, access: Access) -> None:
         is_open = access is Access.ANYONE or (access is Access.READER and not self._private)

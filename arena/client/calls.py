@@ -1,12 +1,13 @@
 """The gRPC client, which retries the calls that are safe to repeat and raises ArenaErrors."""
 
+import asyncio
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import Any, Protocol, Self, TypeVar
 
 import grpc
-from google.protobuf.descriptor import Descriptor
+from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.descriptor_pb2 import MethodOptions
 
 from arena.common.errors import ArenaError, Invalid, OverLimit, Unavailable
@@ -22,6 +23,7 @@ from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 from arena.v1.web_sessions_pb2_grpc import WebSessionServiceStub
 from fishbot.channel import Target, authorization
+from fishbot.discovery import pushback
 from fishbot.proxies import explain, is_cut_off, is_proxy_outage, is_too_large
 from fishbot.retry import RetryingChannel, is_unreached
 
@@ -41,6 +43,7 @@ PagedQ = TypeVar("PagedQ", bound=_Paged)
 PageR = TypeVar("PageR", bound=_Page)
 
 _DEADLINE = 60
+_UPLOAD_DEADLINE = 600
 _ERRORS = {kind.status: kind for kind in ArenaError.__subclasses__()}
 _BROKEN = ("Socket closed", "ping timeout", "keepalive", "Connection reset", "Cancelling all")
 
@@ -92,6 +95,40 @@ class Client:
         with self.translating():
             return self._channel.call_with_retry(attempt, is_repeatable(request))
 
+    async def call_async(
+        self,
+        method: MethodDescriptor,
+        request: bytes | Iterator[bytes],
+        metadata: tuple[tuple[str, str], ...],
+    ) -> bytes:
+        """Make one attempt at a call with serialised messages, for which no thread waits.
+
+        A refusal is raised as an ArenaError, which is `retryable` if the call was not carried out
+        and may be in a moment.
+        """
+        channel: Any = self._channel.dialled
+        path = f"/{method.containing_service.full_name}/{method.name}"
+        if isinstance(request, bytes):
+            call = channel.unary_unary(path).future(request, _DEADLINE, metadata)
+        else:
+            call = channel.stream_unary(path).future(request, _UPLOAD_DEADLINE, metadata)
+        loop, done = asyncio.get_running_loop(), asyncio.Event()
+
+        def wake(_: object) -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(done.set)
+
+        call.add_done_callback(wake)
+        try:
+            await done.wait()
+        finally:
+            call.cancel()
+        if error := call.exception():
+            refusal = self._translate(error)
+            refusal.retryable = bool(pushback(error)) or is_unreached(error)
+            raise refusal
+        return bytes(call.result())
+
     def pages(
         self, method: "grpc.UnaryUnaryMultiCallable[PagedQ, PageR]", request: PagedQ
     ) -> Iterator[PageR]:
@@ -133,7 +170,9 @@ class Client:
                 )
             if away:
                 return Unavailable(explain(error, self.target.first))
-            return _ERRORS.get(error.code().name, ArenaError)(details)
+            refusal = _ERRORS.get(error.code().name, ArenaError)(details)
+            refusal.status = error.code().name
+            return refusal
         if "handshake" in details.lower():
             return Unavailable(
                 f"TLS with {address} failed: {details.partition('last error: ')[2]}\n"
@@ -152,15 +191,18 @@ def is_repeatable(request: Any) -> bool:
     That is so if the protos give its method an `idempotency_level`, or if the request has a
     `request_id`, by which the server recognises a repeat.
     """
-    return _is_idempotent(request.DESCRIPTOR) or bool(getattr(request, "request_id", ""))
+    level = method_of(request.DESCRIPTOR).GetOptions().idempotency_level
+    return level != MethodOptions.IDEMPOTENCY_UNKNOWN or bool(getattr(request, "request_id", ""))
 
 
 @cache
-def _is_idempotent(request_type: Descriptor) -> bool:
+def method_of(request_type: Any) -> MethodDescriptor:
+    """Return the method that takes requests with this descriptor."""
     # `buf lint` gives each method a request type of its own, so the type identifies the method.
-    return any(
-        method.GetOptions().idempotency_level != MethodOptions.IDEMPOTENCY_UNKNOWN
+    methods: list[MethodDescriptor] = [
+        method
         for service in request_type.file.services_by_name.values()
         for method in service.methods
         if method.input_type.full_name == request_type.full_name
-    )
+    ]
+    return methods[0]

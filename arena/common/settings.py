@@ -140,6 +140,11 @@ class Settings:
         "A runners' token besides the stored one. Safer as ARENA_RUNNER_TOKEN.",
         metavar="TOKEN",
     )
+    web_token: str | None = setting(
+        None,
+        "Lets an `arena web` with the same ARENA_WEB_TOKEN say who its visitors are.",
+        metavar="TOKEN",
+    )
 
     max_bots: int = setting(10_000, "The most bots that can be registered.", min=1)
     max_streams: int = setting(64, "The most streams that one bot may have open.", min=1)
@@ -167,11 +172,11 @@ class Settings:
             )
         if self.registration is Registration.INVITATION and not self.invitation_code:
             raise Invalid("Registration by invitation needs --invitation-code.")
-        given = [token for token in (self.admin_token, self.runner_token) if token]
+        given = [token for token in (self.admin_token, self.runner_token, self.web_token) if token]
         if len(set(given)) < len(given) or not all(re.fullmatch("[!-~]{20,}", t) for t in given):
             raise Invalid(
-                "--admin-token and --runner-token must differ, and each have at least 20 letters "
-                "and digits. `openssl rand -hex 24` makes one."
+                "--admin-token, --runner-token and --web-token must differ, and each have at "
+                "least 20 letters and digits. `openssl rand -hex 24` makes one."
             )
 
     @property
@@ -183,6 +188,12 @@ class Settings:
             return Registration.INVITATION
         is_local = is_loopback(self.host) and not self.trusted_proxies
         return Registration.OPEN if is_local else Registration.CLOSED
+
+    @property
+    def who_registers_from_afar(self) -> Registration:
+        """Return the policy for visitors from other machines, which is never open by default."""
+        is_chosen = self.registration or self.invitation_code
+        return self.who_registers if is_chosen else Registration.CLOSED
 
 
 @dataclass(frozen=True, slots=True)

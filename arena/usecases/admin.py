@@ -56,13 +56,16 @@ class Admin:
         await self._scheduler.reload_stale()
         await self._director.reload()
 
-    def describe(self) -> pb.Arena:
+    def describe(self, caller: Caller) -> pb.Arena:
         """Return the arena's id, its version and who may use it."""
+        settings, afar = self._settings, caller.is_remote and not caller.is_all_visitors
+        registration = settings.who_registers_from_afar if afar else settings.who_registers
         return pb.Arena(
             id=self._arena_id,
             server_version=__version__,
-            registration=pb.Registration.Value(f"REGISTRATION_{self._settings.who_registers.name}"),
-            private=self._settings.private,
+            registration=pb.Registration.Value(f"REGISTRATION_{registration.name}"),
+            private=settings.private,
+            max_upload_mb=settings.max_upload_mb,
         )
 
     def problems(self, caller: Caller) -> list[str]:

@@ -94,6 +94,11 @@ class Bots:
         settings = self._settings
         if settings.who_registers is Registration.CLOSED:
             raise Denied("Registration is closed. Ask the organiser for a token.")
+        if caller.is_remote and settings.who_registers_from_afar is Registration.CLOSED:
+            raise Denied(
+                "Registration is open only on the arena's own machine. Ask the organiser for a "
+                "token, or to start the arena with --invitation-code or --registration open."
+            )
         # Wrong codes count too, so that the right one cannot be found by trying.
         self._limits.charge_registration(caller)
         wanted = (settings.invitation_code or "").encode()

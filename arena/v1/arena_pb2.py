@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x61rena/v1/arena.proto\x12\x08\x61rena.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"j\n\x05\x41rena\x12\n\n\x02id\x18\x01 \x01(\t\x12\x16\n\x0eserver_version\x18\x02 \x01(\t\x12,\n\x0cregistration\x18\x03 \x01(\x0e\x32\x16.arena.v1.Registration\x12\x0f\n\x07private\x18\x04 \x01(\x08\"\x11\n\x0fGetArenaRequest\"X\n\x10GetArenaResponse\x12\x1e\n\x05\x61rena\x18\x01 \x01(\x0b\x32\x0f.arena.v1.Arena\x12\x12\n\ncaller_bot\x18\x02 \x01(\t\x12\x10\n\x08problems\x18\x03 \x03(\t\"\x16\n\x14GetThroughputRequest\"D\n\x15GetThroughputResponse\x12+\n\x07samples\x18\x01 \x03(\x0b\x32\x1a.arena.v1.ThroughputSample\"\xdb\x01\n\x10ThroughputSample\x12,\n\x08\x65nd_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x64uration_ms\x18\x02 \x01(\r\x12\r\n\x05games\x18\x03 \x01(\r\x12\r\n\x05moves\x18\x04 \x01(\r\x12\x10\n\x08\x66orfeits\x18\x05 \x01(\r\x12\x15\n\rgames_running\x18\x06 \x01(\r\x12\x15\n\rgames_pending\x18\x07 \x01(\r\x12\x16\n\x0e\x62ots_connected\x18\x08 \x01(\r\x12\x0e\n\x06lag_ms\x18\t \x01(\x01\"\x19\n\x17RotateAdminTokenRequest\")\n\x18RotateAdminTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"\x0f\n\rBackupRequest\"\x1e\n\x0e\x42\x61\x63kupResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\x1e\n\x0eRestoreRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"V\n\x0fRestoreResponse\x12\x0c\n\x04\x62ots\x18\x01 \x01(\r\x12\x13\n\x0btournaments\x18\x02 \x01(\r\x12\r\n\x05games\x18\x03 \x01(\r\x12\x11\n\tschedules\x18\x04 \x01(\r*y\n\x0cRegistration\x12\x1c\n\x18REGISTRATION_UNSPECIFIED\x10\x00\x12\x15\n\x11REGISTRATION_OPEN\x10\x01\x12\x1b\n\x17REGISTRATION_INVITATION\x10\x02\x12\x17\n\x13REGISTRATION_CLOSED\x10\x03\x32\x8e\x03\n\x0c\x41renaService\x12\x46\n\x08GetArena\x12\x19.arena.v1.GetArenaRequest\x1a\x1a.arena.v1.GetArenaResponse\"\x03\x90\x02\x01\x12U\n\rGetThroughput\x12\x1e.arena.v1.GetThroughputRequest\x1a\x1f.arena.v1.GetThroughputResponse\"\x03\x90\x02\x01\x12Y\n\x10RotateAdminToken\x12!.arena.v1.RotateAdminTokenRequest\x1a\".arena.v1.RotateAdminTokenResponse\x12\x42\n\x06\x42\x61\x63kup\x12\x17.arena.v1.BackupRequest\x1a\x18.arena.v1.BackupResponse\"\x03\x90\x02\x01\x30\x01\x12@\n\x07Restore\x12\x18.arena.v1.RestoreRequest\x1a\x19.arena.v1.RestoreResponse(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x61rena/v1/arena.proto\x12\x08\x61rena.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x81\x01\n\x05\x41rena\x12\n\n\x02id\x18\x01 \x01(\t\x12\x16\n\x0eserver_version\x18\x02 \x01(\t\x12,\n\x0cregistration\x18\x03 \x01(\x0e\x32\x16.arena.v1.Registration\x12\x0f\n\x07private\x18\x04 \x01(\x08\x12\x15\n\rmax_upload_mb\x18\x05 \x01(\r\"\x11\n\x0fGetArenaRequest\"X\n\x10GetArenaResponse\x12\x1e\n\x05\x61rena\x18\x01 \x01(\x0b\x32\x0f.arena.v1.Arena\x12\x12\n\ncaller_bot\x18\x02 \x01(\t\x12\x10\n\x08problems\x18\x03 \x03(\t\"\x16\n\x14GetThroughputRequest\"D\n\x15GetThroughputResponse\x12+\n\x07samples\x18\x01 \x03(\x0b\x32\x1a.arena.v1.ThroughputSample\"\xdb\x01\n\x10ThroughputSample\x12,\n\x08\x65nd_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x64uration_ms\x18\x02 \x01(\r\x12\r\n\x05games\x18\x03 \x01(\r\x12\r\n\x05moves\x18\x04 \x01(\r\x12\x10\n\x08\x66orfeits\x18\x05 \x01(\r\x12\x15\n\rgames_running\x18\x06 \x01(\r\x12\x15\n\rgames_pending\x18\x07 \x01(\r\x12\x16\n\x0e\x62ots_connected\x18\x08 \x01(\r\x12\x0e\n\x06lag_ms\x18\t \x01(\x01\"\x19\n\x17RotateAdminTokenRequest\")\n\x18RotateAdminTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"\x0f\n\rBackupRequest\"\x1e\n\x0e\x42\x61\x63kupResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\x1e\n\x0eRestoreRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"V\n\x0fRestoreResponse\x12\x0c\n\x04\x62ots\x18\x01 \x01(\r\x12\x13\n\x0btournaments\x18\x02 \x01(\r\x12\r\n\x05games\x18\x03 \x01(\r\x12\x11\n\tschedules\x18\x04 \x01(\r*y\n\x0cRegistration\x12\x1c\n\x18REGISTRATION_UNSPECIFIED\x10\x00\x12\x15\n\x11REGISTRATION_OPEN\x10\x01\x12\x1b\n\x17REGISTRATION_INVITATION\x10\x02\x12\x17\n\x13REGISTRATION_CLOSED\x10\x03\x32\x8e\x03\n\x0c\x41renaService\x12\x46\n\x08GetArena\x12\x19.arena.v1.GetArenaRequest\x1a\x1a.arena.v1.GetArenaResponse\"\x03\x90\x02\x01\x12U\n\rGetThroughput\x12\x1e.arena.v1.GetThroughputRequest\x1a\x1f.arena.v1.GetThroughputResponse\"\x03\x90\x02\x01\x12Y\n\x10RotateAdminToken\x12!.arena.v1.RotateAdminTokenRequest\x1a\".arena.v1.RotateAdminTokenResponse\x12\x42\n\x06\x42\x61\x63kup\x12\x17.arena.v1.BackupRequest\x1a\x18.arena.v1.BackupResponse\"\x03\x90\x02\x01\x30\x01\x12@\n\x07Restore\x12\x18.arena.v1.RestoreRequest\x1a\x19.arena.v1.RestoreResponse(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,32 +38,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ARENASERVICE'].methods_by_name['GetThroughput']._serialized_options = b'\220\002\001'
   _globals['_ARENASERVICE'].methods_by_name['Backup']._loaded_options = None
   _globals['_ARENASERVICE'].methods_by_name['Backup']._serialized_options = b'\220\002\001'
-  _globals['_REGISTRATION']._serialized_start=839
-  _globals['_REGISTRATION']._serialized_end=960
-  _globals['_ARENA']._serialized_start=67
-  _globals['_ARENA']._serialized_end=173
-  _globals['_GETARENAREQUEST']._serialized_start=175
-  _globals['_GETARENAREQUEST']._serialized_end=192
-  _globals['_GETARENARESPONSE']._serialized_start=194
-  _globals['_GETARENARESPONSE']._serialized_end=282
-  _globals['_GETTHROUGHPUTREQUEST']._serialized_start=284
-  _globals['_GETTHROUGHPUTREQUEST']._serialized_end=306
-  _globals['_GETTHROUGHPUTRESPONSE']._serialized_start=308
-  _globals['_GETTHROUGHPUTRESPONSE']._serialized_end=376
-  _globals['_THROUGHPUTSAMPLE']._serialized_start=379
-  _globals['_THROUGHPUTSAMPLE']._serialized_end=598
-  _globals['_ROTATEADMINTOKENREQUEST']._serialized_start=600
-  _globals['_ROTATEADMINTOKENREQUEST']._serialized_end=625
-  _globals['_ROTATEADMINTOKENRESPONSE']._serialized_start=627
-  _globals['_ROTATEADMINTOKENRESPONSE']._serialized_end=668
-  _globals['_BACKUPREQUEST']._serialized_start=670
-  _globals['_BACKUPREQUEST']._serialized_end=685
-  _globals['_BACKUPRESPONSE']._serialized_start=687
-  _globals['_BACKUPRESPONSE']._serialized_end=717
-  _globals['_RESTOREREQUEST']._serialized_start=719
-  _globals['_RESTOREREQUEST']._serialized_end=749
-  _globals['_RESTORERESPONSE']._serialized_start=751
-  _globals['_RESTORERESPONSE']._serialized_end=837
-  _globals['_ARENASERVICE']._serialized_start=963
-  _globals['_ARENASERVICE']._serialized_end=1361
+  _globals['_REGISTRATION']._serialized_start=863
+  _globals['_REGISTRATION']._serialized_end=984
+  _globals['_ARENA']._serialized_start=68
+  _globals['_ARENA']._serialized_end=197
+  _globals['_GETARENAREQUEST']._serialized_start=199
+  _globals['_GETARENAREQUEST']._serialized_end=216
+  _globals['_GETARENARESPONSE']._serialized_start=218
+  _globals['_GETARENARESPONSE']._serialized_end=306
+  _globals['_GETTHROUGHPUTREQUEST']._serialized_start=308
+  _globals['_GETTHROUGHPUTREQUEST']._serialized_end=330
+  _globals['_GETTHROUGHPUTRESPONSE']._serialized_start=332
+  _globals['_GETTHROUGHPUTRESPONSE']._serialized_end=400
+  _globals['_THROUGHPUTSAMPLE']._serialized_start=403
+  _globals['_THROUGHPUTSAMPLE']._serialized_end=622
+  _globals['_ROTATEADMINTOKENREQUEST']._serialized_start=624
+  _globals['_ROTATEADMINTOKENREQUEST']._serialized_end=649
+  _globals['_ROTATEADMINTOKENRESPONSE']._serialized_start=651
+  _globals['_ROTATEADMINTOKENRESPONSE']._serialized_end=692
+  _globals['_BACKUPREQUEST']._serialized_start=694
+  _globals['_BACKUPREQUEST']._serialized_end=709
+  _globals['_BACKUPRESPONSE']._serialized_start=711
+  _globals['_BACKUPRESPONSE']._serialized_end=741
+  _globals['_RESTOREREQUEST']._serialized_start=743
+  _globals['_RESTOREREQUEST']._serialized_end=773
+  _globals['_RESTORERESPONSE']._serialized_start=775
+  _globals['_RESTORERESPONSE']._serialized_end=861
+  _globals['_ARENASERVICE']._serialized_start=987
+  _globals['_ARENASERVICE']._serialized_end=1385
 # @@protoc_insertion_point(module_scope)

@@ -50,12 +50,15 @@ class Arena(google.protobuf.message.Message):
     SERVER_VERSION_FIELD_NUMBER: builtins.int
     REGISTRATION_FIELD_NUMBER: builtins.int
     PRIVATE_FIELD_NUMBER: builtins.int
+    MAX_UPLOAD_MB_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Random, made at first start, and carried by backups."""
     server_version: builtins.str
     registration: global___Registration.ValueType
     private: builtins.bool
     """Reading anything else takes a token."""
+    max_upload_mb: builtins.int
+    """The largest upload that Submit takes, in MiB."""
     def __init__(
         self,
         *,
@@ -63,8 +66,9 @@ class Arena(google.protobuf.message.Message):
         server_version: builtins.str = ...,
         registration: global___Registration.ValueType = ...,
         private: builtins.bool = ...,
+        max_upload_mb: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id", "private", b"private", "registration", b"registration", "server_version", b"server_version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "max_upload_mb", b"max_upload_mb", "private", b"private", "registration", b"registration", "server_version", b"server_version"]) -> None: ...
 
 global___Arena = Arena
 

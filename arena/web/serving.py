@@ -11,6 +11,7 @@ import uvicorn
 from arena.client.connection import Connection
 from arena.web.settings import SiteSettings
 from arena.web.site import Site
+from arena.web.visitor import VisitorMiddleware
 
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -39,9 +40,9 @@ def serve(
 
         allow_many_files()
     config = uvicorn.Config(
-        Site(connection, settings).app,
+        VisitorMiddleware(Site(connection, settings).app, settings.trusted_proxies),
         headers=list(_HEADERS.items()),
-        forwarded_allow_ips=settings.trusted_proxies or None,
+        proxy_headers=False,
         server_header=False,
         date_header=False,
         lifespan="off",

@@ -21,8 +21,8 @@ class HttpOptions:
     )
     trusted_proxies: str | None = setting(
         None,
-        "The addresses or networks of the reverse proxies whose X-Forwarded-Proto is believed. "
-        "Default: loopback.",
+        "The addresses or networks of the reverse proxies in front. Their X-Forwarded-For and "
+        "X-Forwarded-Proto are believed.",
         metavar="IP,IP",
     )
 

@@ -18,6 +18,8 @@ from starlette.staticfiles import StaticFiles
 from arena.client.connection import Connection
 from arena.common.errors import Denied, TimedOut, Unauthenticated
 from arena.web import downloads, errors
+from arena.web.api import routes as api
+from arena.web.api.uploads import Uploads
 from arena.web.base_path import BasePath
 from arena.web.cache import Cache
 from arena.web.channel import SharedChannel
@@ -55,7 +57,9 @@ class Site:
         self._pages, self._shared = Cache(3), Cache(1)
         self._privacy, self._tokens = Cache(1), Cache(2)  # apart, so that wrong tokens stop no page
         self._downloads = downloads.Downloads(self._channel)
+        self._uploads = Uploads(self._channel)
         routes = [
+            Route(api.ROUTE, api.HttpApi(self._channel, self._uploads)),
             Route("/healthz", _health),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
             Route("/tournaments/{id}/{file}", self._download(downloads.tournament_file)),

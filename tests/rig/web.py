@@ -26,13 +26,14 @@ class Web:
     The process finds the arena as an organiser's command does, through the data folder.
     """
 
-    def __init__(self, arena: Arena, *flags: str) -> None:
+    def __init__(self, arena: Arena, *flags: str, env: Mapping[str, str] = {}) -> None:
+        self._env = env
         self._command = python("arena", "web", f"--data={arena.data}", "--http-port=0", *flags)
         self.log_file = arena.log_file.with_name("web-log")
 
     def __enter__(self) -> Self:
         with self.log_file.open("ab") as log:
-            env = clean_environment()
+            env = clean_environment() | dict(self._env)
             self.process = spawn(self._command, env=env, stdout=subprocess.PIPE, stderr=log)
         if not (self.process.stdout and b"ready" in (line := self.process.stdout.readline())):
             raise RuntimeError(f"The pages did not start:\n{self.log_file.read_text()}")

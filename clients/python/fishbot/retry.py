@@ -24,13 +24,13 @@ class RetryingChannel:
 
     def __init__(self, target: Target) -> None:
         self.target = target
-        self._dialled = target.channel()
-        self.channel = cast(grpc.Channel, _Forwarding(lambda: self._dialled))
+        self.dialled = target.channel()
+        self.channel = cast(grpc.Channel, _Forwarding(lambda: self.dialled))
         """The channel for stubs, whose calls go to the server that was dialled last."""
 
     def close(self) -> None:
         """Close the channel to the server that was dialled last."""
-        self._dialled.close()
+        self.dialled.close()
 
     def call_with_retry(self, attempt: Callable[[], R], repeatable: bool) -> R:
         """Return what `attempt` returns, trying again while that may help. Raises RpcError.
@@ -54,7 +54,7 @@ class RetryingChannel:
             if away:
                 # Other threads may be using the old channel. It closes when they let go of it.
                 self.target = active_first(self.target)
-                self._dialled = self.target.channel()
+                self.dialled = self.target.channel()
 
 
 def is_unreached(error: Any) -> bool:

@@ -1,0 +1,1 @@
+"""The HTTP API under /api: the unary calls of the protos, and uploads."""
