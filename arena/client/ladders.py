@@ -36,10 +36,14 @@ def version_summaries(
     return [summary for page in pages for summary in page.summaries]
 
 
+def conclusion_name(comparison: pb.Comparison) -> str:
+    """Return "stronger", "weaker", "level" or "undecided"."""
+    return pb.Conclusion.Name(comparison.conclusion).removeprefix("CONCLUSION_").lower()
+
+
 def summary_json(summary: pb.VersionSummary) -> dict[str, Any]:
     """Return a version's rating, place and comparison as JSON values, null where it has none."""
-    conclusion = pb.Conclusion.Name(summary.comparison.conclusion).removeprefix("CONCLUSION_")
-    comparison = flat_json(summary.comparison) | {"conclusion": conclusion.lower()}
+    comparison = flat_json(summary.comparison) | {"conclusion": conclusion_name(summary.comparison)}
     return {
         "players": summary.players,
         "rating": flat_json(summary.rating) if summary.HasField("rating") else None,

@@ -8,6 +8,7 @@ from typing import Any
 from google.protobuf.timestamp_pb2 import Timestamp
 from markupsafe import Markup, escape
 
+from arena.client.ladders import conclusion_name
 from arena.client.messages import iso_time
 from arena.client.tournaments import group_name, state_name
 from arena.common.records import forfeit_name
@@ -69,7 +70,9 @@ def spec_summary(tournament: Tournament) -> str:
 
 def outcome(game: Game) -> str:
     """Return a finished game's result in words, such as "ada wins by 3 fish"."""
-    seats = zip(game.bots, game.results, strict=True)
+    has_twins = len(set(game.bots)) < len(game.bots)
+    names = map("@".join, zip(game.bots, game.versions, strict=True)) if has_twins else game.bots
+    seats = zip(names, game.results, strict=True)
     best = [bot for bot, result in seats if result.rank == 1 and not forfeit_name(result)]
     if len(best) != 1:
         return f"{' and '.join(best)} draw" if best else "Nobody came"
@@ -106,6 +109,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
             points,
             forfeit,
         ),
-        *(duration, rough_duration, group_name),
+        *(duration, rough_duration, conclusion_name, group_name),
     )
 }

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 # Any other parameter is dropped, so that it cannot make a new page of an old one.
 PARAMETERS = (
-    *("players", "version", "tournament", "bot", "opponent", "ply"),
+    *("players", "version", "tournament", "bot", "opponent", "ply", "ladder"),
     *("page", "columns", "versions", "groups", "round", "tables", "from", "live"),
 )
 

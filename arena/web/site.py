@@ -24,7 +24,7 @@ from arena.web.base_path import BasePath
 from arena.web.cache import Cache
 from arena.web.channel import SharedChannel
 from arena.web.page import PARAMETERS, Page, PageContext, Redirect
-from arena.web.pages import bots, games, ratings, replay, throughput, tournaments
+from arena.web.pages import bots, games, ladder, ratings, replay, throughput, tournaments
 from arena.web.rendering import Rendered, Templates
 from arena.web.reviews import Reviews
 from arena.web.settings import SiteSettings
@@ -37,6 +37,7 @@ _PAGES: dict[str, tuple[PageBuilder, float]] = {
     "/": (ratings.ratings, 1),
     "/bots": (bots.bots, 1),
     "/bots/{id}": (bots.bot, 1),
+    "/ladder": (ladder.ladder, 1),
     "/tournaments": (tournaments.tournaments, 1),
     "/tournaments/{id}": (tournaments.tournament, 1),
     "/games": (games.games, 0.7),

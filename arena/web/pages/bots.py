@@ -5,16 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena.client.bots import get_bot
+from arena.client.ladders import version_summaries
 from arena.common.errors import NotFound
 from arena.common.records import forfeit_name
 from arena.common.text import duration
 from arena.v1 import ratings_pb2 as pb
 from arena.v1.game_pb2 import ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
+from arena.v1.ladder_pb2 import VersionSummary
 from arena.web.charts import Chart, Scale
 from arena.web.page import Page, PageContext
 
 _RECENT = 100  # games that move times and forfeits are taken from
+_CHARTED = 30  # the latest versions
 _BOUNDS_MS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
 
 
@@ -44,7 +47,9 @@ def bot(context: PageContext) -> Page:
     recent = ListGamesRequest(bot=bot.name, page_size=_RECENT, with_replays=True)
     games = client.call(client.games.ListGames, recent).games
     running = ListRunningGamesRequest(bot=bot.name, page_size=1)
-    players = context.number("players") or (len(games[0].bots) if games else 2)
+    played = next((len(game.bots) for game in games if not game.unrated), 0)
+    summaries = version_summaries(client, bot.name, asked := context.number("players") or played)
+    players = summaries[0].players if summaries else asked or 2
     values = {
         "bot": bot,
         "players": players,
@@ -58,7 +63,23 @@ def bot(context: PageContext) -> Page:
             if name == bot.name and forfeit_name(result)
         ],
     }
-    return Page("bot", values | _rated(context, bot.name, players), 3)
+    return Page(
+        "bot", values | _rated(context, bot.name, players) | _versions(context, summaries), 3
+    )
+
+
+def _versions(context: PageContext, summaries: Sequence[VersionSummary]) -> dict[str, object]:
+    """Return the summary of the version that is shown, and the list and chart of all versions."""
+    asked = context.query.get("version")
+    shown = (s for s in summaries if (s.current if asked is None else s.version == asked))
+    ratings = [each.rating for each in summaries if each.rating.games][:_CHARTED][::-1]
+    scale = Scale.over((r.elo + side * r.error for r in ratings for side in (-1, 1)), 100)
+    chart = Chart.of([list(enumerate(r.elo for r in ratings))], (-0.5, len(ratings) - 0.5), scale)
+    return {
+        "summary": next(shown, None),
+        "versions": context.slice(summaries, 8, "versions"),
+        "across": {"chart": chart, "ratings": ratings} if len(ratings) > 1 else None,
+    }
 
 
 def _rated(context: PageContext, bot: str, players: int) -> dict[str, object]:
@@ -72,9 +93,6 @@ def _rated(context: PageContext, bot: str, players: int) -> dict[str, object]:
         return {"rating": None}
     if not found.rating.games:
         return {"rating": None}
-    every = pb.ListRatingsRequest(bot=bot, players=players, all_versions=True)
-    versions = [r for page in client.pages(client.ratings.ListRatings, every) for r in page.ratings]
-    versions.sort(key=lambda rating: -rating.update_time.seconds)
     met = pb.ListRecordsRequest(bot=bot, players=players, version=found.rating.version)
     records = [r for page in client.pages(client.ratings.ListRecords, met) for r in page.records]
     records.sort(key=lambda record: -(record.wins + record.draws + record.losses))
@@ -83,7 +101,6 @@ def _rated(context: PageContext, bot: str, players: int) -> dict[str, object]:
     return {
         "rating": found.rating,
         "history": Chart.of([line], (0, line[-1][0]), scale),
-        "versions": context.slice(versions, 8, "versions"),
         "records": context.slice(records, 10),
         "totals": [sum(getattr(r, key) for r in records) for key in ("wins", "draws", "losses")],
     }

@@ -13,14 +13,16 @@ _SEARCHED = 15  # of the arena's pages, for one of ours
 
 
 def games(context: PageContext) -> Page:
-    """Return the running and finished games, narrowed by tournament, bot and opponent."""
+    """Return the running and finished games, narrowed by tournament or ladder, bot and opponent."""
     client, query = context.client, context.query
     tournament, bot, opponent = (query.get(key, "") for key in ("tournament", "bot", "opponent"))
+    ladder = bool(context.number("ladder"))
     if opponent:
         opponent = get_bot(client, opponent).name
     request = ListGamesRequest(
         tournament_id=tournament,
         bot=bot,
+        ladder=ladder,
         page_size=200 if opponent else _ROWS,
         page_token=query.get("from", ""),
     )
@@ -32,6 +34,7 @@ def games(context: PageContext) -> Page:
     playing = ListRunningGamesRequest(
         tournament_id=tournament,
         bot=bot,
+        ladder=ladder,
         with_replays=True,
         page_size=_BOARDS,
         page_token=query.get("live", ""),
@@ -42,6 +45,7 @@ def games(context: PageContext) -> Page:
         "tournament": tournament,
         "bot": bot.lower(),
         "opponent": opponent,
+        "ladder": ladder,
         "finished": context.token_slice(found, page.next_page_token),
         "running": context.token_slice(boards, running.next_page_token, "live"),
         "playing": running.total_size,
