@@ -15,6 +15,7 @@ from arena.client.calls import Client
 from arena.client.games import seat_rows
 from arena.client.messages import flat_json
 from arena.client.tournaments import cross_table_rows, group_name
+from arena.common.entrant_names import bot_of
 from arena.common.errors import WrongState
 from arena.common.records import forfeit_name, record_of
 from arena.common.text import escape_controls
@@ -136,7 +137,8 @@ def _full(tournament: Tournament, games: Iterable[Game]) -> Iterator[JsonObject]
             yield _tagged_json("walkover" if game.walkover else "trimmed", game)
         else:
             forfeits = [forfeit_name(result) for result in game.results]
-            yield record.to_json(record_of(game)) | {"number": game.number, "forfeits": forfeits}
+            line = record.to_json(record_of(game)) | {"number": game.number, "forfeits": forfeits}
+            yield line | ({"entrants": list(game.entrants)} if game.entrants else {})
     yield {"kind": "standings", **outcome}
 
 
@@ -153,8 +155,8 @@ def _standing_rows(client: Client, tournament: Tournament) -> Iterator[dict[str,
     }
     for standing in tournament.standings:
         yield flat_json(standing) | {
-            "author": bots[standing.bot].author,
-            "title": bots[standing.bot].title,
+            "author": bots[bot_of(standing.bot)].author,
+            "title": bots[bot_of(standing.bot)].title,
             "group": group_of.get(standing.bot),
             "withdrawn": "yes" if standing.bot in tournament.withdrawn_bots else "no",
         }

@@ -8,7 +8,7 @@ Throughout, a `queue` is the `PendingGames` of one running tournament.
 """
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import count, takewhile
 
@@ -86,13 +86,13 @@ class Dispatcher:
             for queue in self._queues_of[bot]:
                 self._note_room(queue, bot)
 
-    def wake_among(self, bots: Container[str]) -> None:
-        """Wake every entrant that is in `bots`, those of the tournament next in turn first.
+    def wake_among(self, is_meant: Callable[[str], bool]) -> None:
+        """Wake every entrant that `is_meant`, those of the tournament next in turn first.
 
         This is for bots that share something which has come free, such as a runner's cores.
         """
         queues = sorted(self._turns, key=self._turns.__getitem__)
-        self.wake(dict.fromkeys(bot for queue in queues for bot in queue.bots if bot in bots))
+        self.wake(dict.fromkeys(bot for queue in queues for bot in queue.bots if is_meant(bot)))
 
     def release(self, pairing: Pairing) -> None:
         """Record that a game is over, and wake the bots that can play because of that."""

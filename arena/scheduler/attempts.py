@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from arena.common.entrant_names import entrants_of
 from arena.competition.pending_games import DEFERRED, HELD, PENDING, PendingGames
 from arena.v1.games_pb2 import Game
 from arena.v1.tournaments_pb2 import HeldGame
@@ -54,8 +55,9 @@ class Attempts:
             self._put_back(number)
             return
         self._pending.mark(number, HELD)
-        self.newly_held[number] = HeldGame(number=game.number, bots=game.bots, reason=runner_fault)
-        fields = {"tournament": game.tournament_id, "bots": list(game.bots), "why": runner_fault}
+        bots = entrants_of(game)
+        self.newly_held[number] = HeldGame(number=game.number, bots=bots, reason=runner_fault)
+        fields = {"tournament": game.tournament_id, "bots": bots, "why": runner_fault}
         log.warning("A game is held for the organiser", extra=fields)
 
     def follow(self, stored: Iterable[HeldGame]) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from weakref import WeakValueDictionary
 
+from arena.common.entrant_names import bot_of
 from arena.common.profiles import is_house
 from arena.competition.dispatch import Dispatcher, Pairing
 from arena.referee.clock import Clock
@@ -171,7 +172,8 @@ class Scheduler:
 
     def cores_changed(self) -> None:
         """Look again at the hosted bots, since the runners may have room for them."""
-        self._dispatcher.wake_among(self._players.versions.submissions)
+        submissions = self._players.versions.submissions
+        self._dispatcher.wake_among(lambda entrant: bot_of(entrant) in submissions)
         self._wake()
 
     async def _follow(self, id: str, stored: Tournament | None) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from arena.common.entrant_names import bot_of, version_of
 from arena.common.profiles import is_house
 from arena.referee.seat import Seat
 from arena.referee.session import Session
@@ -11,7 +12,10 @@ from arena.v1.tournaments_pb2 import Tournament
 
 
 class StageEntrants:
-    """A tournament's entrants. Each is pinned to the version that plays its first game."""
+    """A tournament's entrants, which the methods here take by name, as `bot`.
+
+    Each is pinned to the version in its name, or else to the version that plays its first game.
+    """
 
     def __init__(
         self,
@@ -31,12 +35,12 @@ class StageEntrants:
     def submission(self, bot: str) -> Submission | None:
         """Return the submission that plays for the bot, or None if the bot plays from outside."""
         versions = self._players.versions
-        if bot not in versions.submissions:
+        if (name := bot_of(bot)) not in versions.submissions:
             return None
         if bot not in self._entries:
-            pin = self._pinned.get(bot)
+            pin = version_of(bot) or self._pinned.get(bot)
             self._entries[bot] = (
-                versions.entry(bot, self._tournament) if pin is None else versions.find(bot, pin)
+                versions.entry(bot, self._tournament) if pin is None else versions.find(name, pin)
             )
         return self._entries[bot]
 
@@ -77,6 +81,8 @@ class StageEntrants:
                 lacking = "" if pool.cores else pool.why_not(submission)
                 return f"Waiting for the trial of {{}}. {lacking}".strip()
             return f"Waiting for a runner to play {{}}. {pool.why_not(submission)}"
+        if version_of(bot):
+            return "The code of {} has been deleted."
         if is_house(bot):
             return "Waiting for the arena to start {}."
         if self._tournament.hosted_only:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
+from arena.common.entrant_names import bot_of, entrants_of, version_of
 from arena.common.profiles import is_house
 from arena.competition.dispatch import Pairing
 from arena.competition.pending_games import PendingGames
@@ -42,6 +43,10 @@ class StageRun:
         self.attempts = Attempts(self.pending, saved.attempts, tournament.held_games)
         self.playing = [bot for bot, tables in zip(bots, tables_of, strict=True) if tables]
         """The entrants that have a table in this stage."""
+        self.by_bot: dict[str, list[str]] = {}
+        """The entrants of each registered bot, which can be the bot and versions of it."""
+        for entrant in bots:
+            self.by_bot.setdefault(bot_of(entrant), []).append(entrant)
         self.live: dict[int, LiveGame] = {}
         self.last_fault = ""
         """How a runner failed the latest game to end, if one did."""
@@ -74,7 +79,7 @@ class StageRun:
         return [bot for bot in away if bot not in self._withdrawn]
 
     def needs(self, bot: str) -> bool:
-        """Return whether owners' matches must leave this entrant to this tournament.
+        """Return whether owners' matches must leave this bot to this tournament.
 
         House bots never hold a match up.
         """
@@ -99,7 +104,8 @@ class StageRun:
             number=self.pending.stage.first_game + pairing.number,
             unrated=self.tournament.unrated,
             board_number=pairing.board,
-            bots=pairing.bots,
+            bots=map(bot_of, pairing.bots),
+            entrants=pairing.bots if any(map(version_of, pairing.bots)) else (),
             time_control=self.tournament.time_control,
         )
 
@@ -125,15 +131,15 @@ class StageRun:
         else:
             # A bot that has not seen its board has no reason to want another game, and one that
             # was withdrawn during the game will not play it again.
-            suspect = live.board and self._withdrawn.isdisjoint(live.game.bots)
+            suspect = live.board and self._withdrawn.isdisjoint(entrants_of(live.game))
             self.attempts.fail(number, live.game, self.last_fault if suspect else "")
 
     def bot_changed(self, bot: str) -> None:
-        """Look again at how an entrant can play, after a change in its streams or submissions.
+        """Look again at how a bot can play, after a change in its streams or submissions.
 
         A bot that has come may have games to play, so nobody is a no-show until those are over.
         """
-        if self.entrants.refresh(bot):
+        if sum(map(self.entrants.refresh, self.by_bot[bot])):
             self.pending.no_shows = set(self._withdrawn)
 
     def review(self, now: float) -> float:

@@ -8,6 +8,7 @@ end of an absent bot's patience.
 from collections import defaultdict
 from collections.abc import Iterable
 
+from arena.common.entrant_names import bot_of
 from arena.competition.dispatch import Dispatcher
 from arena.competition.pending_games import PendingGames
 from arena.scheduler.stage_run import StageRun
@@ -34,19 +35,20 @@ class StageRuns:
         """Return a copy of the stages, which another thread may walk through."""
         return list(self.by_id.values())
 
-    def needed_by(self, bot: str) -> str:
-        """Return the id of an organiser's tournament that needs the bot, or an empty string."""
-        return next(iter(runs)).tournament.id if (runs := self._needing.get(bot)) else ""
+    def needed_by(self, entrant: str) -> str:
+        """Return the id of an organiser's tournament that needs the entrant's bot, if any."""
+        runs = self._needing.get(bot_of(entrant))
+        return next(iter(runs)).tournament.id if runs else ""
 
     def can_use(self, bot: str) -> bool:
         """Return whether the bot has a table in a tournament or match that is able to play."""
         unblocked = (run for run in self._entering.get(bot, ()) if run.pending in self.unblocked)
-        return any(run.pending.has_table(bot) for run in unblocked)
+        return any(run.pending.has_table(each) for run in unblocked for each in run.by_bot[bot])
 
     def add(self, run: StageRun) -> None:
         """Start dispatching a stage."""
         self.by_id[run.tournament.id], run.progress_time = run, self.now
-        for bot in run.pending.bots:
+        for bot in run.by_bot:
             self._entering[bot][run] = None
         self._note_needs(run, running=True)
         self._unblock([run])
@@ -54,7 +56,7 @@ class StageRuns:
     def remove(self, run: StageRun) -> None:
         """Stop dispatching a stage, and forget it."""
         del self.by_id[run.tournament.id], self._review_at[run]
-        for bot in run.pending.bots:
+        for bot in run.by_bot:
             del self._entering[bot][run]
         self._block(run)
         self._note_needs(run, running=False)
@@ -108,7 +110,7 @@ class StageRuns:
 
     def _note_needs(self, run: StageRun, running: bool) -> None:
         """Note which bots the stage needs, and look again at the matches that this affects."""
-        for bot in run.pending.bots:
+        for bot in run.by_bot:
             needing = self._needing[bot]
             was_needed = bool(needing)
             if running and run.needs(bot):

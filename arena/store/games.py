@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 
+from arena.common.entrant_names import entrants_of
 from arena.common.errors import NotFound
 from arena.competition.stage import Stage
 from arena.store import keys
@@ -264,7 +265,7 @@ def _listings(game: Game) -> list[str]:
 
 def _pins(game: Game) -> list[tuple[str, str]]:
     """Return each entrant that came to the game, with the version that it played."""
-    seats = zip(game.bots, game.versions, game.results, strict=True)
+    seats = zip(entrants_of(game), game.versions, game.results, strict=True)
     return [(bot, version) for bot, version, result in seats if result.ending != ENDING_NO_SHOW]
 
 

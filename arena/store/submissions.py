@@ -82,8 +82,11 @@ async def read_archive(db: Database, digest: str) -> AsyncIterator[bytes]:
 
 async def pinned_in(db: Database, bot: str, version: str, ids: Sequence[int]) -> list[int]:
     """Return the ids, out of `ids`, of the tournaments in which the bot played as this version."""
-    pins = await db.read_all([("HGET", keys.tournament_versions(str(id)), bot) for id in ids])
-    return [id for id, pin in zip(ids, pins, strict=True) if pin == version.encode()]
+    entrants = bot, f"{bot}@{version}"
+    pins = await db.read_all(
+        [("HMGET", keys.tournament_versions(str(id)), *entrants) for id in ids]
+    )
+    return [id for id, found in zip(ids, pins, strict=True) if version.encode() in found]
 
 
 def _field(submission: Submission) -> str:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Protocol
 
+from arena.common.entrant_names import bot_of
 from arena.common.errors import Invalid, NotFound, OverLimit, WrongState
 from arena.competition.elo import START
 from arena.tournament.formats import setup_of
@@ -25,6 +26,12 @@ class RegisteredBots(Protocol):
         """Return whether that bot may enter tournaments."""
 
 
+def named(tournament: Tournament) -> list[str]:
+    """Return the entrants that the spec names, in `bots` or in the options of its format."""
+    first = {setup_of(tournament).first_entrant()} - {"", *tournament.bots}
+    return [*tournament.bots, *first]
+
+
 def check_named(tournament: Tournament, registry: RegisteredBots) -> None:
     """Raise an ArenaError if the entrants that the spec names could never play."""
     bots = list(tournament.bots)
@@ -32,7 +39,7 @@ def check_named(tournament: Tournament, registry: RegisteredBots) -> None:
         raise Invalid("Name the entrants either by --bots or by --tag, not both.")
     if repeated := [name for name, times in Counter(bots).items() if times > 1]:
         raise Invalid(f"Each bot can enter only once. Repeated: {', '.join(repeated)}.")
-    bots += {setup_of(tournament).first_entrant()} - {"", *bots}
+    bots = [bot_of(entrant) for entrant in named(tournament)]
     if unknown := [name for name in bots if name not in registry.bots]:
         raise NotFound(f"Not registered: {', '.join(unknown)}. See `arena bot list`.")
     for name in bots:
@@ -52,7 +59,7 @@ def choose(
     """Return the entrants as things stand now. A bot that the format names comes first."""
     able = [registry.bots[name] for name in sorted(registry.bots) if registry.can_enter(name)]
     if tournament.bots:
-        bots = [name for name in tournament.bots if registry.can_enter(name)]
+        bots = [name for name in tournament.bots if registry.can_enter(bot_of(name))]
         who = " Some of those named can no longer play."
     elif tournament.tag:
         bots = [bot.name for bot in able if tournament.tag in bot.tags]
@@ -69,7 +76,7 @@ def choose(
             "in the last week."
         )
     if first := setup_of(tournament).first_entrant():
-        if not registry.can_enter(first):
+        if not registry.can_enter(bot_of(first)):
             raise WrongState(f"{first} can no longer play.")
         bots = [first, *(name for name in bots if name != first)]
     _check_enough(tournament, len(bots), who)
@@ -80,7 +87,10 @@ def seeded(bots: Collection[str], ratings: Mapping[str, float], salt: str) -> li
     """Return the bots, strongest first. A lot decides between equal ratings, never the name."""
     return sorted(
         bots,
-        key=lambda b: (-ratings.get(b, START), hashlib.sha256(f"{salt} {b}".encode()).digest()),
+        key=lambda b: (
+            -ratings.get(bot_of(b), START),
+            hashlib.sha256(f"{salt} {b}".encode()).digest(),
+        ),
     )
 
 

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+from arena.common.entrant_names import checked_entrant
 from arena.common.errors import Invalid
-from arena.common.text import checked_name
 from arena.competition.formats import Format
 from arena.competition.formats.bracket import Bracket
 from arena.competition.formats.gauntlet import Gauntlet
@@ -55,7 +55,7 @@ class _RoundRobinSetup(FormatSetup):
 
 class _GauntletSetup(FormatSetup):
     def copy_options(self, spec: Tournament) -> None:
-        spec.gauntlet.bot = checked_name(self.tournament.gauntlet.bot)
+        spec.gauntlet.bot = checked_entrant(self.tournament.gauntlet.bot)
 
     def build(self) -> Format:
         return Gauntlet(*self._size())

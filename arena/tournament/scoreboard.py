@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from arena.common.entrant_names import entrants_of
 from arena.competition.forecast import planned_games
 from arena.competition.formats import KnockoutMatch, StageResults
 from arena.competition.standings import Standing, count, points
@@ -29,7 +30,7 @@ class Scoreboard:
     def add(self, game: Game) -> None:
         """Count a game, and draw up the next stage if that completes one."""
         stage = self.stage_of(game.number)
-        current, seats = self.played[stage], [self._entrant[bot] for bot in game.bots]
+        current, seats = self.played[stage], [self._entrant[e] for e in entrants_of(game)]
         current.done += 1
         count(current.tallies, seats, [result.rank for result in game.results])
         for entrant, version, result in zip(seats, game.versions, game.results, strict=True):

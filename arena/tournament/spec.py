@@ -2,6 +2,7 @@
 
 from google.protobuf.unknown_fields import UnknownFieldSet
 
+from arena.common.entrant_names import checked_entrant, version_of
 from arena.common.errors import Invalid
 from arena.common.text import checked_length, checked_name
 from arena.competition.pairing import SEAT_ORDERS
@@ -18,7 +19,7 @@ def checked_spec(requested: Tournament) -> Tournament:
     """Return only what a caller may choose, with defaults filled in. Raises Invalid."""
     tournament = Tournament(
         title=checked_length(requested.title, "title"),
-        bots=map(checked_name, requested.bots[: MOST_ENTRANTS + 1]),
+        bots=map(checked_entrant, requested.bots[: MOST_ENTRANTS + 1]),
         tag=requested.tag and checked_name(requested.tag, "tag"),
         players=requested.players or 2,
         boards=requested.boards or 5,
@@ -35,6 +36,12 @@ def checked_spec(requested: Tournament) -> Tournament:
         if not (0 < as_of.seconds < 2**37 and 0 <= as_of.nanos < 10**9):
             raise Invalid("versions_as_of is not a time since 1970.")
         tournament.versions_as_of.CopyFrom(as_of)
+    named = [*tournament.bots, requested.gauntlet.bot]
+    if not tournament.unrated and (versions := list(filter(version_of, named))):
+        raise Invalid(
+            f"A version such as {versions[0][:100]} can play only in an unrated tournament. "
+            "Add --unrated, or name the bot alone."
+        )
     if tournament.players not in SEAT_ORDERS:
         raise Invalid(f"A table seats 2, 3 or 4 players, not {tournament.players}.")
     control = tournament.time_control

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from google.protobuf import json_format
 from google.protobuf.message import Message
 
+from arena.common.entrant_names import bot_of, entrants_of, version_of
 from arena.common.errors import ArenaError, Invalid
 from arena.common.records import walkover_results
 from arena.common.text_files import json_values
@@ -94,7 +95,7 @@ class TournamentVerifier:
 
     def add_record(self, line: JsonObject, played: Record) -> None:
         """Count a played game, after checking its forfeits, its seats and its board."""
-        facts = {key: line.get(key) for key in ("number", "bots", "versions")}
+        facts = {key: line.get(key) for key in ("number", "bots", "entrants", "versions")}
         game = _parse(facts, Game())
         forfeits = line.get("forfeits")
         in_plies = {ply.seat: ply.forfeit for ply in played.plies if ply.forfeit}
@@ -146,7 +147,7 @@ class TournamentVerifier:
         if within >= stage.games or game.number in self._seen:
             raise BadRecord(f"game number {game.number} is repeated, or not in the schedule")
         seats = [self.tournament.bots[entrant] for entrant in stage.seats(within)]
-        if list(game.bots) != seats or not len(game.versions) == len(game.results) == len(seats):
+        if not _is_played_by(game, seats):
             raise BadRecord(f"the schedule seats {', '.join(seats)} in game number {game.number}")
         self._seen.add(game.number)
         stages = len(self._scoreboard.played)
@@ -167,6 +168,19 @@ class TournamentVerifier:
         staying = {bot for entrant, bot in enumerate(tournament.bots) if entrant in paired}
         staying.update(bot for match in tournament.matches for bot in match.bots)
         self._scoreboard.withdrawn = [b for b in tournament.withdrawn_bots if b not in staying]
+
+
+def _is_played_by(game: Game, entrants: list[str]) -> bool:
+    """Return whether these entrants have the game's seats, in any version that their names hold."""
+    return (
+        entrants_of(game) == entrants
+        and list(game.bots) == [bot_of(entrant) for entrant in entrants]
+        and len(game.versions) == len(game.results) == len(entrants)
+        and all(
+            version_of(entrant) in ("", version) or result.ending == ENDING_NO_SHOW
+            for entrant, version, result in zip(entrants, game.versions, game.results, strict=True)
+        )
+    )
 
 
 def _opening(tournament: Tournament) -> StageResults:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from arena.common.entrant_names import bot_of
 from arena.common.errors import Denied, OverLimit
 from arena.v1.tournaments_pb2 import Tournament
 
@@ -14,7 +15,7 @@ _MOVE_MS, _BANK_MS, _PATIENCE_MS = 5000, 60_000, 120_000
 def check_allowed(owner: str, requested: Tournament) -> None:
     """Raise Denied unless the request is for an unrated match in which the owner's bot plays."""
     named = [*requested.bots, requested.gauntlet.bot]
-    if not requested.unrated or owner not in map(str.lower, named):
+    if not requested.unrated or owner not in (bot_of(name.lower()) for name in named):
         raise Denied(
             f"This needs the admin token. With its own, {owner} can start only an unrated match "
             "in which it plays: see `arena bot match`."

@@ -3,7 +3,8 @@
 import math
 
 from arena.accounts.registry import Registry
-from arena.common.errors import ArenaError
+from arena.common.entrant_names import bot_of, version_of
+from arena.common.errors import ArenaError, WrongState
 from arena.common.settings import Settings
 from arena.scheduler.players import Players
 from arena.scheduler.scheduler import QUICK_ENTRANTS
@@ -13,6 +14,7 @@ from arena.tournament.formats import setup_of
 from arena.tournament.planning import Conditions, Plan
 from arena.tournament.spec import checked_spec
 from arena.usecases.ratings import Ratings
+from arena.v1.submissions_pb2 import SUBMISSION_STATE_PASSED
 from arena.v1.tournaments_pb2 import Tournament
 
 _START_MS = 35  # in each of 60 plies: a forecast allows a hosted game 2 s to start its bots
@@ -31,6 +33,7 @@ class Planner:
         """Return the request as a checked spec, whose named entrants are all able to play."""
         spec = checked_spec(requested)
         entrants.check_named(spec, self._registry)
+        self._named_versions(spec)
         return spec
 
     async def plan(self, spec: Tournament, most_games: int | None = None) -> Plan:
@@ -38,6 +41,7 @@ class Planner:
         tournament, settings = planning.with_secrets(spec), self._settings
         lobby, versions, size = self._players.lobby, self._players.versions, spec.players
         hosted = {bot for bot in versions.submissions if versions.entry(bot, tournament)}
+        hosted |= self._named_versions(spec)
         bots = entrants.choose(tournament, self._registry, lobby.online, hosted)
         if setup_of(tournament).seeded:
             ratings = {r.bot: r.elo for r in await self._ratings.leaderboard(size)}
@@ -63,3 +67,12 @@ class Planner:
         if isinstance(plan, ArenaError):
             raise plan
         return plan
+
+    def _named_versions(self, spec: Tournament) -> set[str]:
+        """Return the entrants that name a version. Raises an ArenaError if one cannot play."""
+        named = set(filter(version_of, entrants.named(spec)))
+        for entrant in sorted(named):
+            submission = self._players.versions.require(bot_of(entrant), version_of(entrant))
+            if submission.state != SUBMISSION_STATE_PASSED:
+                raise WrongState(f"{entrant} cannot play: it has not passed its trial.")
+        return named

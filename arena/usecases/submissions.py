@@ -78,7 +78,8 @@ class Submissions:
         for tournament in await tournaments.running(db):
             run = self._scheduler.runs.by_id.get(tournament.id)
             entry = run.entrants.submission(bot) if run and bot in tournament.bots else None
-            if int(tournament.id) in played or (entry and entry.version == version):
+            named = f"{bot}@{version}" in tournament.bots
+            if named or int(tournament.id) in played or (entry and entry.version == version):
                 raise WrongState(f"{version} is playing in tournament {tournament.id}.")
         for tournament in await tournaments.get_many(db, played):
             if tournament.hosted_only and not caller.is_admin:

@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager, suppress
 
 from arena.accounts.caller import Caller
 from arena.accounts.limits import CallerLimits
+from arena.common.entrant_names import checked_entrant
 from arena.common.errors import Denied, NotFound, NotReady, WrongState
-from arena.common.text import checked_name
 from arena.scheduler.scheduler import Scheduler
 from arena.store import aggregates, requests, tournaments
 from arena.store.database import Command, Database
@@ -135,7 +135,7 @@ class Tournaments:
 
     async def withdraw(self, id: str, name: str) -> pb.Tournament:
         """Make an entrant a no-show in its remaining and held games, and return the tournament."""
-        bot = checked_name(name)
+        bot = checked_entrant(name)
         async with self._controlling(id) as control:
             if bot not in control.bots:
                 raise NotFound(f"{bot} is not an entrant of tournament {id}.")

@@ -3,6 +3,7 @@
 import logging
 import math
 
+from arena.common.entrant_names import entrants_of
 from arena.common.errors import Invalid, OverLimit, WrongState
 from arena.common.profiles import is_house
 from arena.common.text import checked_length
@@ -93,8 +94,9 @@ class Voids:
             return _later_round(tournament.id)
         if force or tournament.state == TOURNAMENT_STATE_CANCELLED:
             return ""
-        for bot, version, result in zip(game.bots, game.versions, game.results, strict=True):
-            exempt = result.ending == ENDING_NO_SHOW or bot in tournament.withdrawn_bots
+        seats = zip(entrants_of(game), game.bots, game.versions, game.results, strict=True)
+        for entrant, bot, version, result in seats:
+            exempt = result.ending == ENDING_NO_SHOW or entrant in tournament.withdrawn_bots
             ours = is_house(bot) or self._players.versions.find(bot, version)
             if not (exempt or ours or self._players.lobby.able(bot, len(game.bots), version)):
                 return (

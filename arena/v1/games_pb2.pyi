@@ -53,6 +53,7 @@ class Game(google.protobuf.message.Message):
     RUNNER_FIELD_NUMBER: builtins.int
     LADDER_SEED_FIELD_NUMBER: builtins.int
     COMPARED_VERSION_FIELD_NUMBER: builtins.int
+    ENTRANTS_FIELD_NUMBER: builtins.int
     id: builtins.str
     tournament_id: builtins.str
     """Empty for a game of a ladder."""
@@ -91,6 +92,12 @@ class Game(google.protobuf.message.Message):
     def notes(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.str]:
         """What the bots said with their replies, by ply from 0."""
 
+    @property
+    def entrants(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The tournament's entrant in each seat, if one of them is named BOT@VERSION. Otherwise it is
+        empty, and `bots` are the entrants.
+        """
+
     def __init__(
         self,
         *,
@@ -111,9 +118,10 @@ class Game(google.protobuf.message.Message):
         runner: builtins.str = ...,
         ladder_seed: builtins.int | None = ...,
         compared_version: builtins.str = ...,
+        entrants: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_ladder_seed", b"_ladder_seed", "_void_reason", b"_void_reason", "end_time", b"end_time", "ladder_seed", b"ladder_seed", "replay", b"replay", "time_control", b"time_control", "void_reason", b"void_reason"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_ladder_seed", b"_ladder_seed", "_void_reason", b"_void_reason", "board_number", b"board_number", "bots", b"bots", "compared_version", b"compared_version", "end_time", b"end_time", "id", b"id", "ladder_seed", b"ladder_seed", "notes", b"notes", "number", b"number", "replay", b"replay", "results", b"results", "runner", b"runner", "time_control", b"time_control", "tournament_id", b"tournament_id", "unrated", b"unrated", "versions", b"versions", "void_reason", b"void_reason", "walkover", b"walkover"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_ladder_seed", b"_ladder_seed", "_void_reason", b"_void_reason", "board_number", b"board_number", "bots", b"bots", "compared_version", b"compared_version", "end_time", b"end_time", "entrants", b"entrants", "id", b"id", "ladder_seed", b"ladder_seed", "notes", b"notes", "number", b"number", "replay", b"replay", "results", b"results", "runner", b"runner", "time_control", b"time_control", "tournament_id", b"tournament_id", "unrated", b"unrated", "versions", b"versions", "void_reason", b"void_reason", "walkover", b"walkover"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_ladder_seed", b"_ladder_seed"]) -> typing.Literal["ladder_seed"] | None: ...
     @typing.overload

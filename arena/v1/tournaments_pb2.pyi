@@ -139,6 +139,8 @@ class Tournament(google.protobuf.message.Message):
     def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The entrants' names. Empty means the bots with `tag`, or without one, every bot that is
         hosted or was online in the last week, and is neither retired nor a house bot.
+        In an unrated tournament, BOT@VERSION enters a submitted version that has passed its trial.
+        Standings, matches and withdrawals then name the entrant in the same way.
         """
 
     @property

@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 from arena.client.ladders import conclusion_name
 from arena.client.messages import iso_time
 from arena.client.tournaments import group_name, state_name
+from arena.common.entrant_names import bot_of
 from arena.common.records import forfeit_name
 from arena.common.text import duration, escape_controls, rough_duration
 from arena.competition.recent_form import game_points
@@ -109,6 +110,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
             points,
             forfeit,
         ),
-        *(duration, rough_duration, conclusion_name, group_name),
+        *(duration, rough_duration, conclusion_name, group_name, bot_of),
     )
 }

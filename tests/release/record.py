@@ -42,7 +42,7 @@ def fill(arena, folder, stack):
     call("bots", "UpdateBot", bot=about, update_mask="title,author,tags")
     call("bots", "UpdateBot", bot={"name": "revoked", "retired": True}, update_mask="retired")
 
-    tokens["hosted"], _ = host(arena, "hosted", python_bot(folder / "first"))
+    tokens["hosted"], earlier = host(arena, "hosted", python_bot(folder / "first"))
     for code, passes in [
         (python_bot(folder / "second", think=TALKING), True),
         (python_bot(folder / "broken", load="os._exit(3)"), False),
@@ -58,6 +58,7 @@ def fill(arena, folder, stack):
         arena.finish(arena.create(["ada", "bob", "cy", "dee"], players=4, patience_ms=1000))
         arena.finish(arena.create(["ada", "bob", "cy"], gauntlet={"bot": "cy"}, unrated=True))
         arena.finish(arena.create(["ada", "bob", "cy"], bracket={"groups": 1, "playoff": 2}))
+        arena.finish(arena.create(["hosted", f"hosted@{earlier}"], unrated=True))
         arena.finish(arena.create(["ada", "bob", "cy"], swiss={"rounds": 3, "playoff": 2}))
 
         # Neither can come due, whenever the arena is opened.

@@ -9,14 +9,19 @@ from arena.cli.tournament import progress
 from arena.cli.tournament.options import GameOptions, split_names
 from arena.client.connection import Connection
 from arena.client.tournaments import create_tournament
-from arena.common.text import checked_name
+from arena.common.entrant_names import bot_of, checked_entrant
 
 
 @expand
 def match(
     name: BotName,
     against: Annotated[
-        str, typer.Option(metavar="NAMES", help="Other bots' names, with commas between.")
+        str,
+        typer.Option(
+            metavar="NAMES",
+            help="The opponents, with commas between. NAME@VERSION is a submitted version, "
+            "also of your own bot.",
+        ),
     ],
     game_options: GameOptions,
     connection: Connection,
@@ -28,6 +33,6 @@ def match(
     spec = game_options.tournament(
         bots=[name, *split_names(against)], gauntlet={"bot": name}, unrated=True
     )
-    with connection.acting_for(checked_name(name)) as client:
+    with connection.acting_for(bot_of(checked_entrant(name))) as client:
         tournament = create_tournament(client, spec, dry_run)
     progress.report(connection, tournament, wait, json)

@@ -6,6 +6,7 @@ from arena.cli.output import print_list
 from arena.client.connection import Connection
 from arena.client.submissions import download_version
 from arena.client.tournaments import get_tournament
+from arena.common.entrant_names import bot_of
 from arena.common.errors import NotFound
 from arena.common.profiles import SUBMITTED
 
@@ -27,7 +28,8 @@ def download(
             try:
                 if not standing.version.startswith(SUBMITTED):
                     raise NotFound("It has played no game as a submitted version.")
-                download_version(client, standing.bot, standing.version, folder / standing.bot)
+                bot = bot_of(standing.bot)
+                download_version(client, bot, standing.version, folder / standing.bot)
                 rows.append(row | {"folder": str(folder / standing.bot)})
             except NotFound as error:
                 rows.append(row | {"missing": str(error)})

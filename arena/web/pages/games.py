@@ -4,6 +4,7 @@ import random
 from itertools import islice
 
 from arena.client.bots import get_bot
+from arena.common.entrant_names import bot_of
 from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
 from arena.web.board import snapshot
 from arena.web.page import Page, PageContext, Redirect
@@ -15,25 +16,27 @@ _SEARCHED = 15  # of the arena's pages, for one of ours
 def games(context: PageContext) -> Page:
     """Return the running and finished games, narrowed by tournament or ladder, bot and opponent."""
     client, query = context.client, context.query
-    tournament, bot, opponent = (query.get(key, "") for key in ("tournament", "bot", "opponent"))
+    tournament = query.get("tournament", "")
+    bot, opponent = (query.get(key, "").lower() for key in ("bot", "opponent"))
+    wanted = {bot, opponent} - {""}  # each is a bot, or an entrant that names a version
     ladder = bool(context.number("ladder"))
     if opponent:
-        opponent = get_bot(client, opponent).name
+        get_bot(client, bot_of(opponent))  # which refuses an unknown one
     request = ListGamesRequest(
         tournament_id=tournament,
-        bot=bot,
+        bot=bot_of(bot),
         ladder=ladder,
         page_size=200 if opponent else _ROWS,
         page_token=query.get("from", ""),
     )
     found: list[Game] = []
     for page in islice(client.pages(client.games.ListGames, request), _SEARCHED):
-        found += [game for game in page.games if not opponent or opponent in game.bots]
+        found += [game for game in page.games if wanted <= {*game.bots, *game.entrants}]
         if len(found) >= _ROWS:
             break
     playing = ListRunningGamesRequest(
         tournament_id=tournament,
-        bot=bot,
+        bot=bot_of(bot),
         ladder=ladder,
         with_replays=True,
         page_size=_BOARDS,
@@ -43,7 +46,7 @@ def games(context: PageContext) -> Page:
     boards = [(game, snapshot(game)) for game in running.games]
     values = {
         "tournament": tournament,
-        "bot": bot.lower(),
+        "bot": bot,
         "opponent": opponent,
         "ladder": ladder,
         "finished": context.token_slice(found, page.next_page_token),
