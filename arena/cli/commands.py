@@ -8,7 +8,7 @@ from collections.abc import Callable
 import typer
 
 from arena import __version__
-from arena.cli import compare, ladder, play, ratings, schedule, verify
+from arena.cli import compare, ladder, login, play, ratings, schedule, verify
 from arena.cli.bot import check, import_, match, new, profiles, run, submissions, tokens
 from arena.cli.bot import download as bot_download
 from arena.cli.bot import ratings as bot_ratings
@@ -35,6 +35,8 @@ app = _group(
     serve.serve,
     demo.demo,
     doctor.doctor,
+    login.login,
+    login.logout,
     runners.runner,
     runners.runners,
     runners.rotate_runner_token,

@@ -1,14 +1,15 @@
-"""The choice of a server and a token, from flags, the environment and the data folder."""
+"""The choice of a server and a token, from flags, variables, the login and the data folder."""
 
 import hashlib
 import socket
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena.client.calls import Client
-from arena.common.errors import Invalid
+from arena.client.login import Login
+from arena.common.errors import Invalid, Unauthenticated, WrongState
 from arena.common.settings import DEFAULT_DATA, setting
 from arena.system.data_folder import DataFolder, read_secret, write_secret
 from arena.v1.arena_pb2 import GetArenaRequest
@@ -22,14 +23,14 @@ class Connection:
 
     addr: str | None = setting(
         None,
-        "The arena's host:port, or its servers' with commas between. "
-        "Default: the data folder's, else localhost:50051.",
+        "The arena's https:// address or host:port, or its servers' with commas between. "
+        "Default: that of `arena login`, else the data folder's, else localhost:50051.",
         metavar="HOST:PORT",
         show_envvar=True,
     )
     token: str | None = setting(
         None,
-        "The token to act with. Default: a fitting one from the data folder, if any.",
+        "The token to act with. Default: the login's, or a fitting one from the data folder.",
         metavar="TOKEN",
         show_envvar=True,
     )
@@ -39,7 +40,7 @@ class Connection:
     )
     data: Path = setting(
         DEFAULT_DATA,
-        "The data folder, with saved tokens and a local server's address.",
+        "The data folder, with the login, saved tokens and a local server's address.",
         metavar="DIR",
         show_envvar=True,
     )
@@ -52,13 +53,36 @@ class Connection:
     def target(self) -> Target:
         """Return the address to call: --addr, else the data folder's server, else the default.
 
-        Among several servers, this takes a moment to find the active one.
+        Among several servers, this takes a moment to find the active one. The login plays no part,
+        so that it cannot redirect a runner or a web process.
         """
         endpoint = self.folder.endpoint()
         if not self.addr and endpoint and _answers(endpoint.socket):
             return Target(f"unix:{endpoint.socket}")
+        return active_first(self._named_target())
+
+    def login(self) -> Login | None:
+        """Return the remembered login, unless there is none or --addr names another arena."""
+        login = Login.load(self.folder)
+        return login if login and (not self.addr or login.covers(self._named_target())) else None
+
+    def logged_in(self) -> "Connection":
+        """Return these flags, with the address and TLS of the login if that applies."""
+        if not (login := self.login()):
+            return self
+        authority = self.tls_ca or (Path(login.tls_ca) if login.tls_ca else None)
+        return replace(
+            self, addr=self.addr or login.address, tls=self.tls or login.tls, tls_ca=authority
+        )
+
+    def update_login(self, bot: str, token: str | None) -> None:
+        """Note a bot's new token, or the admin's for "", if the login is theirs."""
+        if (login := self.login()) and login.token and login.bot == bot:
+            login.with_token(token).save(self.folder)
+
+    def _named_target(self) -> Target:
         try:
-            return active_first(Target.of(self.addr, self.tls, self.tls_ca))
+            return Target.of(self.addr, self.tls, self.tls_ca)
         except ValueError as error:
             raise Invalid(str(error)) from None
 
@@ -75,8 +99,11 @@ class Connection:
         return target.address == f"unix:{endpoint.socket}" or (here and same_port)
 
     def client(self) -> Client:
-        """Return a client with the given token, or else the admin's if the server is our own."""
-        target = self.target()
+        """Return a client with the given token, else the login's, else our own server's admin's."""
+        target = self.logged_in().target()
+        if not self.token and (login := self.login()) and login.token:
+            _check_login(login, target)
+            return Client(target, login.token)
         own = self.folder.admin_token() if self.is_own(target) else None
         return Client(target, self.token or own)
 
@@ -95,12 +122,13 @@ class Connection:
             return Client(client.target, self.keyring(client).newest())
 
     def acting_for(self, bot: str) -> Client:
-        """Return a client with the given token or the admin's, or else the bot's saved one."""
-        client = self.client()
-        if client.metadata or not bot:
+        """Return a client with a token that may act for the bot, if one is given or saved."""
+        client, login = self.client(), None if self.token else self.login()
+        as_another_bot = login is not None and login.bot not in ("", bot)
+        if not bot or (client.metadata and not as_another_bot):
             return client
         with client:
-            return Client(client.target, self.keyring(client).get(bot))
+            return Client(client.target, self.keyring(client).get(bot) or client.token)
 
     def keyring(self, client: Client) -> "Keyring":
         """Return this user's saved tokens for the arena that the client calls."""
@@ -109,6 +137,13 @@ class Connection:
         hosts = {"local" if each.is_local else each.host for each in client.target.servers}
         names = (hashlib.sha256(f"{h} {arena.id}".encode()).hexdigest()[:16] for h in sorted(hosts))
         return Keyring([self.folder.path / "tokens" / name for name in names])
+
+
+class OwnConnection(Connection):
+    """A connection to the data folder's own arena, whatever arena its user has logged in to."""
+
+    def login(self) -> None:
+        """Return no login."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +174,19 @@ class Keyring:
         """Delete a bot's saved token for each host, if there is one."""
         for folder in self.folders:
             (folder / bot).unlink(missing_ok=True)
+
+
+def _check_login(login: Login, target: Target) -> None:
+    """Raise an error that says what to do, unless the login's arena answers and knows its token."""
+    again = "Run `arena login` again, or `arena logout`."
+    with Client(target, None) as client:
+        if client.call(client.arena.GetArena, GetArenaRequest()).arena.id != login.arena_id:
+            raise WrongState(f"{target.address} is not the arena that you logged in to. {again}")
+    with Client(target, login.token) as client:
+        try:
+            client.call(client.arena.GetArena, GetArenaRequest())
+        except Unauthenticated:
+            raise Unauthenticated(f"Your login's token was rotated or revoked. {again}") from None
 
 
 def _newest(files: Iterable[Path]) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from arena.client.calls import Client
-from arena.client.connection import Connection
+from arena.client.connection import Connection, OwnConnection
 from arena.common.errors import ArenaError, Denied, Unauthenticated
 from arena.doctor.findings import Finding, ok, problem, warning
 from arena.v1.arena_pb2 import GetArenaRequest
@@ -35,7 +35,8 @@ def check_arena(connection: Connection) -> ArenaReport:
     """Check the arena of --addr or of the data folder. No other address is tried."""
     if not connection.addr and own_ports(connection) is None:
         return ArenaReport({"arena": [ok("None is running in the data folder.")]})
-    with connection.client() as client:
+    own = OwnConnection(token=connection.token, data=connection.data)
+    with (connection if connection.addr else own).client() as client:
         try:
             found = {"arena": _check_server(client)}
             found["runners"] = _check_runners(client)

@@ -49,3 +49,22 @@ def test_only_a_stream_over_the_network_gives_a_silent_peer_up(new_arena, connec
     second.process.send_signal(signal.SIGSTOP)
     assert control.ending()[0] == "UNAVAILABLE"
     assert local.stream.is_active()
+
+
+@pytest.mark.parametrize(
+    ("url", "address"),
+    [
+        ("https://arena.example.org", "arena.example.org:443"),
+        (" HTTPS://Arena.example.org/fish/bots/ada?players=2#top ", "arena.example.org:443"),
+        ("https://[::1]:8443/", "[::1]:8443"),
+        ("https://a/fish,https://b?x", "a:443,b:443"),
+    ],
+)
+def test_the_address_of_a_page_means_its_host_with_tls(url, address):
+    assert Target.of(url, False, None) == Target(address, tls=True)
+
+
+@pytest.mark.parametrize("url", ["https://", "https://a@b/", "https://a:b", "http://a:8080/"])
+def test_an_address_of_a_page_that_leads_to_no_server_is_refused(url):
+    with pytest.raises(ValueError, match="is not an address"):
+        Target.of(url, False, None)

@@ -51,6 +51,7 @@ def rotate_token(name: BotName, connection: Connection, json: Json = False) -> N
         token = client.call(client.bots.RotateBotToken, pb.RotateBotTokenRequest(name=name)).token
     _remember(keyring, name, token)
     _print_token(name, token, json)
+    connection.update_login(name, token)
 
 
 @expand
@@ -61,6 +62,7 @@ def revoke_token(name: BotName, connection: Connection, json: Json = False) -> N
         keyring = connection.keyring(client)
         client.call(client.bots.RevokeBotToken, pb.RevokeBotTokenRequest(name=name))
     keyring.forget(name)
+    connection.update_login(name, None)
     if json:
         print_json({"name": name, "token": None})
     else:
@@ -73,12 +75,12 @@ def token_for(name: str, connection: Connection, client: Client, invitation: str
     Raises AlreadyExists if the name is taken and its token is not known here.
     """
     caller = client.call(client.arena.GetArena, GetArenaRequest()).caller_bot
-    if connection.token and caller == name:
-        return connection.token
+    if client.token and caller == name:
+        return client.token
     keyring = connection.keyring(client)
     if token := keyring.get(name):
         return token
-    if caller:
+    if caller and connection.token:
         raise ArenaError(f"That token is {caller}'s, not {name}'s. Use {name}'s, or none.")
     try:
         token = _register(

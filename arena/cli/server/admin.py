@@ -96,6 +96,7 @@ def rotate_admin_token(connection: Connection, json: Json = False) -> None:
         print_json({"token": token})
     else:
         say(f"The admin token is now {token}")
+    connection.update_login("", token)
     if connection.is_own(client.target):
         write_secret(connection.folder.admin_token_file, token)
 

@@ -18,7 +18,7 @@ from arena.cli.options import Json, expand
 from arena.cli.output import print_json, say, warn
 from arena.cli.tournament import progress, standings
 from arena.cli.tournament.options import GameOptions
-from arena.client.connection import Connection
+from arena.client.connection import Connection, OwnConnection
 from arena.client.ratings import leaderboard
 from arena.client.tournaments import create_tournament, tournament_json
 from arena.common.errors import ArenaError
@@ -43,7 +43,7 @@ def demo(
     if settings.log_level is LogLevel.INFO:
         settings = replace(settings, log_level=LogLevel.WARNING)
     with _arena(settings, runner_settings) as (server, ready):
-        connection = Connection(data=settings.data)
+        connection = OwnConnection(data=settings.data)
         with connection.client() as client:
             tournament = create_tournament(
                 client, GameOptions(boards=15).tournament(bots=_QUICK_BOTS)

@@ -9,6 +9,7 @@ from pathlib import Path
 import grpc
 
 DEFAULT_ADDRESS = "localhost:50051"
+_HTTPS = re.compile(r"https://([^/?#]*).*", re.IGNORECASE)
 
 # Notice a silently dead connection within nine seconds.
 _KEEPALIVE = {
@@ -38,10 +39,15 @@ class Target:
     def of(
         address: str | None, tls: bool | None, tls_ca: str | os.PathLike[str] | None
     ) -> "Target":
-        """Return a target, with what is not given taken from the environment. Raises ValueError."""
+        """Return a target, with what is not given taken from the environment. Raises ValueError.
+
+        An address is HOST:PORT, or that of any of the arena's pages if it begins with https://.
+        """
         address = (address or os.environ.get("ARENA_ADDR") or DEFAULT_ADDRESS).strip()
         if not address.startswith("unix:"):
-            address = ",".join(dict.fromkeys(map(_with_port, address.split(","))))
+            addresses = [each.strip() for each in address.split(",")]
+            tls = any(map(_HTTPS.fullmatch, addresses)) or tls
+            address = ",".join(dict.fromkeys(map(_with_port, addresses)))
         authority = tls_ca or os.environ.get("ARENA_TLS_CA")
         if authority and not _holds_certificate(Path(authority)):
             raise ValueError(f"{authority} is not a readable file of PEM certificates.")
@@ -107,12 +113,18 @@ class Target:
 
 
 def _with_port(address: str) -> str:
-    if not re.fullmatch(r"(\[[\w:.%]+\]|[\w.-]+)(:\d{1,5})?", address := address.strip()):
+    url = _HTTPS.fullmatch(address)
+    # gRPC's paths begin at the host's root, whatever path the pages have.
+    server, port = (url[1].lower(), 443) if url else (address, 50051)
+    if not re.fullmatch(r"(\[[\w:.%]+\]|[\w.-]+)(:\d{1,5})?", server):
+        plain_http = address.lower().startswith("http://")
         raise ValueError(
-            f"{address!r} is not an address. Write it like {DEFAULT_ADDRESS}, "
-            "with commas between several."
+            f"{address!r} is not an address. Write it like {DEFAULT_ADDRESS} or "
+            "https://arena.example.org, with commas between several."
+            + " With http://, the pages' port is not the one for bots and commands."
+            * plain_http
         )
-    return address if re.search(r":\d+$", address) else f"{address}:50051"
+    return server if re.search(r":\d+$", server) else f"{server}:{port}"
 
 
 def is_loopback(host: str) -> bool:
