@@ -41,7 +41,7 @@ def start(rounds: int = 5) -> Figure:
     return Figure("One board, from start to exit", f"{seconds:.1f} s", "2 s", seconds < 2)
 
 
-def ladder(file: Path, *flags: str) -> Iterator[Figure]:
+def house_ranking(file: Path, *flags: str) -> Iterator[Figure]:
     """Yield each house bot's score against the next weaker one, and export the games to `file`."""
     for lower, upper in pairwise(BOTS):
         row = play(upper, lower, "--move-time=100ms", f"--export={file}", *flags)["bots"][0]
@@ -83,14 +83,14 @@ def reviews(file: Path) -> str:
 def main() -> None:
     """Run every measurement of local play and the house bots, and print each as it comes."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--boards", type=int, default=100, help="for each rung of the ladder")
+    parser.add_argument("--boards", type=int, default=100, help="for each pair of house bots")
     parser.add_argument("--jobs", type=int, default=1, help="games at once")
     options = parser.parse_args()
     print(start(), flush=True)
     with tempfile.TemporaryDirectory() as folder:
         print(crowded(Path(folder)), flush=True)
         file = Path(folder) / "games.jsonl"
-        for figure in ladder(file, f"--boards={options.boards}", f"--jobs={options.jobs}"):
+        for figure in house_ranking(file, f"--boards={options.boards}", f"--jobs={options.jobs}"):
             print(figure, flush=True)
         print(reviews(file))
 

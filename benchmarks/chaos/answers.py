@@ -8,6 +8,7 @@ from google.protobuf.text_format import MessageToString
 
 from arena.common.errors import Unauthenticated
 from arena.v1.arena_pb2 import GetArenaRequest
+from arena.v1.ladder_pb2 import Ladder, ListVersionSummariesRequest
 from arena.v1.tournaments_pb2 import Tournament
 from tests.rig.arena import Arena
 
@@ -28,6 +29,9 @@ def steady_answers(arena: Arena, tokens: Tokens) -> Answers:
     for name, theirs in tokens.items():
         for number, token in enumerate(theirs, 1):
             answers[f"token {number} of {name}"] = _owner(arena, token)
+    for ladder in arena.ladders():
+        options = Ladder(time_control=ladder.time_control, tag=ladder.tag)
+        answers[f"ladder for tables of {ladder.players}"] = options
     for each in arena.tournaments():
         answers[f"entrants of tournament {each.id}"] = Tournament(
             title=each.title, bots=each.bots, withdrawn_bots=each.withdrawn_bots
@@ -46,6 +50,11 @@ def all_answers(arena: Arena, tokens: Tokens) -> Answers:
             answers[f"rating of {bot} {version} at tables of {players}"] = rating
         for bot, rating in arena.ratings(players).items():
             answers[f"leaderboard version of {bot} at tables of {players}"] = rating.version
+    for bot in (each.name for each in arena.bots()):
+        request = ListVersionSummariesRequest(bot=bot)
+        for each in arena.call("ladder", "ListVersionSummaries", request).summaries:
+            if each.HasField("comparison"):
+                answers[f"comparison of {bot} {each.version}"] = each.comparison
     return answers | {f"stored game {number}": game for number, game in enumerate(arena.games(), 1)}
 
 

@@ -72,6 +72,8 @@ def write(code: Code, folder: Path) -> Path:
 QUICK = [f"quick-{number}" for number in range(4)]
 SLOW = "slow"
 OUTSIDE = [*QUICK, SLOW]
+LADDER_ONLY = [f"ladder-{number}" for number in range(3)]
+"""Outside bots that enter no tournament, so that the ladders play throughout."""
 HOUSE = "house-random"
 
 PYTHON, STDIO = "python", "stdio"

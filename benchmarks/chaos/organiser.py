@@ -56,6 +56,7 @@ class Organiser:
         """How often each chore is done. Voids and backups are rare, since they read every game."""
         return {
             self.void_game: 2,
+            self.void_ladder_game: 2,
             self.void_runner_games: 1,
             self.back_up: 1,
             self.withdraw_bot: 4,
@@ -95,13 +96,12 @@ class Organiser:
 
     def void_game(self) -> bool:
         """Void a game of any tournament so far, which may have finished long ago."""
-        id = self._random.choice(list(self._workload.sizes))
-        if not (games := self._latest_games(id)):
-            return False
-        request = games_pb2.VoidGameRequest(id=self._random.choice(games).id, reason="chaos")
-        self._arena.call("games", "VoidGame", request)
-        self.voided.add(request.id)
-        return True
+        return self._void_one(self._latest_games(self._random.choice(list(self._workload.sizes))))
+
+    def void_ladder_game(self) -> bool:
+        """Void one of the ladders' latest games."""
+        request = games_pb2.ListGamesRequest(ladder=True)
+        return self._void_one(list(self._arena.call("games", "ListGames", request).games))
 
     def void_runner_games(self) -> bool:
         """Void what one runner played in the second up to one of its latest games."""
@@ -162,6 +162,13 @@ class Organiser:
                 self.errors.append(f"{chore.__name__}: {error.status} {error}")
                 return
             self._leaving.wait(0.2)
+
+    def _void_one(self, games: list[games_pb2.Game]) -> bool:
+        if games:
+            request = games_pb2.VoidGameRequest(id=self._random.choice(games).id, reason="chaos")
+            self._arena.call("games", "VoidGame", request)
+            self.voided.add(request.id)
+        return bool(games)
 
     def _latest_games(self, id: str) -> list[games_pb2.Game]:
         request = games_pb2.ListGamesRequest(tournament_id=id)

@@ -13,6 +13,7 @@ class Report:
 
     games: int = 0
     hosted_games: int = 0
+    ladder_games: int = 0
     void_games: int = 0
     tournaments: int = 0
     abandoned_calls: int = 0
@@ -35,10 +36,10 @@ class Report:
 
     def __str__(self) -> str:
         lines = [
-            f"{self.games:,} games in {self.tournaments:,} tournaments through "
+            f"{self.games:,} games, {self.tournaments:,} tournaments and "
             f"{self.faults.total()} faults, in {self.seconds:.0f} s",
-            f"Games with hosted seats: {self.hosted_games:,}. Void games besides: "
-            f"{self.void_games:,}. Calls given up: {self.abandoned_calls}.",
+            f"Games with hosted seats: {self.hosted_games:,}. Ladder games: {self.ladder_games:,}. "
+            f"Void games besides: {self.void_games:,}. Calls given up: {self.abandoned_calls}.",
             f"Faults: {_counts(self.faults)}",
             f"Organiser: {_counts(self.chores)}",
             f"Forfeits by buggy bots: {_counts(self.buggy_forfeits)}",

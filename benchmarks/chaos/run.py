@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from arena.common.errors import ArenaError, Unavailable
 from arena.v1.game_pb2 import ENDING_FINISHED
+from arena.v1.games_pb2 import ListGamesRequest, VoidGameRequest
 from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_PAUSED
 from benchmarks.chaos import checks
 from benchmarks.chaos.answers import all_answers
@@ -111,6 +112,23 @@ class ChaosRun:
         self._wait("a trial to end", lambda: self._testbed.has_verdicts(SPARE))
         while self._workload.unfinished or self._workload.games_done < games:
             self._await_progress()
+        self._empty_ladders()
+
+    def _empty_ladders(self) -> None:
+        """See that the ladders still play on runners, and then leave them with no bots."""
+        arena = self._arena
+
+        def latest_on_a_runner() -> str:
+            found = arena.call("games", "ListGames", ListGamesRequest(ladder=True)).games
+            return next((str(game.id) for game in found if game.runner), "")
+
+        before = latest_on_a_runner()
+        self._wait("a ladder game on a runner", lambda: latest_on_a_runner() not in ("", before))
+        for ladder in arena.ladders():
+            arena.start_ladder(players=ladder.players, tag="nobody")
+        self._wait("the ladders' games to end", lambda: not arena.metrics()["arena_games_running"])
+        last = arena.call("games", "ListGames", ListGamesRequest(ladder=True)).games[0]
+        arena.call("games", "VoidGame", VoidGameRequest(id=last.id))  # which waits for the ratings
 
     def _await_progress(self) -> None:
         workload = self._workload
@@ -149,6 +167,7 @@ class ChaosRun:
             standing = [game for game in games if not game.HasField("void_reason")]
             report.games, report.void_games = len(standing), len(games) - len(standing)
             report.hosted_games = sum(bool(game.runner) for game in standing)
+            report.ladder_games = sum(game.HasField("ladder_seed") for game in standing)
             report.tournaments = len(tournaments)
             report.buggy_forfeits = Counter(
                 bot

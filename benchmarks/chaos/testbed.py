@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 
 import fishbot
+from arena.v1.bots_pb2 import Bot, UpdateBotRequest
+from arena.v1.game_pb2 import TimeControl
 from arena.v1.submissions_pb2 import (
     SUBMISSION_STATE_PASSED,
     SUBMISSION_STATE_PENDING,
@@ -60,10 +62,11 @@ def open_testbed(folder: Path) -> Iterator[Testbed]:
         wire = stack.enter_context(Wire(arena.port))
         runner = stack.enter_context(Runner(folder / "runner", wire.address, token))
         testbed = Testbed(folder, arena, wire, runner)
-        for names, think_ms in ((bots.QUICK, 0), ([bots.SLOW], 10)):
+        for names, think_ms in ((bots.QUICK, 0), ([bots.SLOW, *bots.LADDER_ONLY], 10)):
             tokens = {name: testbed.register(name) for name in names}
             stack.enter_context(crowd(wire.address, tokens, capacity=64, think_ms=think_ms))
         _host_bots(testbed)
+        _start_ladders(testbed)
         yield testbed
 
 
@@ -85,6 +88,17 @@ def _host_bots(testbed: Testbed) -> None:
         if failure := _failure(testbed, bot):
             raise RuntimeError(f"{bot} failed its trial. {failure}")
     time.sleep(max(0, expiry - time.time()))
+
+
+def _start_ladders(testbed: Testbed) -> None:
+    """Start ladders that never rest, among some bots of every kind."""
+    arena, control = testbed.arena, TimeControl(move_time_ms=bots.MOVE_MS)
+    for name in (*bots.LADDER_ONLY, bots.QUICK[3], *bots.PUNCTUAL_CODE, "crash"):
+        request = UpdateBotRequest(bot=Bot(name=name, tags=["ladder"]))
+        request.update_mask.paths.append("tags")
+        arena.call("bots", "UpdateBot", request)
+    for players in (2, 3):
+        arena.start_ladder(players=players, time_control=control, tag="ladder", precision=5)
 
 
 def _failure(testbed: Testbed, bot: str) -> str:

@@ -25,8 +25,9 @@ from tests.rig.crowd import crowd
 def test_a_short_chaos_run_keeps_every_promise(tmp_path):
     report = run(tmp_path, games=300, faults=11, seed=3)
     assert report.is_clean, str(report)
-    assert report.games >= 300 and report.hosted_games and report.abandoned_calls
-    assert (len(report.faults), len(report.chores)) == (11, 6)
+    assert report.games >= 300 + report.ladder_games > 300
+    assert report.hosted_games and report.abandoned_calls
+    assert (len(report.faults), len(report.chores)) == (11, 7)
 
 
 def test_a_deck_has_each_kind_once_and_then_follows_the_weights():

@@ -61,6 +61,8 @@ def fill(arena, folder, stack):
         arena.finish(arena.create(["hosted", f"hosted@{earlier}"], unrated=True))
         arena.finish(arena.create(["ada", "bob", "cy"], swiss={"rounds": 3, "playoff": 2}))
 
+        run_ladder(arena)
+
         # Neither can come due, whenever the arena is opened.
         terms = {"bots": ["ada", "bob"], "boards": 1, "time_control": {"move_time_ms": 10_000}}
         once = {"name": "final", "run_time": FAR_AWAY, "time_zone": "Europe/Amsterdam"}
@@ -79,6 +81,17 @@ def fill(arena, folder, stack):
     return {"admin": arena.admin_token, "runner": runner, "bots": tokens}
 
 
+def run_ladder(arena):
+    """Leave a ladder that has played rated games and a comparison, and that nobody is on now."""
+    options = {"precision": 400, "time_control": {"move_time_ms": 5000}}
+    ask(arena, "ladder", "StartLadder", ladder=options)
+    versions = partial(ask, arena, "ladder", "ListVersionSummaries", bot="hosted")
+    wait_for(lambda: versions()["summaries"][0].get("comparison"))
+    ask(arena, "ladder", "StartLadder", ladder=options | {"tag": "next-year"})
+    wait_for(lambda: not arena.metrics()["arena_games_running"])
+    ask(arena, "games", "VoidGame", id=arena.games()[-1].id)
+
+
 def hold_a_game(arena, folder, stack, runner, token):
     """Leave a paused tournament in which one game has lost its runner three times."""
     with WireBot(arena.address, "cy", token) as opponent:
@@ -95,6 +108,9 @@ def hold_a_game(arena, folder, stack, runner, token):
 
 def questions(arena):
     yield "bots", "ListBots", {}
+    yield "ladder", "ListLadders", {}
+    yield "ladder", "ListVersionSummaries", {"bot": "hosted"}
+    yield "games", "ListGames", {"ladder": True}
     yield "schedules", "ListSchedules", {}
     for schedule in ask(arena, "schedules", "ListSchedules")["schedules"]:
         yield "schedules", "GetSchedule", {"name": schedule["name"]}

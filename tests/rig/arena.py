@@ -18,7 +18,15 @@ from arena.client.calls import Client
 from arena.common.errors import Unavailable
 from arena.system.children import clean_environment, python, spawn
 from arena.system.data_folder import DataFolder
-from arena.v1 import arena_pb2, bots_pb2, games_pb2, ratings_pb2, runners_pb2, submissions_pb2
+from arena.v1 import (
+    arena_pb2,
+    bots_pb2,
+    games_pb2,
+    ladder_pb2,
+    ratings_pb2,
+    runners_pb2,
+    submissions_pb2,
+)
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.game_pb2 import TimeControl
 from fishbot.channel import Target
@@ -211,6 +219,15 @@ class Arena:
         """Return the rating of every version at tables of this size, by its bot and its label."""
         request = ratings_pb2.ListRatingsRequest(players=players, all_versions=True)
         return {(r.bot, r.version): r for r in self._all("ratings", "ListRatings", request)}
+
+    def ladders(self) -> list[ladder_pb2.Ladder]:
+        """Return the ladders that have been started."""
+        return list(self.call("ladder", "ListLadders", ladder_pb2.ListLaddersRequest()).ladders)
+
+    def start_ladder(self, **options: Any) -> None:
+        """Start a ladder with these fields."""
+        request = ladder_pb2.StartLadderRequest(ladder=ladder_pb2.Ladder(**options))
+        self.call("ladder", "StartLadder", request)
 
     def backup(self) -> bytes:
         """Return a backup of the arena, as `restore` takes it."""

@@ -45,11 +45,19 @@ def audit(arena: Arena, ids: Sequence[str]) -> Audit:
 
     `ids` should be all the arena's tournaments, finished. Void games count for nothing.
     """
-    games = [game for game in arena.games() if not game.HasField("void_reason")]
+    stored = arena.games()
+    games = [game for game in stored if not game.HasField("void_reason")]
     by_tournament = defaultdict(list)
     for game in games:
         by_tournament[game.tournament_id].append(game)
     lost, twice, wrong = 0, 0, list[str]()
+    by_table = defaultdict(list)
+    for game in (game for game in stored if game.HasField("ladder_seed")):
+        by_table[game.ladder_seed].append(game)
+    for seed, theirs in by_table.items():  # a table may stop early, but never skips a game
+        numbers = {game.number for game in theirs}
+        lost, twice = lost + max(numbers) + 1 - len(numbers), twice + len(theirs) - len(numbers)
+        wrong += _wrong_boards(Tournament(seed=seed), theirs)
     for id in ids:
         tournament, theirs = arena.tournament(id), by_tournament[id]
         numbers = {game.number for game in theirs}
