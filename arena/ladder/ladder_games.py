@@ -100,4 +100,5 @@ class LadderGames:
     def _ended(self, table: LadderTable, counts: bool) -> None:
         table.game_ended(counts)
         metrics.LADDER_GAMES.labels("comparison" if table.compares else "rated").inc(counts)
+        self._scheduler.bots_freed(table.connected)
         self.on_end()

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from weakref import WeakValueDictionary
 
@@ -163,6 +163,11 @@ class Scheduler:
                     live.interrupt()
         self.runs.bot_changed(bot)
         self._players.runner_pool.start_trials()
+        self._wake()
+
+    def bots_freed(self, bots: Iterable[str]) -> None:
+        """Look again at these bots, since a game of theirs outside any tournament has ended."""
+        self._dispatcher.wake(bots)
         self._wake()
 
     def runners_changed(self) -> None:
