@@ -2,11 +2,13 @@
 
 import json
 import subprocess
+from contextlib import suppress
 
 import grpc
 import pytest
 import trustme
-from google.protobuf import descriptor_pool, message_factory
+from google.protobuf import descriptor_pool, json_format, message_factory
+from google.protobuf.empty_pb2 import Empty
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
@@ -18,6 +20,7 @@ from arena.system.children import clean_environment, python, spawn
 from arena.v1 import bots_pb2 as pb
 from arena.v1.arena_pb2 import GetArenaRequest
 from fishbot.channel import Target, authorization
+from tests.rig.http_api import HttpClient
 
 CALLERS = ("nobody", "wrong token", "another bot", "the bot", "admin")
 # For each caller: + is let in, ? is UNAUTHENTICATED, - is PERMISSION_DENIED, and r is let in
@@ -88,9 +91,28 @@ def served_methods(channel):
     return {f"{s.name}.{method.name}": method for s in services for method in s.methods}
 
 
+def code_by_grpc(arena, channel, method, request, token):
+    call = channel.stream_stream(f"/{method.containing_service.full_name}/{method.name}")
+    outcome = call(iter([request.SerializeToString()]), metadata=authorization(token))
+    with suppress(grpc.RpcError):
+        list(outcome)
+    return outcome.code().name
+
+
+def code_by_http(arena, channel, method, request, token):
+    client = HttpClient(f"http://127.0.0.1:{arena.http_port}", token)
+    if method.name == "Submit":
+        answer = client.submit(request.bot, [])
+    else:
+        rpc = f"{method.containing_service.name}/{method.name}"
+        answer = client.call(rpc, **json_format.MessageToDict(request))
+    return "OK" if answer.status == 200 else answer.json["code"].upper()
+
+
+@pytest.mark.parametrize("code_of", [code_by_grpc, code_by_http])
 @pytest.mark.parametrize("private", [False, True])
-def test_every_rpc_lets_in_exactly_its_callers(new_arena, name, private):
-    arena = new_arena(*["--private"] * private)
+def test_every_rpc_lets_in_exactly_its_callers(new_arena, name, private, code_of):
+    arena = new_arena(*["--private"] * private, *["--web"] * (code_of is code_by_http))
     with Target(arena.address).channel() as channel:
         methods = served_methods(channel)
         assert set(methods) == set(ACCESS)
@@ -98,7 +120,10 @@ def test_every_rpc_lets_in_exactly_its_callers(new_arena, name, private):
         tournament = arena.create(["other", "third"])
         for rpc, expected in ACCESS.items():
             method, found = methods[rpc], ""
-            call = channel.stream_stream(f"/{method.containing_service.full_name}/{method.name}")
+            is_stream = method.client_streaming or method.server_streaming
+            if code_of is code_by_http and is_stream and method.name != "Submit":
+                assert code_of(arena, channel, method, Empty(), None) == "UNIMPLEMENTED"
+                continue
             for caller in CALLERS:
                 bot = name()
                 tokens = (None, "fish_00", other, arena.register(bot), arena.admin_token)
@@ -108,14 +133,10 @@ def test_every_rpc_lets_in_exactly_its_callers(new_arena, name, private):
                         request.bot.name = bot
                     else:
                         setattr(request, field, tournament if field == "id" else bot)
-                metadata = authorization(tokens[CALLERS.index(caller)])
-                outcome = call(iter([request.SerializeToString()]), metadata=metadata)
-                try:
-                    list(outcome)
-                except grpc.RpcError:
-                    assert outcome.code().name not in ("INTERNAL", "UNKNOWN", "UNAVAILABLE")
+                code = code_of(arena, channel, method, request, tokens[CALLERS.index(caller)])
+                assert code not in ("INTERNAL", "UNKNOWN", "UNAVAILABLE", "UNIMPLEMENTED")
                 marks = {"UNAUTHENTICATED": "?", "PERMISSION_DENIED": "-"}
-                found += marks.get(outcome.code().name, "+")
+                found += marks.get(code, "+")
             assert (rpc, found) == (rpc, expected.replace("r", "?" if private else "+"))
         check = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
         assert check.status == check.SERVING

@@ -25,6 +25,15 @@ _BODY_SECONDS = 60
 _QUICK = 4096  # bytes that are converted on the event loop; more go to a thread
 _ENCODINGS = ("json", "proto")
 _COMPRESSIONS = ("identity", "gzip")
+# protobuf raises SystemError for a field's name that is not valid Unicode.
+_MALFORMED = (
+    json_format.ParseError,
+    ValueError,
+    TypeError,
+    OverflowError,
+    RecursionError,
+    SystemError,
+)
 
 
 def _all_methods() -> dict[str, MethodDescriptor]:
@@ -145,7 +154,7 @@ def _from_json(method: MethodDescriptor, data: bytes) -> bytes:
         if not isinstance(fields, dict):
             raise ValueError("It must be a JSON object.")
         return json_format.ParseDict(fields, request).SerializeToString()
-    except (ValueError, TypeError, OverflowError, RecursionError, json_format.ParseError) as error:
+    except _MALFORMED as error:
         why = " ".join(ascii(word)[1:-1] for word in str(error)[:500].split())
         raise Invalid(f"The message is not a valid {method.input_type.full_name}: {why}") from None
 
