@@ -1,190 +1,162 @@
 """Computing the ratings at one table size."""
 
 from collections import Counter
+from collections.abc import Collection, Sequence
 from itertools import combinations
 
 import numpy as np
 
-from arena.competition import elo, recent_form
-from arena.competition.rating_fit import PRIOR, Z_95, fit, groups
+from arena.competition import elo
+from arena.competition.rating_fit import MOST_EXACT, Flags, Ints
+from arena.competition.rating_interval import WIDEST
+from arena.competition.rating_totals import Fit, RatingTotals
+from arena.results.careers import Careers
+from arena.results.rating_log import RatingLog
 from arena.store import aggregates
-from arena.store.aggregates import Point, Version
 from arena.store.database import Database
-from arena.v1.game_pb2 import ENDING_NO_SHOW
+from arena.store.update import Update
 from arena.v1.games_pb2 import Game
 from arena.v1.ratings_pb2 import Rating
 
 _PROVISIONAL = 30  # games
-_MOST_POINTS = 128
-_MOST_FITTED = 2000  # versions, the latest to have played; the fit's time grows with their cube
+_DECIMALS = 6  # so that ratings which are equal are also stored as equal
+# In a large pool every game moves every rating a little. A stored rating whose version has not
+# played stays until its Elo is off by this much, or its error by this share.
+_ELO_SLACK, _ERROR_SLACK = 0.05, 0.01
 
 
 class RatingPool:
-    """Every version that has played at one table size, with its results against each other."""
+    """Every version that has played at one table size, and which of their figures are stored."""
 
     def __init__(self, players: int) -> None:
         self.players = players
+        self._log = RatingLog(players)
+        self._careers, self._totals = Careers(self._log), RatingTotals(players)
         self._ratings: list[Rating] = []
-        self._histories: list[list[Point]] = []
-        self._numbers: dict[Version, int] = {}
-        self._current: dict[str, int] = {}
-        """Each bot's version on the leaderboard: the one in its newest tournament."""
-        self._newest: dict[str, int] = {}
-        self._changed_newest: set[str] = set()
-        self._no_shows: Counter[str] = Counter()
-        # A row for each pair that met: their numbers, lower first, and its wins, draws, losses.
-        self._pairs = np.zeros((64, 5), np.intp)
-        self._rows: dict[tuple[int, int], int] = {}
-        self._changed_versions: set[int] = set()
-        self._changed_rows: set[int] = set()
+        self._stored = np.zeros((0, 3))  # of each rating: its elo, error and isolated
+        self._leaders = np.zeros(0, np.intp)
+        self._changed: list[Ints] = []  # rows of the log that were added or voided
 
     @staticmethod
-    async def load(db: Database, players: int) -> "RatingPool":
-        """Return the pool as it is stored."""
+    async def load(
+        db: Database, players: int, results: int, voids: Collection[int]
+    ) -> "RatingPool":
+        """Return the pool as it was stored after the first `results` games, and those voids."""
         pool = RatingPool(players)
-        pool._ratings = await aggregates.ratings(db, players)
-        pool._numbers = {(r.bot, r.version): n for n, r in enumerate(pool._ratings)}
-        pool._histories = await aggregates.histories(db, players, list(pool._numbers))
-        for version, number in pool._numbers.items():
-            for opponent, record in (await aggregates.records(db, players, version)).items():
-                if number < pool._numbers[opponent]:
-                    row = pool._row(number, pool._numbers[opponent])
-                    pool._pairs[row, 2:] = record
-        pool._newest = await aggregates.leader_tournaments(db, players)
-        for leader in await aggregates.leaderboard(db, players):
-            pool._no_shows[leader.bot] = leader.no_shows
-            if leader.games:
-                pool._current[leader.bot] = pool._numbers[leader.bot, leader.version]
+        pool._log.load(*await aggregates.rating_log(db, players), results)
+        if versions := pool._log.versions:
+            stored = {(r.bot, r.version): r for r in await aggregates.ratings(db, players)}
+            pool._note_ratings([stored.get(each) or pool._unrated(*each) for each in versions])
+            pool._totals = RatingTotals(players, pool._stored[:, 0])
+            pool._count_new_games()
+            pool.void(voids)
+            pool._careers.replay()
+            pool._leaders, pool._changed = pool._careers.leaders(), []
         return pool
 
-    def add(self, game: Game) -> None:
-        """Count a rated game in the running Elo, the histories and the head-to-head records."""
-        came = []
-        for bot, version, result in zip(game.bots, game.versions, game.results, strict=True):
-            if result.ending == ENDING_NO_SHOW:
-                self._no_shows[bot] += 1
-            elif not game.walkover:
-                came.append((number := self._number(bot, version), result.rank))
-                self._note_version(bot, number, int(game.tournament_id or 0))
-        old = [self._ratings[number].running_elo for number, _ in came]
-        ranks = [rank for _, rank in came]
-        new = elo.update(old, ranks, self.players)
-        for (number, rank), running_elo in zip(came, new, strict=True):
-            rating, history = self._ratings[number], self._histories[number]
-            rating.running_elo = running_elo
-            rating.games += 1
-            rating.form.append(recent_form.game_points(rank, ranks))
-            del rating.form[: -recent_form.GAMES]
-            rating.update_time.seconds = game.end_time.seconds
-            # The first point's number of games is also the step between points.
-            if not history or rating.games % history[0][0] == 0:
-                history.append((rating.games, game.end_time.seconds, running_elo))
-                if len(history) > _MOST_POINTS:
-                    del history[::2]
-            self._changed_versions.add(number)
-        for (one, rank), (other, other_rank) in combinations(sorted(came), 2):
-            row = self._row(one, other)
-            self._pairs[row, 4 - elo.half_points(rank, other_rank)] += 1
-            self._changed_rows.add(row)
+    def add(self, games: Sequence[tuple[int, int, Game]]) -> None:
+        """Count rated games, each with its number in the results and the key of its board."""
+        self._log.append(games)
+        self._note_ratings([self._unrated(*v) for v in self._log.versions[len(self._ratings) :]])
+        self._count_new_games()
 
-    def supersede(self, old: "RatingPool", update: aggregates.Update) -> None:
-        """Add the writes that replace a stored pool, which counted games that this one does not."""
-        update.clear_ratings(self.players)
-        before, after = old._records(range(len(old._rows))), self._records(range(len(self._rows)))
-        for pair in before.keys() | after.keys():
-            if before.get(pair) != after.get(pair):
-                update.record(self.players, *pair, after.get(pair, (0, 0, 0)))
-        self._changed_rows.clear()
+    def void(self, results: Collection[int]) -> None:
+        """Take out those of the games with these numbers in the results that this pool has."""
+        if results and len(rows := np.flatnonzero(np.isin(self._log.rows["result"], [*results]))):
+            self._tally(rows, -1)
+            self._careers.void(rows)
 
-    def publish(self, update: aggregates.Update) -> None:
-        """Fit the ratings again, and add the writes for all that has changed."""
-        for number in {*self._fit(), *self._changed_versions}:
+    def publish(self, update: Update) -> None:
+        """Fit the ratings again if a game has come or gone, and add the writes for all changes."""
+        if not self._changed:
+            return
+        rows, self._changed = np.concatenate(self._changed), []
+        self._log.publish(update)
+        self._publish_records(rows, update)
+        (games, no_shows), leaders = self._careers.counts(), self._careers.leaders()
+        changed = np.zeros(len(games), bool)
+        changed[self._careers.versions[rows]] = changed[self._careers.replay()] = True
+        self._publish_careers(changed, games, update)
+        changed |= self._take_fit(self._totals.fit(), changed, games, leaders)
+        for number in np.flatnonzero(changed).tolist():
             update.rating(self._ratings[number])
-        for number in self._changed_versions:
-            update.history(self.players, self._version(number), self._histories[number])
-        for pair, record in self._records(sorted(self._changed_rows)).items():
-            update.record(self.players, *pair, record)
-        for bot in {*self._current, *+self._no_shows}:
-            leader = self._unrated(bot, "")
-            if bot in self._current:
-                leader.CopyFrom(self._ratings[self._current[bot]])
-            leader.no_shows = self._no_shows[bot]
+
+        bots = np.bincount(self._log.bot_of[changed], minlength=len(leaders)) > 0
+        bots[: len(self._leaders)] |= leaders[: len(self._leaders)] != self._leaders
+        for bot in np.flatnonzero(bots).tolist():
+            leader = self._unrated(self._log.bots[bot], "")
+            if leaders[bot] >= 0:
+                leader.CopyFrom(self._ratings[leaders[bot]])
+            leader.no_shows = no_shows[bot]
             update.leader(leader)
-        for bot in self._changed_newest:
-            update.leader_tournament(self.players, bot, self._newest[bot])
-        self._changed_versions, self._changed_rows, self._changed_newest = set(), set(), set()
+        self._leaders = leaders
 
-    def _note_version(self, bot: str, number: int, tournament: int) -> None:
-        """Put the version on the leaderboard, unless the bot has played in a newer tournament.
+    def _count_new_games(self) -> None:
+        new = self._careers.extend()
+        self._tally(np.arange(new.start, new.stop), 1)
 
-        A replay after a void, or a slow tournament, must not bring an old version back.
-        """
-        if tournament >= (newest := self._newest.get(bot, 0)):
-            self._current[bot] = number
-        if tournament > newest:
-            self._newest[bot] = tournament
-            self._changed_newest.add(bot)
+    def _tally(self, rows: Ints, times: int) -> None:
+        boards = self._log.rows["board"][rows]
+        self._totals.add(self._careers.versions[rows], self._careers.ranks[rows], boards, times)
+        self._changed.append(rows)
 
-    def _fit(self) -> list[int]:
-        """Fit the ratings again, and return the numbers of those in the fit."""
-        ratings = self._ratings
-        latest = sorted(range(len(ratings)), key=lambda n: -ratings[n].update_time.seconds)
-        if not (fitted := latest[:_MOST_FITTED]):
-            return []
-        places = np.full(len(ratings), -1)
-        places[fitted] = range(len(fitted))
-        pairs = self._pairs[: len(self._rows)]
-        one, other, wins, draws, losses = pairs[(places[pairs[:, :2]] >= 0).all(axis=1)].T
-        weight = 1 / (self.players - 1)
-        score, games = weight * (wins + draws / 2), weight * (wins + draws + losses)
-        found = fit(len(fitted), places[one], places[other], score, games)
-        group = groups(len(ratings), pairs[:, 0], pairs[:, 1])
-        main = self._main_group(group.tolist())
-        for number, fitted_elo, error in zip(fitted, found.elo, found.error, strict=True):
-            rating = ratings[number]
-            rating.elo, rating.error = fitted_elo, error
+    def _publish_records(self, rows: Ints, update: Update) -> None:
+        """Add the writes for the record of each two versions that played one of these games."""
+        seats, came = self._careers.versions[rows], self._log.rows["ranks"][rows] > 0
+        met = np.concatenate(
+            [
+                np.sort(seats[:, two][came[:, two].all(axis=1)])
+                for two in map(list, combinations(range(self.players), 2))
+            ]
+        )
+        ones, others = np.divmod(np.unique(met[:, 0] << 32 | met[:, 1]), 2**32)
+        names, records = self._log.versions, self._totals.records(ones, others)
+        for one, other, record in zip(ones.tolist(), others.tolist(), records, strict=True):
+            update.record(self.players, names[one], names[other], record)
+
+    def _publish_careers(self, changed: Flags, games: Ints, update: Update) -> None:
+        """Put the figures that follow from the order of games into the changed ratings."""
+        for number in np.flatnonzero(changed & (games == 0)).tolist():
+            version = self._log.versions[number]
+            self._ratings[number] = self._unrated(*version)
+            update.history(self.players, version, b"")
+            update.listed(self.players, version, has_games=False)
+        for career in self._careers.of(changed):
+            rating = self._ratings[career.version]
+            rating.games, rating.ladder_games = games[career.version], career.ladder_games
             rating.provisional = rating.games < _PROVISIONAL
-            rating.isolated = bool(group[number] != main)
-        return fitted
+            rating.running_elo, rating.update_time.seconds = career.running_elo, career.seconds
+            rating.form[:] = career.form
+            version = self._log.versions[career.version]
+            update.history(self.players, version, career.history)
+            update.listed(self.players, version, has_games=True)
 
-    def _main_group(self, group: list[int]) -> int:
+    def _take_fit(self, fit: Fit, changed: Flags, games: Ints, leaders: Ints) -> Flags:
+        """Put the fit into the changed ratings and those that it moves, and return them all."""
+        isolated = fit.group != self._main_group(fit.group, games, leaders)
+        figures = np.column_stack([fit.elo, fit.error, isolated]).round(_DECIMALS)
+        slack = np.zeros_like(figures)
+        if np.count_nonzero(games) > MOST_EXACT:
+            slack[:, 0], slack[:, 1] = _ELO_SLACK, _ERROR_SLACK * fit.error
+        moved = (games > 0) & (changed | (np.abs(figures - self._stored) > slack).any(axis=1))
+        self._stored[moved] = figures[moved]
+        for number, row in zip(np.flatnonzero(moved), figures[moved].tolist(), strict=True):
+            rating = self._ratings[number]
+            rating.elo, rating.error, rating.isolated = row[0], row[1], bool(row[2])
+        return np.asarray(moved)
+
+    def _main_group(self, group: Ints, games: Ints, leaders: Ints) -> int:
         """Return the connected group with the most bots on the leaderboard, then the most games."""
-        bots, games = Counter[int](), Counter[int]()
-        for number in sorted(self._current.values(), key=self._version):
+        bots, played = Counter[int](), Counter[int]()
+        for number in sorted(leaders[leaders >= 0].tolist(), key=self._log.versions.__getitem__):
             bots[group[number]] += 1
-            games[group[number]] += self._ratings[number].games
-        return max(bots, key=lambda each: (bots[each], games[each]))
+            played[group[number]] += games[number]
+        return max(bots, key=lambda each: (bots[each], played[each]), default=-1)
 
-    def _records(
-        self, rows: range | list[int]
-    ) -> dict[tuple[Version, Version], aggregates.WinDrawLoss]:
-        """Return those rows keyed by their two versions in order, so that two pools' compare."""
-        records = {}
-        for one, other, wins, draws, losses in self._pairs[rows].tolist():
-            first, second = self._version(one), self._version(other)
-            if first < second:
-                records[first, second] = wins, draws, losses
-            else:
-                records[second, first] = losses, draws, wins
-        return records
-
-    def _version(self, number: int) -> Version:
-        return self._ratings[number].bot, self._ratings[number].version
-
-    def _number(self, bot: str, version: str) -> int:
-        if (bot, version) not in self._numbers:
-            self._numbers[bot, version] = len(self._ratings)
-            self._ratings.append(self._unrated(bot, version))
-            self._histories.append([])
-        return self._numbers[bot, version]
-
-    def _row(self, one: int, other: int) -> int:
-        if (one, other) not in self._rows:
-            self._rows[one, other] = row = len(self._rows)
-            if row == len(self._pairs):
-                self._pairs = np.concatenate([self._pairs, np.zeros_like(self._pairs)])
-            self._pairs[row, :2] = one, other
-        return self._rows[one, other]
+    def _note_ratings(self, ratings: list[Rating]) -> None:
+        self._ratings += ratings
+        figures = np.reshape([(r.elo, r.error, r.isolated) for r in ratings], (-1, 3))
+        self._stored = np.concatenate([self._stored, figures])
 
     def _unrated(self, bot: str, version: str) -> Rating:
         return Rating(
@@ -193,6 +165,6 @@ class RatingPool:
             players=self.players,
             running_elo=elo.START,
             elo=elo.START,
-            error=Z_95 * PRIOR,
+            error=WIDEST,
             provisional=True,
         )

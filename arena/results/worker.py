@@ -7,99 +7,139 @@ import asyncio
 import os
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
+from typing import NamedTuple
 
 from arena.common.errors import LeaseLost, Unavailable
 from arena.competition.formats import StageResults
+from arena.competition.rating_totals import board_key
+from arena.results import comparisons
 from arena.results.rating_pool import RatingPool
 from arena.rules.position import PENGUINS
 from arena.store import aggregates, games, tournaments
-from arena.store.aggregates import Cursor, Update
+from arena.store.aggregates import Cursor
 from arena.store.database import Database
+from arena.store.update import Update
 from arena.tournament.scoreboard import Scoreboard
 from arena.v1.games_pb2 import Game
 
-_BATCH = 5000
+_BATCH = 20_000
 _SCOREBOARDS = 32  # kept in memory
 
 
-class ResultsWorker:
-    """Adds stored games to the stored standings and ratings.
+class Batch(NamedTuple):
+    """What the worker counts in one step. Games go by their numbers in the results."""
 
-    What it keeps in memory is only a copy. Make a new worker after any write that fails.
+    results: Mapping[int, Game]
+    """The games that follow the cursor."""
+    voids: Set[int]
+    """Every game that has been voided so far."""
+
+
+class ResultsWorker:
+    """Adds stored games to the stored standings and ratings, and takes voided ones out.
+
+    What it keeps in memory is only a copy. Load a new worker after any error.
     """
 
-    def __init__(self, db: Database, cursor: Cursor) -> None:
-        self._db, self.cursor = db, cursor
+    def __init__(
+        self, db: Database, counted: aggregates.Counted, pools: Mapping[int, RatingPool]
+    ) -> None:
+        self._db, self._pools = db, pools
+        self._results, self._rated, self._voids = counted
+        self._in_pools = self._rated  # results; the pools are ahead after a refused write
+        self._unstored = Update()  # the writes that the pools have published since
         self._scoreboards: dict[str, Scoreboard] = {}
-        self._pools: dict[int, RatingPool] = {}
 
-    async def add(self, results: Sequence[Game]) -> bool:
-        """Count the results that follow the cursor, and store what changes.
+    @staticmethod
+    async def load(db: Database) -> "ResultsWorker":
+        """Return a worker that carries on from what is stored."""
+        counted = await aggregates.counted(db)
+        pools = {n: await RatingPool.load(db, n, counted.rated, counted.voids) for n in PENGUINS}
+        return ResultsWorker(db, counted, pools)
 
-        Return False, with nothing stored, if the cursor has moved or a game was voided meanwhile.
+    @property
+    def cursor(self) -> Cursor:
+        """How many results and voids the stored standings and ratings take into account."""
+        return Cursor(self._rated, len(self._voids))
+
+    async def read(self) -> Batch:
+        """Return the next batch to count."""
+        latest, voids = await aggregates.latest_cursor(self._db), self._voids
+        if latest.voids != len(voids):
+            voids = await games.void_numbers(self._db)
+        numbers = range(self._results + 1, min(latest.results, self._results + _BATCH) + 1)
+        return Batch(await games.numbered(self._db, numbers), voids)
+
+    async def count(self, batch: Batch) -> bool:
+        """Count a batch, and store what changes.
+
+        Return False, with the cursor unmoved, if it has moved or a game was voided meanwhile. After
+        such a void, the worker can go on with a new batch.
         """
-        by_tournament, pools, update = defaultdict(list), set(), Update()
-        for game in results:
-            if not game.HasField("void_reason"):
-                by_tournament[game.tournament_id].append(game)
-            if _is_rated(game):
-                pools.add(pool := await self._pool(len(game.bots)))
-                pool.add(game)
-        for pool in pools:
-            pool.publish(update)
+        db, new_voids = self._db, batch.voids - self._voids
+        cursor = Cursor(self._results + len(batch.results), len(batch.voids))
+        voided = await games.numbered(db, [n for n in new_voids if n <= self._results])
+        await self._rate(batch, new_voids)
+        update = self._unstored.copy()
+        await self._score(batch, {game.tournament_id for game in voided.values()}, update)
+        changed = [*voided.values(), *batch.results.values()]
+        update.extend(await comparisons.recount(db, changed, cursor.results))
+        update.count_voids(new_voids)
+        if not await update.write(db, self._results, cursor):
+            self._scoreboards = {}
+            return False
+        self._results = self._rated = cursor.results
+        self._voids, self._unstored = batch.voids, Update()
+        return True
+
+    async def _rate(self, batch: Batch, new_voids: Set[int]) -> None:
+        """Bring the pools up to the end of the batch, and have them publish their changes."""
+        # The pools lack counted games only in an arena that an earlier release has stored.
+        while self._in_pools < self._results:
+            stop = min(self._results, self._in_pools + _BATCH)
+            missing = await games.numbered(self._db, range(self._in_pools + 1, stop + 1))
+            await self._add_to_pools(missing, batch.voids)
+        await self._add_to_pools(batch.results, batch.voids)
+        for pool in self._pools.values():
+            pool.void(new_voids)
+            pool.publish(self._unstored)
+
+    async def _add_to_pools(self, results: Mapping[int, Game], voids: Set[int]) -> None:
+        new = {n: game for n, game in results.items() if n > self._in_pools and not game.unrated}
+        ids = {int(game.tournament_id) for game in new.values() if game.tournament_id}
+        seeds = {each.id: each.seed for each in await tournaments.get_many(self._db, ids)}
+        by_size = defaultdict(list)
+        for number, game in new.items():
+            board = board_key(seeds.get(game.tournament_id, game.ladder_seed), game.board_number)
+            by_size[len(game.bots)].append((number, board, game))
+        for players, theirs in by_size.items():
+            self._pools[players].add(theirs)
+            self._pools[players].void(voids & new.keys())
+        self._in_pools = max(self._in_pools, *results, 0)
+
+    async def _score(self, batch: Batch, recounted: Set[str], update: Update) -> None:
+        """Add the batch to its tournaments' scoreboards, after counting some of them afresh."""
+        by_tournament = defaultdict[str, list[Game]](list, {id: [] for id in recounted})
+        for game in batch.results.values():
+            by_tournament[game.tournament_id].append(game)
+        by_tournament.pop("", None)  # a ladder has no scoreboard
         for id, theirs in by_tournament.items():
             tournament = await tournaments.get(self._db, id)
             scoreboard = self._scoreboards.pop(id, None)
+            if id in recounted:
+                stages = await tournaments.stages(self._db, tournament)
+                scoreboard = Scoreboard(tournament, [StageResults(stage) for stage in stages])
+                theirs[:0] = await games.of_tournament(self._db, id, self._results)
+                update.clear_tallies(id)
             scoreboard = scoreboard or Scoreboard(
                 tournament, await aggregates.played(self._db, tournament)
             )
             scoreboard.withdrawn = tournament.withdrawn_bots
-            _score(id, scoreboard, theirs, update)
+            _score(id, scoreboard, [g for g in theirs if not g.HasField("void_reason")], update)
             if not scoreboard.is_finished:
                 self._scoreboards[id] = scoreboard
         self._scoreboards = dict(list(self._scoreboards.items())[-_SCOREBOARDS:])
-        return await self._write(
-            update, Cursor(self.cursor.results + len(results), self.cursor.voids)
-        )
-
-    async def recompute(self, voids: int) -> bool:
-        """Work standings and ratings out again as if the voided games had never been played.
-
-        Return False, with nothing stored, if the cursor has moved or a game was voided meanwhile.
-        """
-        db, update, listing = self._db, Update(), games.Listing(self._db)
-        pools = {players: RatingPool(players) for players in PENGUINS}
-        kept: dict[str, list[Game]] = {game.tournament_id: [] for game in await games.voided(db)}
-        for start in range(0, self.cursor.results, 1000):
-            for game in await listing.between(start, min(start + 1000, self.cursor.results)):
-                if _is_rated(game):
-                    pools[len(game.bots)].add(game)
-                if game.tournament_id in kept and not game.HasField("void_reason"):
-                    kept[game.tournament_id].append(game)
-        for players, pool in pools.items():
-            pool.supersede(await self._pool(players), update)
-            pool.publish(update)
-        for id, theirs in kept.items():
-            tournament = await tournaments.get(db, id)
-            played = [StageResults(stage) for stage in await tournaments.stages(db, tournament)]
-            update.clear_tallies(id)
-            _score(id, Scoreboard(tournament, played), theirs, update)
-        self._pools, self._scoreboards = pools, {}
-        return await self._write(update, Cursor(self.cursor.results, voids))
-
-    async def _pool(self, players: int) -> RatingPool:
-        if players not in self._pools:
-            self._pools[players] = await RatingPool.load(self._db, players)
-        return self._pools[players]
-
-    async def _write(self, update: Update, cursor: Cursor) -> bool:
-        old, self.cursor = self.cursor, cursor
-        return await update.write(self._db, old, cursor)
-
-
-def _is_rated(game: Game) -> bool:
-    return not (game.unrated or game.HasField("void_reason"))
 
 
 def _score(id: str, scoreboard: Scoreboard, results: Sequence[Game], update: Update) -> None:
@@ -116,21 +156,31 @@ def _score(id: str, scoreboard: Scoreboard, results: Sequence[Game], update: Upd
 
 async def _follow(db: Database, keep_replays: int) -> None:
     """Keep up with the results, and return when the worker has to start afresh."""
-    worker = ResultsWorker(db, await aggregates.cursor(db))
+    worker = await ResultsWorker.load(db)
     while True:
         while await games.trim_replays(db, keep_replays):
             pass
-        results = await games.results_after(db, worker.cursor.results, _BATCH, wait_ms=1000)
-        voids = (await aggregates.latest_cursor(db)).voids
-        started = time.process_time()
-        if voids != worker.cursor.voids:
-            if not await worker.recompute(voids):
+        await games.wait_for_result(db, worker.cursor.results, wait_ms=1000)
+        if await aggregates.latest_cursor(db) == worker.cursor:
+            continue
+        started, batch = time.process_time(), await worker.read()
+        if not await worker.count(batch):
+            if (await aggregates.latest_cursor(db)).voids == len(batch.voids):
                 return
-        elif results and not await worker.add(results):
+        elif len(batch.results) < _BATCH:
+            await _let_results_gather(db, worker.cursor, time.process_time() - started)
+
+
+async def _let_results_gather(db: Database, cursor: Cursor, cost: float) -> None:
+    """Rest, because standings and the fit cost the same for one result as for many.
+
+    The rest is long enough to leave the core three quarters idle, but a void ends it.
+    """
+    end = time.monotonic() + max(0.05, min(1, 30 * cost), min(2.5, 3 * cost))
+    while (left := end - time.monotonic()) > 0:
+        await asyncio.sleep(min(left, 0.25))
+        if (await aggregates.latest_cursor(db)).voids != cursor.voids:
             return
-        elif len(results) < _BATCH:
-            # Standings and the fit cost the same for one result as for many, so let some gather.
-            await asyncio.sleep(min(1, max(0.05, 30 * (time.process_time() - started))))
 
 
 async def _main() -> None:

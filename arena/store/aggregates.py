@@ -7,21 +7,24 @@ is the `players` argument of the functions here.
 import json
 import struct
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from arena.competition.formats import StageResults
 from arena.competition.standings import Tally
 from arena.store import keys, tournaments
-from arena.store.database import Command, Database, pairs
+from arena.store.database import Database, pairs
 from arena.v1.ratings_pb2 import Rating
-from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_FINISHED, Tournament
+from arena.v1.tournaments_pb2 import Tournament
 
 Version = tuple[str, str]  # a bot and its label
 Point = tuple[int, int, float]  # games played, the time in seconds, and the running Elo
 WinDrawLoss = tuple[int, int, int]  # wins, draws, losses
 
-_POINT, _RECORD = struct.Struct("<IId"), struct.Struct("<III")
+POINT_FIELDS = [("games", "<u4"), ("seconds", "<u4"), ("elo", "<f8")]  # a packed Point, for numpy
+RECORD = struct.Struct("<III")
+
+_POINT = struct.Struct("<IId")
 
 
 class Cursor(NamedTuple):
@@ -31,9 +34,31 @@ class Cursor(NamedTuple):
     voids: int
 
 
+class Counted(NamedTuple):
+    """What the stored standings and ratings take into account, in full."""
+
+    results: int
+    rated: int
+    """How many of the results are in the rating logs. Only an earlier release leaves any out."""
+    voids: Set[int]
+
+
 async def cursor(db: Database) -> Cursor:
     """Return how many results and voids the stored standings and ratings take into account."""
-    return Cursor(*(int(n or 0) for n in await db.read("HMGET", keys.META, "folded", "struck")))
+    return Cursor(*(int(n or 0) for n in await db.read("HMGET", keys.META, "rated", "struck")))
+
+
+async def counted(db: Database) -> Counted:
+    """Return what a results worker needs to know in order to carry on."""
+    results, rated = await db.read("HMGET", keys.META, "folded", "rated")
+    voids = await db.read("SMEMBERS", keys.COUNTED_VOIDS)
+    return Counted(int(results or 0), int(rated or 0), set(map(int, voids)))
+
+
+async def is_indexed(db: Database) -> bool:
+    """Return whether `versions` and `ranking` are complete. An upgrade has to fill them."""
+    results, rated = await db.read("HMGET", keys.META, "folded", "rated")
+    return int(results or 0) == int(rated or 0)
 
 
 async def latest_cursor(db: Database) -> Cursor:
@@ -66,17 +91,36 @@ async def tallies(
 
 
 async def ratings(db: Database, players: int) -> list[Rating]:
-    """Return the rating of every version of every bot, in no particular order."""
-    return [Rating.FromString(data) for data in await db.read("HVALS", keys.ratings(players))]
+    """Return the rating of every version of every bot, in no order. This is too slow for a call."""
+    found = await _hash(db, keys.ratings(players))
+    return [Rating.FromString(data) for data in found.values()]
 
 
 async def versions(db: Database, players: int, bot: str) -> list[Rating]:
     """Return the rating of each version of one bot, in no particular order."""
-    found, place, pattern = {}, None, ("MATCH", _field((bot, "*")), "COUNT", 2000)
-    while place != b"0":
-        place, some = await db.read("HSCAN", keys.ratings(players), place or 0, *pattern)
-        found.update(pairs(some))
-    return [Rating.FromString(data) for data in found.values()]
+    members = await db.read("ZRANGE", keys.rated_versions(players), f"[{bot} ", f"({bot}!", "BYLEX")
+    return await ratings_of(db, players, [_version(each.decode(), " ") for each in members])
+
+
+async def ranking(db: Database, players: int, start: int, count: int) -> list[Version]:
+    """Return some of all rated versions, which stand in order of Elo and then of name."""
+    members = await db.read("ZRANGE", keys.ranking(players), start, start + count - 1)
+    return [_version(each.decode(), " ") for each in members]
+
+
+async def ranking_size(db: Database, players: int) -> int:
+    """Return how many versions have a rating."""
+    return int(await db.read("ZCARD", keys.ranking(players)))
+
+
+async def rating_log(db: Database, players: int) -> tuple[list[bytes], list[Version]]:
+    """Return the pieces of a rating log, and the versions that it numbers, both in order."""
+    pieces = await _hash(db, keys.rating_log(players), 50)
+    names = await _hash(db, keys.rating_log_versions(players))
+    return (
+        [pieces[number] for number in sorted(pieces, key=int)],
+        [_version(names[number].decode()) for number in sorted(names, key=int)],
+    )
 
 
 async def rating(db: Database, players: int, bot: str, version: str | None) -> Rating | None:
@@ -87,7 +131,7 @@ async def rating(db: Database, players: int, bot: str, version: str | None) -> R
     if version is None:
         data = await db.read("HGET", keys.leaderboard(players), bot)
     else:
-        data = await db.read("HGET", keys.ratings(players), _field((bot, version)))
+        data = await db.read("HGET", keys.ratings(players), field_of((bot, version)))
     return Rating.FromString(data) if data else None
 
 
@@ -96,108 +140,53 @@ async def leaderboard(db: Database, players: int) -> list[Rating]:
     return [Rating.FromString(data) for data in await db.read("HVALS", keys.leaderboard(players))]
 
 
-async def leader_tournaments(db: Database, players: int) -> dict[str, int]:
-    """Return for each bot the id of the tournament that put its version on the leaderboard."""
-    saved = pairs(await db.read("HGETALL", keys.leader_tournaments(players)))
-    return {bot: int(id) for bot, id in saved.items()}
+async def leaders(db: Database, players: int, bots: Sequence[str]) -> list[Rating]:
+    """Return the leaderboard's entries for those of the bots that have one."""
+    found = await db.read("HMGET", keys.leaderboard(players), *bots) if bots else []
+    return [Rating.FromString(data) for data in found if data]
 
 
 async def ratings_of(db: Database, players: int, versions: Sequence[Version]) -> list[Rating]:
     """Return the ratings of those of the versions that have one."""
-    fields = [_field(version) for version in versions]
+    fields = [field_of(version) for version in versions]
     found = await db.read("HMGET", keys.ratings(players), *fields) if fields else []
     return [Rating.FromString(data) for data in found if data]
 
 
 async def histories(db: Database, players: int, versions: Sequence[Version]) -> list[list[Point]]:
     """Return for each of these versions the history of its running Elo, oldest point first."""
-    found = await db.read_all([("HGET", keys.histories(players), _field(v)) for v in versions])
+    found = await db.read_all([("HGET", keys.histories(players), field_of(v)) for v in versions])
     return [list(_POINT.iter_unpack(data or b"")) for data in found]
 
 
 async def records(db: Database, players: int, version: Version) -> dict[Version, WinDrawLoss]:
     """Return a version's wins, draws and losses against each version that it has met."""
-    saved = pairs(await db.read("HGETALL", keys.records(players, _field(version))))
-    return {_version(field): _RECORD.unpack(data) for field, data in saved.items()}
+    saved = pairs(await db.read("HGETALL", keys.records(players, field_of(version))))
+    return {_version(field): RECORD.unpack(data) for field, data in saved.items()}
 
 
-class Update:
-    """A batch of changes to standings and ratings, which `write` stores together or not at all."""
-
-    def __init__(self) -> None:
-        self._commands: list[Command] = []
-
-    def clear_tallies(self, id: str) -> None:
-        """Delete all tallies of a tournament, so that they can be counted afresh."""
-        self._commands.append(("DEL", keys.tournament_tallies(id)))
-
-    def tally(self, id: str, stage: int, entrant: int, tally: Tally) -> None:
-        """Set one entrant's tally in one stage of a tournament."""
-        against = [list(tally.met), list(tally.met.values()), [tally.taken[e] for e in tally.met]]
-        row = [*against, tally.games, tally.forfeits, tally.no_shows, tally.version]
-        data = json.dumps(row, separators=(",", ":"))
-        self._commands.append(("HSET", keys.tournament_tallies(id), f"{stage} {entrant}", data))
-
-    def progress(
-        self, id: str, progress: Tournament, outcome: Tournament, played: Sequence[StageResults]
-    ) -> None:
-        """Set a tournament's progress, outcome and stages, and delist it once it has finished."""
-        stages = tournaments.encode_stages([each.stage for each in played])
-        fields = ("progress", progress.SerializeToString(), "outcome", outcome.SerializeToString())
-        self._commands.append(("HSET", keys.tournament(id), *fields, "stages", stages))
-        if progress.state == TOURNAMENT_STATE_FINISHED:
-            self._commands.append(("SREM", keys.RUNNING, id))
-            self._commands.append(("DEL", keys.tournament_attempts(id)))
-
-    def clear_ratings(self, players: int) -> None:
-        """Delete a table size's ratings, leaderboard and histories, but not its records."""
-        names = keys.ratings(players), keys.leaderboard(players), keys.histories(players)
-        self._commands.append(("DEL", *names, keys.leader_tournaments(players)))
-
-    def rating(self, rating: Rating) -> None:
-        """Set the rating of the version that `rating` names."""
-        key, field = keys.ratings(rating.players), _field((rating.bot, rating.version))
-        self._commands.append(("HSET", key, field, rating.SerializeToString()))
-
-    def leader(self, rating: Rating) -> None:
-        """Make this rating its bot's entry on the leaderboard."""
-        key = keys.leaderboard(rating.players)
-        self._commands.append(("HSET", key, rating.bot, rating.SerializeToString()))
-
-    def leader_tournament(self, players: int, bot: str, id: int) -> None:
-        """Store which tournament has put the bot's version on the leaderboard."""
-        self._commands.append(("HSET", keys.leader_tournaments(players), bot, id))
-
-    def history(self, players: int, version: Version, points: Iterable[Point]) -> None:
-        """Replace the history of a version's running Elo with these points."""
-        data = b"".join(_POINT.pack(*point) for point in points)
-        self._commands.append(("HSET", keys.histories(players), _field(version), data))
-
-    def record(self, players: int, one: Version, other: Version, record: WinDrawLoss) -> None:
-        """Set the wins, draws and losses of `one` against `other`, and those of the reverse."""
-        for own, theirs, counts in ((one, other, record), (other, one, record[::-1])):
-            where = keys.records(players, _field(own)), _field(theirs)
-            change = ("HSET", *where, _RECORD.pack(*counts)) if any(counts) else ("HDEL", *where)
-            self._commands.append(change)
-
-    async def write(self, db: Database, old: Cursor, new: Cursor) -> bool:
-        """Store the changes and move the cursor from `old` to `new`, in one step.
-
-        Returns False, and stores nothing, if the cursor has moved or a game has been voided
-        meanwhile.
-        """
-        move = ("HSET", keys.META, "folded", new.results, "struck", new.voids)
-        unchanged = [("HGET", keys.META, "folded", old.results), ("HLEN", keys.VOIDS, new.voids)]
-        return await db.write_all([*self._commands, move], unchanged)
-
-
-def _field(version: Version) -> str:
+def field_of(version: Version) -> str:
+    """Return a version's name as a field of a hash."""
     return "/".join(version)
 
 
-def _version(field: str) -> Version:
-    bot, _, label = field.partition("/")
+def member_of(version: Version) -> str:
+    """Return a version's name in a sorted set, where it sorts by bot and then by label."""
+    return " ".join(version)
+
+
+def _version(name: str, separator: str = "/") -> Version:
+    bot, _, label = name.partition(separator)
     return bot, label
+
+
+async def _hash(db: Database, key: str, fields_a_step: int = 1000) -> dict[str, bytes]:
+    """Return a large hash, which is read in steps so that Redis serves others meanwhile."""
+    found, place = {}, None
+    while place != b"0":
+        place, some = await db.read("HSCAN", key, place or 0, "COUNT", fields_a_step)
+        found.update(pairs(some))
+    return found
 
 
 def _tally(data: bytes) -> Tally:

@@ -138,6 +138,7 @@ async def undo_restore(db: Database) -> None:
                 keys.META,
                 "tournaments",
                 "folded",
+                "rated",
                 "struck",
                 "trimmed",
                 "notes_bytes",

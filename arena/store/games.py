@@ -160,9 +160,23 @@ async def of_comparison(db: Database, bot: str, version: str, results: int) -> l
     return await _fetch(db, [number for number in numbers if int(number) <= results], ())
 
 
-async def voided(db: Database) -> list[Game]:
-    """Return every voided game, without its replay or notes."""
-    return await _fetch(db, await db.read("HKEYS", keys.VOIDS), ())
+async def of_tournament(db: Database, id: str, results: int) -> list[Game]:
+    """Return a tournament's games among the arena's first `results`."""
+    numbers = map(int, await db.read("LRANGE", keys.tournament_games(id), 0, -1))
+    return list((await numbered(db, [n for n in numbers if n <= results])).values())
+
+
+async def void_numbers(db: Database) -> set[int]:
+    """Return the number in the results of every voided game."""
+    return set(map(int, await db.read("HKEYS", keys.VOIDS)))
+
+
+async def numbered(db: Database, numbers: Sequence[int]) -> dict[int, Game]:
+    """Return the games with these numbers in the results, without their replays or notes."""
+    found = []
+    for first in range(0, len(numbers), 1000):  # in steps, so that Redis serves others meanwhile
+        found += await _fetch(db, numbers[first : first + 1000], ())
+    return dict(zip(numbers, found, strict=True))
 
 
 async def played_on(
@@ -229,11 +243,9 @@ class Listing:
         return await _fetch(self._db, numbers, (keys.REPLAYS, keys.NOTES)[: replays + notes])
 
 
-async def results_after(db: Database, cursor: int, most: int, wait_ms: int) -> list[Game]:
-    """Return up to `most` results after the first `cursor`, waiting up to `wait_ms` for one."""
+async def wait_for_result(db: Database, cursor: int, wait_ms: int) -> None:
+    """Return when there are more results than `cursor`, or after `wait_ms`."""
     await db.read("XREAD", "COUNT", 1, "BLOCK", wait_ms, "STREAMS", keys.RESULTS, cursor)
-    listing = Listing(db)
-    return await listing.between(cursor, min(await listing.count(), cursor + most))
 
 
 async def trim_replays(db: Database, keep: int) -> bool:

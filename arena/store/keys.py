@@ -11,6 +11,7 @@ PREFIX = "arena:"
 #   tournaments  how many have been created
 #   ids          the number up to which a server may have made ids
 #   folded       how many RESULTS the standings and ratings take into account
+#   rated        the same, except that releases without rating logs leave it behind
 #   struck       how many VOIDS they take into account
 #   trimmed      how many RESULTS have had their replays dropped
 #   contested    the latest epoch in which a standby asked for the lease
@@ -50,6 +51,8 @@ RESULTS = PREFIX + "results"
 GAME_NUMBERS = PREFIX + "game-numbers"
 # Hash of number in RESULTS to a Game with only its void_reason.
 VOIDS = PREFIX + "voids"
+# Set of the numbers in VOIDS that the standings and ratings take into account. Derived.
+COUNTED_VOIDS = PREFIX + "counted-voids"
 # Hash of number in RESULTS to Replay. Bounded by --keep-replays.
 REPLAYS = PREFIX + "replays"
 # Hash of number in RESULTS to a Game with only notes, and a list of those numbers, oldest first.
@@ -147,9 +150,24 @@ def leaderboard(players: int) -> str:
     return f"{PREFIX}leaderboard:{players}"
 
 
-def leader_tournaments(players: int) -> str:
-    """Return the key of the hash of bot to the id of its newest rated tournament. Derived."""
-    return f"{PREFIX}leader-tournaments:{players}"
+def ranking(players: int) -> str:
+    """Return the key of the sorted set of each rated "bot version", by minus its Elo. Derived."""
+    return f"{PREFIX}ranking:{players}"
+
+
+def rated_versions(players: int) -> str:
+    """Return the key of the sorted set of each rated "bot version", by name. Derived."""
+    return f"{PREFIX}rated-versions:{players}"
+
+
+def rating_log(players: int) -> str:
+    """Return the key of the hash of numbered pieces of packed rows, one a rated game. Derived."""
+    return f"{PREFIX}rating-log:{players}"
+
+
+def rating_log_versions(players: int) -> str:
+    """Return the key of the hash of each number in `rating_log` to its "bot/version". Derived."""
+    return f"{PREFIX}rating-log:{players}:versions"
 
 
 def histories(players: int) -> str:

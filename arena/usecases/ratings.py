@@ -5,12 +5,15 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from arena.accounts.registry import Registry
 from arena.common.errors import Invalid, NotFound
 from arena.hosted.versions import HostedVersions
+from arena.results.progress import wait_for_results
 from arena.rules.position import PENGUINS
 from arena.store import aggregates
 from arena.store.database import Database
 from arena.usecases import paging
 from arena.usecases.paging import ListPage, PageRequest
 from arena.v1.ratings_pb2 import Rating, RatingPoint, Record
+
+_RANKED_A_STEP = 250
 
 
 class Ratings:
@@ -43,14 +46,16 @@ class Ratings:
         """Return a page of the leaderboard, or of one bot's ratings, best first."""
         db, players = self._db, table_size(players)
         bot = bot and self._registry.get(bot).name
-        ratings = await self.leaderboard(players, bot)
+        if all_versions and not await aggregates.is_indexed(db):
+            await wait_for_results(db)
+        if all_versions and not bot:
+            return await self._page_of_all(players, request)
         if all_versions:
-            no_shows = {rating.bot: rating.no_shows for rating in ratings}
-            ratings = await (
-                aggregates.versions(db, players, bot) if bot else aggregates.ratings(db, players)
+            ratings = await self._with_no_shows(
+                players, await aggregates.versions(db, players, bot)
             )
-            for rating in ratings:
-                rating.no_shows = no_shows.get(rating.bot, 0)
+        else:
+            ratings = await self.leaderboard(players, bot)
         if not bot:
             ratings = [rating for rating in ratings if not self._registry.bots[rating.bot].retired]
         ratings.sort(key=lambda rating: (not rating.games, -rating.elo, rating.bot, rating.version))
@@ -72,6 +77,7 @@ class Ratings:
         """Return points of the version's running Elo, from its first games to its latest."""
         version = rating.bot, rating.version
         [points] = await aggregates.histories(self._db, rating.players, [version])
+        points = [point for point in points if point[0] <= rating.games]  # it may be stored first
         if points and points[-1][0] < rating.games:
             points.append((rating.games, rating.update_time.seconds, rating.running_elo))
         return [
@@ -88,6 +94,28 @@ class Ratings:
             for (bot, version), (wins, draws, losses) in page.items
         ]
         return ListPage(records, page.next_token)
+
+    async def _page_of_all(self, players: int, request: PageRequest) -> ListPage[Rating]:
+        """Return a page of every version's rating. Its token is a place among the retired too."""
+        size, places = paging.size(request), range(await aggregates.ranking_size(self._db, players))
+        first, shown = paging.page(request, places).items, dict[aggregates.Version, int]()
+        for start in places[first[0] :: _RANKED_A_STEP] if first else ():
+            found = await aggregates.ranking(self._db, players, start, _RANKED_A_STEP)
+            bots = self._registry.bots
+            shown |= {v: place for place, v in enumerate(found, start) if not bots[v[0]].retired}
+            if len(shown) > size:
+                break
+        ratings = await aggregates.ratings_of(self._db, players, list(shown)[:size])
+        next_token = str(list(shown.values())[size]) if len(shown) > size else ""
+        return ListPage(await self._with_no_shows(players, ratings), next_token)
+
+    async def _with_no_shows(self, players: int, ratings: list[Rating]) -> list[Rating]:
+        """Give versions' ratings their bots' counts of no-shows, which only the leaderboard has."""
+        leaders = await aggregates.leaders(self._db, players, list({r.bot for r in ratings}))
+        no_shows = {leader.bot: leader.no_shows for leader in leaders}
+        for rating in ratings:
+            rating.no_shows = no_shows.get(rating.bot, 0)
+        return ratings
 
 
 def table_size(players: int) -> int:

@@ -1,11 +1,12 @@
 from collections import defaultdict
 from itertools import permutations
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.competition import elo
+from arena.competition import running_elo
 from arena.competition.standings import Tally, count, points, standings
 from tests.samples import COMPETITION
 
@@ -64,5 +65,6 @@ def test_an_entrants_number_never_changes_its_place(games, renamed):
 
 @pytest.mark.parametrize("case", COMPETITION["running_elo"]["cases"])
 def test_running_elo_matches_the_worked_cases(case):
-    after = elo.update(case["ratings"], case["ranks"], len(case["ranks"]))
+    ratings, ranks = np.array(case["ratings"], float), np.array([case["ranks"]])
+    [after] = running_elo.after_each(ratings, np.arange(len(ratings))[None], ranks)
     assert after == pytest.approx(case["after"], abs=1e-4)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from arena.competition.rating_totals import RatingTotals, board_key
 from arena.store.keys import FORMAT
 from arena.system.data_folder import write_secret
 from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_RUNNING
@@ -38,12 +39,16 @@ def reopened(stored, tmp_path):
 
 
 def assert_holds(found, recorded, where):
-    """A response may have gained fields since, and a fit may differ in its last digits."""
+    """A response may have gained fields since, and a fit may differ in its last digits.
+
+    A rating's interval is worked out afresh, by today's method.
+    """
     match recorded:
         case dict():
             for key, value in recorded.items():
                 assert key in found, f"{where} lacks {key}"
-                assert_holds(found[key], value, f"{where}.{key}")
+                if not (key == "error" and "running_elo" in recorded):
+                    assert_holds(found[key], value, f"{where}.{key}")
         case list():
             assert len(found) == len(recorded), where
             for index, pair in enumerate(zip(found, recorded, strict=True)):
@@ -74,10 +79,25 @@ def assert_plays_on(arena, tokens):
     assert int(arena.create(["ada", "bob"])) == len(ids) + 1
 
 
+def assert_has_todays_intervals(arena):
+    seeds = {each.id: arena.tournament(each.id).seed for each in arena.tournaments()}
+    ratings, totals = arena.version_ratings(2), RatingTotals(2)
+    numbers = {version: number for number, version in enumerate(ratings)}
+    for game in arena.games():
+        if len(game.bots) == 2 and not (
+            game.unrated or game.walkover or game.HasField("void_reason")
+        ):
+            seats = [numbers[version] for version in zip(game.bots, game.versions, strict=True)]
+            board = board_key(seeds.get(game.tournament_id, game.ladder_seed), game.board_number)
+            totals.add([seats], [[result.rank for result in game.results]], [board])
+    assert [rating.error for rating in ratings.values()] == pytest.approx(totals.fit().error)
+
+
 def test_redis_files_open_and_play_on(stored, reopened):
     assert reopened.admin_token == stored.tokens()["admin"]  # it would replace one that is no good
     assert_answers(reopened, stored.answers())
     assert_plays_on(reopened, stored.tokens()["bots"])
+    assert_has_todays_intervals(reopened)
 
 
 def test_a_backup_restores_and_plays_on(stored, new_arena, cli):

@@ -196,12 +196,9 @@ class Server:
 
     async def _count_results(self):
         """Do the results worker's job once, and return whether anything is left to count."""
-        worker = ResultsWorker(self.db, await aggregates.cursor(self.db))
-        latest = await aggregates.latest_cursor(self.db)
-        if latest.voids != worker.cursor.voids:
-            await worker.recompute(latest.voids)
-        elif latest != worker.cursor:
-            await worker.add(await games.Listing(self.db).between(worker.cursor.results, latest[0]))
+        if await aggregates.cursor(self.db) != await aggregates.latest_cursor(self.db):
+            worker = await ResultsWorker.load(self.db)
+            await worker.count(await worker.read())
         was_busy = self._is_busy()
         await self.parts.heartbeat()
         return was_busy or await aggregates.cursor(self.db) != await aggregates.latest_cursor(

@@ -12,6 +12,7 @@ from arena.store import aggregates, games, keys, tournaments
 from arena.store.database import Database
 from arena.store.lease import Lease
 from arena.store.redis_setup import risks
+from arena.store.update import Update
 from arena.v1.game_pb2 import ENDING_FINISHED, SeatResult
 from arena.v1.games_pb2 import Game, Replay
 from arena.v1.tournaments_pb2 import Tournament
@@ -81,11 +82,9 @@ def test_a_restart_in_the_same_folder_takes_the_lease_at_once_but_only_at_its_st
 
 def test_results_aggregated_twice_count_once(db, run):
     run(games.commit(db, [result("x", 0)]))
-    found = run(games.results_after(db, 0, 10, 1))
-    assert [run(ResultsWorker(db, aggregates.Cursor(0, 0)).add(found)) for _ in range(2)] == [
-        True,
-        False,
-    ]
+    workers = [run(ResultsWorker.load(db)) for _ in range(2)]
+    batch = run(workers[0].read())
+    assert [run(worker.count(batch)) for worker in workers] == [True, False]
     assert {r.bot: r.running_elo for r in run(aggregates.leaderboard(db, 2))} == {
         "a": 1516,
         "b": 1484,
@@ -103,9 +102,9 @@ def test_a_later_stage_is_stored_alike_whether_its_tables_are_an_array_or_a_list
     assert tournaments.encode_stages([opening, listed]) == released
     assert tournaments.encode_stages([opening, packed]) == released
 
-    update, start = aggregates.Update(), aggregates.Cursor(0, 0)
+    update = Update()
     update.progress("1", Tournament(), Tournament(), [StageResults(opening), StageResults(packed)])
-    assert run(update.write(db, start, start))
+    assert run(update.write(db, 0, aggregates.Cursor(0, 0)))
     _, loaded = run(tournaments.stages(db, run(tournaments.get(db, "1"))))
     assert (loaded.first_game, loaded.board(0), loaded.seats(0)) == (10, 5, (1, 0))
 
@@ -145,9 +144,10 @@ def test_an_unsafe_redis_is_told_what_it_could_lose(db, run, outside_redis):
 
 def test_an_update_that_has_not_seen_a_void_is_refused(db, run):
     run(games.commit(db, [result("x", 0)]))
-    found = run(games.results_after(db, 0, 10, 1))
-    assert run(games.void(db, found[:1], "", [Stage(2, 5, [0, 1])]))
-    assert not run(ResultsWorker(db, aggregates.Cursor(0, 0)).add(found))
+    worker = run(ResultsWorker.load(db))
+    batch = run(worker.read())
+    assert run(games.void(db, [batch.results[1]], "", [Stage(2, 5, [0, 1])]))
+    assert not run(worker.count(batch))
     run(games.commit(db, [result("x", 0)]))  # a late retry must not bring it back
     assert run(games.Listing(db).count()) == 1
 
