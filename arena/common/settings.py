@@ -70,6 +70,14 @@ def parse_trusted_proxies(
     return networks
 
 
+def parse_allowed_hosts(hosts: str | None) -> list[str]:
+    """Return the host names that stand between commas, in lower case, or raise Invalid."""
+    names = [name.strip().lower() for name in hosts.split(",")] if hosts else []
+    if not all(re.fullmatch(r"[\w.-]{1,253}", name, re.ASCII) for name in names):
+        raise Invalid("--allowed-hosts takes names without ports, such as fish.test,arena.test.")
+    return names
+
+
 def parse_base_path(path: str | None) -> str:
     """Return a base path as links start with it, such as "/fish" or "", or raise Invalid."""
     base = f"/{(path or '').strip('/')}".rstrip("/")
@@ -108,6 +116,11 @@ class Settings:
     http_port: int = setting(8080, "The pages' port; 0 picks a free one.", **_PORT)
     base_path: str | None = setting(
         None, "Serve the pages under this path, such as /fish.", metavar="PATH"
+    )
+    allowed_hosts: str | None = setting(
+        None,
+        "Names besides localhost under which pages on loopback may be opened.",
+        metavar="NAME,NAME",
     )
     metrics_host: str = setting("127.0.0.1", "The address to serve metrics on.", metavar="HOST")
     metrics_port: int = setting(9464, "The metrics port; 0 picks a free one.", **_PORT)
@@ -163,6 +176,7 @@ class Settings:
     def __post_init__(self) -> None:
         parse_trusted_proxies(self.trusted_proxies)
         parse_base_path(self.base_path)
+        parse_allowed_hosts(self.allowed_hosts)
         if bool(self.tls_cert) != bool(self.tls_key):
             raise Invalid("TLS takes both --tls-cert and --tls-key.")
         if not (is_loopback(self.host) or self.tls_cert or self.insecure):

@@ -5,9 +5,10 @@ from typing import NamedTuple, TypedDict
 from arena.client.replays import positions
 from arena.common.records import FORFEIT
 from arena.rules.board import NAMES, ROW_LENGTHS
-from arena.rules.position import Position
+from arena.rules.position import Player, Position
 from arena.rules.regions import regions
 from arena.v1.games_pb2 import Game
+from arena.v1.submissions_pb2 import FailedTurn
 
 
 class Cell(NamedTuple):
@@ -51,6 +52,15 @@ def snapshot(game: Game) -> Frame:
     actions = [FORFEIT, *game.replay.actions]
     ply = len(actions) // 2 if game.results else -1
     return _frame(positions(game)[ply], actions[ply])
+
+
+def turn_frame(turn: FailedTurn) -> Frame:
+    """Return the frame of the position in which a version failed its trial."""
+    players = [
+        Player(tuple(each.penguins), each.unplaced, each.fish, each.floes, each.forfeited)
+        for each in turn.position.players
+    ]
+    return _frame(Position.of(turn.position.floes[:], players, turn.seat), FORFEIT)
 
 
 def _frame(position: Position, action: int) -> Frame:

@@ -4,16 +4,18 @@ from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 
 from arena.common import errors
 from arena.web.page import Page
 from arena.web.rendering import Templates
+from arena.web.sessions import WrongToken, session_of
 
 _KINDS = {
     errors.Invalid.status: (400, "That address is not right"),
     errors.Denied.status: (403, "That is not allowed"),
     errors.NotFound.status: (404, "Nothing on this floe"),
+    errors.AlreadyExists.status: (409, "That is taken"),
     errors.WrongState.status: (409, "That is not there yet"),
     errors.OverLimit.status: (429, "The arena is busy"),
 }
@@ -22,11 +24,30 @@ _UNREACHABLE = (
     "The server may be starting, or stopped. This page comes back by itself when it answers. "
     "If you run this arena, start it with `arena serve`, and check the `--addr` of `arena web`."
 )
+_UNREACHABLE_FOR_A_FORM = "The arena is out of reach. Try again in a moment."
+_SIGNED_OUT = "You are signed out. Load the page again, and sign in. What you have typed is kept."
+
+
+def refusal_status(error: errors.ArenaError) -> int | None:
+    """Return the HTTP status of an error that a visitor can act on, or else None."""
+    return _KINDS[error.status][0] if error.status in _KINDS else None
+
+
+def wants_text(request: Request) -> bool:
+    """Return whether one of the pages' scripts has sent the request, which takes no page back."""
+    return request.headers.get("accept") == "text/plain"
 
 
 async def _arena_error(request: Request, error: errors.ArenaError) -> Response:
+    is_form = request.method == "POST"
     if isinstance(error, errors.Unauthenticated):
-        return _respond(request, 401, Page("sign_in", {"wrong": bool(str(error))}, 0))
+        if wants_text(request):
+            return PlainTextResponse(_SIGNED_OUT, 401)
+        wrong = isinstance(error, WrongToken)
+        return _respond(request, 401, Page("sign_in", {"wrong": wrong}, 0))
+    if is_form:
+        text = _UNREACHABLE_FOR_A_FORM if isinstance(error, errors.Unavailable) else str(error)
+        return _explain(request, refusal_status(error) or 503, "That did not work", text)
     if error.status not in _KINDS:
         return _explain(request, 503, "The arena is out of reach", _UNREACHABLE)
     return _explain(request, *_KINDS[error.status], str(error))
@@ -41,14 +62,19 @@ async def _failed(request: Request, error: Exception) -> Response:
 
 
 def _explain(request: Request, status: int, heading: str, text: str) -> Response:
-    retryable = status in (429, 503)
+    if wants_text(request):
+        return PlainTextResponse(text, status)
+    retryable = status in (429, 503) and request.method != "POST"
     page = Page("error", {"heading": heading, "text": text, "retryable": retryable}, 2 * retryable)
     return _respond(request, status, page)
 
 
 def _respond(request: Request, status: int, page: Page) -> Response:
     templates: Templates = request.app.state.templates
-    rendered = templates.render(page, path=request.scope["path"], signed_in=False)
+    path = request.scope["path"]
+    for_author = f"{path}/".startswith("/me/")
+    signed_in = for_author and status != 401 and bool(session_of(request))
+    rendered = templates.render(page, path=path, signed_in=signed_in, for_author=for_author)
     return rendered.response(request, status)
 
 

@@ -17,7 +17,9 @@ from arena.common.text import duration, escape_controls, rough_duration
 from arena.competition.recent_form import game_points
 from arena.v1.game_pb2 import SeatResult, TimeControl
 from arena.v1.games_pb2 import Game
+from arena.v1.submissions_pb2 import Submission, SubmissionState
 from arena.v1.tournaments_pb2 import Tournament
+from arena.web.board import turn_frame
 
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
@@ -47,6 +49,16 @@ def when(stamp: Timestamp) -> Markup:
 def with_code(text: str) -> Markup:
     """Return a message as HTML, with whatever stands between backticks marked as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(escape_controls(text)))))
+
+
+def lines(text: str) -> Markup:
+    """Return what a bot has printed as HTML for a <pre>, which keeps its lines and tabs."""
+    return escape(re.sub(r"[^\n\t]+", lambda part: escape_controls(part[0]), text))
+
+
+def trial_state(submission: Submission) -> str:
+    """Return where a submission's trial stands: "pending", "passed" or "failed"."""
+    return SubmissionState.Name(submission.state).removeprefix("SUBMISSION_STATE_").lower()
 
 
 def clock(control: TimeControl) -> str:
@@ -110,6 +122,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
             points,
             forfeit,
         ),
+        *(lines, trial_state, turn_frame),
         *(duration, rough_duration, conclusion_name, group_name, bot_of),
     )
 }

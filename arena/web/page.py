@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 # Any other parameter is dropped, so that it cannot make a new page of an old one.
 PARAMETERS = (
-    *("players", "version", "tournament", "bot", "opponent", "ply", "ladder"),
+    *("players", "version", "tournament", "bot", "opponent", "ply", "ladder", "saved"),
     *("page", "columns", "versions", "groups", "round", "tables", "from", "live"),
 )
 
@@ -49,13 +49,9 @@ class Slice(Generic[T]):
 
 
 @dataclass(frozen=True, slots=True)
-class PageContext:
-    """What a page is built from: its address, a client, and caches that all pages share.
+class Address:
+    """The address that a page was asked for at, with helpers for its parameters and links."""
 
-    The page is cached for every visitor of that address, so nothing in it may depend on who asked.
-    """
-
-    client: Client
     base: str
     """What every link starts with, as in f"{base}/games". It is empty without --base-path."""
     path: str
@@ -63,8 +59,6 @@ class PageContext:
     id: str
     """The part of the path that says which bot, tournament or game."""
     query: Mapping[str, str]
-    cache: Cache
-    reviews: Reviews
 
     def number(self, name: str, default: int = 0) -> int:
         """Return a query parameter as a whole number. Raises Invalid if it is something else."""
@@ -98,6 +92,18 @@ class PageContext:
         """
         first = self.link(**{name: None}) if self.query.get(name) else ""
         return Slice(items, 0, first, self.link(**{name: token}) if token else "")
+
+
+@dataclass(frozen=True, slots=True)
+class PageContext(Address):
+    """What a shared page is built from: its address, a client, and caches that all pages share.
+
+    The page is cached for every visitor of that address, so nothing in it may depend on who asked.
+    """
+
+    client: Client
+    cache: Cache
+    reviews: Reviews
 
     def bots(self) -> dict[str, Bot]:
         """Return all registered bots by name, from a list that pages share for a second."""

@@ -7,11 +7,15 @@ from collections.abc import Callable
 from types import FrameType
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from arena.client.connection import Connection
+from arena.common.settings import parse_allowed_hosts
+from arena.web.guards import CacheControl, RefuseRebinding
 from arena.web.settings import SiteSettings
 from arena.web.site import Site
 from arena.web.visitor import VisitorMiddleware
+from fishbot.channel import is_loopback
 
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -19,8 +23,6 @@ _HEADERS = {
     "frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
-    # Browsers ask before they use a copy, and proxies keep none of a private arena.
-    "cache-control": "private, no-cache",
 }
 
 
@@ -39,8 +41,12 @@ def serve(
         from arena.system.file_limit import allow_many_files
 
         allow_many_files()
+    app: ASGIApp = VisitorMiddleware(Site(connection, settings).app, settings.trusted_proxies)
+    host, port = listener.getsockname()[:2]
+    if is_loopback(host):
+        app = RefuseRebinding(app, port, parse_allowed_hosts(settings.allowed_hosts))
     config = uvicorn.Config(
-        VisitorMiddleware(Site(connection, settings).app, settings.trusted_proxies),
+        CacheControl(app),
         headers=list(_HEADERS.items()),
         proxy_headers=False,
         server_header=False,

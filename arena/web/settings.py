@@ -5,7 +5,13 @@ import os
 from dataclasses import asdict, dataclass
 from typing import Self
 
-from arena.common.settings import Settings, parse_base_path, parse_trusted_proxies, setting
+from arena.common.settings import (
+    Settings,
+    parse_allowed_hosts,
+    parse_base_path,
+    parse_trusted_proxies,
+    setting,
+)
 
 _VARIABLE = "ARENA_SITE_SETTINGS"
 
@@ -19,6 +25,11 @@ class HttpOptions:
     base_path: str | None = setting(
         None, "Serve the pages under this path, such as /fish.", metavar="PATH"
     )
+    allowed_hosts: str | None = setting(
+        None,
+        "Names besides localhost under which pages on loopback may be opened.",
+        metavar="NAME,NAME",
+    )
     trusted_proxies: str | None = setting(
         None,
         "The addresses or networks of the reverse proxies in front. Their X-Forwarded-For and "
@@ -29,6 +40,7 @@ class HttpOptions:
     def __post_init__(self) -> None:
         parse_trusted_proxies(self.trusted_proxies)
         parse_base_path(self.base_path)
+        parse_allowed_hosts(self.allowed_hosts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,11 +49,12 @@ class SiteSettings:
 
     base_path: str = ""
     trusted_proxies: str | None = None
+    allowed_hosts: str | None = None
 
     @classmethod
     def of(cls, flags: Settings | HttpOptions) -> Self:
         """Return the site's part of the flags of `arena serve` or `arena web`."""
-        return cls(parse_base_path(flags.base_path), flags.trusted_proxies)
+        return cls(parse_base_path(flags.base_path), flags.trusted_proxies, flags.allowed_hosts)
 
     def environment(self) -> dict[str, str]:
         """Return the variables that hand these settings to a child process."""

@@ -1,4 +1,4 @@
-"""The site's routes, its sign-in, and the cache through which visitors share each page."""
+"""The site's routes, and the cache through which visitors share each page."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
-from urllib.parse import parse_qs, quote
+from urllib.parse import quote
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
@@ -16,17 +16,20 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from arena.client.connection import Connection
-from arena.common.errors import Denied, TimedOut, Unauthenticated
+from arena.common.errors import TimedOut, Unauthenticated
 from arena.web import downloads, errors
 from arena.web.api import routes as api
 from arena.web.api.uploads import Uploads
 from arena.web.base_path import BasePath
 from arena.web.cache import Cache
 from arena.web.channel import SharedChannel
+from arena.web.guards import RefuseOtherSites
+from arena.web.me.routes import AuthorPages
 from arena.web.page import PARAMETERS, Page, PageContext, Redirect
 from arena.web.pages import bots, games, ladder, ratings, replay, throughput, tournaments
 from arena.web.rendering import Rendered, Templates
 from arena.web.reviews import Reviews
+from arena.web.sessions import Sessions, session_of
 from arena.web.settings import SiteSettings
 
 T = TypeVar("T")
@@ -45,7 +48,6 @@ _PAGES: dict[str, tuple[PageBuilder, float]] = {
     "/tv": (games.tv, 1),
     "/throughput": (throughput.throughput, 1),
 }
-_COOKIE = "arena_token"
 _TIMEOUT = 8  # seconds
 
 
@@ -56,19 +58,23 @@ class Site:
         self._base, self._templates = settings.base_path, Templates(settings.base_path)
         self._channel, self._reviews = SharedChannel(connection), Reviews()
         self._pages, self._shared = Cache(3), Cache(1)
-        self._privacy, self._tokens = Cache(1), Cache(2)  # apart, so that wrong tokens stop no page
+        self._privacy, self._checks = Cache(1), Cache(2)  # apart, so wrong cookies stop no page
         self._downloads = downloads.Downloads(self._channel)
-        self._uploads = Uploads(self._channel)
+        uploads, sessions = Uploads(self._channel), Sessions(self._channel, self._base)
+        authors = AuthorPages(
+            self._base, self._channel, self._templates, sessions, uploads, self._reviews
+        )
         routes = [
-            Route(api.ROUTE, api.HttpApi(self._channel, self._uploads)),
+            Route(api.ROUTE, api.HttpApi(self._channel, uploads)),
             Route("/healthz", _health),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
             Route("/tournaments/{id}/{file}", self._download(downloads.tournament_file)),
             Route("/games/{id}/{file}", self._download(downloads.game_file)),
             *(Route(path, self._page(*page)) for path, page in _PAGES.items()),
-            Route("/{path:path}", self._sign_in, methods=["POST"]),
+            *authors.routes(),
+            Route("/{path:path}", sessions.sign_in_or_out, methods=["POST"]),
         ]
-        middleware = [Middleware(BasePath, self._base)]
+        middleware = [Middleware(BasePath, self._base), Middleware(RefuseOtherSites)]
         self.app = Starlette(
             routes=routes, middleware=middleware, exception_handlers=errors.HANDLERS
         )
@@ -77,23 +83,23 @@ class Site:
 
     def _page(self, make: PageBuilder, seconds: float) -> Callable[[Request], Awaitable[Response]]:
         def build(
-            token: str | None, path: str, id: str, query: dict[str, str]
+            session: str | None, path: str, id: str, query: dict[str, str]
         ) -> Rendered | Redirect:
-            with self._channel.client(token) as client:
+            with self._channel.client(session) as client:
                 context = PageContext(
-                    client, self._base, path, id, query, self._shared, self._reviews
+                    self._base, path, id, query, client, self._shared, self._reviews
                 )
                 page = make(context)
             if isinstance(page, Redirect):
                 return page
-            return self._templates.render(page, context=context, path=path, signed_in=bool(token))
+            return self._templates.render(page, context=context, path=path, signed_in=bool(session))
 
         async def endpoint(request: Request) -> Response:
             self._reviews.loop = asyncio.get_running_loop()
-            token, path = await self._authenticate(request), quote(request.scope["path"])
+            session, path = await self._authenticate(request), quote(request.scope["path"])
             query = {k: request.query_params[k] for k in PARAMETERS if k in request.query_params}
-            work = partial(build, token, path, request.path_params.get("id", ""), query)
-            # Every token may read the same, so those who are let in share their pages too.
+            work = partial(build, session, path, request.path_params.get("id", ""), query)
+            # Every session may read the same, so those who are let in share their pages too.
             page = await _awaited(self._pages.get((path, *query.items()), work, seconds))
             if isinstance(page, Redirect):
                 return RedirectResponse(self._base + page.path, 303)
@@ -103,43 +109,20 @@ class Site:
 
     def _download(self, make: downloads.FileBuilder) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
-            token = await self._authenticate(request)
-            return await self._downloads.response(make, token, **request.path_params)
+            session = await self._authenticate(request)
+            return await self._downloads.response(make, session, **request.path_params)
 
         return endpoint
 
     async def _authenticate(self, request: Request) -> str | None:
-        """Return the visitor's checked token, or None if the arena is public and needs none."""
+        """Return the visitor's checked session, or None if the arena is public and needs none."""
         arena = await _awaited(self._privacy.get(None, partial(self._channel.arena, None), 1))
         if not arena.private:
             return None
-        if not (token := request.cookies.get(_COOKIE)):
+        if not (session := session_of(request)):
             raise Unauthenticated("")
-        await self._check(token)
-        return token
-
-    async def _check(self, token: str) -> None:
-        await _awaited(self._tokens.get(token, partial(self._channel.arena, token), 1))
-
-    async def _sign_in(self, request: Request) -> Response:
-        """Keep a posted token in a cookie and return to the same page. An empty token signs out."""
-        if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
-            raise Denied("Sign in on the arena's own pages.")
-        body = b""
-        async for chunk in request.stream():
-            if len(body := body + chunk) > 1000:
-                raise Unauthenticated("That is too long to be a token.")
-        token = parse_qs(body.decode(errors="replace")).get("token", [""])[0].strip()
-        here = f"{self._base}/" + quote(request.scope["path"].lstrip("/"))
-        query = request.scope["query_string"].decode(errors="replace")
-        response = RedirectResponse(f"{here}?{query}" if query else here, 303)
-        if token:
-            await self._check(token)
-            secure = request.url.scheme == "https"
-            response.set_cookie(_COOKIE, token, httponly=True, secure=secure, samesite="lax")
-        else:
-            response.delete_cookie(_COOKIE)
-        return response
+        await _awaited(self._checks.get(session, partial(self._channel.arena, session), 1))
+        return session
 
 
 async def _health(request: Request) -> Response:

@@ -88,7 +88,8 @@ class Proxy(ABC):
         try:
             connection.request("GET" if form is None else "POST", path, form, headers)
             response = connection.getresponse()
-            return HttpResponse(response.status, response.headers, response.read().decode())
+            text = response.read().decode(errors="replace")
+            return HttpResponse(response.status, response.headers, text)
         finally:
             connection.close()
 

@@ -14,14 +14,17 @@ def browser():
     if not (program := next(filter(None, map(shutil.which, names)), None)):
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        # The rule does what the owner of a name does in DNS rebinding.
+        args = ["--disable-gpu", "--host-resolver-rules=MAP rebound.test 127.0.0.1"]
+        yield playwright.chromium.launch(executable_path=program, args=args)
 
 
 @pytest.fixture
 def page(browser):
     """A tab whose console must stay empty, but for what the test takes from `page.errors`."""
     size = {"width": 1280, "height": 720}
-    with browser.new_context(viewport=size, reduced_motion="reduce") as context:
+    options = {"reduced_motion": "reduce", "ignore_https_errors": True}  # of the tests' own proxy
+    with browser.new_context(viewport=size, **options) as context:
         context.set_default_timeout(60_000)
         page = context.new_page()
         page.errors = []

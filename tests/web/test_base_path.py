@@ -35,11 +35,11 @@ class Links(HTMLParser):
 def kind(address):
     """What pages that differ only in a name, an id or a number have in common."""
     parts = urlsplit(address)
-    path = re.sub(r"/(bots|games|tournaments|versions)/[^/]+", r"/\1/*", parts.path)
+    path = re.sub(r"/(bots|games|tournaments|versions|trials)/[^/]+", r"/\1/*", parts.path)
     return path, *sorted(parse_qs(parts.query, keep_blank_values=True))
 
 
-def crawl(web, starts, headers={}):  # noqa: B006
+def crawl(web, starts, headers={}, within=BASE):  # noqa: B006
     """Visit one page of each kind, check that no link leaves BASE, and return the kinds' paths."""
     waiting, seen = deque(starts), set(map(kind, starts))
     while waiting:
@@ -52,7 +52,7 @@ def crawl(web, starts, headers={}):  # noqa: B006
                 continue
             there = urljoin(here, link)
             assert there.startswith(f"{BASE}/"), f"{link} on {here}"
-            if link in links.followed and kind(there) not in seen:
+            if link in links.followed and there.startswith(within) and kind(there) not in seen:
                 seen.add(kind(there))
                 waiting.append(there.partition("#")[0])
     return {path.removeprefix(BASE) for path, *_ in seen}

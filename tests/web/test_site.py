@@ -129,7 +129,7 @@ def test_a_private_arena_shows_nothing_without_a_visitors_own_token(new_arena, n
     cookie = {"cookie": signed.headers["set-cookie"].partition(";")[0]}
     for path in (*LISTS, "/bots/hidden-ada", f"/tournaments/{id}", f"/tournaments/{id}/cross.csv"):
         assert web.get(path, cookie).status == 200
-        for headers in ({}, {"cookie": "arena_token=fish_00"}, {"cookie": "arena_token=\xe9"}):
+        for headers in ({}, {"cookie": "arena_session=fish_00"}, {"cookie": "arena_session=\xe9"}):
             answer = web.get(path, headers)
             assert (answer.status, "hidden-" in answer.text) == (401, False)
     assert web.get("/", {"sec-fetch-site": "cross-site"}, form=f"token={token}").status == 403

@@ -9,7 +9,8 @@ from arena.rules.review import Mistake, Review
 from arena.v1.games_pb2 import Game, GetGameRequest
 from arena.web.board import frames
 from arena.web.charts import Chart, Scale
-from arena.web.page import Page, PageContext
+from arena.web.page import Address, Page, PageContext
+from arena.web.reviews import Reviews
 
 _USUAL_PLIES = 56  # the width of a running game's chart, until it needs more
 
@@ -29,12 +30,16 @@ class PlyRow:
 
 def replay(context: PageContext) -> Page:
     """Return a game's page, which refreshes until the game has ended and has been reviewed."""
-    game = _get(context)
+    return replay_of(_get(context), context, context.reviews)
+
+
+def replay_of(game: Game, address: Address, reviews: Reviews) -> Page:
+    """Return the page of a game that has been fetched, at the ply that the address asks for."""
     if not game.HasField("replay"):
         return Page("unplayed", {"game": game}, 0 if game.results else 0.5)
     live, shown = not game.results, frames(game)
     last = len(shown) - 1
-    reviewing = None if live else context.reviews.of(record_of(game))
+    reviewing = None if live else reviews.of(record_of(game))
     settled = bool(reviewing and reviewing.done())
     review = reviewing.result() if reviewing and settled else None
     scores = [
@@ -46,7 +51,7 @@ def replay(context: PageContext) -> Page:
         "game": game,
         "live": live,
         "frames": shown,
-        "ply": min(context.number("ply", last if live else 0), last),
+        "ply": min(address.number("ply", last if live else 0), last),
         "plies": _ply_rows(game, review),
         "chart": Chart.of(scores, (0, width), Scale.over([0, *shown[-1]["fish"]], 20, 3)),
         "width": width,
