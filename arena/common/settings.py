@@ -10,6 +10,7 @@ from typing import Any, NewType, TypeVar
 
 import platformdirs
 
+from arena.common import webhook_settings
 from arena.common.errors import Invalid
 from fishbot.channel import is_loopback
 
@@ -158,6 +159,16 @@ class Settings:
         "Lets an `arena web` with the same ARENA_WEB_TOKEN say who its visitors are.",
         metavar="TOKEN",
     )
+    webhook: str | None = setting(
+        None,
+        "Post finished and stalled tournaments and new leaders here. Safer as ARENA_WEBHOOK.",
+        metavar="URL",
+    )
+    webhook_secret: str | None = setting(
+        None,
+        "The secret that signs those posts. Default: a new one, kept in the data folder.",
+        metavar="SECRET",
+    )
 
     max_bots: int = setting(10_000, "The most bots that can be registered.", min=1)
     max_streams: int = setting(64, "The most streams that one bot may have open.", min=1)
@@ -177,6 +188,10 @@ class Settings:
         parse_trusted_proxies(self.trusted_proxies)
         parse_base_path(self.base_path)
         parse_allowed_hosts(self.allowed_hosts)
+        if self.webhook:
+            webhook_settings.check_url(self.webhook)
+        if self.webhook_secret:
+            webhook_settings.signing_key(self.webhook_secret)
         if bool(self.tls_cert) != bool(self.tls_key):
             raise Invalid("TLS takes both --tls-cert and --tls-key.")
         if not (is_loopback(self.host) or self.tls_cert or self.insecure):

@@ -77,13 +77,17 @@ class Scheduler:
         return sum(len(run.attempts.held) for run in self.runs.all())
 
     def longest_stall(self) -> float:
-        """Return the seconds since the last result of the tournament that has stood still longest.
+        """Return the longest of the `stalls`, or 0."""
+        return max(self.stalls().values(), default=0)
+
+    def stalls(self) -> dict[str, float]:
+        """Return the seconds since the last result of each tournament with no game in play, by id.
 
         Paused tournaments and owners' matches are expected to wait, and do not count.
         """
         due = (run for run in self.runs.all() if not (run.is_paused or run.tournament.owner))
         idle = (run for run in due if not any(live.board for live in list(run.live.values())))
-        return max((self.runs.now - run.progress_time for run in idle), default=0)
+        return {run.tournament.id: self.runs.now - run.progress_time for run in idle}
 
     def waiting_for(self, run: StageRun) -> str:
         """Return sentences that say what keeps the stage's games from starting, if any."""

@@ -44,6 +44,8 @@ from arena.usecases.throughput import Throughput
 from arena.usecases.tournaments import Tournaments
 from arena.usecases.version_summaries import VersionSummaries
 from arena.usecases.voids import Voids
+from arena.webhooks.jobs import webhook_jobs
+from arena.webhooks.news import News
 
 log = logging.getLogger(__name__)
 
@@ -123,6 +125,8 @@ class Parts:
             version_summaries=VersionSummaries(db, registry, versions, ratings, director, ladders),
             voids=Voids(db, players, scheduler),
         )
+        self.news = News(db, self.usecases, scheduler, status, now)
+        self._webhook_jobs = webhook_jobs(db, self.news, settings, now)
 
         lobby.on_change = versions.on_change = self._bot_changed
         registry.on_change, ladder_games.on_end = director.bot_changed, director.wake
@@ -135,8 +139,8 @@ class Parts:
         return [self.writer.run, *starting, self.runner_pool.store_reports]
 
     def timers(self) -> list[Loop]:
-        """Return the loops that call `tick`, `heartbeat` and `start_due_runs` as time passes."""
-        every_second = self.heartbeat, self.start_due_runs
+        """Return the loops that call `tick`, and the jobs of every second, as time passes."""
+        every_second = self.heartbeat, self.start_due_runs, *self._webhook_jobs
         return [self._keep_ticking, *(partial(_keep_calling, job) for job in every_second)]
 
     def tick(self, seconds: float) -> None:

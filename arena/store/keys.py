@@ -44,6 +44,11 @@ LADDER_GAMES = PREFIX + "ladder-games"
 # Hash of "bot/version" to its Comparison with the version before it. Derived.
 COMPARISONS = PREFIX + "comparisons"
 
+# String of JSON: what is no longer news to the webhook. Sorted set of the bodies of the events that
+# it has yet to take, by time, at most 1,000. Backups hold neither, so that a restore posts nothing.
+WEBHOOK_KNOWN = PREFIX + "webhook-known"
+WEBHOOK_EVENTS = PREFIX + "webhook-events"
+
 # Stream with one entry a game, never trimmed. Its ids count from 1-0; `game` is a Game without
 # replay or notes.
 RESULTS = PREFIX + "results"

@@ -1,0 +1,1 @@
+"""Posting the arena's news to the organiser's webhook."""
