@@ -119,7 +119,7 @@ class Parts:
             ratings=ratings,
             runners=Runners(db, registry, pool, live_games, scheduler, status),
             schedules=Schedules(db, planner, tournaments, now),
-            sign_ins=SignIns(registry.sessions, limits),
+            sign_ins=SignIns(registry.sessions),
             submissions=Submissions(db, registry, players, scheduler, process.spool, limits),
             tournaments=tournaments,
             version_summaries=VersionSummaries(db, registry, versions, ratings, director, ladders),

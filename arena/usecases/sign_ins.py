@@ -1,20 +1,18 @@
 """Signing a browser in and out."""
 
 from arena.accounts.caller import Caller
-from arena.accounts.limits import CallerLimits
 from arena.accounts.web_sessions import WebSessions
 
 
 class SignIns:
     """What the owner of a token can do with web sessions."""
 
-    def __init__(self, sessions: WebSessions, limits: CallerLimits) -> None:
-        self._sessions, self._limits = sessions, limits
+    def __init__(self, sessions: WebSessions) -> None:
+        self._sessions = sessions
 
     async def sign_in(self, caller: Caller) -> tuple[str, int]:
         """Start a session for the caller's token, and return its secret and its expiry."""
         caller.require_token("start another")
-        self._limits.charge_calls(caller, 4)  # since it writes to the disk
         return await self._sessions.start(caller.name, caller.token or "")
 
     async def sign_out(self, caller: Caller) -> None:

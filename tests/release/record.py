@@ -38,6 +38,7 @@ def fill(arena, folder, stack):
     runner = start_runner(stack, arena, folder / "runner", "--runner-name=sample")
     tokens = {name: arena.register(name) for name in ("ada", "bob", "cy", "dee", "revoked")}
     call("bots", "RevokeBotToken", name="revoked")
+    call("web_sessions", "CreateWebSession")  # which every later version must be able to load
     about = {"name": "ada", "title": "Pingüino", "author": "Ada", "tags": ["class-a"]}
     call("bots", "UpdateBot", bot=about, update_mask="title,author,tags")
     call("bots", "UpdateBot", bot={"name": "revoked", "retired": True}, update_mask="retired")
@@ -46,6 +47,7 @@ def fill(arena, folder, stack):
     for code, passes in [
         (python_bot(folder / "second", think=TALKING), True),
         (python_bot(folder / "broken", load="os._exit(3)"), False),
+        (python_bot(folder / "forfeiting", pick=999), False),
     ]:
         assert fishbot.submit(code, address=arena.address, token=tokens["hosted"]).passed == passes
 
