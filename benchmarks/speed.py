@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from arena.system.file_limit import allow_many_files
-from benchmarks import history, hosted, pages, ratings, scale, swiss, throughput, waiting
+from benchmarks import authors, history, hosted, pages, ratings, scale, swiss, throughput, waiting
 from benchmarks.figure import Figure
 
 CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
     **{name: partial(throughput.measure, load) for name, load in throughput.LOADS.items()},
     "hosted": hosted.hosted,
+    "authors": authors.authors,
     "thinkers": scale.thinkers,
     "idle": scale.idle,
     "waiting": waiting.waiting,

@@ -43,7 +43,10 @@ services:
       ARENA_REDIS: redis://:${REDIS_PASSWORD:?run deploy/new-secrets deploy/.env}@redis:6379/0
       ARENA_ADMIN_TOKEN: ${ARENA_ADMIN_TOKEN:?run deploy/new-secrets deploy/.env}
       ARENA_RUNNER_TOKEN: ${ARENA_RUNNER_TOKEN:?run deploy/new-secrets deploy/.env}
+      ARENA_WEB_TOKEN: ${ARENA_WEB_TOKEN:-}
       ARENA_INVITATION_CODE: ${ARENA_INVITATION_CODE:-}
+      ARENA_WEBHOOK: ${ARENA_WEBHOOK:-}
+      ARENA_WEBHOOK_SECRET: ${ARENA_WEBHOOK_SECRET:-}
     healthcheck:
       test: [CMD, arena, runners]
       start_period: 1m
@@ -59,6 +62,7 @@ services:
     command: [web, --http-host=0.0.0.0]
     environment:
       ARENA_ADDR: server:50051
+      ARENA_WEB_TOKEN: ${ARENA_WEB_TOKEN:-}
     ports: ["127.0.0.1:8080:8080"]
 
   runner:

@@ -34,6 +34,12 @@ class Cache:
         self._entries: dict[Hashable, _Entry] = {}
         self._lock = threading.Lock()
 
+    def find(self, key: Hashable) -> Future[Any] | None:
+        """Return the future that `get` would share for this key, or None if it would start work."""
+        with self._lock:
+            entry = self._entries.get(key)
+            return entry.future if entry and entry.expiry > time.monotonic() else None
+
     def get(self, key: Hashable, work: Callable[[], T], seconds: float) -> Future[T]:
         """Return a future for the result of `work`, shared with other calls that have this key.
 

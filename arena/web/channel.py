@@ -2,7 +2,6 @@
 
 import asyncio
 import copy
-import os
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -30,9 +29,8 @@ class SharedChannel:
     `client` for what all visitors share, which counts against nobody's.
     """
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._web_token = os.environ.get("ARENA_WEB_TOKEN", "").strip()
+    def __init__(self, connection: Connection, web_token: str | None) -> None:
+        self._connection, self._web_token = connection, web_token
         self._client: Client | None = None
         self._users: Counter[Client] = Counter()
         self._lock = threading.RLock()  # the collector may end an abandoned download at any time

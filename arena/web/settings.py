@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Self
 
 from arena.common.settings import (
@@ -36,8 +36,15 @@ class HttpOptions:
         "X-Forwarded-Proto are believed.",
         metavar="IP,IP",
     )
+    web_token: str | None = setting(
+        None,
+        "The server's --web-token, so that its limits apply to each visitor. "
+        "Safer as ARENA_WEB_TOKEN.",
+        metavar="TOKEN",
+    )
 
     def __post_init__(self) -> None:
+        Settings(web_token=self.web_token)  # which checks it
         parse_trusted_proxies(self.trusted_proxies)
         parse_base_path(self.base_path)
         parse_allowed_hosts(self.allowed_hosts)
@@ -50,11 +57,17 @@ class SiteSettings:
     base_path: str = ""
     trusted_proxies: str | None = None
     allowed_hosts: str | None = None
+    web_token: str | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, flags: Settings | HttpOptions) -> Self:
         """Return the site's part of the flags of `arena serve` or `arena web`."""
-        return cls(parse_base_path(flags.base_path), flags.trusted_proxies, flags.allowed_hosts)
+        return cls(
+            parse_base_path(flags.base_path),
+            flags.trusted_proxies,
+            flags.allowed_hosts,
+            flags.web_token,
+        )
 
     def environment(self) -> dict[str, str]:
         """Return the variables that hand these settings to a child process."""

@@ -1,7 +1,7 @@
 """The site's routes, and the cache through which visitors share each page."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
@@ -31,6 +31,8 @@ from arena.web.rendering import Rendered, Templates
 from arena.web.reviews import Reviews
 from arena.web.sessions import Sessions, session_of
 from arena.web.settings import SiteSettings
+from arena.web.turns import Turns
+from arena.web.visitor import Visitor
 
 T = TypeVar("T")
 PageBuilder = Callable[[PageContext], Page | Redirect]
@@ -56,7 +58,8 @@ class Site:
 
     def __init__(self, connection: Connection, settings: SiteSettings) -> None:
         self._base, self._templates = settings.base_path, Templates(settings.base_path)
-        self._channel, self._reviews = SharedChannel(connection), Reviews()
+        self._channel, self._reviews = SharedChannel(connection, settings.web_token), Reviews()
+        self._turns = Turns(3, _TIMEOUT)
         self._pages, self._shared = Cache(3), Cache(1)
         self._privacy, self._checks = Cache(1), Cache(2)  # apart, so wrong cookies stop no page
         self._downloads = downloads.Downloads(self._channel)
@@ -100,7 +103,7 @@ class Site:
             query = {k: request.query_params[k] for k in PARAMETERS if k in request.query_params}
             work = partial(build, session, path, request.path_params.get("id", ""), query)
             # Every session may read the same, so those who are let in share their pages too.
-            page = await _awaited(self._pages.get((path, *query.items()), work, seconds))
+            page = await self._cached(request, self._pages, (path, *query.items()), work, seconds)
             if isinstance(page, Redirect):
                 return RedirectResponse(self._base + page.path, 303)
             return page.response(request)
@@ -121,8 +124,18 @@ class Site:
             return None
         if not (session := session_of(request)):
             raise Unauthenticated("")
-        await _awaited(self._checks.get(session, partial(self._channel.arena, session), 1))
+        await self._cached(request, self._checks, session, partial(self._channel.arena, session), 1)
         return session
+
+    async def _cached(
+        self, request: Request, cache: Cache, key: Hashable, work: Callable[[], T], seconds: float
+    ) -> T:
+        """Return a shared result. Only a visitor who has it made must wait for a turn."""
+        shared: Future[T] | None = cache.find(key)
+        if shared:
+            return await _awaited(shared)
+        async with self._turns.of(Visitor.of(request, None).address):
+            return await _awaited(cache.get(key, work, seconds))
 
 
 async def _health(request: Request) -> Response:

@@ -44,6 +44,8 @@ spec:
               valueFrom: {secretKeyRef: {name: secrets, key: ARENA_ADMIN_TOKEN}}
             - name: ARENA_RUNNER_TOKEN
               valueFrom: {secretKeyRef: {name: secrets, key: ARENA_RUNNER_TOKEN}}
+            - name: ARENA_WEB_TOKEN
+              valueFrom: {secretKeyRef: {name: secrets, key: ARENA_WEB_TOKEN, optional: true}}
             - name: ARENA_INVITATION_CODE
               valueFrom: {secretKeyRef: {name: secrets, key: ARENA_INVITATION_CODE, optional: true}}
           ports:

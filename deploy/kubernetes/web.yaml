@@ -23,6 +23,8 @@ spec:
           args: [web, --http-host=0.0.0.0]
           env:
             - {name: ARENA_ADDR, value: "server:50051"}
+            - name: ARENA_WEB_TOKEN
+              valueFrom: {secretKeyRef: {name: secrets, key: ARENA_WEB_TOKEN, optional: true}}
           ports:
             - {name: http, containerPort: 8080}
           readinessProbe:

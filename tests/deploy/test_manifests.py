@@ -55,6 +55,7 @@ def test_a_secret_reaches_only_those_that_need_it(containers, deploy):
         "REDIS_PASSWORD": {"redis", "server"},
         "ARENA_ADMIN_TOKEN": {"server"},
         "ARENA_RUNNER_TOKEN": {"server", "runner"},
+        "ARENA_WEB_TOKEN": {"server", "web"},
         "GRAFANA_PASSWORD": {"grafana"} & set(containers),
     }
 
@@ -70,7 +71,8 @@ def test_new_secrets_are_private_and_never_replace_old_ones(deploy, tmp_path):
 
 def test_compose_refuses_to_start_without_any_one_secret(deploy):
     need("docker-compose")
-    for key in files.variables(deploy / ".env"):
+    # An .env from before there was a web token still works.
+    for key in files.variables(deploy / ".env").keys() - {"ARENA_WEB_TOKEN"}:
         command = "env", f"{key}=", "docker-compose", "config"
         assert f"{key} is missing" in run(*command, cwd=deploy, fails=True)
 

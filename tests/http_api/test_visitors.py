@@ -1,7 +1,9 @@
 """Limits and rights go by the visitor, not by the web process that calls for them."""
 
+import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import grpc
 import pytest
@@ -130,3 +132,13 @@ def test_a_visitor_is_local_only_on_loopback_and_with_no_proxy(peer, proxies, lo
     with pytest.raises(StopIteration):
         VisitorMiddleware(app, proxies)(scope, None, None).send(None)
     assert seen == [Visitor(peer, local)]
+
+
+def test_one_visitor_cannot_fill_the_page_cache_for_the_others(arena, stack):
+    web = stack.enter_context(Web(arena))
+    web.process.send_signal(signal.SIGSTOP)  # so that it finds all the requests at once
+    for number, source in enumerate(["127.0.5.1"] * 700 + ["127.0.5.2"]):
+        connection = stack.enter_context(closing(HttpClient(web.url, source=source).connect()))
+        connection.request("GET", f"/tournaments?ply={number}")
+    web.process.send_signal(signal.SIGCONT)
+    assert connection.getresponse().status == 200
