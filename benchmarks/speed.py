@@ -7,7 +7,19 @@ from functools import partial
 from pathlib import Path
 
 from arena.system.file_limit import allow_many_files
-from benchmarks import authors, history, hosted, pages, ratings, scale, swiss, throughput, waiting
+from benchmarks import (
+    authors,
+    history,
+    hosted,
+    ladder,
+    ladder_simulation,
+    pages,
+    ratings,
+    scale,
+    swiss,
+    throughput,
+    waiting,
+)
 from benchmarks.figure import Figure
 
 CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
@@ -18,6 +30,9 @@ CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
     "idle": scale.idle,
     "waiting": waiting.waiting,
     "large": scale.large,
+    "newcomers": ladder_simulation.newcomers,
+    "first-game": ladder.first_game,
+    "resting": ladder.resting,
     "history": history.history,
     "pages": pages.pages,
     "swiss": swiss.pairing,

@@ -75,7 +75,7 @@ class Matchmaker:
         within_share = [c for c in waiting if self._lead(c) < HEAD_START * (1 + c.is_new)]
         allowed = within_share or [min(waiting, key=self._lead)]
         if self._tables % _LONGEST_WAIT_FIRST == 0:
-            chosen = min(allowed, key=lambda c: (not c.is_new, self._last_table.get(c.bot, 0)))
+            chosen = min(allowed, key=lambda c: self._last_table.get(c.bot, 0))
         else:
             chosen = max(allowed, key=lambda c: (c.is_new, c.error))
         self._used[chosen.author] = self._even_share + self._lead(chosen) + 1

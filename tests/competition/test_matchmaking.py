@@ -45,7 +45,7 @@ def test_no_author_gets_far_ahead_of_an_even_share_however_many_bots_and_version
 
 @given(contenders)
 def test_no_bot_waits_long_behind_less_certain_ones(waiting):
-    waiting = [replace(each, author=each.bot, is_new=False) for each in waiting]
+    waiting = [replace(each, author=each.bot) for each in waiting]
     chosen, longest = turns(waiting, 300), 5 * len(waiting)
     for start in range(len(chosen) - longest):
         assert set(chosen[start : start + longest]) == set(waiting)
