@@ -33,7 +33,7 @@ class Bots:
         self, caller: Caller, requested: Bot, invitation_code: str, request_id: str
     ) -> str:
         """Register a bot, if the arena lets the caller do so, and return the bot's token."""
-        if not caller.is_admin:
+        if not caller.is_admin or caller.is_web_session:
             self._check_may_register(caller, invitation_code)
         name, title, author = requested.name, requested.title, requested.author
         return await self._registry.register(name, title, author, request_id)
@@ -105,7 +105,9 @@ class Bots:
         by_invitation = settings.who_registers is Registration.INVITATION
         if by_invitation and not hmac.compare_digest(code.encode(), wanted):
             raise Denied(
-                "Registering here takes the organiser's invitation code (--invitation-code)."
+                "That is not the organiser's invitation code."
+                if code
+                else "Registering here takes the organiser's invitation code (--invitation-code)."
             )
 
     def _token_holder(self, caller: Caller, name: str) -> str:

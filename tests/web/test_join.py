@@ -61,6 +61,8 @@ def test_in_a_closed_arena_an_imported_student_signs_in(new_arena, new_web):
     assert 'name="name"' not in web.get("/join").text
     organiser = Author(web, arena.admin_token)
     assert (join(web, name="eve").status, organiser.post("/join", name="eve").status) == (403, 403)
+    stolen = {"authorization": f"Bearer {organiser.secret}", "content-type": "application/json"}
+    assert web.get("/api/arena.v1.BotService/RegisterBot", stolen, '{"name": "eve"}').status == 403
     assert "has no bot" in organiser.get("/me").text
     [row] = arena.call(
         "bots", "ImportBots", ImportBotsRequest(bots=[{"bot": {"name": "ada"}}])
@@ -89,7 +91,7 @@ def test_two_web_processes_share_a_session_until_it_ends(web, new_web, arena, na
 def test_rotating_takes_the_token_and_signs_the_other_browsers_out(web, arena, name):
     token = arena.register(ada := name())
     author, thief = Author(web, token), Author(web, token)
-    for guess in ("", "fish_00", thief.cookie["cookie"].partition("=")[2], arena.register(name())):
+    for guess in ("", "fish_00", thief.secret, arena.register(name())):
         answer = thief.post("/me/rotate", token=guess)
         assert (answer.status, f"is not {ada}" in answer.text) == (403, True)
     answer = author.post("/me/rotate", token=token)

@@ -8,6 +8,8 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
+from arena.rules.board import deal
+from arena.v1.submissions_pb2 import GetSubmissionRequest
 from arena.web.me.code import EXAMPLE
 from tests.hosted.hosts import host, log_of, python_bot, with_sandbox
 from tests.rig.arena import Arena
@@ -65,6 +67,49 @@ def expect_verdict(page, arena, bot, number, words):
     expect(page.locator("#trial h2")).to_contain_text(words)
 
 
+def test_from_the_front_page_through_a_failing_version_to_a_rated_bot(page, url, arena, cli, stack):
+    cli("ladder", "start", on=arena)
+    stack.callback(cli, "ladder", "stop", on=arena)
+    page.goto(f"{url}/")
+    click(page, "My bot")
+    page.get_by_label("The bot's name").fill("ada")
+    click(page, "Register")
+    with page.expect_download() as saved:
+        click(page, "Save as a file")
+    assert saved.value.path().read_text() == page.locator("#token").inner_text()
+    [cookie] = page.context.cookies()
+    assert (cookie["secure"], cookie["httpOnly"], cookie["path"]) == (True, True, BASE)
+    click(page, "I have saved it. On to my bot")
+    expect(code := page.get_by_label("bot.py")).to_have_value(EXAMPLE)
+    page.evaluate("window.notReloaded = true")
+
+    code.fill(CRASH)
+    click(page, "Submit")
+    expect_verdict(page, arena, "ada", 1, "failed")
+    report = page.locator("#trial pre").inner_text()
+    assert re.search(r'bot.py", line 3, in choose\n', report) and "<b>thin ice</b>" in report
+    request = GetSubmissionRequest(bot="ada", number=1)
+    turn = arena.call("submissions", "GetSubmission", request).submission.failed_turn
+    assert (turn.seat, bytes(turn.position.floes)) == (0, deal(0, 0))
+    expect(page.locator("#trial .board .penguin")).to_have_count(8)
+    expect(code).to_have_value(CRASH)
+
+    code.fill(EXAMPLE)
+    code.press("Control+Enter")
+    expect_verdict(page, arena, "ada", 2, "passed")
+    expect(page.locator("#rating")).to_contain_text(re.compile(r"Elo\s*\d+ ±\d+\s*Place\s*\d of 5"))
+    assert arena.ratings()["ada"].version == arena.submissions("ada")[0].version
+    assert page.evaluate("window.notReloaded")
+
+    click(page, "See its games, or start a match")
+    click(page, "Replay")
+    expect(page.locator(".table .board")).to_be_visible()
+    expect(page.locator(".log pre")).to_contain_text("is worth")
+    click(page, "Ratings")
+    expect(page.locator(".ratings")).to_contain_text("ada")
+
+
+@pytest.mark.long
 def test_a_file_an_archive_and_a_folder_are_uploaded_and_one_is_gone_back_to(
     page, url, arena, name, tmp_path
 ):
@@ -87,7 +132,7 @@ def test_a_file_an_archive_and_a_folder_are_uploaded_and_one_is_gone_back_to(
         click(newest, "Download")
     with tarfile.open(download.value.path()) as tar:
         assert tar.getnames() == ["bot.py", "parts/helper.py"]
-    click(oldest, "Go back to it")
+    click(oldest, "Go back")
     first = arena.submissions(ada)[-1].version
     expect(newest).to_contain_text(re.compile(rf"#4 {first}\s+gone back to\s+current"))
     click(page.locator(".entries li", has_text="#3"), "Edit")
@@ -126,6 +171,7 @@ def test_a_failed_upload_never_loses_the_typed_text(page, url, arena, proxy, nam
     forgive(page, "400|ERR_CONNECTION")
 
 
+@pytest.mark.long
 def test_a_match_shows_forfeits_by_cause_and_the_title_can_be_edited(
     page, url, arena, name, tmp_path
 ):

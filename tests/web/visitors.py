@@ -12,6 +12,7 @@ class Author:
     def __init__(self, web, token):
         self.web, self.token = web, token
         self.cookie = cookie_of(web.get("/", form=f"token={token}"))
+        self.secret = self.cookie["cookie"].partition("=")[2]
 
     def get(self, path, **headers):
         return self.web.get(path, self.cookie | headers)

@@ -1,16 +1,17 @@
-"""A bot is one function, `choose`, which the arena calls whenever it is the bot's turn."""
+"""The arena calls `choose` on each of the bot's turns."""
 
 from fishbot import Action, Turn
 
 
 def choose(turn: Turn) -> Action:
     """Go to the floe with the most fish."""
-    floes = turn.position.floes  # the fish on each cell
+    fish = turn.position.floes
 
     def worth(action: Action) -> float:
         # To look ahead, try turn.position.play(action).
-        return floes[action.target]
+        return fish[action.target]
 
     best = max(turn.legal_actions, key=worth)
-    print(best, "is worth", worth(best))  # this goes to the game's log
+    # What the bot prints goes to the game's log.
+    print(best, "is worth", worth(best))
     return best

@@ -8,7 +8,7 @@ from arena.common.errors import Invalid
 from arena.common.text import parse_duration
 from arena.house import BOTS as HOUSE_BOTS
 from arena.v1 import games_pb2 as pb
-from arena.v1.game_pb2 import SeatResult, TimeControl
+from arena.v1.game_pb2 import TimeControl
 from arena.v1.submissions_pb2 import ListLogsRequest, ListLogsResponse
 from arena.v1.tournaments_pb2 import (
     CreateTournamentRequest,
@@ -25,7 +25,7 @@ _ROWS = 20
 _RECENT = 200  # games that forfeits are counted in
 _BOARDS, _PATIENCE_MS = 5, 120_000  # of a match
 
-Forfeit = tuple[pb.Game, SeatResult]
+Forfeit = tuple[pb.Game, int]  # with the seat
 
 
 async def games(context: AuthorContext) -> Page:
@@ -75,7 +75,7 @@ def _by_cause(bot: str, games: Iterable[pb.Game]) -> list[tuple[str, list[Forfei
     """Return the bot's forfeits in these games under each cause, the commonest cause first."""
     causes = defaultdict[str, list[Forfeit]](list)
     for each in games:
-        for name, result in zip(each.bots, each.results, strict=True):
+        for seat, (name, result) in enumerate(zip(each.bots, each.results, strict=True)):
             if name == bot and forfeit(result) and not each.HasField("void_reason"):
-                causes[forfeit(result)].append((each, result))
+                causes[forfeit(result)].append((each, seat))
     return sorted(causes.items(), key=lambda cause: -len(cause[1]))

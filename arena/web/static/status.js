@@ -4,6 +4,7 @@ import { BASE } from "./base.js";
 import { morph } from "./morph.js";
 
 const status = document.querySelector("#status");
+const { bot } = document.querySelector(".workbench").dataset;
 const stale = document.querySelector("#stale");
 let timer;
 let latest = 0; // so that a slow answer never replaces a newer one
@@ -12,8 +13,10 @@ export async function refreshStatus() {
   const own = ++latest;
   clearTimeout(timer);
   try {
-    const response = await fetch(`${BASE}/me/status`, { signal: AbortSignal.timeout(15000) });
-    if (response.redirected) return location.reload(); // the session has ended
+    const signal = AbortSignal.timeout(15000);
+    const response = await fetch(`${BASE}/me/status?bot=${bot}`, { signal });
+    // The session has ended, or another tab has signed in as someone else.
+    if (response.redirected || response.status === 403) return location.reload();
     if (!response.ok) throw new Error(response.statusText);
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     if (own === latest) morph(status, fresh.querySelector("#status"));
