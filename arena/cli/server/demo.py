@@ -69,6 +69,7 @@ def demo(
             with _ladder(connection):
                 warn("\nIt stays up until Ctrl-C. Join with `arena bot submit NAME bot.py --rate`.")
                 if pages := re.search(r"Pages: (\S+)", ready):
+                    warn(f"Or write a bot in the browser: {pages[1]}join")
                     warn(f"Ratings and replays: {pages[1]}")
                 raise typer.Exit(server.wait())
 
