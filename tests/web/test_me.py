@@ -68,8 +68,6 @@ def expect_verdict(page, arena, bot, number, words):
 
 
 def test_from_the_front_page_through_a_failing_version_to_a_rated_bot(page, url, arena, cli, stack):
-    cli("ladder", "start", on=arena)
-    stack.callback(cli, "ladder", "stop", on=arena)
     page.goto(f"{url}/")
     click(page, "My bot")
     page.get_by_label("The bot's name").fill("ada")
@@ -94,6 +92,8 @@ def test_from_the_front_page_through_a_failing_version_to_a_rated_bot(page, url,
     expect(page.locator("#trial .board .penguin")).to_have_count(8)
     expect(code).to_have_value(CRASH)
 
+    cli("ladder", "start", on=arena)
+    stack.callback(cli, "ladder", "stop", on=arena)
     code.fill(EXAMPLE)
     code.press("Control+Enter")
     expect_verdict(page, arena, "ada", 2, "passed")
