@@ -14,6 +14,7 @@ from benchmarks import (
     ladder,
     ladder_simulation,
     pages,
+    rating_scale,
     ratings,
     scale,
     swiss,
@@ -21,6 +22,7 @@ from benchmarks import (
     waiting,
 )
 from benchmarks.figure import Figure
+from benchmarks.intervals.cases import intervals
 
 CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
     **{name: partial(throughput.measure, load) for name, load in throughput.LOADS.items()},
@@ -37,6 +39,8 @@ CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
     "pages": pages.pages,
     "swiss": swiss.pairing,
     "fit": ratings.refit,
+    "intervals": intervals,
+    "versions": rating_scale.rating_scale,
 }
 
 

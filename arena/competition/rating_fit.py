@@ -44,6 +44,17 @@ class Surprises(NamedTuple):
     version_keys: NDArray[np.uint64]
 
 
+class Variances(NamedTuple):
+    """How uncertain each strength is against the pool's mean, in two ways of reckoning."""
+
+    independent: Floats
+    """From H⁻¹, which holds if all games are independent."""
+    observed: Floats
+    """From the sandwich H⁻¹BH⁻¹, where B sums the products of the surprises within each board."""
+    prior: Floats
+    """From H⁻¹PH⁻¹, which `observed` lacks: how far the prior may have pulled a strength off."""
+
+
 class Curvature(Protocol):
     """The matrix H of the second derivatives of the fit's cost, with the prior's part P."""
 
@@ -52,12 +63,8 @@ class Curvature(Protocol):
     def solve(self, slope: Floats) -> Floats:
         """Return the change of strengths that would level this slope of the cost."""
 
-    def variances(self, surprises: Surprises) -> tuple[Floats, Floats]:
-        """Return two variances of each strength, against the pool's mean.
-
-        The first is from H⁻¹, and holds if games are independent. The second is from the sandwich
-        H⁻¹(B + P)H⁻¹, where B sums the products of the surprises within each board.
-        """
+    def variances(self, surprises: Surprises) -> Variances:
+        """Return the variances of the strengths."""
 
 
 def fit(pairs: Pairs, start: Floats) -> tuple[Floats, Curvature]:
@@ -124,12 +131,12 @@ class _DenseCurvature:
     def solve(self, slope: Floats) -> Floats:
         return np.asarray(np.linalg.solve(self._matrix, slope), float)
 
-    def variances(self, surprises: Surprises) -> tuple[Floats, Floats]:
+    def variances(self, surprises: Surprises) -> Variances:
         versions = len(self.diagonal)
         # Only the prior bears on the pool's mean, so that part of the inverse is known.
         inverse = np.linalg.inv(self._matrix) - 1 / (PRECISION * versions)
-        filling = _products(surprises, versions) + PRECISION * np.eye(versions)
-        return np.diag(inverse), (inverse @ filling * inverse).sum(axis=1)
+        observed = (inverse @ _products(surprises, versions) * inverse).sum(axis=1)
+        return Variances(np.diag(inverse), observed, PRECISION * np.square(inverse).sum(axis=1))
 
 
 def _products(surprises: Surprises, versions: int) -> Floats:

@@ -13,18 +13,19 @@ WIDEST = Z_95 * PRIOR  # the error of a version that has not played
 
 _ENOUGH_BOARDS = 4.5  # five, also if they were not played quite equally often
 _GAMES_A_BOARD = 6  # with fewer boards, each is trusted as much as this many independent games
-_LEAST_SURPRISE = 2.0  # squared points, which is two games that nobody expected
+_LEAST_SURPRISE = 1.5  # squared points; a game that nobody expected adds 1
 
 
 def errors(curvature: Curvature, surprises: Surprises, games: Floats) -> Floats:
     """Return half of each version's interval, in Elo. `games` has one count for each surprise."""
-    independent, observed = curvature.variances(surprises)
+    independent, observed, prior = curvature.variances(surprises)
     played = np.bincount(surprises.version, games)
     # A board that has most of a version's games outweighs the others, which then count for less.
     boards = played**2 / np.bincount(surprises.version, games**2)
 
     freedom = np.maximum(boards, _ENOUGH_BOARDS) - 1
-    error = student_t(freedom) * np.sqrt(observed * (freedom + 1) / freedom)
+    # The fit has used up one board's freedom, and the few others show the variance only roughly.
+    error = np.sqrt(student_t(freedom) ** 2 * observed * (1 + 1 / freedom) + Z_95**2 * prior)
 
     # Results that never varied, such as nothing but wins, may well vary on the next board.
     least = independent * np.minimum(1, (_LEAST_SURPRISE + PRECISION) / curvature.diagonal)

@@ -6,12 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from arena.competition.rating_fit import PRECISION, SCALE, Floats, Ints, Surprises
+from arena.competition.rating_fit import PRECISION, SCALE, Floats, Ints, Surprises, Variances
 
 TOLERANCE = 0.01  # Elo; no fitted rating is further than this from the exact one
 
 _LEVEL = PRECISION * TOLERANCE / SCALE  # the slope that the prior alone has at that distance
 _SAMPLES = 32
+# The priors of a hundred versions push them all together this hard. The samples are followed far
+# enough to show how such a group can drift when few games link it to the others.
+_SETTLED = (PRECISION / 100) ** 0.5
 _MOST_STEPS = 1000
 
 
@@ -30,30 +33,33 @@ class SparseCurvature:
         goal = max(_LEVEL / 2, steepest * min(0.1, steepest / 50))
         return _solve(self._links, self.diagonal, slope[:, None], goal)[:, 0]
 
-    def variances(self, surprises: Surprises) -> tuple[Floats, Floats]:
+    def variances(self, surprises: Surprises) -> Variances:
         """Return each variance as a version's own part, which is exact, plus its opponents' part.
 
-        The latter is how far the opponents move when every board's surprises, and every prior,
-        get a random sign. The signs follow from keys, so the same games give the same answer.
+        The latter is how far the opponents move in a few samples. Each version's prior pushes in
+        all of them, and each board's surprises in one, in directions that look random. They follow
+        from keys, so the same games give the same answer.
         """
         board, version, points, board_keys, version_keys = surprises
-        versions = len(self.diagonal)
-        by_board = sparse.coo_array(
-            (points.astype(np.float32), (version, board)), (versions, len(board_keys))
-        )
-        pushes = by_board @ _signs(board_keys) + np.float32(PRECISION**0.5) * _signs(~version_keys)
-        links, diagonal = self._links.astype(np.float32).tocsr(), self.diagonal.astype(np.float32)
-        moves = _solve(links, diagonal, pushes, PRECISION)
+        versions, bits = len(self.diagonal), _random_bits(board_keys)
+        places = version * _SAMPLES + (bits // 2 % _SAMPLES)[board]
+        pushes = np.bincount(places, (bits % 2 * 2 - 1)[board] * points, versions * _SAMPLES)
+        signs = (_random_bits(~version_keys)[:, None] >> np.arange(_SAMPLES) & 1) * 2 - 1
+        pushes = pushes.reshape(signs.shape) + signs * (PRECISION / _SAMPLES) ** 0.5
+        links, diagonal = self._links.tocsr().astype(np.float32), self.diagonal.astype(np.float32)
+        moves = _solve(links, diagonal, pushes.astype(np.float32), _SETTLED)
         by_opponents = moves - pushes / diagonal[:, None] - moves.mean(axis=0)
-        theirs = np.square(by_opponents).mean(axis=1)
-        own = (np.bincount(version, points**2, versions) + PRECISION) / self.diagonal**2
-        return 1 / self.diagonal + theirs, own + theirs
+        theirs = np.square(by_opponents).sum(axis=1)
+        own = 1 / self.diagonal
+        observed = own**2 * np.bincount(version, points**2, versions)
+        # The opponents' part comes from many boards, so it goes with the part that is not in doubt.
+        return Variances(own + theirs, observed, own**2 * PRECISION + theirs)
 
 
 def _solve(
     links: sparse.sparray, diagonal: NDArray[Any], right: NDArray[Any], goal: float
 ) -> Floats:
-    """Solve for each column of `right` by conjugate gradients, until no remainder exceeds `goal`.
+    """Solve for each column of `right` by conjugate gradients, until no row is off by `goal`.
 
     The matrix has `diagonal`, which is also the preconditioner, less `links` and its transpose.
     """
@@ -62,22 +68,24 @@ def _solve(
     direction = left / diagonal
     size = np.einsum("ij,ij->j", left, direction)
     for _ in range(_MOST_STEPS):
-        if np.abs(left).max() <= goal:
+        if np.einsum("ij,ij->i", left, left).max() <= goal**2:
             break
-        effect = diagonal * direction - links @ direction - back @ direction
+        effect = diagonal * direction
+        effect -= links @ direction
+        effect -= back @ direction
         length = size / (np.einsum("ij,ij->j", direction, effect) + tiny)
         found += length * direction
         left -= length * effect
         scaled = left / diagonal
         size, before = np.einsum("ij,ij->j", left, scaled), size
-        direction = scaled + size / (before + tiny) * direction
+        direction *= size / (before + tiny)
+        direction += scaled
     return found
 
 
-def _signs(keys: NDArray[np.uint64]) -> NDArray[np.float32]:
-    """Return for each key a row of 1 and -1 that looks random, and is the same every time."""
+def _random_bits(keys: NDArray[np.uint64]) -> Ints:
+    """Return for each key 32 bits that look random, and are the same every time."""
     mixed = keys + np.uint64(1)
     for _ in range(3):
         mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
-    bits = np.unpackbits((mixed >> np.uint64(32)).astype("<u4").view(np.uint8)).view(np.int8)
-    return (2 * bits - 1).reshape(-1, _SAMPLES).astype(np.float32)
+    return (mixed >> np.uint64(32)).astype(np.intp)

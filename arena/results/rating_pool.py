@@ -22,7 +22,7 @@ _PROVISIONAL = 30  # games
 _DECIMALS = 6  # so that ratings which are equal are also stored as equal
 # In a large pool every game moves every rating a little. A stored rating whose version has not
 # played stays until its Elo is off by this much, or its error by this share.
-_ELO_SLACK, _ERROR_SLACK = 0.05, 0.01
+_ELO_SLACK, _ERROR_SLACK = 0.25, 0.01
 
 
 class RatingPool:

@@ -44,7 +44,9 @@ class Rating(google.protobuf.message.Message):
     elo: builtins.float
     """The Bradley-Terry fit of all results, whatever their order. It ranks the leaderboard."""
     error: builtins.float
-    """Half the 95% interval of `elo`, against the pool's mean."""
+    """Half the 95% interval of `elo`, against the pool's mean. A board counts as one observation,
+    however many games were played on it.
+    """
     provisional: builtins.bool
     """It has fewer than 30 games."""
     isolated: builtins.bool

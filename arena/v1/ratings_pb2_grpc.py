@@ -59,7 +59,7 @@ class RatingServiceServicer(object):
     def ListRatings(self, request, context):
         """The leaderboard, best first: each bot with its current version, once that has rated games.
         For a bot that is not hosted, that is the version in the newest tournament that it has played
-        in. Retired bots are left out unless asked for by name.
+        in, or in a later ladder game. Retired bots are left out unless asked for by name.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

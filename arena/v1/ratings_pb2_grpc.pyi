@@ -27,7 +27,7 @@ class RatingServiceStub:
     ]
     """The leaderboard, best first: each bot with its current version, once that has rated games.
     For a bot that is not hosted, that is the version in the newest tournament that it has played
-    in. Retired bots are left out unless asked for by name.
+    in, or in a later ladder game. Retired bots are left out unless asked for by name.
     """
 
     GetRating: grpc.UnaryUnaryMultiCallable[
@@ -51,7 +51,7 @@ class RatingServiceAsyncStub:
     ]
     """The leaderboard, best first: each bot with its current version, once that has rated games.
     For a bot that is not hosted, that is the version in the newest tournament that it has played
-    in. Retired bots are left out unless asked for by name.
+    in, or in a later ladder game. Retired bots are left out unless asked for by name.
     """
 
     GetRating: grpc.aio.UnaryUnaryMultiCallable[
@@ -77,7 +77,7 @@ class RatingServiceServicer(metaclass=abc.ABCMeta):
     ) -> typing.Union[arena.v1.ratings_pb2.ListRatingsResponse, collections.abc.Awaitable[arena.v1.ratings_pb2.ListRatingsResponse]]:
         """The leaderboard, best first: each bot with its current version, once that has rated games.
         For a bot that is not hosted, that is the version in the newest tournament that it has played
-        in. Retired bots are left out unless asked for by name.
+        in, or in a later ladder game. Retired bots are left out unless asked for by name.
         """
 
     @abc.abstractmethod

@@ -40,8 +40,9 @@ class Trials:
         for _ in range(count):
             drawn = self._chance.integers(played.boards, size=(boards, 1))
             totals = RatingTotals(played.players, self.truth)
-            for play in self._chance.permutation(max(repeats, played.plays))[:repeats]:
-                ranks = played.ranks[drawn, play % played.plays, tables]
+            first_play = self._chance.integers(played.plays, size=(boards, 1))
+            for repeat in range(repeats):
+                ranks = played.ranks[drawn, (first_play + repeat) % played.plays, tables]
                 keys = np.arange(boards).repeat(played.seats.size // played.players)
                 totals.add(np.broadcast_to(played.seats, ranks.shape), ranks, keys)
             fits.append(totals.fit())

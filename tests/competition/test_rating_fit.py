@@ -37,7 +37,7 @@ def drawn_ranks(chance, strengths):
 @pytest.mark.parametrize("case", COMPETITION["fit"]["cases"], ids=lambda case: case["name"])
 def test_the_fit_matches_the_worked_cases(case):
     strength, curvature = fit(Pairs(*np.array(case["results"]).T), np.zeros(case["players"]))
-    independent, _ = curvature.variances(Surprises(*[np.zeros(0, int)] * 5))
+    independent = curvature.variances(Surprises(*[np.zeros(0, int)] * 5)).independent
     assert SCALE * strength == pytest.approx(case["elo"], abs=0.01)
     assert SCALE * np.sqrt(independent) == pytest.approx(case["se_vs_pool_mean"], abs=0.01)
 
@@ -58,10 +58,10 @@ def test_the_sandwich_is_that_of_the_textbook():
     rows = np.array([chance.permutation(np.arange(7) < n) * chance.normal(size=7) for n in sizes])
     rows -= (rows != 0) * rows.sum(axis=1, keepdims=True) / np.array(sizes)[:, None]
     version, board = np.nonzero(rows.T)
-    _, found = curvature.variances(Surprises(board, version, rows[board, version], None, None))
+    found = curvature.variances(Surprises(board, version, rows[board, version], None, None))
     bread = (np.eye(7) - 1 / 7) @ np.array([curvature.solve(unit) for unit in np.eye(7)])
     filling = rows.T @ rows + rating_fit.PRECISION * np.eye(7)
-    assert found == pytest.approx(np.diag(bread @ filling @ bread.T))
+    assert found.observed + found.prior == pytest.approx(np.diag(bread @ filling @ bread.T))
 
 
 def test_the_quantiles_are_those_of_students_t():
@@ -136,7 +136,7 @@ def test_playing_the_same_boards_again_does_not_narrow_the_interval():
     ],
 )
 def test_few_boards_or_nothing_but_wins_never_give_a_small_interval(boards):
-    assert 90 < duel(*boards).error[0] <= WIDEST
+    assert 150 < duel(*boards).error.sum() <= 2 * WIDEST  # for the gap between the two
 
 
 def test_forty_boards_of_independent_games_are_not_judged_too_cautiously():
@@ -146,11 +146,12 @@ def test_forty_boards_of_independent_games_are_not_judged_too_cautiously():
 
 
 def test_a_large_pools_figures_are_close_to_the_exact_ones(monkeypatch):
-    """The pool has a long ladder, a class that one board links to it, and a pair apart."""
-    chance, true = np.random.default_rng(3), np.random.default_rng(4).normal(0, 1, 712)
+    """The pool has a long ladder, two classes that one board links to it, and a pair apart."""
+    chance, true = np.random.default_rng(3), np.random.default_rng(4).normal(0, 1, 762)
     newest = np.arange(700).repeat(25)
     ladder = np.column_stack([newest, (newest + chance.integers(1, 40, len(newest))) % 700])
     apart = [*combinations(range(700, 710), 2)] * 30 + [(0, 700)] + [(710, 711)] * 20
+    apart += [*combinations(range(712, 762), 2)] * 5 + [(1, 712)]
     seats = np.concatenate([ladder, apart]).repeat(2, axis=0)
     games = seats, drawn_ranks(chance, true[seats]), np.arange(len(seats)) // 2
     sampled = fitted(*games)
@@ -158,8 +159,8 @@ def test_a_large_pools_figures_are_close_to_the_exact_ones(monkeypatch):
     exact = fitted(*games)
     assert 0 < np.abs(sampled.elo - exact.elo).max() < TOLERANCE
     off = np.abs(sampled.error / exact.error - 1)
-    assert np.median(off) < 0.03 and np.quantile(off, 0.95) < 0.1 and off.max() < 0.3
-    assert exact.error[700:].min() > 200
+    assert np.median(off) < 0.03 and off[:700].max() < 0.1 and off.max() < 0.3
+    assert exact.error[700:712].min() > 200
 
 
 @given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11)), max_size=14), st.integers(0, 14))

@@ -43,3 +43,25 @@ async def test_a_hosted_bot_is_shown_in_its_current_version_once_that_is_rated(s
         assert await shown() == versions[-1]
     await server.usecases.submissions.use_version(ADMIN, "a", versions[0])
     assert await shown() == versions[0]
+
+
+@in_process
+async def test_all_versions_come_in_pages_best_first_and_without_retired_bots(server):
+    await server.register(a=1, a2=2, b=3)
+    for version in ("x", "y z", "1/2"):
+        bots = [server.connect(name, version=version) for name in ("a", "a2", "b")]
+        await server.tournament(await server.create(["a", "a2", "b"]))
+        for bot in bots:
+            bot.leave()
+
+    async def listed(bot=""):
+        found, request = [], pb.ListTournamentsRequest(page_size=2)
+        while not found or request.page_token:
+            page = await server.usecases.ratings.page(2, bot, True, request)
+            found, request.page_token = [*found, *page.items], page.next_token
+        return [(rating.bot, rating.version) for rating in found]
+
+    everything = [(bot, version) for bot in ("b", "a2", "a") for version in ("1/2", "x", "y z")]
+    assert await listed() == everything and await listed("a") == everything[6:]
+    server.parts.registry.bots["a2"].retired = True
+    assert await listed() == everything[:3] + everything[6:]
