@@ -6,18 +6,19 @@ They are held in memory as well, so that a bot can reconnect while Redis is away
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from arena.accounts.caller import Caller
 from arena.accounts.tokens import hash_secret, new_token
 from arena.accounts.web_sessions import WebSessions
-from arena.common.errors import AlreadyExists, Denied, Invalid, NotFound, OverLimit, Unauthenticated
+from arena.common.entrant_names import bot_of
+from arena.common.errors import AlreadyExists, Denied, NotFound, OverLimit, Unauthenticated
 from arena.common.profiles import checked_bot, is_house, tags
 from arena.common.text import checked_name
 from arena.store import bots as stored
 from arena.store.bots import ADMIN, Credentials
-from arena.store.database import Database
+from arena.store.database import Command, Database
 from arena.v1.bots_pb2 import Bot, ImportedBot
 
 log = logging.getLogger(__name__)
@@ -116,33 +117,47 @@ class Registry:
         log.info("Bot registered", extra={"bot": bot.name})
         return token
 
-    async def import_bots(self, rows: Sequence[ImportedBot]) -> list[ImportedBot]:
-        """Register the new bots and update the known ones in one step, and return them all.
+    def authors(self, entrants: Iterable[str]) -> dict[str, str]:
+        """Return the author of each of these entrants' bots, by the bot's name."""
+        return {bot: self.bots[bot].author for bot in map(bot_of, entrants)}
 
-        An imported bot that has never connected gets a new token unless its row has a valid one.
+    def preview_import(
+        self, entries: Sequence[ImportedBot], handed_over: Collection[str]
+    ) -> list[ImportedBot]:
+        """Return a roster's checked bots as an import would leave them, without tokens."""
+        self._check_room(sum(entry.bot.name not in self.bots for entry in entries))
+        done = []
+        for new in (entry.bot for entry in entries):
+            old, passes = self.bots.get(new.name), new.name in handed_over
+            bot = _copy(old) if old and not passes else _created(_copy(new))
+            bot.tags[:] = tags([*bot.tags, *new.tags])
+            if self._credentials.get(new.name, Credentials(imported=True)).imported:
+                bot.title, bot.author = new.title or bot.title, new.author or bot.author
+            done.append(ImportedBot(bot=bot, created=not old, handed_over=passes))
+        return done
+
+    async def import_bots(
+        self,
+        entries: Sequence[ImportedBot],
+        handed_over: Collection[str],
+        extra_writes: Sequence[Command],
+    ) -> list[ImportedBot]:
+        """Store a roster's checked bots in one step with `extra_writes`, and return them all.
+
+        An imported bot that has never connected gets a new token unless its entry has a valid one.
+        A bot that is handed over starts afresh, and loses all its tokens.
         """
-        requested_bots = [checked_bot(row.bot) for row in rows]
-        if len({requested.name for requested in requested_bots}) < len(requested_bots):
-            raise Invalid("A name is in the list twice.")
         async with self._lock:
-            self._check_room(sum(requested.name not in self.bots for requested in requested_bots))
-            done, credentials = [], {}
-            for requested, row in zip(requested_bots, rows, strict=True):
-                old = self._credentials.get(requested.name, Credentials(imported=True))
-                new = requested.name not in self.bots
-                bot = _created(requested) if new else _copy(self.bots[requested.name])
-                bot.tags[:] = tags([*bot.tags, *requested.tags])
-                if old.imported:
-                    bot.title, bot.author = (
-                        requested.title or bot.title,
-                        requested.author or bot.author,
-                    )
-                token = row.token if self.owner(row.token) == bot.name else ""
-                if old.imported and not (token or bot.HasField("last_seen_time")):
-                    token = new_token()
-                    credentials[bot.name] = _with_token(old, token)
-                done.append(ImportedBot(bot=bot, token=token, created=new))
-            await self._save_all([_copy(row.bot) for row in done], credentials)
+            done, credentials = self.preview_import(entries, handed_over), {}
+            for result, entry in zip(done, entries, strict=True):
+                name, old = result.bot.name, Credentials(imported=True)
+                if not result.handed_over:
+                    old = self._credentials.get(name, old)
+                    result.token = entry.token if self.owner(entry.token) == name else ""
+                if old.imported and not (result.token or result.bot.HasField("last_seen_time")):
+                    result.token = new_token()
+                    credentials[name] = _with_token(old, result.token)
+            await self._save_all([_copy(each.bot) for each in done], credentials, extra_writes)
         return done
 
     async def update(self, name: str, change: Callable[[Bot], None]) -> None:
@@ -223,8 +238,13 @@ class Registry:
     async def _save(self, owner: str, credentials: Credentials, bot: Bot | None = None) -> None:
         await self._save_all([bot] if bot else [], {owner: credentials})
 
-    async def _save_all(self, bots: Sequence[Bot], credentials: Mapping[str, Credentials]) -> None:
-        await stored.save(self._db, bots, credentials)
+    async def _save_all(
+        self,
+        bots: Sequence[Bot],
+        credentials: Mapping[str, Credentials],
+        extra_writes: Sequence[Command] = (),
+    ) -> None:
+        await stored.save(self._db, bots, credentials, extra_writes)
         for bot in bots:
             if bot.name in self._unsaved:  # it came or went meanwhile
                 bot.version = self.bots[bot.name].version

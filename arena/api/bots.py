@@ -41,7 +41,16 @@ async def update_bot(call: Call, request: pb.UpdateBotRequest) -> pb.UpdateBotRe
 @service.rpc("ImportBots", Access.ADMIN)
 async def import_bots(call: Call, request: pb.ImportBotsRequest) -> pb.ImportBotsResponse:
     """Register or update the bots of a roster."""
-    return pb.ImportBotsResponse(bots=await call.usecases.bots.import_bots(request.bots))
+    return pb.ImportBotsResponse(bots=await call.usecases.rosters.import_bots(request))
+
+
+@service.rpc("ListRosterRows", Access.ADMIN)
+async def list_roster_rows(
+    call: Call, request: pb.ListRosterRowsRequest
+) -> pb.ListRosterRowsResponse:
+    """Return a page of the rows that rosters have brought."""
+    page = await call.usecases.rosters.page(request)
+    return pb.ListRosterRowsResponse(bots=page.items, next_page_token=page.next_token)
 
 
 @service.rpc("RotateBotToken", Access.OWNER)

@@ -154,9 +154,10 @@ def _standing_rows(client: Client, tournament: Tournament) -> Iterator[dict[str,
         for standing in group.standings
     }
     for standing in tournament.standings:
+        bot = bots[bot_of(standing.bot)]
         yield flat_json(standing) | {
-            "author": bots[bot_of(standing.bot)].author,
-            "title": bots[bot_of(standing.bot)].title,
+            "author": tournament.authors.get(bot.name, bot.author),
+            "title": bot.title,
             "group": group_of.get(standing.bot),
             "withdrawn": "yes" if standing.bot in tournament.withdrawn_bots else "no",
         }

@@ -6,7 +6,8 @@ never changes, even if its trial ended after the deadline.
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from arena.common import metrics
@@ -181,6 +182,22 @@ class HostedVersions:
             new.tools.extend(old.tools)
             await self._save([new])
         return new
+
+    @asynccontextmanager
+    async def handing_over(self, bots: Iterable[str]) -> AsyncIterator[list[Command]]:
+        """Yield the writes that part these bots from their code so far. The block must run them."""
+        async with self._lock:
+            hosted = [bot for bot in bots if bot in self.submissions]
+            marks = [_changed(self._next(bot, "", "", 0, PASSED), handover=True) for bot in hosted]
+            yield [write for mark in marks for write in stored.save_commands(mark)]
+            for mark in marks:
+                self._remember(mark)
+                self.on_change(mark.bot)
+
+    def since_handover(self, bot: str) -> list[Submission]:
+        """Return the submissions of the bot's present authors, oldest first."""
+        theirs = self.submissions.get(bot, [])
+        return theirs[max((each.number for each in theirs if each.handover), default=0) :]
 
     async def delete(self, bot: str, version: str) -> None:
         """Delete a version's code, unless the version is current or on trial."""

@@ -35,6 +35,7 @@ from arena.usecases.ladders import Ladders
 from arena.usecases.planner import Planner
 from arena.usecases.play import Play
 from arena.usecases.ratings import Ratings
+from arena.usecases.rosters import Rosters
 from arena.usecases.runners import Runners
 from arena.usecases.schedules import Schedules
 from arena.usecases.sign_ins import SignIns
@@ -117,6 +118,7 @@ class Parts:
             ladders=ladders,
             play=Play(registry, players, status, limits, settings),
             ratings=ratings,
+            rosters=Rosters(db, registry, players),
             runners=Runners(db, registry, pool, live_games, scheduler, status),
             schedules=Schedules(db, planner, tournaments, now),
             sign_ins=SignIns(registry.sessions),

@@ -13,10 +13,10 @@ from itertools import count
 from google.protobuf.message import DecodeError
 
 from arena.common.errors import Invalid, NotFound, Unavailable, WrongState
-from arena.store import bots, games, keys, ladders, schedules, submissions
+from arena.store import bots, games, keys, ladders, rosters, schedules, submissions
 from arena.store.database import Database
 from arena.store.lease import arena_id
-from arena.v1.bots_pb2 import Bot
+from arena.v1.bots_pb2 import Bot, RosterRows
 from arena.v1.games_pb2 import Game
 from arena.v1.ladder_pb2 import Ladder
 from arena.v1.schedules_pb2 import Schedule
@@ -53,6 +53,8 @@ async def dump(db: Database) -> AsyncIterator[bytes]:
     for name, bot in everyone.items():
         secrets = bots.encode(credentials.get(name, bots.Credentials()))
         yield _row(b"bot", bot.SerializeToString(), secrets)
+        for rows in await rosters.get_many(db, [name]):
+            yield _row(b"roster", rows.SerializeToString())
     async for row in _dump_code(db, submitted):
         yield row
     cancellations, running = [], {int(id): values for id, *values in live}
@@ -60,6 +62,8 @@ async def dump(db: Database) -> AsyncIterator[bytes]:
         values = running.get(id) or await db.read("HMGET", keys.tournament(str(id)), *_KEPT)
         *parts, cancelled = (value or b"" for value in values)
         yield _row(b"tournament", *parts)
+        if authors := await db.read("HGET", keys.tournament(str(id)), "authors"):
+            yield _row(b"authors", b"%d" % id, authors)
         if cancelled:
             cancellations.append(_row(b"cancelled", b"%d" % id, cancelled))
     listing, void = games.Listing(db), set(map(int, voids))
@@ -154,6 +158,12 @@ async def _restore_row(db: Database, row: list[bytes]) -> Counter[str]:
             bot = Bot.FromString(data)
             await bots.save(db, [bot], {bot.name: bots.decode(secrets)})
             return Counter(bots=1)
+        case [b"roster", data]:
+            await db.write_all(rosters.save_commands(RosterRows.FromString(data)))
+            return Counter()
+        case [b"authors", number, data]:
+            await db.write_all([("HSET", keys.tournament(number.decode()), "authors", data)])
+            return Counter()
         case [b"code", digest, number, piece]:
             await db.write_all(*submissions.append_commands(digest.decode(), int(number), piece))
             return Counter()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 
 from arena.store import keys
-from arena.store.database import Database, Value, pairs
+from arena.store.database import Command, Database, Value, pairs
 from arena.v1.bots_pb2 import Bot
 
 ADMIN, RUNNER = "@admin", "@runner"  # no bot can have these names
@@ -32,13 +32,18 @@ async def load(db: Database) -> tuple[dict[str, Bot], dict[str, Credentials]]:
     )
 
 
-async def save(db: Database, bots: Iterable[Bot], credentials: Mapping[str, Credentials]) -> None:
-    """Add or replace these bots and these owners' credentials, in one step."""
+async def save(
+    db: Database,
+    bots: Iterable[Bot],
+    credentials: Mapping[str, Credentials],
+    extra_writes: Iterable[Command] = (),
+) -> None:
+    """Add or replace these bots and these owners' credentials, in one step with `extra_writes`."""
     commands: list[tuple[Value, ...]] = [
         ("HSET", keys.BOTS, bot.name, bot.SerializeToString()) for bot in bots
     ]
     commands += [("HSET", keys.CREDENTIALS, who, encode(c)) for who, c in credentials.items()]
-    await db.write_all(commands)
+    await db.write_all([*commands, *extra_writes])
 
 
 def encode(credentials: Credentials) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from arena.store import keys
-from arena.store.database import Database
+from arena.store.database import Command, Database
 from arena.v1.submissions_pb2 import GameLog
 
 KEPT = 200  # for each bot
@@ -25,6 +25,11 @@ async def add(db: Database, bot: str, log: GameLog, later_seat: int = 0) -> None
     name = f"{log.game_id}/{later_seat}" if later_seat else log.game_id
     where = keys.bot_logs(bot), keys.bot_logged(bot)
     await db.write(_ADD, where, (name, log.SerializeToString(), KEPT))
+
+
+def delete_commands(bot: str) -> list[Command]:
+    """Return the writes that delete all of a bot's logs."""
+    return [("UNLINK", keys.bot_logs(bot), keys.bot_logged(bot))]
 
 
 async def names(db: Database, bot: str, game_id: str = "") -> list[str]:

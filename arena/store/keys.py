@@ -25,6 +25,8 @@ BOTS = PREFIX + "bots"
 CREDENTIALS = PREFIX + "credentials"
 # Hash of owner to its web sessions as JSON. At most 10 an owner.
 WEB_SESSIONS = PREFIX + "web-sessions"
+# Hash of bot to RosterRows. At most 64 kB a bot.
+ROSTER_ROWS = PREFIX + "roster-rows"
 
 # Hashes of "bot number" to Submission, and to the report of its trial. At most 2,000 a bot.
 SUBMISSIONS = PREFIX + "submissions"
@@ -70,8 +72,8 @@ def tournament(id: str) -> str:
     """Return the key of the hash that holds a tournament. Ids count from 1.
 
     `tables` is the opening stage's entrants as 16-bit little-endian numbers, and `stages` is the
-    later stages as JSON. `spec`, `control`, `cancelled`, and the derived `progress` and `outcome`
-    are parts of a Tournament.
+    later stages as JSON. `spec`, `control`, `cancelled`, `authors`, and the derived `progress` and
+    `outcome` are parts of a Tournament.
     """
     return f"{PREFIX}tournament:{id}"
 

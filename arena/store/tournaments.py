@@ -3,7 +3,7 @@
 import json
 import sys
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from arena.common.errors import NotFound
@@ -51,6 +51,19 @@ def create_commands(tournament: Tournament, opening: Stage, outcome: Tournament)
     ]
 
 
+def authors_commands(id: str, authors: Mapping[str, str]) -> list[Command]:
+    """Return the writes that replace a tournament's authors, which are stored nowhere else."""
+    part = Tournament(authors=authors).SerializeToString()
+    return [("HSET", keys.tournament(id), "authors", part)]
+
+
+async def without_authors(db: Database) -> list[Tournament]:
+    """Return the tournaments whose authors were never recorded."""
+    ids = range(1, await count(db) + 1)
+    found = await db.read_all([("HEXISTS", keys.tournament(str(id)), "authors") for id in ids])
+    return await get_many(db, (id for id, has in zip(ids, found, strict=True) if not has))
+
+
 async def add(db: Database, id: str, commands: Sequence[Command]) -> bool:
     """Run the `create_commands` and any that go with them. Return False if the id is taken."""
     return await db.write_all(commands, [("HGET", keys.META, "tournaments", int(id) - 1)])
@@ -71,7 +84,7 @@ async def cancel(db: Database, id: str) -> bool:
 
 async def get(db: Database, id: str, outcome: bool = False) -> Tournament:
     """Return a tournament, with its standings and matches if `outcome` is true. Raises NotFound."""
-    fields = (*_PARTS, "outcome") if outcome else _PARTS
+    fields = (*_PARTS, "outcome", "authors") if outcome else _PARTS
     parts = await db.read("HMGET", keys.tournament(id), *fields) if id.isalnum() else [None]
     if not parts[0]:
         raise NotFound(f"There is no tournament {id[:40]!r}. See `arena tournament list`.")

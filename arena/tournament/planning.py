@@ -1,8 +1,8 @@
 """From a spec and its entrants to a tournament that is ready to store."""
 
 import secrets
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from arena.common.errors import Invalid, OverLimit
 from arena.common.text import duration, rough_duration
@@ -27,13 +27,15 @@ class Plan:
     opening: Stage
     outcome: Tournament
     """The standings before the first game."""
+    authors: Mapping[str, str] = field(default_factory=dict)
+    """The author of each entrant's bot."""
 
     def preview(self) -> Tournament:
         """Return the tournament without its seed and the other marks of having started."""
         preview = Tournament()
         preview.CopyFrom(self.tournament)
-        for field in ("state", "seed", "seed_salt", "seed_hash", "create_time"):
-            preview.ClearField(field)
+        for name in ("state", "seed", "seed_salt", "seed_hash", "create_time"):
+            preview.ClearField(name)
         return preview
 
 

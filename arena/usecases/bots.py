@@ -1,7 +1,6 @@
 """Registering bots, showing and changing them, and replacing their tokens."""
 
 import hmac
-from collections.abc import Sequence
 from functools import partial
 
 from google.protobuf.field_mask_pb2 import FieldMask
@@ -9,15 +8,14 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from arena.accounts.caller import Caller
 from arena.accounts.limits import CallerLimits
 from arena.accounts.registry import Registry
-from arena.common.errors import Denied, Invalid, OverLimit, Unauthenticated
+from arena.common.errors import Denied, Invalid, Unauthenticated
 from arena.common.profiles import tags
 from arena.common.settings import Registration, Settings
 from arena.common.text import checked_length
 from arena.scheduler.players import Players
-from arena.tournament.spec import MOST_ENTRANTS
 from arena.usecases import paging
 from arena.usecases.paging import ListPage, PageRequest
-from arena.v1.bots_pb2 import Bot, ImportedBot
+from arena.v1.bots_pb2 import Bot
 
 
 class Bots:
@@ -37,12 +35,6 @@ class Bots:
             self._check_may_register(caller, invitation_code)
         name, title, author = requested.name, requested.title, requested.author
         return await self._registry.register(name, title, author, request_id)
-
-    async def import_bots(self, rows: Sequence[ImportedBot]) -> list[ImportedBot]:
-        """Register or update all the bots of a roster in one step, and return them."""
-        if len(rows) > MOST_ENTRANTS:
-            raise OverLimit(f"One import can have {MOST_ENTRANTS} bots. Split the list.")
-        return await self._registry.import_bots(rows)
 
     def get(self, name: str) -> Bot:
         """Return the bot, with its hosted version and whether it can play now."""

@@ -8,6 +8,7 @@ from arena.usecases.games import Games
 from arena.usecases.ladders import Ladders
 from arena.usecases.play import Play
 from arena.usecases.ratings import Ratings
+from arena.usecases.rosters import Rosters
 from arena.usecases.runners import Runners
 from arena.usecases.schedules import Schedules
 from arena.usecases.sign_ins import SignIns
@@ -27,6 +28,7 @@ class UseCases:
     ladders: Ladders
     play: Play
     ratings: Ratings
+    rosters: Rosters
     runners: Runners
     schedules: Schedules
     sign_ins: SignIns

@@ -1,6 +1,7 @@
 """Turning a requested tournament into a plan, given the bots and runners that are here now."""
 
 import math
+from dataclasses import replace
 
 from arena.accounts.registry import Registry
 from arena.common.entrant_names import bot_of, version_of
@@ -66,7 +67,7 @@ class Planner:
             plan = await offload(planning.plan, *args)
         if isinstance(plan, ArenaError):
             raise plan
-        return plan
+        return replace(plan, authors=self._registry.authors(bots))
 
     def _named_versions(self, spec: Tournament) -> set[str]:
         """Return the entrants that name a version. Raises an ArenaError if one cannot play."""

@@ -55,23 +55,27 @@ class Submissions:
 
     async def get(self, caller: Caller, name: str, number: int) -> Submission:
         """Return a submission with the report of its trial, or with what that is waiting for."""
-        return await self._with_report(self._versions.get(self._own(caller, name), number))
+        found = self._versions.get(self._own(caller, name), number)
+        if all(each.number != number for each in self._visible(caller, found.bot)):
+            raise Denied(f"Submission {number} belongs to the earlier authors of {found.bot}.")
+        return await self._with_report(found)
 
     def page(self, caller: Caller, name: str, request: PageRequest) -> ListPage[Submission]:
         """Return a page of the bot's submissions, newest first and without their reports."""
-        theirs = self._versions.submissions.get(self._own(caller, name), [])
-        return paging.page_backwards(request, theirs)
+        return paging.page_backwards(request, self._visible(caller, self._own(caller, name)))
 
     async def use_version(self, caller: Caller, name: str, version: str) -> Submission:
         """Make an earlier version current, or none, and return the submission that says so."""
         bot = self._own(caller, name)
         self._limits.charge_submission(caller)
+        if version:
+            self._own_version(caller, bot, version)
         return await self._versions.use(bot, version)
 
     async def delete_version(self, caller: Caller, name: str, version: str) -> None:
         """Delete a version's code, unless a tournament still needs it."""
         bot, db = self._own(caller, name), self._db
-        self._versions.require(bot, version)
+        self._own_version(caller, bot, version)
         self._limits.charge_calls(caller, 20)
         everyone = range(1, await tournaments.count(db) + 1)
         played = await submissions.pinned_in(db, bot, version, everyone)
@@ -91,7 +95,7 @@ class Submissions:
 
     def download(self, caller: Caller, name: str, version: str) -> AsyncIterator[bytes]:
         """Return the pieces of a version's archive."""
-        found = self._versions.require(self._own(caller, name), version)
+        found = self._own_version(caller, self._own(caller, name), version)
         self._limits.charge_calls(caller, min(100, found.size // 2**20))
         return submissions.read_archive(self._db, found.digest)
 
@@ -106,6 +110,19 @@ class Submissions:
 
     def _own(self, caller: Caller, name: str) -> str:
         return self._registry.owned(caller, name).name
+
+    def _visible(self, caller: Caller, bot: str) -> list[Submission]:
+        """Return the bot's submissions. Only the admin gets those of its earlier authors."""
+        versions = self._versions
+        return (
+            versions.submissions.get(bot, []) if caller.is_admin else versions.since_handover(bot)
+        )
+
+    def _own_version(self, caller: Caller, bot: str, version: str) -> Submission:
+        found = self._versions.require(bot, version)
+        if all(each.version != version for each in self._visible(caller, bot)):
+            raise Denied(f"{version} belongs to the earlier authors of {bot}.")
+        return found
 
     async def _with_report(self, submission: Submission) -> Submission:
         if submission.state == SUBMISSION_STATE_PENDING:

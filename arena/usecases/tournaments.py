@@ -169,6 +169,7 @@ class Tournaments:
         """Store a tournament under the next id, and return that. Hold the lock for this."""
         plan.tournament.id = id = str(await tournaments.count(self._db) + 1)
         creation = tournaments.create_commands(plan.tournament, plan.opening, plan.outcome)
+        creation += tournaments.authors_commands(id, plan.authors)
         if not await tournaments.add(self._db, id, [*creation, *extra_writes(id)]):
             # Either this write was sent twice, or an earlier one that had timed out has landed.
             await self._scheduler.reload(id)

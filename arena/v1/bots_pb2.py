@@ -26,7 +26,7 @@ from google.protobuf import field_mask_pb2 as google_dot_protobuf_dot_field__mas
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13\x61rena/v1/bots.proto\x12\x08\x61rena.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfe\x01\n\x03\x42ot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\r\n\x05house\x18\x04 \x01(\x08\x12\x0e\n\x06online\x18\x05 \x01(\x08\x12\x0f\n\x07version\x18\x06 \x01(\t\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0elast_seen_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04tags\x18\t \x03(\t\x12\x0f\n\x07retired\x18\n \x01(\x08\x12\x16\n\x0ehosted_version\x18\x0b \x01(\t\"n\n\x12RegisterBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\x17\n\x0finvitation_code\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"@\n\x13RegisterBotResponse\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\x12\r\n\x05token\x18\x02 \x01(\t\"\x1d\n\rGetBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\",\n\x0eGetBotResponse\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\"8\n\x0fListBotsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"H\n\x10ListBotsResponse\x12\x1b\n\x04\x62ots\x18\x01 \x03(\x0b\x32\r.arena.v1.Bot\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"_\n\x10UpdateBotRequest\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\x12/\n\x0bupdate_mask\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\"/\n\x11UpdateBotResponse\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\"8\n\x11ImportBotsRequest\x12#\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x15.arena.v1.ImportedBot\"9\n\x12ImportBotsResponse\x12#\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x15.arena.v1.ImportedBot\"I\n\x0bImportedBot\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\x12\r\n\x05token\x18\x02 \x01(\t\x12\x0f\n\x07\x63reated\x18\x03 \x01(\x08\"%\n\x15RotateBotTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\'\n\x16RotateBotTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"%\n\x15RevokeBotTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x18\n\x16RevokeBotTokenResponse2\x9b\x04\n\nBotService\x12J\n\x0bRegisterBot\x12\x1c.arena.v1.RegisterBotRequest\x1a\x1d.arena.v1.RegisterBotResponse\x12@\n\x06GetBot\x12\x17.arena.v1.GetBotRequest\x1a\x18.arena.v1.GetBotResponse\"\x03\x90\x02\x01\x12\x46\n\x08ListBots\x12\x19.arena.v1.ListBotsRequest\x1a\x1a.arena.v1.ListBotsResponse\"\x03\x90\x02\x01\x12\x44\n\tUpdateBot\x12\x1a.arena.v1.UpdateBotRequest\x1a\x1b.arena.v1.UpdateBotResponse\x12G\n\nImportBots\x12\x1b.arena.v1.ImportBotsRequest\x1a\x1c.arena.v1.ImportBotsResponse\x12S\n\x0eRotateBotToken\x12\x1f.arena.v1.RotateBotTokenRequest\x1a .arena.v1.RotateBotTokenResponse\x12S\n\x0eRevokeBotToken\x12\x1f.arena.v1.RevokeBotTokenRequest\x1a .arena.v1.RevokeBotTokenResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13\x61rena/v1/bots.proto\x12\x08\x61rena.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfe\x01\n\x03\x42ot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\r\n\x05house\x18\x04 \x01(\x08\x12\x0e\n\x06online\x18\x05 \x01(\x08\x12\x0f\n\x07version\x18\x06 \x01(\t\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0elast_seen_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04tags\x18\t \x03(\t\x12\x0f\n\x07retired\x18\n \x01(\x08\x12\x16\n\x0ehosted_version\x18\x0b \x01(\t\"n\n\x12RegisterBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\x17\n\x0finvitation_code\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"@\n\x13RegisterBotResponse\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\x12\r\n\x05token\x18\x02 \x01(\t\"\x1d\n\rGetBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\",\n\x0eGetBotResponse\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\"8\n\x0fListBotsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"H\n\x10ListBotsResponse\x12\x1b\n\x04\x62ots\x18\x01 \x03(\x0b\x32\r.arena.v1.Bot\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"_\n\x10UpdateBotRequest\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\x12/\n\x0bupdate_mask\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\"/\n\x11UpdateBotResponse\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\"q\n\x11ImportBotsRequest\x12#\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x15.arena.v1.ImportedBot\x12\x10\n\x08headings\x18\x02 \x03(\t\x12\x0e\n\x06update\x18\x03 \x01(\x08\x12\x15\n\rvalidate_only\x18\x04 \x01(\x08\"9\n\x12ImportBotsResponse\x12#\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x15.arena.v1.ImportedBot\"\x81\x01\n\x0bImportedBot\x12\x1a\n\x03\x62ot\x18\x01 \x01(\x0b\x32\r.arena.v1.Bot\x12\r\n\x05token\x18\x02 \x01(\t\x12\x0f\n\x07\x63reated\x18\x03 \x01(\x08\x12!\n\x04rows\x18\x04 \x03(\x0b\x32\x13.arena.v1.RosterRow\x12\x13\n\x0bhanded_over\x18\x05 \x01(\x08\"*\n\tRosterRow\x12\r\n\x05\x63\x65lls\x18\x01 \x03(\t\x12\x0e\n\x06\x61uthor\x18\x02 \x01(\t\"^\n\nRosterRows\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x10\n\x08headings\x18\x02 \x03(\t\x12!\n\x04rows\x18\x03 \x03(\x0b\x32\x13.arena.v1.RosterRow\x12\x0e\n\x06\x61uthor\x18\x04 \x01(\t\"X\n\x15ListRosterRowsRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0b\n\x03tag\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"U\n\x16ListRosterRowsResponse\x12\"\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x14.arena.v1.RosterRows\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"%\n\x15RotateBotTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\'\n\x16RotateBotTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"%\n\x15RevokeBotTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x18\n\x16RevokeBotTokenResponse2\xf5\x04\n\nBotService\x12J\n\x0bRegisterBot\x12\x1c.arena.v1.RegisterBotRequest\x1a\x1d.arena.v1.RegisterBotResponse\x12@\n\x06GetBot\x12\x17.arena.v1.GetBotRequest\x1a\x18.arena.v1.GetBotResponse\"\x03\x90\x02\x01\x12\x46\n\x08ListBots\x12\x19.arena.v1.ListBotsRequest\x1a\x1a.arena.v1.ListBotsResponse\"\x03\x90\x02\x01\x12\x44\n\tUpdateBot\x12\x1a.arena.v1.UpdateBotRequest\x1a\x1b.arena.v1.UpdateBotResponse\x12G\n\nImportBots\x12\x1b.arena.v1.ImportBotsRequest\x1a\x1c.arena.v1.ImportBotsResponse\x12X\n\x0eListRosterRows\x12\x1f.arena.v1.ListRosterRowsRequest\x1a .arena.v1.ListRosterRowsResponse\"\x03\x90\x02\x01\x12S\n\x0eRotateBotToken\x12\x1f.arena.v1.RotateBotTokenRequest\x1a .arena.v1.RotateBotTokenResponse\x12S\n\x0eRevokeBotToken\x12\x1f.arena.v1.RevokeBotTokenRequest\x1a .arena.v1.RevokeBotTokenResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,6 +37,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BOTSERVICE'].methods_by_name['GetBot']._serialized_options = b'\220\002\001'
   _globals['_BOTSERVICE'].methods_by_name['ListBots']._loaded_options = None
   _globals['_BOTSERVICE'].methods_by_name['ListBots']._serialized_options = b'\220\002\001'
+  _globals['_BOTSERVICE'].methods_by_name['ListRosterRows']._loaded_options = None
+  _globals['_BOTSERVICE'].methods_by_name['ListRosterRows']._serialized_options = b'\220\002\001'
   _globals['_BOT']._serialized_start=101
   _globals['_BOT']._serialized_end=355
   _globals['_REGISTERBOTREQUEST']._serialized_start=357
@@ -56,19 +58,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_UPDATEBOTRESPONSE']._serialized_start=841
   _globals['_UPDATEBOTRESPONSE']._serialized_end=888
   _globals['_IMPORTBOTSREQUEST']._serialized_start=890
-  _globals['_IMPORTBOTSREQUEST']._serialized_end=946
-  _globals['_IMPORTBOTSRESPONSE']._serialized_start=948
-  _globals['_IMPORTBOTSRESPONSE']._serialized_end=1005
-  _globals['_IMPORTEDBOT']._serialized_start=1007
-  _globals['_IMPORTEDBOT']._serialized_end=1080
-  _globals['_ROTATEBOTTOKENREQUEST']._serialized_start=1082
-  _globals['_ROTATEBOTTOKENREQUEST']._serialized_end=1119
-  _globals['_ROTATEBOTTOKENRESPONSE']._serialized_start=1121
-  _globals['_ROTATEBOTTOKENRESPONSE']._serialized_end=1160
-  _globals['_REVOKEBOTTOKENREQUEST']._serialized_start=1162
-  _globals['_REVOKEBOTTOKENREQUEST']._serialized_end=1199
-  _globals['_REVOKEBOTTOKENRESPONSE']._serialized_start=1201
-  _globals['_REVOKEBOTTOKENRESPONSE']._serialized_end=1225
-  _globals['_BOTSERVICE']._serialized_start=1228
-  _globals['_BOTSERVICE']._serialized_end=1767
+  _globals['_IMPORTBOTSREQUEST']._serialized_end=1003
+  _globals['_IMPORTBOTSRESPONSE']._serialized_start=1005
+  _globals['_IMPORTBOTSRESPONSE']._serialized_end=1062
+  _globals['_IMPORTEDBOT']._serialized_start=1065
+  _globals['_IMPORTEDBOT']._serialized_end=1194
+  _globals['_ROSTERROW']._serialized_start=1196
+  _globals['_ROSTERROW']._serialized_end=1238
+  _globals['_ROSTERROWS']._serialized_start=1240
+  _globals['_ROSTERROWS']._serialized_end=1334
+  _globals['_LISTROSTERROWSREQUEST']._serialized_start=1336
+  _globals['_LISTROSTERROWSREQUEST']._serialized_end=1424
+  _globals['_LISTROSTERROWSRESPONSE']._serialized_start=1426
+  _globals['_LISTROSTERROWSRESPONSE']._serialized_end=1511
+  _globals['_ROTATEBOTTOKENREQUEST']._serialized_start=1513
+  _globals['_ROTATEBOTTOKENREQUEST']._serialized_end=1550
+  _globals['_ROTATEBOTTOKENRESPONSE']._serialized_start=1552
+  _globals['_ROTATEBOTTOKENRESPONSE']._serialized_end=1591
+  _globals['_REVOKEBOTTOKENREQUEST']._serialized_start=1593
+  _globals['_REVOKEBOTTOKENREQUEST']._serialized_end=1630
+  _globals['_REVOKEBOTTOKENRESPONSE']._serialized_start=1632
+  _globals['_REVOKEBOTTOKENRESPONSE']._serialized_end=1656
+  _globals['_BOTSERVICE']._serialized_start=1659
+  _globals['_BOTSERVICE']._serialized_end=2288
 # @@protoc_insertion_point(module_scope)

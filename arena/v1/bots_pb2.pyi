@@ -246,16 +246,32 @@ class ImportBotsRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     BOTS_FIELD_NUMBER: builtins.int
+    HEADINGS_FIELD_NUMBER: builtins.int
+    UPDATE_FIELD_NUMBER: builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: builtins.int
+    update: builtins.bool
+    """Hand over each known bot that gets both another author and a new tag. Without this, such a
+    bot stops the import with FAILED_PRECONDITION.
+    """
+    validate_only: builtins.bool
+    """Change nothing, and answer as the import would, but with no tokens."""
     @property
     def bots(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ImportedBot]:
         """At most 2,000."""
+
+    @property
+    def headings(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Of the bots' `rows`, in the roster's order. At most 8,000 bytes."""
 
     def __init__(
         self,
         *,
         bots: collections.abc.Iterable[global___ImportedBot] | None = ...,
+        headings: collections.abc.Iterable[builtins.str] | None = ...,
+        update: builtins.bool = ...,
+        validate_only: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bots", b"bots"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bots", b"bots", "headings", b"headings", "update", b"update", "validate_only", b"validate_only"]) -> None: ...
 
 global___ImportBotsRequest = ImportBotsRequest
 
@@ -288,25 +304,145 @@ class ImportedBot(google.protobuf.message.Message):
     BOT_FIELD_NUMBER: builtins.int
     TOKEN_FIELD_NUMBER: builtins.int
     CREATED_FIELD_NUMBER: builtins.int
+    ROWS_FIELD_NUMBER: builtins.int
+    HANDED_OVER_FIELD_NUMBER: builtins.int
     token: builtins.str
     """In a request: its token from an earlier import, if there is one. In a response: that token
     if it is still good, or a new one if the bot came from an import and has never connected.
     """
     created: builtins.bool
     """In a response: it did not exist before."""
+    handed_over: builtins.bool
+    """In a response: it has passed to other authors. It has a new token, no current version and no
+    logs, and only the title, author and tags of the request.
+    """
     @property
     def bot(self) -> global___Bot: ...
+    @property
+    def rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RosterRow]:
+        """In a request: one for each member, at most 100 and with the headings 64,000 bytes. They
+        replace the bot's stored rows. If there are none, those stay.
+        """
+
     def __init__(
         self,
         *,
         bot: global___Bot | None = ...,
         token: builtins.str = ...,
         created: builtins.bool = ...,
+        rows: collections.abc.Iterable[global___RosterRow] | None = ...,
+        handed_over: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["bot", b"bot"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "created", b"created", "token", b"token"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "created", b"created", "handed_over", b"handed_over", "rows", b"rows", "token", b"token"]) -> None: ...
 
 global___ImportedBot = ImportedBot
+
+@typing.final
+class RosterRow(google.protobuf.message.Message):
+    """One person's row of a roster."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CELLS_FIELD_NUMBER: builtins.int
+    AUTHOR_FIELD_NUMBER: builtins.int
+    author: builtins.str
+    """The person's name, if the roster has it. At most 100 characters."""
+    @property
+    def cells(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """One for each heading."""
+
+    def __init__(
+        self,
+        *,
+        cells: collections.abc.Iterable[builtins.str] | None = ...,
+        author: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["author", b"author", "cells", b"cells"]) -> None: ...
+
+global___RosterRow = RosterRow
+
+@typing.final
+class RosterRows(google.protobuf.message.Message):
+    """What the latest roster said about one bot. The bot's owner can neither read nor change it."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: builtins.int
+    HEADINGS_FIELD_NUMBER: builtins.int
+    ROWS_FIELD_NUMBER: builtins.int
+    AUTHOR_FIELD_NUMBER: builtins.int
+    bot: builtins.str
+    author: builtins.str
+    """The bot's author as it was imported."""
+    @property
+    def headings(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """In the roster's order. They can be empty or repeated, and differ from bot to bot."""
+
+    @property
+    def rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RosterRow]:
+        """One for each member, in the roster's order."""
+
+    def __init__(
+        self,
+        *,
+        bot: builtins.str = ...,
+        headings: collections.abc.Iterable[builtins.str] | None = ...,
+        rows: collections.abc.Iterable[global___RosterRow] | None = ...,
+        author: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["author", b"author", "bot", b"bot", "headings", b"headings", "rows", b"rows"]) -> None: ...
+
+global___RosterRows = RosterRows
+
+@typing.final
+class ListRosterRowsRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: builtins.int
+    TAG_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    bot: builtins.str
+    """Only this bot's."""
+    tag: builtins.str
+    """Only those of the bots with this tag."""
+    page_size: builtins.int
+    """In bots. 0 means 50, and so does more."""
+    page_token: builtins.str
+    def __init__(
+        self,
+        *,
+        bot: builtins.str = ...,
+        tag: builtins.str = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "page_size", b"page_size", "page_token", b"page_token", "tag", b"tag"]) -> None: ...
+
+global___ListRosterRowsRequest = ListRosterRowsRequest
+
+@typing.final
+class ListRosterRowsResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOTS_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    next_page_token: builtins.str
+    """Empty on the last page."""
+    @property
+    def bots(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RosterRows]:
+        """Bots without rows are left out, so a page before the last can be short or empty."""
+
+    def __init__(
+        self,
+        *,
+        bots: collections.abc.Iterable[global___RosterRows] | None = ...,
+        next_page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bots", b"bots", "next_page_token", b"next_page_token"]) -> None: ...
+
+global___ListRosterRowsResponse = ListRosterRowsResponse
 
 @typing.final
 class RotateBotTokenRequest(google.protobuf.message.Message):

@@ -60,6 +60,11 @@ class BotServiceStub(object):
                 request_serializer=arena_dot_v1_dot_bots__pb2.ImportBotsRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_bots__pb2.ImportBotsResponse.FromString,
                 _registered_method=True)
+        self.ListRosterRows = channel.unary_unary(
+                '/arena.v1.BotService/ListRosterRows',
+                request_serializer=arena_dot_v1_dot_bots__pb2.ListRosterRowsRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_bots__pb2.ListRosterRowsResponse.FromString,
+                _registered_method=True)
         self.RotateBotToken = channel.unary_unary(
                 '/arena.v1.BotService/RotateBotToken',
                 request_serializer=arena_dot_v1_dot_bots__pb2.RotateBotTokenRequest.SerializeToString,
@@ -110,6 +115,13 @@ class BotServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListRosterRows(self, request, context):
+        """For the admin. The rows that imports have brought, in order of bot. No other call shows them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def RotateBotToken(self, request, context):
         """Replaces a bot's token and ends its streams. For that bot or the admin.
         """
@@ -151,6 +163,11 @@ def add_BotServiceServicer_to_server(servicer, server):
                     servicer.ImportBots,
                     request_deserializer=arena_dot_v1_dot_bots__pb2.ImportBotsRequest.FromString,
                     response_serializer=arena_dot_v1_dot_bots__pb2.ImportBotsResponse.SerializeToString,
+            ),
+            'ListRosterRows': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRosterRows,
+                    request_deserializer=arena_dot_v1_dot_bots__pb2.ListRosterRowsRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_bots__pb2.ListRosterRowsResponse.SerializeToString,
             ),
             'RotateBotToken': grpc.unary_unary_rpc_method_handler(
                     servicer.RotateBotToken,
@@ -299,6 +316,33 @@ class BotService(object):
             '/arena.v1.BotService/ImportBots',
             arena_dot_v1_dot_bots__pb2.ImportBotsRequest.SerializeToString,
             arena_dot_v1_dot_bots__pb2.ImportBotsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRosterRows(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.BotService/ListRosterRows',
+            arena_dot_v1_dot_bots__pb2.ListRosterRowsRequest.SerializeToString,
+            arena_dot_v1_dot_bots__pb2.ListRosterRowsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -50,6 +50,12 @@ class BotServiceStub:
     ]
     """For the admin. Registers many bots in one step, or none if one is refused. Safe to repeat."""
 
+    ListRosterRows: grpc.UnaryUnaryMultiCallable[
+        arena.v1.bots_pb2.ListRosterRowsRequest,
+        arena.v1.bots_pb2.ListRosterRowsResponse,
+    ]
+    """For the admin. The rows that imports have brought, in order of bot. No other call shows them."""
+
     RotateBotToken: grpc.UnaryUnaryMultiCallable[
         arena.v1.bots_pb2.RotateBotTokenRequest,
         arena.v1.bots_pb2.RotateBotTokenResponse,
@@ -93,6 +99,12 @@ class BotServiceAsyncStub:
         arena.v1.bots_pb2.ImportBotsResponse,
     ]
     """For the admin. Registers many bots in one step, or none if one is refused. Safe to repeat."""
+
+    ListRosterRows: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.bots_pb2.ListRosterRowsRequest,
+        arena.v1.bots_pb2.ListRosterRowsResponse,
+    ]
+    """For the admin. The rows that imports have brought, in order of bot. No other call shows them."""
 
     RotateBotToken: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.bots_pb2.RotateBotTokenRequest,
@@ -147,6 +159,14 @@ class BotServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.bots_pb2.ImportBotsResponse, collections.abc.Awaitable[arena.v1.bots_pb2.ImportBotsResponse]]:
         """For the admin. Registers many bots in one step, or none if one is refused. Safe to repeat."""
+
+    @abc.abstractmethod
+    def ListRosterRows(
+        self,
+        request: arena.v1.bots_pb2.ListRosterRowsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.bots_pb2.ListRosterRowsResponse, collections.abc.Awaitable[arena.v1.bots_pb2.ListRosterRowsResponse]]:
+        """For the admin. The rows that imports have brought, in order of bot. No other call shows them."""
 
     @abc.abstractmethod
     def RotateBotToken(

@@ -59,6 +59,7 @@ class Submission(google.protobuf.message.Message):
     REPORT_FIELD_NUMBER: builtins.int
     TOOLS_FIELD_NUMBER: builtins.int
     FAILED_TURN_FIELD_NUMBER: builtins.int
+    HANDOVER_FIELD_NUMBER: builtins.int
     bot: builtins.str
     number: builtins.int
     """From 1, for each bot."""
@@ -75,6 +76,8 @@ class Submission(google.protobuf.message.Message):
     """Its code has been deleted."""
     report: builtins.str
     """How the trial went, or what it is waiting for. It can hold anything that the bot printed."""
+    handover: builtins.bool
+    """An import gave the bot to other authors here. Earlier submissions are for the admin alone."""
     @property
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
@@ -102,9 +105,10 @@ class Submission(google.protobuf.message.Message):
         report: builtins.str = ...,
         tools: collections.abc.Iterable[builtins.str] | None = ...,
         failed_turn: global___FailedTurn | None = ...,
+        handover: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["create_time", b"create_time", "failed_turn", b"failed_turn"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "create_time", b"create_time", "deleted", b"deleted", "digest", b"digest", "failed_turn", b"failed_turn", "number", b"number", "report", b"report", "reused", b"reused", "size", b"size", "state", b"state", "tools", b"tools", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "create_time", b"create_time", "deleted", b"deleted", "digest", b"digest", "failed_turn", b"failed_turn", "handover", b"handover", "number", b"number", "report", b"report", "reused", b"reused", "size", b"size", "state", b"state", "tools", b"tools", "version", b"version"]) -> None: ...
 
 global___Submission = Submission
 

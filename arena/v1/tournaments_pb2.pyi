@@ -49,6 +49,22 @@ class Tournament(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class AuthorsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     TITLE_FIELD_NUMBER: builtins.int
     BOTS_FIELD_NUMBER: builtins.int
     PLAYERS_FIELD_NUMBER: builtins.int
@@ -85,6 +101,7 @@ class Tournament(google.protobuf.message.Message):
     WAITING_FOR_FIELD_NUMBER: builtins.int
     HELD_GAMES_FIELD_NUMBER: builtins.int
     ROUNDS_FIELD_NUMBER: builtins.int
+    AUTHORS_FIELD_NUMBER: builtins.int
     title: builtins.str
     """Free text, at most 100 characters."""
     players: builtins.int
@@ -191,6 +208,12 @@ class Tournament(google.protobuf.message.Message):
     def rounds(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SwissRound]:
         """Of a Swiss tournament, as far as they have been paired."""
 
+    @property
+    def authors(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """Each entrant's author at the start, by the bot's name. It comes only with the standings. It can
+        be empty for a tournament of version 0.1, whose authors are then still those of its bots.
+        """
+
     def __init__(
         self,
         *,
@@ -230,9 +253,10 @@ class Tournament(google.protobuf.message.Message):
         waiting_for: builtins.str = ...,
         held_games: collections.abc.Iterable[global___HeldGame] | None = ...,
         rounds: collections.abc.Iterable[global___SwissRound] | None = ...,
+        authors: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "format", b"format", "gauntlet", b"gauntlet", "patience_ms", b"patience_ms", "round_robin", b"round_robin", "seed", b"seed", "swiss", b"swiss", "time_control", b"time_control", "versions_as_of", b"versions_as_of"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "boards", b"boards", "bots", b"bots", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "groups", b"groups", "held_games", b"held_games", "hosted_only", b"hosted_only", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "rounds", b"rounds", "schedule", b"schedule", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "swiss", b"swiss", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "versions_as_of", b"versions_as_of", "waiting_for", b"waiting_for", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "authors", b"authors", "boards", b"boards", "bots", b"bots", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "groups", b"groups", "held_games", b"held_games", "hosted_only", b"hosted_only", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "rounds", b"rounds", "schedule", b"schedule", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "swiss", b"swiss", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "versions_as_of", b"versions_as_of", "waiting_for", b"waiting_for", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_patience_ms", b"_patience_ms"]) -> typing.Literal["patience_ms"] | None: ...
     @typing.overload

@@ -32,6 +32,7 @@ ACCESS = {
     "BotService.ListBots": "r?+++",
     "BotService.UpdateBot": "??-++",
     "BotService.ImportBots": "??--+",
+    "BotService.ListRosterRows": "??--+",
     "BotService.RotateBotToken": "??-++",
     "BotService.RevokeBotToken": "??-++",
     "WebSessionService.CreateWebSession": "??+++",

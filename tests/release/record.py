@@ -42,6 +42,8 @@ def fill(arena, folder, stack):
     about = {"name": "ada", "title": "Pingüino", "author": "Ada", "tags": ["class-a"]}
     call("bots", "UpdateBot", bot=about, update_mask="title,author,tags")
     call("bots", "UpdateBot", bot={"name": "revoked", "retired": True}, update_mask="retired")
+    member = {"bot": about, "rows": [{"cells": ["ada", "S001"], "author": "Ada"}]}
+    call("bots", "ImportBots", headings=["Login", "ID"], bots=[member])
 
     tokens["hosted"], earlier = host(arena, "hosted", python_bot(folder / "first"))
     for code, passes in [
@@ -110,6 +112,7 @@ def hold_a_game(arena, folder, stack, runner, token):
 
 def questions(arena):
     yield "bots", "ListBots", {}
+    yield "bots", "ListRosterRows", {}
     yield "ladder", "ListLadders", {}
     yield "ladder", "ListVersionSummaries", {"bot": "hosted"}
     yield "games", "ListGames", {"ladder": True}

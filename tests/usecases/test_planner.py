@@ -7,14 +7,15 @@ import pytest
 from arena.common.errors import OverLimit
 from arena.usecases import planner
 from arena.v1 import tournaments_pb2 as pb
-from arena.v1.bots_pb2 import ImportedBot
+from arena.v1.bots_pb2 import ImportBotsRequest
 from tests.scheduler.in_process import in_process
 
 
 @in_process
 async def test_pairing_comes_after_counting_and_blocks_nothing(server, monkeypatch):
     names = [f"bot{n}" for n in range(2000)]
-    await server.usecases.bots.import_bots([ImportedBot(bot={"name": name}) for name in names])
+    roster = ImportBotsRequest(bots=[{"bot": {"name": name}} for name in names])
+    await server.usecases.rosters.import_bots(roster)
     pairing = asyncio.Event()
 
     async def pair_for_ever(*_):
