@@ -13,6 +13,7 @@ from arena.cli.output import print_json, say, warn
 from arena.client.calls import Client
 from arena.client.connection import Connection
 from arena.client.login import Login
+from arena.common.errors import Invalid
 from arena.v1.arena_pb2 import GetArenaRequest
 
 _LONGEST_TOKEN = 1000
@@ -73,5 +74,8 @@ def logout(connection: Connection, json: Json = False) -> None:
 
 def _ask_for_token() -> str:
     if sys.stdin.isatty():
-        return getpass.getpass("Token (not shown; just Enter for none): ")
+        try:
+            return getpass.getpass("Token (not shown; just Enter for none): ")
+        except EOFError:
+            raise Invalid("No token was typed, so nothing was remembered.") from None
     return sys.stdin.buffer.readline(_LONGEST_TOKEN).decode("utf-8-sig", errors="replace")

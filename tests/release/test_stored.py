@@ -1,5 +1,6 @@
 """This version opens what each format's release stored. A format without a sample fails."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -11,9 +12,11 @@ from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_RUNNING
 from tests.commands import endings
 from tests.hosted.hosts import FINISHED, start_runner
 from tests.release.stored import Stored, ask
+from tests.rig import wait_for
 from tests.rig.arena import Arena
 from tests.rig.audit import audit
 from tests.rig.crowd import crowd
+from tests.rig.webhook import MockReceiver
 from tests.wire_bots import WireBot
 
 SAMPLES = sorted(folder.name for folder in Path(__file__).parent.glob("format-*"))
@@ -111,3 +114,17 @@ def test_stored_code_plays_on_a_runner_with_its_old_token(stored, reopened, stac
     start_runner(stack, reopened, tmp_path / "runner", env={"ARENA_TOKEN": tokens["runner"]})
     with crowd(reopened.address, {"cy": tokens["bots"]["cy"]}):
         assert endings(reopened, reopened.create(["hosted", "cy"]), "hosted") == FINISHED
+
+
+def test_a_webhook_is_told_what_is_new_and_none_of_the_history(stored, stack, tmp_path):
+    receiver, started = stack.enter_context(MockReceiver()), datetime.now(UTC).isoformat()[:19]
+    arena = Arena(tmp_path / "reopened", f"--webhook={receiver.url}")
+    stored.unpack(arena.data)
+    stack.enter_context(arena).finish(id := arena.create(["house-random", "house-greedy"]))
+
+    def new():
+        """Events that were waiting in the sample may come first."""
+        return [event for event in receiver.events if event["timestamp"] >= started]
+
+    assert wait_for(new)[0]["data"]["tournament"] == id
+    assert "Traceback" not in arena.log()

@@ -162,3 +162,19 @@ def test_after_sign_out_back_shows_nothing(page, new_arena, new_web):
         assert "house-" not in page.content() and "secret plan" not in page.content()
     assert page.evaluate("sessionStorage.length") == 0
     forgive(page, "401")
+
+
+def test_a_page_on_another_port_reads_the_api_but_registers_nothing(page, web, arena, elsewhere):
+    page.goto(elsewhere)
+    call = """async ([url, mode]) => {
+        const headers = { "content-type": "application/json" };
+        const body = url.endsWith("RegisterBot") ? '{"name": "from-elsewhere"}' : "{}";
+        return (await fetch(url, { method: "POST", mode, headers, body })).status;
+    }"""
+    bots = f"{web.url}/api/arena.v1.BotService"
+    assert page.evaluate(call, [f"{bots}/ListBots", "cors"]) == 200
+    assert page.evaluate(call, [f"{bots}/RegisterBot", "cors"]) == 403
+    page.evaluate(call, [f"{bots}/RegisterBot", "no-cors"])
+    assert "from-elsewhere" not in [bot.name for bot in arena.bots()]
+    page.goto("about:blank")
+    page.errors.clear()  # the browser reports each refusal
