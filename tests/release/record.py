@@ -22,6 +22,7 @@ from tests.release.stored import Stored, ask
 from tests.rig import wait_for
 from tests.rig.arena import Arena
 from tests.rig.crowd import crowd
+from tests.rig.webhook import MockReceiver
 from tests.wire_bots import WireBot
 
 PATIENCE_MS = 3_600_000
@@ -147,8 +148,11 @@ def anonymous(member):
 def record(scratch, stored):
     """Returns the folder of new files."""
     (new := scratch / "new").mkdir()
-    arena = Arena(scratch / "arena", "--no-house-bots", f"--runner-token={RUNNER_TOKEN}")
-    with arena, ExitStack() as stack:
+    receiver = MockReceiver()
+    receiver.status = 503  # so that the events are still waiting in the sample
+    flags = "--no-house-bots", f"--runner-token={RUNNER_TOKEN}", f"--webhook={receiver.url}"
+    arena = Arena(scratch / "arena", *flags)
+    with receiver, arena, ExitStack() as stack:
         tokens = fill(arena, scratch, stack)
         assert arena.stop() == 0
     with arena:  # again, so that nobody is online
