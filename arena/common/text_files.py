@@ -5,33 +5,46 @@ import json
 import re
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from arena.common.errors import Invalid
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+# A few names are too little to tell older encodings apart by. Given them all, chardet misreads many
+# short class lists in Windows-1252, so that is the only one that it may choose.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    "cp1252",
+)
 _GAP = re.compile("[\\s\ufeff\x1a]*")  # files joined end to end keep their byte-order marks
 
 
-def read_text(path: Path) -> str:
-    """Return the text of a file, or of standard input for "-", with its line ends as \\n.
+def read_bytes(path: Path) -> bytes:
+    """Return the contents of a file, or of standard input for "-"."""
+    return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
 
-    UTF-8, UTF-16 and UTF-32 are recognised. Anything else is read as Windows-1252.
+
+def read_text(path: Path) -> str:
+    """Return the text of a file, or of standard input for "-", as `decode` gives it."""
+    return decode(read_bytes(path))[0]
+
+
+def decode(data: bytes, encoding: str = "") -> tuple[str, str]:
+    """Return the text, with its line ends as \\n, and the name of its encoding.
+
+    Unless it is given, the encoding is detected: Unicode, or else Windows-1252. Bytes that it does
+    not allow become U+FFFD. Raises Invalid for an unknown encoding.
     """
-    data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in data[:2]:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    import chardet  # few commands need it
+
+    detect = partial(chardet.detect, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
+    # Control characters look binary to chardet, even the one with which DOS programs end a file.
+    name = encoding or detect(data.replace(b"\x1a", b" "))["encoding"] or "utf-8"
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        text = data.decode(name, errors="replace").removeprefix("\ufeff")
+    except (LookupError, ValueError):
+        raise Invalid(f"{encoding!r} is not an encoding. Name one like utf-8 or cp1250.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n"), codecs.lookup(name).name
 
 
 def json_values(text: str) -> Iterator[tuple[int, object]]:
