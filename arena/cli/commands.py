@@ -14,6 +14,7 @@ from arena.cli.bot import download as bot_download
 from arena.cli.bot import ratings as bot_ratings
 from arena.cli.game import browse as game_browse
 from arena.cli.game import repro, review, void, watch
+from arena.cli.options import Command
 from arena.cli.server import admin, demo, doctor, repair, runners, serve, web
 from arena.cli.tournament import browse as tournament_browse
 from arena.cli.tournament import control, create, export
@@ -26,7 +27,7 @@ def _group(help: str, *commands: Callable[..., None]) -> typer.Typer:
         help=help, no_args_is_help=True, add_completion=False, rich_markup_mode=None
     )
     for command in commands:
-        group.command(command.__name__.rstrip("_").replace("_", "-"))(command)
+        group.command(command.__name__.rstrip("_").replace("_", "-"), cls=Command)(command)
     return group
 
 

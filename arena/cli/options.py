@@ -1,5 +1,6 @@
 """Options and arguments that several commands share, and options made from dataclasses."""
 
+import copy
 import dataclasses
 import functools
 import inspect
@@ -8,8 +9,10 @@ from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
-from arena.client.times import parse_time
+from arena.cli.output import warn
+from arena.client.times import parse_deadline, parse_time, spelled_out
 from arena.common.errors import Invalid
 from arena.common.settings import Millis, setting
 from arena.common.text import duration, parse_duration
@@ -29,6 +32,31 @@ TournamentId = Annotated[str, typer.Argument(metavar="ID", help="From `arena tou
 
 class UsageError(Exception):
     """The command line is wrong in a way that no one option shows."""
+
+
+class Command(TyperCommand):
+    """A command that notices two values for an option that takes one. Typer keeps the last.
+
+    Two names or tags were meant as a list, so they are refused. Any other repeat gets a warning,
+    because scripts override their own defaults in that way.
+    """
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Parse the arguments once with every option repeatable, and then in earnest."""
+        lenient = copy.copy(self)
+        lenient.params = list(map(copy.copy, self.params))
+        options = [each for each in lenient.params if isinstance(each, TyperOption)]
+        single = [each for each in options if not (each.multiple or each.is_flag or each.count)]
+        for option in single:
+            option.multiple = True
+        given = lenient.make_parser(ctx).parse_args(list(args))[0]
+        for option in single:
+            if len(set(given.get(option.name or "") or ())) > 1:
+                problem = f"{option.opts[0]} takes one value, but was given more than once."
+                if option.metavar in ("NAME", "NAMES", "TAG"):
+                    ctx.fail(problem)
+                warn(f"Warning: {problem} The last one counts.")
+        return super().parse_args(ctx, args)
 
 
 def flag(default: T, meaning: str, **checks: Any) -> T:
@@ -90,6 +118,16 @@ def time_option(text: str, time_zone: str = "") -> datetime:
         return parse_time(text, time_zone)
     except Invalid as error:
         raise UsageError(str(error)) from None
+
+
+def deadline_option(text: str, time_zone: str = "") -> datetime:
+    """Return the last moment of a deadline typed for an option, and print it as it was read."""
+    try:
+        deadline = parse_deadline(text, time_zone)
+    except Invalid as error:
+        raise UsageError(str(error)) from None
+    warn(f"The deadline is {spelled_out(deadline)}.")
+    return deadline
 
 
 def _variable(field: "dataclasses.Field[Any]") -> str:

@@ -1,6 +1,7 @@
 """The `arena schedule` commands, which plan tournaments for set times."""
 
 import uuid
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 import typer
@@ -16,6 +17,7 @@ from arena.client.tournaments import get_tournament, tournament_json
 from arena.common.errors import ArenaError
 from arena.competition.cron import zone
 from arena.v1 import schedules_pb2 as pb
+from arena.v1.tournaments_pb2 import Tournament
 
 ScheduleName = Annotated[str, typer.Argument(metavar="NAME", help="The schedule's name.")]
 
@@ -26,7 +28,9 @@ def create(
     tournament_options: TournamentOptions,
     game_options: GameOptions,
     connection: Connection,
-    cron: Annotated[str, typer.Option(metavar="EXPR", help='Again and again: "0 22 * * *".')] = "",
+    cron: Annotated[
+        str, typer.Option(metavar="EXPR", help='Again and again: "0 22 * * *" or @daily.')
+    ] = "",
     at: Annotated[str, typer.Option(metavar="TIME", help='Once: "2030-06-01 14:00".')] = "",
     timezone: Annotated[
         str, typer.Option(metavar="TZ", help="Like Europe/Amsterdam. Default: this machine's.")
@@ -45,7 +49,7 @@ def create(
         tournament=tournament_options.tournament(game_options, time_zone),
     )
     if at:
-        schedule.run_time.FromDatetime(time_option(at, time_zone))
+        schedule.run_time.FromDatetime(_run_time(time_option(at, time_zone), schedule.tournament))
     request = pb.CreateScheduleRequest(
         schedule=schedule, request_id=uuid.uuid4().hex, validate_only=dry_run
     )
@@ -127,6 +131,14 @@ def run(name: ScheduleName, connection: Connection, wait: Wait = False, json: Js
             raise ArenaError(f"The run was skipped. {started.skip_reason}")
         tournament = get_tournament(client, started.tournament_id)
     progress.report(connection, tournament, wait, json)
+
+
+def _run_time(at: datetime, tournament: Tournament) -> datetime:
+    """Return when to run once. A run in the last minute of its deadline waits for that to pass."""
+    after = tournament.versions_as_of.ToDatetime(UTC) + timedelta(microseconds=1)
+    if after - at > timedelta(minutes=1):
+        raise UsageError("--at is before the deadline of --versions-as-of, so it could not run.")
+    return max(at.astimezone(UTC), after)
 
 
 def _report(schedule: pb.Schedule, json: bool) -> None:

@@ -7,6 +7,8 @@ from arena.common.errors import Invalid
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}")
 _UNITS_MS = {"h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
+_NUMBER = r"\d{1,10}(?:\.\d+)?|\.\d+"
+_DURATION = re.compile("".join(rf"(?:(?P<{u}>{_NUMBER})\s*{u}\s*)?" for u in _UNITS_MS))
 _DIRECTION_MARKS = set("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
@@ -28,13 +30,12 @@ def checked_length(text: str, what: str, longest: int = 100) -> str:
 
 
 def parse_duration(text: str) -> int:
-    """Return the milliseconds in text such as 200ms, 1.5s or 2m. Raises Invalid."""
+    """Return the milliseconds in text such as 200ms, 1.5s or 1m30s. Raises Invalid."""
     if text.strip() == "0":
         return 0
-    match = re.fullmatch(r"\s*(\d{1,10}(?:\.\d+)?|\.\d+)\s*(ms|s|m|h)\s*", text.lower())
-    if not match:
-        raise Invalid(f"{text!r} is not a duration. Write it like 200ms, 1.5s or 2m.")
-    ms = round(float(match[1]) * _UNITS_MS[match[2]])
+    if not (match := _DURATION.fullmatch(text.strip().lower())) or not match[0]:
+        raise Invalid(f"{text!r} is not a duration. Write it like 200ms, 1.5s, 2m or 1m30s.")
+    ms = round(sum(float(n) * _UNITS_MS[unit] for unit, n in match.groupdict("0").items()))
     if ms >= 2**32:
         raise Invalid(f"{text!r} is too long. The most is 1193h.")
     return ms

@@ -2,8 +2,13 @@
 
 import csv
 import json
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
+
+from arena.client.token_files import read_token_file
+from tests.release.stored import ask
 
 PLAIN = 'name,author,tags\nzoe,"Müller, Zoë",5b\nli-2,Li,\n'
 
@@ -48,3 +53,29 @@ def test_an_import_is_all_or_nothing_and_safe_to_repeat(new_arena, connect, cli,
     cli("bot", "tag", stranger.name, "term1", "--remove", on=arena)
     made = cli("tournament", "create", "--tag=term1", "--dry-run", "--json", on=arena)
     assert json.loads(made.stdout)["bots"] == ["li-2", "zoe"]
+
+
+def test_a_name_passes_to_next_terms_team_only_with_update(new_arena, connect, cli, tmp_path):
+    arena, roster, file = new_arena(), tmp_path / "class.csv", tmp_path / "class-tokens.csv"
+    load = partial(cli, "bot", "import", roster, on=arena)
+    roster.write_text("Team,Student,ID\nteam2,Ann,S1\nteam2,Ben,S2\nteam3,Cy,S3\n")
+    shown = load("--tag=spring", "--dry-run").stdout
+    assert "name from 'Team'" in shown and "Ann, Ben" in shown
+    assert not arena.bots() and not file.exists()
+    load("--tag=spring")
+    [rows] = ask(arena, "bots", "ListRosterRows", bot="team2")["bots"]
+    assert [row["cells"][2] for row in rows["rows"]] == ["S1", "S2"]
+    arena.cancel(id := arena.create(["team2", "team3"]))
+    token = read_token_file(file)["team2"]["token"]
+    old = connect(arena, again=SimpleNamespace(name="team2", token=token))
+
+    roster.write_text("Team,Student,ID\nteam2,Di,S4\n")
+    assert "--update" in load("--tag=autumn", status=1).stderr
+    assert json.loads(load("--tag=autumn", "--update", "--json").stdout)["handed_over"] == ["team2"]
+    assert old.ending()[0] == "UNAUTHENTICATED" and token not in file.read_text()
+    standings = cli("tournament", "export", id, "--table=standings", on=arena).stdout
+    assert "Ann, Ben" in standings and "S1" not in standings
+
+    terms = "--at=2999-06-01 23.59", "--versions-as-of=2999-06-01 23:59", "--timezone=Asia/Tokyo"
+    made = cli("schedule", "create", "marks", *terms, "--tag=autumn", on=arena)
+    assert "2999-06-01 23:59:59 Asia/Tokyo" in made.stderr and "2999-06-02 00:00" in made.stdout

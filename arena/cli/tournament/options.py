@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from arena.cli.options import flag, time_option
+from arena.cli.options import deadline_option, flag
 from arena.common.errors import Invalid
 from arena.common.settings import Millis
 from arena.tournament.formats import MOST_ROUNDS
@@ -107,7 +107,7 @@ class TournamentOptions:
             tag=self.tag,
             unrated=self.unrated,
             hosted_only=self.hosted_only,
-            versions_as_of=None if as_of is None else time_option(as_of, time_zone),
+            versions_as_of=None if as_of is None else deadline_option(as_of, time_zone),
             finish_within_ms=self.finish_within,
             games_at_once=self.games_at_once,
             **self._format(),
