@@ -61,12 +61,13 @@ def choose(table: Table, file_name: str, name_column: str, author_column: str) -
         if not (naming := _naming_kind(table, free, "author" in known)):
             raise Invalid(
                 f"{file_name} has no row of headings in which a column clearly names the bots. "
-                f"{_listed(table)} Choose one with --name-column, or start the file with a row "
+                f"{listed(table)} Choose one with --name-column, or start the file with a row "
                 "like: name,author"
             )
         name = known[naming]
     kind = next((kind for kind, place in known.items() if place == name), "")
     people = [("author",), ("person",), ("name",), ("first name", "last name")]
+    people += [("first name",), ("last name",)]
     found = (tuple(known[k] for k in kinds) for kinds in people if known.keys() >= set(kinds))
     author = next((places for places in found if author_column or name not in places), ())
     rivals = {"name": ("team", "username", "login"), "username": ("team",)}.get(kind, ())
@@ -116,9 +117,10 @@ def _find(headings: list[str], wanted: str) -> int | None:
 
 def _require(table: Table, file_name: str, heading: str) -> int:
     if (place := _find(table.headings, heading)) is None:
-        raise Invalid(f"{file_name} has no column {heading!r}. {_listed(table)}")
+        raise Invalid(f"{file_name} has no column {heading!r}. {listed(table)}")
     return place
 
 
-def _listed(table: Table) -> str:
-    return f"It has: {', '.join(repr(each[:60]) for each in table.headings[:40] if each)}."
+def listed(table: Table) -> str:
+    """Return a sentence that lists the table's headings."""
+    return f"The headings are {', '.join(repr(each[:60]) for each in table.headings[:40] if each)}."

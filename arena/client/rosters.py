@@ -67,8 +67,9 @@ def read_roster(data: bytes, file_name: str, options: RosterOptions | None = Non
             faults.append(f"Row {row.number}: {error}")
     if faults:
         heading = table.headings[columns.name]
-        top = f"Nothing was imported from {file_name}, whose column {heading!r} names the bots"
-        raise Invalid("\n".join([f"{top} (see --name-column).", *faults]))
+        top = f"Nothing was imported from {file_name}. The bots' names were taken from {heading!r}"
+        others = f", but --name-column can choose another. {roster_columns.listed(table)}"
+        raise Invalid("\n".join([top + (others if len(table.headings) > 1 else "."), *faults]))
     if not teams:
         raise Invalid(f"{file_name} has headings but no bots.")
     bots = [
@@ -92,14 +93,15 @@ def _why_skipped(table: Table, columns: Columns, row: Row) -> str:
     """Return why a row that a course system adds to its exports names no bot, or else ""."""
     if row.fault:
         return ""
-    first, second = [*row.cells, ""][:2]
-    if list(map(heading_key, table.headings[:2])) == ["student", "id"]:
-        if first == "Points Possible" or not (first or second or row.cells[columns.name]):
+    name, headings = row.cells[columns.name], table.headings
+    if {"Student", "ID"}.issubset(headings) and {"Section", "SIS Login ID"} & {*headings}:
+        student, id = row.cells[headings.index("Student")], row.cells[headings.index("ID")]
+        if student == "Points Possible" or not (student or id or name):
             return "it is one of Canvas's rows about the assignments"
-        if first in ("Student, Test", "Test Student"):
+        if student in ("Student, Test", "Test Student"):
             return "it is Canvas's test student"
-    if heading_key(table.headings[columns.name]) == "githubusername":
-        return "" if row.cells[columns.name] else f"{first!r} has not linked a GitHub account"
+    if not name and heading_key(table.headings[columns.name]) == "githubusername":
+        return f"{next(filter(None, row.cells), '')!r} has not linked a GitHub account"
     return ""
 
 

@@ -44,7 +44,7 @@ class Table:
 
 def heading_key(heading: str) -> str:
     """Return a heading in lower case, without punctuation, spaces or a remark in brackets."""
-    return re.sub(r"\([^(]*\)|\[[^[]*\]|[\W_]", "", heading.lower())
+    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", heading[:1000].lower())
 
 
 def read_table(
@@ -62,7 +62,7 @@ def read_table(
     else:
         text, encoding = decode(data, encoding)
         if "\0" in text:
-            raise Invalid(f"{file_name} is not text. In the spreadsheet, save it as CSV.")
+            raise Invalid(f"{file_name} is not text: it has a NUL character. Save it as CSV.")
         grids = {each: _split(text, each, file_name) for each in _DELIMITERS}
     candidates = [
         ((count_known(cells), sum(map(bool, cells)), len(cells), -place), key)
@@ -91,7 +91,7 @@ def _rows(table: Table, grid: Grid, place: int, delimiter: str) -> Iterator[Row]
     for number, cells in enumerate(grid[place + 1 :], place + 2):
         if not any(cells) or cells == [_END]:
             continue
-        if cells[0].startswith("#") and not any(cells[1:]):
+        if cells[0].startswith(("#", "```")) and not any(cells[1:]):
             table.notes.append(f"Skipped row {number}: it is a comment.")
         elif heading_key(cells[0]) == keys[0] and list(map(heading_key, cells)) == keys:
             table.notes.append(f"Skipped row {number}: it repeats the headings.")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from arena.accounts.registry import Registry
+from arena.common.entrant_names import bot_of
 from arena.common.errors import Invalid, OverLimit, Unauthenticated, WrongState
 from arena.common.profiles import checked_bot
 from arena.common.roster_limits import MOST_BOT_BYTES, MOST_HEADING_BYTES, MOST_MEMBERS
@@ -87,7 +88,7 @@ class Rosters:
     async def _check_not_playing(self, bots: Mapping[str, str]) -> None:
         """Raise WrongState if the new authors would play on in a tournament of the old ones."""
         for tournament in await tournaments.running(self._db) if bots else ():
-            playing = {*tournament.bots} - {*tournament.withdrawn_bots}
+            playing = set(map(bot_of, {*tournament.bots} - {*tournament.withdrawn_bots}))
             if both := sorted(playing.intersection(bots)):
                 raise WrongState(
                     f"Nothing was imported: {both[0]} is in tournament {tournament.id}, which has "

@@ -104,6 +104,8 @@ CLASSROOM = "identifier,github_username,github_id,name"
             {"ann-alder": "Ann Alder"},
             "as ann-alder",
         ),
+        ("Section,SIS Login ID,ID,Student\n,,,Points Possible\nA,a,1,Al\n", {"a": "Al"}, "row 2"),
+        ("```csv\nbot,Surname\na,Alder\n```\n", {"a": "Alder"}, "Skipped row 4"),
         # These have always been imported so.
         ("name,email\npingu,a@example.edu\n", {"pingu": ""}, "and no author"),
         ("name,team\npingu,red\n", {"pingu": ""}, "by 'team' instead"),
@@ -146,6 +148,8 @@ def test_unknown_headings_are_listed_and_can_be_chosen():
     with pytest.raises(Invalid, match=r"'Kürzel', 'Schüler'.*--name-column"):
         roster(text)
     assert authors(text, name_column="kürzel", author_column="Schüler") == {"ab1": "Ann"}
+    with pytest.raises(Invalid, match=r"--name-column.*'Name', 'Number'"):
+        roster("Name,Number\nAnn Alder,1\n")
     with pytest.raises(Invalid, match="no column 'Autor'"):
         roster(text, name_column="Kürzel", author_column="Autor")
 
