@@ -44,6 +44,7 @@ services:
       ARENA_ADMIN_TOKEN: ${ARENA_ADMIN_TOKEN:?run deploy/new-secrets deploy/.env}
       ARENA_RUNNER_TOKEN: ${ARENA_RUNNER_TOKEN:?run deploy/new-secrets deploy/.env}
       ARENA_WEB_TOKEN: ${ARENA_WEB_TOKEN:-}
+      ARENA_TRUSTED_PROXIES: ${ARENA_TRUSTED_PROXIES:-}
       ARENA_INVITATION_CODE: ${ARENA_INVITATION_CODE:-}
       ARENA_WEBHOOK: ${ARENA_WEBHOOK:-}
       ARENA_WEBHOOK_SECRET: ${ARENA_WEBHOOK_SECRET:-}
@@ -63,6 +64,9 @@ services:
     environment:
       ARENA_ADDR: server:50051
       ARENA_WEB_TOKEN: ${ARENA_WEB_TOKEN:-}
+      ARENA_TRUSTED_PROXIES: ${ARENA_TRUSTED_PROXIES:-}
+      ARENA_BASE_PATH: ${ARENA_BASE_PATH:-}
+      ARENA_ALLOWED_HOSTS: ${ARENA_ALLOWED_HOSTS:-}
     ports: ["127.0.0.1:8080:8080"]
 
   runner:

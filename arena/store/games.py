@@ -57,13 +57,16 @@ end
 return stored
 """
 _VOID = """
-local numbers, voids, tournament, done, running = unpack(KEYS)
+local numbers, voids, tournament, done, running, reopened = unpack(KEYS)
 local reason, id, stages = unpack(ARGV, 1, 3)
 if (redis.call('HGET', tournament, 'stages') or '') ~= stages then return 0 end
 for i = 4, #ARGV, 2 do
   if redis.call('HSETNX', voids, redis.call('HGET', numbers, ARGV[i]), reason) == 1 then
     redis.call('SETRANGE', done, ARGV[i + 1], '\\0')
-    if redis.call('HEXISTS', tournament, 'cancelled') == 0 then redis.call('SADD', running, id) end
+    if redis.call('HEXISTS', tournament, 'cancelled') == 0 then
+      redis.call('SADD', running, id)
+      redis.call('SADD', reopened, id)
+    end
   end
 end
 return 1
@@ -145,7 +148,7 @@ async def void(db: Database, games: Sequence[Game], reason: str, stages: Sequenc
     args: list[Value] = [_void_mark(reason), id, encode_stages(stages)]
     for game in games:
         args += game.id, game.number
-    return bool(await db.write(_VOID, (*names, keys.RUNNING), args))
+    return bool(await db.write(_VOID, (*names, keys.RUNNING, keys.REOPENED), args))
 
 
 async def void_on_ladder(db: Database, games: Sequence[Game], reason: str) -> None:

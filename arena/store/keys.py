@@ -50,6 +50,8 @@ COMPARISONS = PREFIX + "comparisons"
 # it has yet to take, by time, at most 1,000. Backups hold neither, so that a restore posts nothing.
 WEBHOOK_KNOWN = PREFIX + "webhook-known"
 WEBHOOK_EVENTS = PREFIX + "webhook-events"
+# Set of the ids of the tournaments that have had a void since the webhook last looked.
+REOPENED = PREFIX + "reopened"
 
 # Stream with one entry a game, never trimmed. Its ids count from 1-0; `game` is a Game without
 # replay or notes.

@@ -1,7 +1,7 @@
 """What the webhook has been told, and the events that have yet to reach it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 
 from arena.store import keys
@@ -41,10 +41,18 @@ async def known(db: Database) -> Known | None:
     return Known(**fields)
 
 
-async def save(db: Database, state: Known, events: Sequence[bytes], now: float) -> int:
+async def reopened(db: Database) -> set[int]:
+    """Return the tournaments that have had a void since they were last given to `save`."""
+    return set(map(int, await db.read("SMEMBERS", keys.REOPENED)))
+
+
+async def save(
+    db: Database, state: Known, events: Sequence[bytes], now: float, seen_reopened: Iterable[int]
+) -> int:
     """Store the state and its new events in one step, and return how many old events made way."""
     waiting = await db.read("ZCARD", keys.WEBHOOK_EVENTS)
     commands: list[Command] = [("SET", keys.WEBHOOK_KNOWN, json.dumps(asdict(state)))]
+    commands += [("SREM", keys.REOPENED, id) for id in seen_reopened]
     for place, event in enumerate(events):
         commands.append(("ZADD", keys.WEBHOOK_EVENTS, "NX", repr(now + place / 10_000), event))
     await db.write_all([*commands, ("ZREMRANGEBYRANK", keys.WEBHOOK_EVENTS, 0, -MOST_EVENTS - 1)])

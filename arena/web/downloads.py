@@ -16,6 +16,8 @@ from arena.common.errors import NotFound
 from arena.common.records import record_of
 from arena.rules import record
 from arena.web.channel import SharedChannel
+from arena.web.turns import Turns
+from arena.web.visitor import Visitor
 
 FileBuilder = Callable[[Client, str, str], tuple[str, Iterable[str]]]
 """Takes the id and the file's name in the address. Returns a name to save under, and the lines."""
@@ -54,15 +56,16 @@ class Downloads:
 
     def __init__(self, channel: SharedChannel) -> None:
         self._channel, self._thread = channel, ThreadPoolExecutor(1)
+        self._turns = Turns(4, 8)
 
-    async def response(self, make: FileBuilder, token: str | None, id: str, file: str) -> Response:
-        """Return a response that streams the file from `make`, which calls with this token.
+    async def response(self, make: FileBuilder, visitor: Visitor, id: str, file: str) -> Response:
+        """Return a response that streams the file from `make`, with the visitor's rights.
 
         `make` is called before the response starts, so that its errors become error pages.
         """
 
         def parts() -> Generator[str, None, None]:
-            with self._channel.client(token) as client:
+            with self._channel.client(visitor.token) as client:
                 name, lines = make(client, id, file)
                 yield name
                 rest = iter(lines)
@@ -71,8 +74,9 @@ class Downloads:
 
         async def chunks(coming: Generator[str, None, None]) -> AsyncIterator[str]:
             loop = asyncio.get_running_loop()
-            while chunk := await loop.run_in_executor(self._thread, next, coming, ""):
-                yield chunk
+            async with self._turns.of(visitor.address):
+                while chunk := await loop.run_in_executor(self._thread, next, coming, ""):
+                    yield chunk
 
         name = await anext(body := chunks(parts()))
         headers = {"content-disposition": f'attachment; filename="{name}"'}

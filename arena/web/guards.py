@@ -28,25 +28,31 @@ class RefuseRebinding:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Pass the request on, or answer it with 403."""
-        app = self._app
-        if not self._is_safe(Headers(scope=scope).get("host", "localhost")):
+        app, (name, port) = self._app, split_host(Headers(scope=scope))
+        if port in (self._port, None) and not is_own_name(name, self._allowed):
             app = PlainTextResponse(
-                "This arena is on loopback, and does not answer to that name. Open it as "
+                "This arena does not answer to that name. Open it as "
                 "localhost, or start it with the name in --allowed-hosts.\n",
                 403,
             )
         await app(scope, receive, send)
 
-    def _is_safe(self, host: str) -> bool:
-        try:
-            parts = urlsplit(f"//{host}")
-            name, port = (parts.hostname or "").removesuffix("."), parts.port or 80
-        except ValueError:
-            return False
-        with suppress(ValueError):
-            ip_address(name)
-            return True
-        return port != self._port or name in self._allowed or f".{name}".endswith(".localhost")
+
+def split_host(headers: Headers) -> tuple[str, int | None]:
+    """Return the name and the port in a request's Host, or "" and None if it is malformed."""
+    try:
+        parts = urlsplit(f"//{headers.get('host', 'localhost')}")
+        return (parts.hostname or "").removesuffix("."), parts.port or 80
+    except ValueError:
+        return "", None
+
+
+def is_own_name(name: str, allowed_hosts: Collection[str]) -> bool:
+    """Return whether a host's name is one that no stranger can point at this machine."""
+    with suppress(ValueError):
+        ip_address(name)
+        return True
+    return name in allowed_hosts or f".{name}".endswith(".localhost")
 
 
 class RefuseOtherSites:

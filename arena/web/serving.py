@@ -41,10 +41,11 @@ def serve(
         from arena.system.file_limit import allow_many_files
 
         allow_many_files()
-    app: ASGIApp = VisitorMiddleware(Site(connection, settings).app, settings.trusted_proxies)
+    site, allowed = Site(connection, settings), parse_allowed_hosts(settings.allowed_hosts)
+    app: ASGIApp = VisitorMiddleware(site.app, settings.trusted_proxies, allowed)
     host, port = listener.getsockname()[:2]
-    if is_loopback(host):
-        app = RefuseRebinding(app, port, parse_allowed_hosts(settings.allowed_hosts))
+    if is_loopback(host) or allowed:
+        app = RefuseRebinding(app, port, allowed)
     config = uvicorn.Config(
         CacheControl(app),
         headers=list(_HEADERS.items()),

@@ -1,11 +1,10 @@
 """Signing in and out. The cookie holds the secret of a web session, and never a token."""
 
-from contextlib import suppress
 from datetime import UTC
 from urllib.parse import quote
 
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 
 from arena.common.errors import ArenaError, Unauthenticated
 from arena.v1 import web_sessions_pb2 as pb
@@ -16,6 +15,10 @@ from arena.web.visitor import Visitor
 
 _COOKIE = "arena_session"
 _TOKEN_COOKIE = "arena_token"  # in which version 0.1 kept the token itself
+_NOT_ENDED = (
+    "This browser is signed out, but the arena could not be told to end the session. If someone "
+    "else may have used this browser, replace your token.\n"
+)
 
 
 class WrongToken(Unauthenticated):
@@ -38,11 +41,12 @@ class Sessions:
         """Sign in with the posted `token`, or out if there is none, and return to the same page."""
         here = f"{self._base}/{quote(request.scope['path'].lstrip('/'))}"
         query = request.scope["query_string"].decode(errors="replace")
-        response = RedirectResponse(f"{here}?{query}" if query else here, 303)
+        response: Response = RedirectResponse(f"{here}?{query}" if query else here, 303)
         if token := (await read_form(request)).get("token"):
             await self.start(request, token, response)
         else:
-            await self._end(request)
+            if not await self._end(request):
+                response = PlainTextResponse(_NOT_ENDED, 503)
             response.delete_cookie(_COOKIE, self._base or "/")
         if _TOKEN_COOKIE in request.cookies:
             response.delete_cookie(_TOKEN_COOKIE)
@@ -66,9 +70,12 @@ class Sessions:
             samesite="lax",
         )
 
-    async def _end(self, request: Request) -> None:
-        """End the visitor's session. If the arena is away, the browser must still forget it."""
+    async def _end(self, request: Request) -> bool:
+        """End the visitor's session, if there is one. Return False if it may still be valid."""
         if secret := session_of(request):
             visitor, asked = Visitor.of(request, secret), pb.DeleteWebSessionRequest()
-            with suppress(ArenaError):
+            try:
                 await self._channel.call(visitor, asked, pb.DeleteWebSessionResponse)
+            except ArenaError as error:
+                return isinstance(error, Unauthenticated)
+        return True

@@ -112,8 +112,8 @@ class Site:
 
     def _download(self, make: downloads.FileBuilder) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
-            session = await self._authenticate(request)
-            return await self._downloads.response(make, session, **request.path_params)
+            visitor = Visitor.of(request, await self._authenticate(request))
+            return await self._downloads.response(make, visitor, **request.path_params)
 
         return endpoint
 

@@ -1,4 +1,4 @@
-"""Turns at building pages, so that one visitor cannot fill the queue or the cache for the rest."""
+"""Turns at slow work, so that one visitor cannot fill its queue or the cache for the rest."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -23,7 +23,7 @@ class Turns:
             async with asyncio.timeout(self._seconds):
                 await queue.acquire()
         except TimeoutError:
-            raise TooFast("Your address is asking for too many pages. Slow down.") from None
+            raise TooFast("Your address is asking for too much at once. Slow down.") from None
         try:
             yield
         finally:

@@ -51,19 +51,20 @@ class News:
             return
         db, now = self._db, self._now()
         id, before = await arena_id(db), await webhooks.known(db)
+        reopened = await webhooks.reopened(db)
         found: list[Event] = []
         if before and before.arena_id == id:
             known = copy.copy(before)
             known.leaders = copy.deepcopy(before.leaders)
-            found += await self._finished(known)
+            found += await self._finished(known, reopened)
             if found or now.timestamp() >= self._leaders_due:
                 found += await self._new_leaders(known, now)
             found += await self._stalled(known)
         else:
             known = await self._as_it_stands(id)
-        if known != before and not self._status.restoring:
+        if (known != before or reopened) and not self._status.restoring:
             bodies = [event.body(id, now) for event in found]
-            if dropped := await webhooks.save(db, known, bodies, now.timestamp()):
+            if dropped := await webhooks.save(db, known, bodies, now.timestamp(), reopened):
                 log.error("Too many events wait for the webhook", extra={"dropped": dropped})
 
     async def _as_it_stands(self, id: str) -> Known:
@@ -74,11 +75,12 @@ class News:
             known.leaders[str(players)] = Leaders(top.bot if top else "")
         return known
 
-    async def _finished(self, known: Known) -> list[Event]:
+    async def _finished(self, known: Known, reopened: set[int]) -> list[Event]:
         count = await tournaments.count(self._db)
         running, found = set(await tournaments.running_ids(self._db)), []
-        # A short tournament can begin and end between two looks.
-        for id in sorted({*known.running, *range(known.tournaments + 1, count + 1)} - running):
+        # A short tournament can begin, or be reopened by a void, and end between two looks.
+        new = range(known.tournaments + 1, count + 1)
+        for id in sorted({*known.running, *new, *reopened} - running):
             tournament = await self._usecases.tournaments.get(str(id))
             if tournament.state == TOURNAMENT_STATE_FINISHED:
                 found += [] if tournament.owner else [events.tournament_finished(tournament)]

@@ -25,6 +25,10 @@ spec:
             - {name: ARENA_ADDR, value: "server:50051"}
             - name: ARENA_WEB_TOKEN
               valueFrom: {secretKeyRef: {name: secrets, key: ARENA_WEB_TOKEN, optional: true}}
+            - name: ARENA_TRUSTED_PROXIES
+              valueFrom: {secretKeyRef: {name: secrets, key: ARENA_TRUSTED_PROXIES, optional: true}}
+            - name: ARENA_BASE_PATH
+              valueFrom: {secretKeyRef: {name: secrets, key: ARENA_BASE_PATH, optional: true}}
           ports:
             - {name: http, containerPort: 8080}
           readinessProbe:

@@ -93,7 +93,11 @@ def test_a_request_is_limited_in_size_and_depth(api):
     for body, more in [(large, {}), (iter([large]), {}), (gzip.compress(large), "gzip")]:
         headers = JSON | ({"content-encoding": more} if more else {})
         assert "1 MiB" in api.request("POST", GET_BOT, body, headers).json["message"]
-    assert api.request("POST", GET_BOT, "[" * 100_000, JSON).status == 400
+    assert api.request("POST", GET_BOT, "[" * 10_000, JSON).status == 400
+    costly = json.dumps({"bots": [{}] * 200_000})
+    for token, says in (({}, "16 KiB"), ({"authorization": "Bearer wrong"}, "does not know")):
+        answer = api.request("POST", "/api/arena.v1.BotService/ImportBots", costly, JSON | token)
+        assert answer.status == 401 and says in answer.json["message"]
 
 
 VALUES = st.recursive(

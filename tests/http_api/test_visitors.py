@@ -106,8 +106,10 @@ def test_registration_that_is_open_by_default_is_only_for_this_machine(arena, re
     # This web process is not trusted, as it has neither the private socket nor the web token.
     with Web(arena, f"--addr={arena.address}") as web:
         assert register(web.url).status == 200
-        for header in ("x-forwarded-for", "x-real-ip"):
-            refusal = register(web.url, headers={header: "127.0.0.1"})
+        # The name is that of a page which has pointed it at a forwarded port on this machine.
+        signs = {"x-forwarded-for": "127.0.0.1", "x-real-ip": "127.0.0.1", "host": "other.test:9"}
+        for header, value in signs.items():
+            refusal = register(web.url, headers={header: value})
             assert (refusal.status, "--registration" in refusal.json["message"]) == (403, True)
         described = HttpClient(web.url).call("ArenaService/GetArena", {"forwarded": "for=x"})
         assert described.json["arena"]["registration"] == "REGISTRATION_CLOSED"
@@ -130,7 +132,7 @@ def test_a_visitor_is_local_only_on_loopback_and_with_no_proxy(peer, proxies, lo
 
     scope = {"type": "http", "client": (peer, 1), "headers": []}
     with pytest.raises(StopIteration):
-        VisitorMiddleware(app, proxies)(scope, None, None).send(None)
+        VisitorMiddleware(app, proxies, ())(scope, None, None).send(None)
     assert seen == [Visitor(peer, local)]
 
 

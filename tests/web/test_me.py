@@ -165,6 +165,7 @@ def test_a_failed_upload_never_loses_the_typed_text(page, url, arena, proxy, nam
     page.context.clear_cookies()
     page.reload()
     sign_in(page, url, token)
+    page.goto(f"{url}/me?from=elsewhere")
     expect(code).to_have_value(typed)
     click(page, "Discard them")
     expect(code).to_have_value(EXAMPLE)

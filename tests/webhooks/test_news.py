@@ -70,6 +70,17 @@ async def test_a_finished_tournament_is_news_once_even_across_a_restart(server):
 
 
 @in_process
+async def test_a_tournament_that_a_void_has_corrected_is_news_again(server):
+    await server.join(ada=2, bob=1)
+    await news(server)
+    id = await server.create(PAIR)
+    assert len(await news(server)) == 1
+    await server.void((await server.games(id))[0])
+    assert [event["type"] for event in await news(server)] == ["tournament.finished"]
+    assert await news(server) == []
+
+
+@in_process
 async def test_matches_and_cancelled_tournaments_are_not_news(server):
     ada, _ = await server.join(ada=2, bob=1)
     await news(server)
@@ -165,5 +176,5 @@ async def test_a_failure_follows_no_redirect_and_logs_no_url(server, mock, caplo
 @in_process
 async def test_the_oldest_events_make_way_when_too_many_wait(server):
     many = [b"%d" % number for number in range(webhooks.MOST_EVENTS + 2)]
-    assert await webhooks.save(server.db, webhooks.Known("", 0, []), many, 1.8e9) == 2
+    assert await webhooks.save(server.db, webhooks.Known("", 0, []), many, 1.8e9, ()) == 2
     assert await server.db.read("ZRANGE", keys.WEBHOOK_EVENTS, 0, -1) == many[2:]

@@ -6,7 +6,7 @@ import importlib
 import json
 import pkgutil
 import zlib
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from google.protobuf import json_format, message_factory
 from google.protobuf.descriptor import MethodDescriptor
@@ -15,14 +15,18 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 import arena.v1
-from arena.common.errors import Invalid, OverLimit, TimedOut
+from arena.common.errors import Invalid, OverLimit, TimedOut, Unauthenticated
+from arena.v1.arena_pb2 import GetArenaRequest, GetArenaResponse
 from arena.web.api.errors import error_response
 from arena.web.channel import SharedChannel
+from arena.web.turns import Turns
 from arena.web.visitor import Visitor
 
 _LARGEST = 2**20  # bytes in a request, as over gRPC
 _BODY_SECONDS = 60
 _QUICK = 4096  # bytes that are converted on the event loop; more go to a thread
+_LARGE = 2**14  # bytes of JSON beyond which a request needs a token
+_LARGE_TURNS, _LARGE_THREAD = Turns(1, _BODY_SECONDS), ThreadPoolExecutor(1)
 _ENCODINGS = ("json", "proto")
 _COMPRESSIONS = ("identity", "gzip")
 # protobuf raises SystemError for a field's name that is not valid Unicode.
@@ -76,14 +80,15 @@ async def answer(
     if compression == "gzip" and data:
         data = _decompressed(data)
     if encoding == "json":
-        data = await _convert(_from_json, method, data)
+        data = await _request_from_json(channel, visitor, method, data)
     try:
         async with asyncio.timeout(seconds):
             data = await channel.send(visitor, method, lambda: data)
     except TimeoutError:
         raise TimedOut("The call took longer than its Connect-Timeout-Ms.") from None
     if encoding == "json":
-        data = await _convert(_to_json, method, data)
+        quick = len(data) <= _QUICK
+        data = _to_json(method, data) if quick else await asyncio.to_thread(_to_json, method, data)
     return Response(data, media_type=f"application/{encoding}")
 
 
@@ -139,11 +144,18 @@ def _check_size(size: int) -> None:
         raise OverLimit(f"A request may have {_LARGEST // 2**20} MiB.")
 
 
-async def _convert(
-    convert: Callable[[MethodDescriptor, bytes], bytes], method: MethodDescriptor, data: bytes
+async def _request_from_json(
+    channel: SharedChannel, visitor: Visitor, method: MethodDescriptor, data: bytes
 ) -> bytes:
-    quick = len(data) <= _QUICK
-    return convert(method, data) if quick else await asyncio.to_thread(convert, method, data)
+    """Return the serialised request. A large one can take seconds, so its sender is checked."""
+    if len(data) <= _QUICK:
+        return _from_json(method, data)
+    if len(data) > _LARGE and not visitor.token:
+        raise Unauthenticated(f"A request with over {_LARGE // 1024} KiB of JSON needs a token.")
+    async with _LARGE_TURNS.of(visitor.address):
+        await channel.call(visitor, GetArenaRequest(), GetArenaResponse)  # the token and the limit
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(_LARGE_THREAD, _from_json, method, data)
 
 
 def _from_json(method: MethodDescriptor, data: bytes) -> bytes:

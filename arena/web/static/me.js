@@ -8,10 +8,11 @@ const { bot, mostMb } = document.querySelector(".workbench").dataset;
 const [editor, area, draftNotice] = ["#editor", "#code", "#draft"].map((id) => document.querySelector(id));
 
 // A draft belongs to this tab, and lasts over a reload or a new sign-in. Sign out removes it.
-const draftKey = () => `draft ${BASE} ${bot} ${location.search}`;
+// A bot has one draft, whichever version it was begun from, so that none can be overlooked.
+const draftKey = `draft ${BASE} ${bot}`;
 
 function restoreDraft() {
-  const draft = sessionStorage.getItem(draftKey());
+  const draft = sessionStorage.getItem(draftKey);
   if (draft !== null && draft !== area.value) {
     area.value = draft;
     draftNotice.hidden = false;
@@ -57,10 +58,8 @@ editor.addEventListener("submit", async (event) => {
   const [text, body] = [area.value, new FormData()];
   body.append("file", new Blob([text]), "bot.py");
   if (!(await submit(editor, body))) return;
-  sessionStorage.removeItem(draftKey());
   history.replaceState(null, "", `${BASE}/me`);
-  if (area.value === text) sessionStorage.removeItem(draftKey());
-  else sessionStorage.setItem(draftKey(), area.value);
+  if (area.value === text) sessionStorage.removeItem(draftKey);
   document.querySelector("#origin").textContent = "";
   draftNotice.hidden = true;
 });
@@ -72,9 +71,9 @@ for (const form of document.querySelectorAll(".upload")) {
   });
 }
 
-area.addEventListener("input", () => sessionStorage.setItem(draftKey(), area.value));
+area.addEventListener("input", () => sessionStorage.setItem(draftKey, area.value));
 draftNotice.querySelector("button").addEventListener("click", () => {
-  sessionStorage.removeItem(draftKey());
+  sessionStorage.removeItem(draftKey);
   location.reload();
 });
 
