@@ -79,10 +79,10 @@ async def answer(
     data = await _body(request) if request.method == "POST" else _query_message(request)
     if compression == "gzip" and data:
         data = _decompressed(data)
-    if encoding == "json":
-        data = await _request_from_json(channel, visitor, method, data)
     try:
         async with asyncio.timeout(seconds):
+            if encoding == "json":
+                data = await _request_from_json(channel, visitor, method, data)
             data = await channel.send(visitor, method, lambda: data)
     except TimeoutError:
         raise TimedOut("The call took longer than its Connect-Timeout-Ms.") from None
