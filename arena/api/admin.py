@@ -21,6 +21,23 @@ async def get_arena(call: Call, request: pb.GetArenaRequest) -> pb.GetArenaRespo
     return pb.GetArenaResponse(arena=arena, caller_bot=bot, problems=problems)
 
 
+@service.rpc("GetFrontPage", Access.READER)
+async def get_front_page(call: Call, request: pb.GetFrontPageRequest) -> pb.GetFrontPageResponse:
+    """Return the arena's name and the organiser's text."""
+    return pb.GetFrontPageResponse(front_page=call.usecases.front_pages.shown)
+
+
+@service.rpc("UpdateFrontPage", Access.ADMIN)
+async def update_front_page(
+    call: Call, request: pb.UpdateFrontPageRequest
+) -> pb.UpdateFrontPageResponse:
+    """Change the arena's name, the organiser's text or both."""
+    name = request.name if request.HasField("name") else None
+    about = request.about if request.HasField("about") else None
+    page = await call.usecases.front_pages.update(name, about)
+    return pb.UpdateFrontPageResponse(front_page=page)
+
+
 @service.rpc("GetThroughput", Access.READER)
 async def get_throughput(call: Call, request: pb.GetThroughputRequest) -> pb.GetThroughputResponse:
     """Return the last minutes of the metrics."""

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import typer
 
 from arena import __version__
-from arena.cli import compare, ladder, login, play, ratings, schedule, verify
+from arena.cli import compare, front_page, ladder, login, play, ratings, schedule, verify
 from arena.cli.bot import check, import_, match, new, profiles, run, submissions, tokens
 from arena.cli.bot import download as bot_download
 from arena.cli.bot import ratings as bot_ratings
@@ -105,6 +105,9 @@ _GROUPS = {
         schedule.resume,
         schedule.delete,
         schedule.run,
+    ),
+    "front-page": _group(
+        "Name the arena, and write its rules, dates and news.", front_page.show, front_page.edit
     ),
     "game": _group(
         "Look at, watch, review or rerun games, or void one.",

@@ -102,6 +102,13 @@ class Settings:
         "The URL of a Redis, or of its Sentinels, to use instead of starting one.",
         metavar="URL",
     )
+    name: str | None = setting(None, "The arena's name, for its pages.", metavar="TEXT")
+    about: Path | None = setting(
+        None,
+        "A Markdown text for the front page. Neither this nor --name replaces what "
+        "`arena front-page edit` has set.",
+        metavar="FILE",
+    )
     house_bots: bool = setting(True, "Run the house bots.")
     runner: bool = setting(True, "Run a runner, which plays submitted bots.")
     web: bool = setting(True, "Serve the web pages.")

@@ -19,6 +19,7 @@ from arena.api.auth import Authenticator
 from arena.api.listener import Listener
 from arena.common import logs
 from arena.common.errors import ArenaError, Unavailable
+from arena.common.front_page import checked_arena_name, read_about
 from arena.common.settings import Settings
 from arena.hosted.upload_spool import UploadSpool
 from arena.server.active import ActiveServer
@@ -59,6 +60,12 @@ def serve(settings: Settings, runner_env: Mapping[str, str]) -> None:
     uvloop.run(main())
 
 
+def _front_page(settings: Settings) -> dict[str, str]:
+    """Return the parts of the front page that the flags give."""
+    name = {} if settings.name is None else {"name": checked_arena_name(settings.name)}
+    return name | ({"about": read_about(settings.about)} if settings.about else {})
+
+
 class _ServerProcess:
     def __init__(self, settings: Settings, runner_env: Mapping[str, str]) -> None:
         self._settings, self._runner_env = settings, runner_env
@@ -67,7 +74,9 @@ class _ServerProcess:
         self._tokens = {token: owner for token, owner in given.items() if token}
         limits = CallerLimits(settings)
         spool = UploadSpool(self._folder.path / "uploads", settings.max_upload_mb)
-        self._parts = ProcessParts(settings, self._tokens, limits, spool, Throughput())
+        self._parts = ProcessParts(
+            settings, self._tokens, limits, spool, Throughput(), _front_page(settings)
+        )
         self._authenticator = Authenticator(settings, limits)
         self._active: ActiveServer | None = None
         self._signals: asyncio.Queue[int] = asyncio.Queue()

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 
@@ -29,6 +29,7 @@ from arena.store.ids import Ids
 from arena.store.lease import Lease
 from arena.usecases.admin import Admin
 from arena.usecases.bots import Bots
+from arena.usecases.front_pages import FrontPages
 from arena.usecases.games import Games
 from arena.usecases.index import UseCases
 from arena.usecases.ladders import Ladders
@@ -66,6 +67,8 @@ class ProcessParts:
     limits: CallerLimits
     spool: UploadSpool
     throughput: Throughput
+    front_page: Mapping[str, str] = field(default_factory=dict)
+    """What --name and --about gave when the process started."""
 
 
 class Parts:
@@ -101,6 +104,7 @@ class Parts:
         ladders = Ladders(db, director, players, status)
         planner = Planner(registry, players, ratings, settings)
         tournaments = Tournaments(db, planner, scheduler, status, limits)
+        front_pages = FrontPages(db, process.front_page)
         self.usecases = UseCases(
             admin=Admin(
                 db,
@@ -109,11 +113,13 @@ class Parts:
                 versions,
                 scheduler,
                 director,
+                front_pages,
                 status,
                 process.throughput,
                 settings,
             ),
             bots=Bots(registry, players, limits, settings),
+            front_pages=front_pages,
             games=Games(db, registry, Spectators(live_games), limits),
             ladders=ladders,
             play=Play(registry, players, status, limits, settings),
@@ -180,6 +186,7 @@ class Parts:
             self.lobby.disconnect(owner, Unauthenticated("The token was rotated or revoked."))
         self.usecases.runners.drop_unauthorised()
         await self.versions.load()
+        await self.usecases.front_pages.load()
         await self.director.reload()
 
     def _bot_changed(self, bot: str) -> None:

@@ -13,7 +13,7 @@ from itertools import count
 from google.protobuf.message import DecodeError
 
 from arena.common.errors import Invalid, NotFound, Unavailable, WrongState
-from arena.store import bots, games, keys, ladders, rosters, schedules, submissions
+from arena.store import bots, front_page, games, keys, ladders, rosters, schedules, submissions
 from arena.store.database import Database
 from arena.store.lease import arena_id
 from arena.v1.bots_pb2 import Bot, RosterRows
@@ -73,6 +73,8 @@ async def dump(db: Database) -> AsyncIterator[bytes]:
             if number not in void:
                 game.ClearField("void_reason")
         yield _row(b"games", *(game.SerializeToString() for game in found))
+    if any(page := (await front_page.load(db)).encode()):
+        yield _row(b"front page", *page)
     for ladder in await ladders.load(db):
         yield _row(b"ladder", ladder.SerializeToString())
     yield b"".join(
@@ -189,6 +191,10 @@ async def _restore_row(db: Database, row: list[bytes]) -> Counter[str]:
         case [b"schedule", data]:
             await db.write_all(schedules.save_commands(Schedule.FromString(data)))
             return Counter(schedules=1)
+        case [b"front page", shown, from_flags]:
+            page = front_page.StoredFrontPage.decode(shown, from_flags)
+            await db.write_all(front_page.save_commands(page))
+            return Counter()
         case [b"ladder", data]:
             await db.write_all(ladders.save_commands(Ladder.FromString(data)))
             return Counter()

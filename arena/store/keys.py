@@ -19,6 +19,9 @@ META = PREFIX + "meta"
 # String: the active server. It expires in seconds.
 LEASE = PREFIX + "lease"
 
+# Hash of two FrontPages: `shown`, and `from_flags`, which a server's flags last gave.
+FRONT_PAGE = PREFIX + "front-page"
+
 # Hash of name to Bot. Bounded by --max-bots.
 BOTS = PREFIX + "bots"
 # Hash of owner to Credentials as JSON, for each bot, the admin and the runners.

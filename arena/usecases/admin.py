@@ -17,6 +17,7 @@ from arena.store.bots import ADMIN
 from arena.store.database import Database
 from arena.store.ids import Ids
 from arena.store.lease import arena_id
+from arena.usecases.front_pages import FrontPages
 from arena.usecases.status import ServerStatus
 from arena.usecases.throughput import Throughput
 from arena.v1 import arena_pb2 as pb
@@ -37,6 +38,7 @@ class Admin:
         versions: HostedVersions,
         scheduler: Scheduler,
         director: LadderDirector,
+        front_pages: FrontPages,
         status: ServerStatus,
         throughput: Throughput,
         settings: Settings,
@@ -44,12 +46,13 @@ class Admin:
         self._db, self._registry, self._versions = db, registry, versions
         self._scheduler, self._director, self._status = scheduler, director, status
         self._throughput, self._settings = throughput, settings
-        self._ids, self._arena_id = ids, ""
+        self._ids, self._arena_id, self._front_pages = ids, "", front_pages
 
     async def load(self) -> None:
         """Read from Redis all that the server keeps in memory."""
         self._arena_id = await arena_id(self._db)
         await self._ids.load()
+        await self._front_pages.load()
         await self._registry.load()
         await self._versions.load()
         self._scheduler.mark_all_stale()
@@ -62,6 +65,7 @@ class Admin:
         registration = settings.who_registers_from_afar if afar else settings.who_registers
         return pb.Arena(
             id=self._arena_id,
+            name=self._front_pages.shown.name,
             server_version=__version__,
             registration=pb.Registration.Value(f"REGISTRATION_{registration.name}"),
             private=settings.private,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from arena.usecases.admin import Admin
 from arena.usecases.bots import Bots
+from arena.usecases.front_pages import FrontPages
 from arena.usecases.games import Games
 from arena.usecases.ladders import Ladders
 from arena.usecases.play import Play
@@ -24,6 +25,7 @@ class UseCases:
 
     admin: Admin
     bots: Bots
+    front_pages: FrontPages
     games: Games
     ladders: Ladders
     play: Play

@@ -51,6 +51,7 @@ class Arena(google.protobuf.message.Message):
     REGISTRATION_FIELD_NUMBER: builtins.int
     PRIVATE_FIELD_NUMBER: builtins.int
     MAX_UPLOAD_MB_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Random, made at first start, and carried by backups."""
     server_version: builtins.str
@@ -59,6 +60,8 @@ class Arena(google.protobuf.message.Message):
     """Reading anything else takes a token."""
     max_upload_mb: builtins.int
     """The largest upload that Submit takes, in MiB."""
+    name: builtins.str
+    """What the organiser calls it. Empty if it has no name."""
     def __init__(
         self,
         *,
@@ -67,8 +70,9 @@ class Arena(google.protobuf.message.Message):
         registration: global___Registration.ValueType = ...,
         private: builtins.bool = ...,
         max_upload_mb: builtins.int = ...,
+        name: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id", "max_upload_mb", b"max_upload_mb", "private", b"private", "registration", b"registration", "server_version", b"server_version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "max_upload_mb", b"max_upload_mb", "name", b"name", "private", b"private", "registration", b"registration", "server_version", b"server_version"]) -> None: ...
 
 global___Arena = Arena
 
@@ -108,6 +112,97 @@ class GetArenaResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["arena", b"arena", "caller_bot", b"caller_bot", "problems", b"problems"]) -> None: ...
 
 global___GetArenaResponse = GetArenaResponse
+
+@typing.final
+class FrontPage(google.protobuf.message.Message):
+    """What the organiser has put on the front page. Either part can be empty."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    ABOUT_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    """At most 60 characters."""
+    about: builtins.str
+    """Markdown, at most 50,000 characters."""
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        about: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["about", b"about", "name", b"name"]) -> None: ...
+
+global___FrontPage = FrontPage
+
+@typing.final
+class GetFrontPageRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___GetFrontPageRequest = GetFrontPageRequest
+
+@typing.final
+class GetFrontPageResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FRONT_PAGE_FIELD_NUMBER: builtins.int
+    @property
+    def front_page(self) -> global___FrontPage: ...
+    def __init__(
+        self,
+        *,
+        front_page: global___FrontPage | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["front_page", b"front_page"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["front_page", b"front_page"]) -> None: ...
+
+global___GetFrontPageResponse = GetFrontPageResponse
+
+@typing.final
+class UpdateFrontPageRequest(google.protobuf.message.Message):
+    """A part that is unset stays as it is, and one that is empty is removed."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    ABOUT_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    about: builtins.str
+    def __init__(
+        self,
+        *,
+        name: builtins.str | None = ...,
+        about: builtins.str | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_about", b"_about", "_name", b"_name", "about", b"about", "name", b"name"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_about", b"_about", "_name", b"_name", "about", b"about", "name", b"name"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_about", b"_about"]) -> typing.Literal["about"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_name", b"_name"]) -> typing.Literal["name"] | None: ...
+
+global___UpdateFrontPageRequest = UpdateFrontPageRequest
+
+@typing.final
+class UpdateFrontPageResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FRONT_PAGE_FIELD_NUMBER: builtins.int
+    @property
+    def front_page(self) -> global___FrontPage: ...
+    def __init__(
+        self,
+        *,
+        front_page: global___FrontPage | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["front_page", b"front_page"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["front_page", b"front_page"]) -> None: ...
+
+global___UpdateFrontPageResponse = UpdateFrontPageResponse
 
 @typing.final
 class GetThroughputRequest(google.protobuf.message.Message):

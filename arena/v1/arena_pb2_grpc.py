@@ -40,6 +40,16 @@ class ArenaServiceStub(object):
                 request_serializer=arena_dot_v1_dot_arena__pb2.GetArenaRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_arena__pb2.GetArenaResponse.FromString,
                 _registered_method=True)
+        self.GetFrontPage = channel.unary_unary(
+                '/arena.v1.ArenaService/GetFrontPage',
+                request_serializer=arena_dot_v1_dot_arena__pb2.GetFrontPageRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_arena__pb2.GetFrontPageResponse.FromString,
+                _registered_method=True)
+        self.UpdateFrontPage = channel.unary_unary(
+                '/arena.v1.ArenaService/UpdateFrontPage',
+                request_serializer=arena_dot_v1_dot_arena__pb2.UpdateFrontPageRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_arena__pb2.UpdateFrontPageResponse.FromString,
+                _registered_method=True)
         self.GetThroughput = channel.unary_unary(
                 '/arena.v1.ArenaService/GetThroughput',
                 request_serializer=arena_dot_v1_dot_arena__pb2.GetThroughputRequest.SerializeToString,
@@ -68,6 +78,19 @@ class ArenaServiceServicer(object):
 
     def GetArena(self, request, context):
         """Needs no token, even in a private arena.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetFrontPage(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateFrontPage(self, request, context):
+        """For the admin. The change is stored, and no flag of a server replaces it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -108,6 +131,16 @@ def add_ArenaServiceServicer_to_server(servicer, server):
                     servicer.GetArena,
                     request_deserializer=arena_dot_v1_dot_arena__pb2.GetArenaRequest.FromString,
                     response_serializer=arena_dot_v1_dot_arena__pb2.GetArenaResponse.SerializeToString,
+            ),
+            'GetFrontPage': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetFrontPage,
+                    request_deserializer=arena_dot_v1_dot_arena__pb2.GetFrontPageRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_arena__pb2.GetFrontPageResponse.SerializeToString,
+            ),
+            'UpdateFrontPage': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateFrontPage,
+                    request_deserializer=arena_dot_v1_dot_arena__pb2.UpdateFrontPageRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_arena__pb2.UpdateFrontPageResponse.SerializeToString,
             ),
             'GetThroughput': grpc.unary_unary_rpc_method_handler(
                     servicer.GetThroughput,
@@ -158,6 +191,60 @@ class ArenaService(object):
             '/arena.v1.ArenaService/GetArena',
             arena_dot_v1_dot_arena__pb2.GetArenaRequest.SerializeToString,
             arena_dot_v1_dot_arena__pb2.GetArenaResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetFrontPage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.ArenaService/GetFrontPage',
+            arena_dot_v1_dot_arena__pb2.GetFrontPageRequest.SerializeToString,
+            arena_dot_v1_dot_arena__pb2.GetFrontPageResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateFrontPage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.ArenaService/UpdateFrontPage',
+            arena_dot_v1_dot_arena__pb2.UpdateFrontPageRequest.SerializeToString,
+            arena_dot_v1_dot_arena__pb2.UpdateFrontPageResponse.FromString,
             options,
             channel_credentials,
             insecure,

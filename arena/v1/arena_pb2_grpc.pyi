@@ -27,6 +27,17 @@ class ArenaServiceStub:
     ]
     """Needs no token, even in a private arena."""
 
+    GetFrontPage: grpc.UnaryUnaryMultiCallable[
+        arena.v1.arena_pb2.GetFrontPageRequest,
+        arena.v1.arena_pb2.GetFrontPageResponse,
+    ]
+
+    UpdateFrontPage: grpc.UnaryUnaryMultiCallable[
+        arena.v1.arena_pb2.UpdateFrontPageRequest,
+        arena.v1.arena_pb2.UpdateFrontPageResponse,
+    ]
+    """For the admin. The change is stored, and no flag of a server replaces it."""
+
     GetThroughput: grpc.UnaryUnaryMultiCallable[
         arena.v1.arena_pb2.GetThroughputRequest,
         arena.v1.arena_pb2.GetThroughputResponse,
@@ -59,6 +70,17 @@ class ArenaServiceAsyncStub:
         arena.v1.arena_pb2.GetArenaResponse,
     ]
     """Needs no token, even in a private arena."""
+
+    GetFrontPage: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.arena_pb2.GetFrontPageRequest,
+        arena.v1.arena_pb2.GetFrontPageResponse,
+    ]
+
+    UpdateFrontPage: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.arena_pb2.UpdateFrontPageRequest,
+        arena.v1.arena_pb2.UpdateFrontPageResponse,
+    ]
+    """For the admin. The change is stored, and no flag of a server replaces it."""
 
     GetThroughput: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.arena_pb2.GetThroughputRequest,
@@ -94,6 +116,21 @@ class ArenaServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.arena_pb2.GetArenaResponse, collections.abc.Awaitable[arena.v1.arena_pb2.GetArenaResponse]]:
         """Needs no token, even in a private arena."""
+
+    @abc.abstractmethod
+    def GetFrontPage(
+        self,
+        request: arena.v1.arena_pb2.GetFrontPageRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.arena_pb2.GetFrontPageResponse, collections.abc.Awaitable[arena.v1.arena_pb2.GetFrontPageResponse]]: ...
+
+    @abc.abstractmethod
+    def UpdateFrontPage(
+        self,
+        request: arena.v1.arena_pb2.UpdateFrontPageRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.arena_pb2.UpdateFrontPageResponse, collections.abc.Awaitable[arena.v1.arena_pb2.UpdateFrontPageResponse]]:
+        """For the admin. The change is stored, and no flag of a server replaces it."""
 
     @abc.abstractmethod
     def GetThroughput(

@@ -42,6 +42,8 @@ class Templates:
     """The site's templates. They start every link with BASE, as in href="{{ BASE }}/games"."""
 
     def __init__(self, base: str) -> None:
+        self.arena_name = ""
+        """The name that the arena last gave, which error pages show too."""
         self._jinja = Environment(
             loader=PackageLoader("arena.web"),
             autoescape=True,
@@ -59,6 +61,7 @@ class Templates:
     def render(self, page: Page, **more: Any) -> Rendered:
         """Fill the page's template with its values and those in `more`, and return the result."""
         template = self._jinja.get_template(f"{page.template}.html")
+        more["arena_name"] = self.arena_name or "Fish Arena"
         text = template.render(page.values, kind=page.template, refresh=page.refresh, **more)
         html = text.encode()
         return Rendered(gzip.compress(html, 3), f'W/"{hashlib.sha256(html).hexdigest()[:20]}"')

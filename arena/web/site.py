@@ -26,11 +26,12 @@ from arena.web.channel import SharedChannel
 from arena.web.guards import RefuseOtherSites
 from arena.web.me.routes import AuthorPages
 from arena.web.page import PARAMETERS, Page, PageContext, Redirect
-from arena.web.pages import bots, games, ladder, ratings, replay, throughput, tournaments
+from arena.web.pages import bots, games, ladder, ratings, replay, rules, throughput, tournaments
 from arena.web.rendering import Rendered, Templates
 from arena.web.reviews import Reviews
 from arena.web.sessions import Sessions, session_of
 from arena.web.settings import SiteSettings
+from arena.web.starters import starter_response
 from arena.web.turns import Turns
 from arena.web.visitor import Visitor
 
@@ -40,6 +41,7 @@ PageBuilder = Callable[[PageContext], Page | Redirect]
 # Each route's page function, and the seconds for which its viewers share the result.
 _PAGES: dict[str, tuple[PageBuilder, float]] = {
     "/": (ratings.ratings, 1),
+    "/rules": (rules.rules, 1),
     "/bots": (bots.bots, 1),
     "/bots/{id}": (bots.bot, 1),
     "/ladder": (ladder.ladder, 1),
@@ -73,6 +75,7 @@ class Site:
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
             Route("/tournaments/{id}/{file}", self._download(downloads.tournament_file)),
             Route("/games/{id}/{file}", self._download(downloads.game_file)),
+            Route("/starters/{language}.zip", self._starter),
             *(Route(path, self._page(*page)) for path, page in _PAGES.items()),
             *authors.routes(),
             Route("/{path:path}", sessions.sign_in_or_out, methods=["POST"]),
@@ -117,9 +120,14 @@ class Site:
 
         return endpoint
 
+    async def _starter(self, request: Request) -> Response:
+        await self._authenticate(request)
+        return await asyncio.to_thread(starter_response, request.path_params["language"])
+
     async def _authenticate(self, request: Request) -> str | None:
         """Return the visitor's checked session, or None if the arena is public and needs none."""
         arena = await _awaited(self._privacy.get(None, partial(self._channel.arena, None), 1))
+        self._templates.arena_name = arena.name
         if not arena.private:
             return None
         if not (session := session_of(request)):

@@ -24,15 +24,21 @@ class Language(StrEnum):
     C = "c"
 
 
+def project_files(language: Language) -> dict[Path, Path]:
+    """Return for each file of a new project the file that it is a copy of."""
+    starter = _HOME / "clients" / ("python/starter" if language is Language.PYTHON else language)
+    files = {path: starter / path for path in source_files(starter, ["/proto", "__pycache__/"])}
+    if language not in (Language.PYTHON, Language.C):
+        files |= {Path(proto): _HOME / proto for proto in _PROTOS}
+    return files
+
+
 def write_project(folder: Path, language: Language) -> list[Path]:
     """Copy a starter into the folder, and return its files, relative to the folder.
 
     Raises AlreadyExists rather than replace a file.
     """
-    starter = _HOME / "clients" / ("python/starter" if language is Language.PYTHON else language)
-    files = {path: starter / path for path in source_files(starter, ["/proto", "__pycache__/"])}
-    if language not in (Language.PYTHON, Language.C):
-        files |= {Path(proto): _HOME / proto for proto in _PROTOS}
+    files = project_files(language)
     if taken := [str(path) for path in files if (folder / path).exists()]:
         raise AlreadyExists(f"{folder} already has {', '.join(taken[:3])}. Name a new folder.")
     for path, source in files.items():

@@ -78,6 +78,8 @@ ACCESS = {
     "RunnerService.ListRunners": "??--+",
     "RunnerService.RotateRunnerToken": "??--+",
     "ArenaService.GetArena": "+?+++",
+    "ArenaService.GetFrontPage": "r?+++",
+    "ArenaService.UpdateFrontPage": "??--+",
     "ArenaService.Backup": "??--+",
     "ArenaService.Restore": "??--+",
     "ArenaService.RotateAdminToken": "??--+",  # last, as it ends the admin's token

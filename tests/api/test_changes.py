@@ -235,6 +235,11 @@ def changes(world, tmp_path):
     yield "LadderService.StartLadder", "arena:ladders", {"ladder": {"tag": "nobody"}}, ladders
     yield "LadderService.StopLadder", "arena:ladders", {}, lambda: not ladders()
 
+    def arena_name():
+        return arena.call("arena", "GetArena", arena_pb2.GetArenaRequest()).arena.name
+
+    yield "ArenaService.UpdateFrontPage", "arena:front-page", {"name": "Cup"}, arena_name
+
     def runner_is_refused():
         with Client(Target(arena.address), runner_token.token) as client:
             fetch = client.runners.FetchCode(

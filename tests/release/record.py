@@ -38,6 +38,7 @@ def fill(arena, folder, stack):
     call = partial(ask, arena)
     runner = start_runner(stack, arena, folder / "runner", "--runner-name=sample")
     tokens = {name: arena.register(name) for name in ("ada", "bob", "cy", "dee", "revoked")}
+    call("arena", "UpdateFrontPage", name="Copa Pingüino", about="# Rules\n\nBe quick.")
     call("bots", "RevokeBotToken", name="revoked")
     call("web_sessions", "CreateWebSession")  # which every later version must be able to load
     about = {"name": "ada", "title": "Pingüino", "author": "Ada", "tags": ["class-a"]}
@@ -112,6 +113,7 @@ def hold_a_game(arena, folder, stack, runner, token):
 
 
 def questions(arena):
+    yield "arena", "GetFrontPage", {}
     yield "bots", "ListBots", {}
     yield "bots", "ListRosterRows", {}
     yield "ladder", "ListLadders", {}

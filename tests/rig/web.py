@@ -13,7 +13,7 @@ from tests.rig.arena import Arena
 
 @dataclass(frozen=True)
 class HttpResponse:
-    """A response that has been read in full, with its body decoded as UTF-8."""
+    """A response that has been read in full, with its body decoded as UTF-8 unless a zip."""
 
     status: int
     headers: http.client.HTTPMessage
@@ -52,6 +52,8 @@ class Web:
         try:
             connection.request("GET" if form is None else "POST", path, form, headers)
             response = connection.getresponse()
-            return HttpResponse(response.status, response.headers, response.read().decode())
+            is_zip = response.headers.get("content-type") == "application/zip"
+            text = response.read().decode("latin-1" if is_zip else "utf-8")
+            return HttpResponse(response.status, response.headers, text)
         finally:
             connection.close()

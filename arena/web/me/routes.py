@@ -117,7 +117,7 @@ class AuthorPages:
         elif not visitor.token:
             raise Unauthenticated("")
         known = await self._channel.call(visitor, GetArenaRequest(), GetArenaResponse)
-        bot = known.caller_bot
+        bot, self._templates.arena_name = known.caller_bot, known.arena.name
         if visitor.token and not bot:
             raise Denied("You are signed in as the organiser, who has no bot. Sign out first.")
         # A form names the bot that it was made for, since another tab may have signed in since.

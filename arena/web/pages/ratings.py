@@ -1,15 +1,17 @@
-"""The front page: the leaderboard, and beside it what is going on."""
+"""The front page: the organiser's text, how to enter, the leaderboard, and what is going on."""
 
 from itertools import islice
 
 from arena.client.calls import Client
 from arena.rules.position import PENGUINS
 from arena.tournament.spec import ENDED
+from arena.v1.arena_pb2 import GetArenaRequest, GetFrontPageRequest, Registration
 from arena.v1.games_pb2 import ListGamesRequest, ListRunningGamesRequest
 from arena.v1.ratings_pb2 import ListRatingsRequest, Rating
 from arena.v1.tournaments_pb2 import ListTournamentsRequest
 from arena.web.board import snapshot
 from arena.web.charts import Scale
+from arena.web.markdown import render_markdown
 from arena.web.page import Page, PageContext
 
 _ROWS = 50
@@ -33,6 +35,7 @@ def ratings(context: PageContext) -> Page:
     game = next((game for game in (*live, *recent.games) if game.HasField("replay")), None)
     newest = client.call(client.tournaments.ListTournaments, ListTournamentsRequest()).tournaments
     values = {
+        "welcome": None if rows.start else _welcome(context),
         "players": players if found else asked or 2,
         "rows": rows,
         "scale": Scale.over(ends, 100, 6),
@@ -43,6 +46,17 @@ def ratings(context: PageContext) -> Page:
         "frame": game and snapshot(game),
     }
     return Page("ratings", values)
+
+
+def _welcome(context: PageContext) -> dict[str, str]:
+    client = context.client
+    page = client.call(client.arena.GetFrontPage, GetFrontPageRequest()).front_page
+    registration = client.call(client.arena.GetArena, GetArenaRequest()).arena.registration
+    return {
+        "name": page.name,
+        "about": render_markdown(page.about, context.base),
+        "registration": Registration.Name(registration).removeprefix("REGISTRATION_").lower(),
+    }
 
 
 def _best(client: Client, players: int, most: int) -> list[Rating]:
