@@ -74,6 +74,22 @@ def test_in_a_closed_arena_an_imported_student_signs_in(new_arena, new_web):
     wait_for(lambda: "<h1>ada</h1>" in ada.get("/me").text)
 
 
+def test_a_wrong_token_asks_again_and_sets_no_cookie(web):
+    answer = web.get("/me", form="token=fish_00")
+    assert (answer.status, answer.headers["set-cookie"]) == (401, None)
+    assert "does not know that token" in answer.text and "private" not in answer.text
+
+
+def test_a_bot_that_never_came_sees_its_no_shows(web, arena, name):
+    author = Author(web, arena.register(ghost := name()))
+    [game, _] = arena.games(arena.finish(arena.create([ghost, "house-random"], patience_ms=1)).id)
+    assert "2 no-show" in author.get("/me/games").text
+    assert re.search(
+        "Nothing was played.*There is none", author.get(f"/me/games/{game.id}").text, re.S
+    )
+    assert {author.get(f"/me{p}").status for p in ("?version=x", "/trials/x", "/games/x")} == {404}
+
+
 def test_two_web_processes_share_a_session_until_it_ends(web, new_web, arena, name):
     other, token = new_web(arena), arena.register(ada := name())
     for end in (

@@ -1,6 +1,5 @@
 """The page /me, with the editor, and its part that follows the latest trial and the rating."""
 
-import time
 from dataclasses import replace
 
 from arena.v1 import submissions_pb2 as pb
@@ -42,9 +41,7 @@ async def status(context: AuthorContext) -> Page:
     summary = await _current_summary(context)
     refresh = 2.0 if summary and summary.pending else 8.0
     if submission and submission.state == pb.SUBMISSION_STATE_PENDING:
-        # In a long queue, authors ask less often, and leave the processor to the trials.
-        waited = time.time() - submission.create_time.seconds
-        refresh = round(max(0.5, min(5, waited / 5)), 1)
+        refresh = 0.5
     return Page("me/status", {"submission": submission, "summary": summary}, refresh)
 
 
