@@ -6,6 +6,7 @@ that it led to, so a restart or a takeover neither loses an event nor finds it t
 
 import copy
 import logging
+import time
 from collections.abc import Callable
 from datetime import datetime
 
@@ -42,6 +43,7 @@ class News:
         self._db, self._usecases, self._scheduler = db, usecases, scheduler
         self._status, self._now = status, now
         self._leaders_due = 0.0
+        self._last_look = time.time_ns()
         self._told: set[str] = set()
         """The tournaments whose present stall is stored as known, and need not be read again."""
 
@@ -49,7 +51,7 @@ class News:
         """Look once. The first look at an arena, or at a restored one, finds no events."""
         if not self._status.is_healthy:
             return
-        db, now = self._db, self._now()
+        db, now, started = self._db, self._now(), time.time_ns()
         id, before = await arena_id(db), await webhooks.known(db)
         reopened = await webhooks.reopened(db)
         found: list[Event] = []
@@ -66,14 +68,22 @@ class News:
             bodies = [event.body(id, now) for event in found]
             if dropped := await webhooks.save(db, known, bodies, now.timestamp(), reopened):
                 log.error("Too many events wait for the webhook", extra={"dropped": dropped})
+        self._last_look = started
 
     async def _as_it_stands(self, id: str) -> Known:
+        """Return the arena as known, but for tournaments created since the start or the restore."""
         count = await tournaments.count(self._db)
+        while count and await self._is_recent(count):
+            count -= 1
         known = Known(id, count, await tournaments.running_ids(self._db))
         for players in PENGUINS:
             top = leaders.settled_leader(await self._best(players))
             known.leaders[str(players)] = Leaders(top.bot if top else "")
         return known
+
+    async def _is_recent(self, id: int) -> bool:
+        tournament = await tournaments.get(self._db, str(id))
+        return tournament.create_time.ToNanoseconds() >= self._last_look
 
     async def _finished(self, known: Known, reopened: set[int]) -> list[Event]:
         count = await tournaments.count(self._db)

@@ -97,12 +97,25 @@ async def test_matches_and_cancelled_tournaments_are_not_news(server):
 @in_process
 async def test_history_from_before_the_webhook_is_not_news(server):
     await server.join(ada=2, bob=1)
-    await server.create(PAIR, boards=15)
-    assert await news(server) == []
+    await server.tournament(await server.create(PAIR, boards=15))
+    await server.restart()
+    assert await news(server) == await news(server) == []
     [without_a_webhook] = webhook_jobs(server.db, server.parts.news, Settings(), lambda: server.now)
     await without_a_webhook()
-    await server.create(PAIR)
+    for name in PAIR:
+        server.connect(name)
+    assert (await server.tournament(await server.create(PAIR))).games_done == 2
+    await server.restart()
     assert await news(server) == await news(server) == []
+
+
+@in_process
+async def test_a_tournament_that_ends_before_the_first_look_is_news(server):
+    await server.join(ada=2, bob=1)
+    id = await server.create(PAIR)
+    assert [event["data"]["tournament"] for event in await news(server) + await news(server)] == [
+        id
+    ]
 
 
 @in_process
