@@ -62,25 +62,26 @@ class Matchmaker:
         """How many tables an author would have had who always waited and got an even share."""
         self._used: dict[str, float] = {}
         """The value of `_even_share` at which each author will no longer be ahead of it."""
+        self._used_by_bot: dict[str, float] = {}
+        """The same by bot, so that a bot does not shed its debt by naming another author."""
         self._last_table: dict[str, int] = {}
 
     def next_up(self, waiting: Sequence[Contender]) -> Contender:
         """Return the contender whose turn it is, and charge its author for one table.
 
-        That is a new version, or else the least certain one, among the authors who have not used
-        up their head start. A new version's first table may go as far again beyond that.
+        That is a new version, or else the least certain one, among those within their share.
         """
-        self._tables += 1
-        self._even_share += 1 / len({each.author for each in waiting})
-        within_share = [c for c in waiting if self._lead(c) < HEAD_START * (1 + c.is_new)]
-        allowed = within_share or [min(waiting, key=self._lead)]
-        if self._tables % _LONGEST_WAIT_FIRST == 0:
+        allowed = list(filter(self._is_within_share, waiting)) or [min(waiting, key=self._lead)]
+        if (self._tables + 1) % _LONGEST_WAIT_FIRST == 0:
             chosen = min(allowed, key=lambda c: self._last_table.get(c.bot, 0))
         else:
             chosen = max(allowed, key=lambda c: (c.is_new, c.error))
-        self._used[chosen.author] = self._even_share + self._lead(chosen) + 1
-        self._last_table[chosen.bot] = self._tables
-        return chosen
+        return self._charge(chosen, waiting)
+
+    def next_new(self, waiting: Sequence[Contender]) -> Contender | None:
+        """Return a new version that is within its share, if there is one, and charge its author."""
+        chosen = next((c for c in waiting if c.is_new and self._is_within_share(c)), None)
+        return chosen and self._charge(chosen, waiting)
 
     def opponents(self, own: Contender, others: Sequence[Contender], count: int) -> list[Contender]:
         """Draw opponents from those nearest in rating, the more likely the more a game tells."""
@@ -93,6 +94,19 @@ class Matchmaker:
 
         return heapq.nsmallest(count, near, key=wait_to_be_drawn)
 
+    def _is_within_share(self, contender: Contender) -> bool:
+        """Return whether its author has head start left. A new version gets a second head start."""
+        return self._lead(contender) < HEAD_START * (1 + contender.is_new)
+
+    def _charge(self, chosen: Contender, waiting: Sequence[Contender]) -> Contender:
+        self._tables += 1
+        self._even_share += 1 / len({each.author for each in waiting})
+        used = self._even_share + self._lead(chosen) + 1
+        self._used[chosen.author] = self._used_by_bot[chosen.bot] = used
+        self._last_table[chosen.bot] = self._tables
+        return chosen
+
     def _lead(self, contender: Contender) -> float:
         """Return how many tables the contender's author has had beyond an even share."""
-        return max(0, self._used.get(contender.author, 0) - self._even_share)
+        used = max(self._used.get(contender.author, 0), self._used_by_bot.get(contender.bot, 0))
+        return max(0, used - self._even_share)

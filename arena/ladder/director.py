@@ -17,6 +17,7 @@ from arena.store.database import Database
 
 _SLICE = 0.002  # seconds of drawing tables
 _PAUSE = 0.02  # between two slices, so that the ladders take at most a tenth of the server's loop
+_RETRY = 60.0  # seconds between two tries for the versions whose tables have led to nothing
 
 
 class LadderDirector:
@@ -36,13 +37,14 @@ class LadderDirector:
         self._db, self._registry, self._players, self._scheduler = db, registry, players, scheduler
         self._draws: list[Draws] = []
         """The ladder whose turn it is comes first."""
-        self._cursor = Cursor(0, 0)
+        self._cursor, self._until_retry = Cursor(0, 0), _RETRY
         self._woken, self._lock = asyncio.Event(), asyncio.Lock()
+        self._is_looking = False
 
     @property
     def has_work(self) -> bool:
         """Whether something has changed that `run` has yet to look at."""
-        return self._woken.is_set() or self._lock.locked()
+        return self._woken.is_set() or self._is_looking
 
     def count_backlog(self) -> int:
         """Return how many versions need more games, on all ladders together."""
@@ -60,7 +62,7 @@ class LadderDirector:
                 if ladder is new:
                     self._draws.append(Draws(ladder, self._players, self.games.can_play))
             for stopped in old.values():
-                stopped.by_bot.clear()  # which closes its tables
+                stopped.close()
             self._draws = [draws for draws in self._draws if draws.ladder not in old.values()]
         self._woken.set()
 
@@ -75,7 +77,7 @@ class LadderDirector:
         if self.ladders and (cursor := await aggregates.cursor(self._db)) != self._cursor:
             self._cursor = cursor
             for ladder in self.ladders.values():
-                ladder.stale.update(ladder.by_bot)
+                ladder.has_stale_results = True
             self.wake()
 
     def bot_changed(self, bot: str) -> None:
@@ -88,11 +90,19 @@ class LadderDirector:
     def tick(self, seconds: float) -> None:
         """Let that much time pass, and look whether the tournaments have left bots free."""
         self.games.tick(seconds)
+        self._until_retry -= seconds
+        if self._until_retry <= 0:
+            self._until_retry = _RETRY
+            for ladder in self.ladders.values():
+                ladder.try_again()
         self.wake()
 
     def wake(self) -> None:
         """Have `run` look for games to start, unless every ladder rests."""
-        if self.games.tables or any(each.stale or each.backlog for each in self.ladders.values()):
+        due = (
+            each.stale or each.has_stale_results or each.backlog for each in self.ladders.values()
+        )
+        if self.games.tables or any(due):
             self._woken.set()
 
     async def run(self) -> None:
@@ -100,9 +110,11 @@ class LadderDirector:
         while True:
             await self._woken.wait()
             self._woken.clear()
+            self._is_looking = True
             with suppress(Unavailable):  # the next tick tries again
                 await self.refresh()
                 self._use_spare_room()
+            self._is_looking = False
             await asyncio.sleep(_PAUSE)
 
     def _use_spare_room(self) -> None:

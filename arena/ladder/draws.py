@@ -44,8 +44,8 @@ class Draws:
         on_cores = sum(table.needs_core for table in open_tables)
         if len(connected) < len(free) and on_cores < 2 * cores:
             # A new version need not wait for a whole table to end, only for one game.
-            waiting = [each for each in free if each.is_new or on_cores < cores]
-            if table := self._draw(self._with_cores, waiting, free, comparing):
+            only_new = on_cores >= cores
+            if table := self._draw(self._with_cores, free, free, comparing, only_new):
                 return table
         idle = [each for each in connected if each.bot not in seated]
         return self._draw(self._without_cores, idle, connected, comparing)
@@ -56,6 +56,7 @@ class Draws:
         candidates: Sequence[Contender],
         free: Sequence[Contender],
         comparing: set[str],
+        only_new: bool = False,
     ) -> LadderTable | None:
         """Return a table for one of the candidates, against others of the free bots or itself.
 
@@ -64,15 +65,16 @@ class Draws:
         ladder, size = self.ladder, self.ladder.options.players
 
         def can_rate(bot: str) -> bool:
-            return bot in ladder.uncertain and len(free) >= size
+            return ladder.can_rate(bot) and len(free) >= size
 
         def can_compare(bot: str) -> bool:
-            return ladder.by_bot[bot].needs_comparing and bot not in comparing
+            return ladder.can_compare(bot) and bot not in comparing
 
         waiting = [each for each in candidates if each.bot in ladder.backlog]
         if not (waiting := [c for c in waiting if can_rate(c.bot) or can_compare(c.bot)]):
             return None
-        own = matchmaker.next_up(waiting)
+        if not (own := matchmaker.next_new(waiting) if only_new else matchmaker.next_up(waiting)):
+            return None
         entrants = [entrant := ladder.by_bot[own.bot]]
         rating_first = own.provisional or entrant.compared_last or not can_compare(own.bot)
         if can_rate(own.bot) and rating_first:

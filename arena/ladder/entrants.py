@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from arena.accounts.registry import Registry
 from arena.common import metrics
 from arena.competition.elo import START
-from arena.competition.matchmaking import Contender, most_games, needing_games
-from arena.competition.pairing import SEAT_ORDERS
-from arena.results.comparisons import MOST_PAIRS
+from arena.competition.matchmaking import Contender, needing_games
 from arena.scheduler.players import Players
 from arena.store import aggregates, ladders
 from arena.store.database import Database
@@ -17,6 +15,8 @@ from arena.v1.ratings_pb2 import Rating
 from arena.v1.submissions_pb2 import Submission
 
 _READ_AT_ONCE = 200  # ratings; parsing more in one go would hold the loop up
+# A version waits after this many tables with no result: its games fail, or are not counted yet.
+_MOST_UNSEEN = 10
 _UNRATED_ERROR = 784  # that of the prior
 
 
@@ -33,22 +33,29 @@ class LadderEntrant:
     previous: Submission | None = None
     """The version to compare it with, if there is one."""
     comparison: Comparison = field(default_factory=Comparison)
-    tables: int = 0
-    """How many rated tables this server has drawn for it, whether or not their games counted."""
-    pairs: int = 0
-    """The same count for its comparison."""
+    has_had_table: bool = False
     compared_last: bool = False
+    unseen_tables: int = 0
+    """How many rated tables have been drawn for it since its rating last gained a game."""
+    unseen_pairs: int = 0
+    """The same count for its comparison."""
 
     @property
     def needs_comparing(self) -> bool:
-        """Whether its comparison is open. One whose games keep failing is given up."""
-        return bool(self.previous) and not self.comparison.finished and self.pairs < 2 * MOST_PAIRS
+        """Whether it has a comparison that has not ended."""
+        return bool(self.previous) and not self.comparison.finished
 
     def contender(self) -> Contender:
         """Return what matchmaking goes by."""
-        rating, is_new = self.rating, not (self.rating.ladder_games or self.tables or self.pairs)
+        rating, is_new = self.rating, not (self.rating.ladder_games or self.has_had_table)
         known = rating.elo, rating.error, rating.provisional, rating.ladder_games
         return Contender(self.bot, self.author, *known, is_new)
+
+    def take_results(self, rating: Rating, comparison: Comparison) -> None:
+        """Take over its rating and its comparison as they have just been read."""
+        self.unseen_tables *= rating.games == self.rating.games
+        self.unseen_pairs *= comparison.games == self.comparison.games
+        self.rating, self.comparison = rating, comparison
 
 
 class LadderEntrants:
@@ -64,6 +71,7 @@ class LadderEntrants:
         """The bots whose ratings or comparisons need more games."""
         self.stale = set(registry.bots)
         """The bots that `refresh` has to look at again."""
+        self.has_stale_results = False
         self._db, self._registry, self._players = db, registry, players
 
     def admits(self, bot: str) -> bool:
@@ -71,44 +79,71 @@ class LadderEntrants:
         has_tag = not self.options.tag or self.options.tag in self._registry.bots[bot].tags
         return has_tag and self._registry.can_enter(bot)
 
-    async def refresh(self) -> None:
-        """Look again at the stale bots: whether each is here, its version, and its results."""
-        stale, self.stale = list(self.stale), set()
-        try:
-            for start in range(0, len(stale), _READ_AT_ONCE):
-                await self._read(stale[start : start + _READ_AT_ONCE])
-        except BaseException:
-            self.stale.update(stale)
-            raise
-        if stale:
-            self._find_backlog()
+    def can_rate(self, bot: str) -> bool:
+        """Return whether a rated table may be drawn for the bot now."""
+        return bot in self.uncertain and self.by_bot[bot].unseen_tables < _MOST_UNSEEN
+
+    def can_compare(self, bot: str) -> bool:
+        """Return whether a table of the bot's comparison may be drawn now."""
+        entrant = self.by_bot[bot]
+        is_due = entrant.needs_comparing and entrant.unseen_pairs < _MOST_UNSEEN
+        return is_due and not self.lacks_runner(entrant.previous)
+
+    def lacks_runner(self, code: Submission | None) -> bool:
+        """Return whether there is such a submission, and no runner could play it."""
+        return code is not None and self._players.runner_pool.free_for(code.version) is None
 
     def note_table(self, entrant: LadderEntrant, compares: bool) -> None:
         """Count a table that has been drawn for the entrant."""
-        entrant.tables, entrant.pairs = entrant.tables + (not compares), entrant.pairs + compares
-        entrant.compared_last = compares
+        entrant.has_had_table, entrant.compared_last = True, compares
+        entrant.unseen_tables += not compares
+        entrant.unseen_pairs += compares
         self.contenders[entrant.bot] = entrant.contender()
-        if self._has_had_enough(entrant):
-            self.uncertain.discard(entrant.bot)
-        if not (entrant.bot in self.uncertain or entrant.needs_comparing):
-            self.backlog.discard(entrant.bot)
 
-    async def _read(self, bots: list[str]) -> None:
-        here = [entrant for bot in bots if (entrant := self._entrant(bot))]
+    def try_again(self) -> None:
+        """Let the entrants have tables again whose last ones have led to nothing."""
+        for entrant in map(self.by_bot.__getitem__, self.backlog):
+            entrant.unseen_tables = entrant.unseen_pairs = 0
+
+    def close(self) -> None:
+        """Take every bot off the ladder, which also ends its tables."""
+        self.by_bot, self.contenders, self.uncertain, self.backlog = {}, {}, set(), set()
+
+    async def refresh(self) -> None:
+        """Look again at the stale bots, and at everyone's results if those are stale."""
+        if not (self.stale or self.has_stale_results):
+            return
+        bots = list(self.stale | (self.by_bot.keys() if self.has_stale_results else set()))
+        changed, self.stale, self.has_stale_results = self.stale, set(), False
+        try:
+            for start in range(0, len(bots), _READ_AT_ONCE):
+                await self._read(bots[start : start + _READ_AT_ONCE], changed)
+        except BaseException:
+            self.stale.update(bots)
+            raise
+        needing = needing_games(list(self.contenders.values()), self.options.precision)
+        self.uncertain = {each.bot for each in needing}
+        comparing = (bot for bot, entrant in self.by_bot.items() if entrant.needs_comparing)
+        self.backlog = self.uncertain.union(comparing)
+
+    async def _read(self, bots: list[str], changed: set[str]) -> None:
+        found = (self._entrant(bot) if bot in changed else self.by_bot[bot] for bot in bots)
+        here = list(filter(None, found))
         versions = [(entrant.bot, entrant.version) for entrant in here]
         ratings = await aggregates.ratings_of(self._db, self.options.players, versions)
         comparisons = await ladders.comparisons(self._db, versions)
         rating_of = {rating.bot: rating for rating in ratings}
-        for bot in set(bots) - {entrant.bot for entrant in here}:
-            self.by_bot.pop(bot, None)
-            self.contenders.pop(bot, None)
+        gone = set(bots) - {entrant.bot for entrant in here}
+        self.uncertain, self.backlog = self.uncertain - gone, self.backlog - gone
+        for bot in gone & self.by_bot.keys():
+            del self.by_bot[bot], self.contenders[bot]
         for entrant, version in zip(here, versions, strict=True):
             rating = rating_of.get(entrant.bot) or self._unrated(*version)
             is_rated_now = entrant.rating.provisional and not rating.provisional
             if is_rated_now and entrant.submission and self.by_bot.get(entrant.bot) is entrant:
                 waited = time.time() - entrant.submission.create_time.seconds
                 metrics.TIME_TO_RATING_SECONDS.observe(waited)
-            entrant.rating, entrant.comparison = rating, comparisons.get(version, Comparison())
+            entrant.take_results(rating, comparisons.get(version, Comparison()))
             self.by_bot[entrant.bot], self.contenders[entrant.bot] = entrant, entrant.contender()
 
     def _entrant(self, bot: str) -> LadderEntrant | None:
@@ -128,19 +163,8 @@ class LadderEntrants:
         entrant.author = f"by {profile.author.casefold()}" if profile.author else f"of {bot}"
         entrant.author = "house" if profile.house else entrant.author
         entrant.submission = hosted.find(bot, version)
-        entrant.previous = hosted.predecessor(bot, version)
+        entrant.previous = entrant.submission and hosted.predecessor(bot, version)
         return entrant
-
-    def _find_backlog(self) -> None:
-        needing = needing_games(list(self.contenders.values()), self.options.precision)
-        self.uncertain = {c.bot for c in needing if not self._has_had_enough(self.by_bot[c.bot])}
-        comparing = (bot for bot, entrant in self.by_bot.items() if entrant.needs_comparing)
-        self.backlog = self.uncertain.union(comparing)
-
-    def _has_had_enough(self, entrant: LadderEntrant) -> bool:
-        """Return whether it has had all its games, even if they failed or are not yet counted."""
-        games = entrant.tables * len(SEAT_ORDERS[self.options.players])
-        return games >= most_games(self.options.precision)
 
     def _unrated(self, bot: str, version: str) -> Rating:
         rating = Rating(bot=bot, version=version, players=self.options.players, provisional=True)

@@ -42,6 +42,7 @@ class LadderTable:
             and self._failures < _MOST_FAILURES
             and all(self.ladder.by_bot.get(entrant.bot) is entrant for entrant in self.entrants)
             and not (self.compares and self.entrants[0].previous is None)
+            and not any(self.ladder.lacks_runner(code) for _, code in self._seated)
         )
 
     def has_core(self) -> bool:

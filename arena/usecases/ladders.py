@@ -67,9 +67,12 @@ class Ladders:
         if len(entrants) < size:
             return f"A table needs {size} bots, and the ladder has {len(entrants)}."
         pool = self._players.runner_pool
-        for code in (ladder.by_bot[bot].submission for bot in sorted(ladder.backlog)):
-            if code and pool.free_for(code.version) is None:
-                return f"The ladder is waiting for a runner. {pool.why_not(code)}"
+        for entrant in map(ladder.by_bot.__getitem__, sorted(ladder.backlog)):
+            for code in (entrant.submission, entrant.previous if entrant.needs_comparing else None):
+                if code and ladder.lacks_runner(code):
+                    return f"The ladder is waiting for a runner. {pool.why_not(code)}"
+        if not any(ladder.can_rate(bot) or ladder.can_compare(bot) for bot in ladder.backlog):
+            return "The ladder's latest games have failed, or have yet to be counted."
         return "The ladder is waiting for free bots and cores. Trials and tournaments go first."
 
     def _shown(self, ladder: LadderEntrants) -> Ladder:

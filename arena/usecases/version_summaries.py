@@ -89,8 +89,11 @@ class VersionSummaries:
         ladder = self._director.ladders.get(players)
         if ladder and (entrant := ladder.by_bot.get(bot)):
             comparing = entrant.needs_comparing and not summary.comparison.finished
-            on_table = any(entrant is table.entrants[0] for table in self._director.games.tables)
-            summary.pending = (comparing or not is_rated) and (bot in ladder.backlog or on_table)
+            if ladder.lacks_runner(entrant.previous) and not ladder.lacks_runner(
+                entrant.submission
+            ):
+                comparing = False  # that may last, and the rating need not wait for it
+            summary.pending = comparing or not is_rated
             summary.waiting_for = self._ladders.why_waiting(ladder) if summary.pending else ""
         elif not is_rated:
             summary.waiting_for = self._why_not_on_ladder(bot, players)

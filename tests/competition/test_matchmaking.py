@@ -59,6 +59,13 @@ def test_a_new_version_goes_first_even_when_its_author_has_used_the_head_start()
     assert matchmaker.next_up([*others, replace(eager, is_new=True)]).bot == "eager"
 
 
+def test_neither_new_labels_nor_a_new_author_get_a_bot_more_than_its_share():
+    matchmaker, others = Matchmaker(Random(1)), [contender(f"other{n}") for n in range(9)]
+    asked = ([*others, contender("eager", author=str(n), is_new=True)] for n in range(1000))
+    had = sum(bool(matchmaker.next_new(waiting)) for waiting in asked)
+    assert 2 * HEAD_START <= had <= 2 * HEAD_START / 0.9 + 1
+
+
 def test_opponents_are_distinct_near_and_seldom_hopeless():
     matchmaker, own = Matchmaker(Random(1)), contender("own")
     others = [contender(f"bot{n}", elo=1005 + 10 * n) for n in range(100)]

@@ -100,7 +100,7 @@ async def test_a_tournament_gets_its_outside_bots_after_their_current_games(serv
     for bot in bots:
         bot.think()
     await start(server)
-    running = await until(lambda: len(live(server)) == 2 and live(server))
+    running = await until(lambda: not server.parts.director.has_work and live(server))
     id = await server.create("abcd", boards=3)
     for bot in bots:
         bot.carry_on()
@@ -153,6 +153,42 @@ async def test_a_freed_core_goes_to_a_trial_then_a_match_then_a_new_version(serv
     await until(lambda: not director.has_work)
     _, [game] = await free_the_core()
     assert version in game.versions
+
+
+@in_process
+async def test_a_version_whose_games_all_fail_waits_and_is_tried_again(server):
+    pool, director = server.parts.runner_pool, server.parts.director
+    old, _ = [await server.submit("a", code=code) for code in (b"old", b"new")]
+    await server.submit("b")
+    runner = pool.join(runners_pb2.Runner(name="box:1", cores=1), "")
+    runner.unfit[old], runner.missing[old] = 10**6, ["go"]
+    await start(server)
+
+    async def fail_all_jobs():
+        failed = []
+        while await until(lambda: not director.has_work) and (runner.jobs or director.games.tables):
+            [job] = (await until(lambda: runner.jobs)).values()
+            failed.append({code.version for code in job.submissions.values()})
+            pool.receive(runner, runners_pb2.WorkRequest(report={"job_id": job.id}))
+            await until(lambda id=job.game_id: id not in server.parts.live_games.games)
+        return failed
+
+    failed = await fail_all_jobs()
+    assert len(failed) == 2 * 10 * 3 and not any(old in versions for versions in failed)
+    ladder = await shown(server)
+    assert ladder.backlog == 2 and f"No runner has what version {old}" in ladder.activity
+    director.tick(60)
+    await until(lambda: runner.jobs)
+
+
+@in_process
+async def test_a_bot_that_plays_from_outside_again_is_not_compared(server):
+    await server.submit("a")
+    await server.parts.versions.use("a", "")
+    server.parts.runner_pool.join(runners_pb2.Runner(name="box:1", cores=1), "")
+    server.connect("a"), await server.join(b=2)
+    await start(server)
+    assert (await shown(server)).backlog == 0
 
 
 @in_process
