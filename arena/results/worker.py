@@ -163,20 +163,22 @@ async def _follow(db: Database, keep_replays: int) -> None:
         await games.wait_for_result(db, worker.cursor.results, wait_ms=1000)
         if await aggregates.latest_cursor(db) == worker.cursor:
             continue
-        started, batch = time.process_time(), await worker.read()
+        started, used = time.monotonic(), time.process_time()
+        batch = await worker.read()
         if not await worker.count(batch):
             if (await aggregates.latest_cursor(db)).voids == len(batch.voids):
                 return
         elif len(batch.results) < _BATCH:
-            await _let_results_gather(db, worker.cursor, time.process_time() - started)
+            await _let_results_gather(db, worker.cursor, started, time.process_time() - used)
 
 
-async def _let_results_gather(db: Database, cursor: Cursor, cost: float) -> None:
+async def _let_results_gather(db: Database, cursor: Cursor, started: float, cost: float) -> None:
     """Rest, because standings and the fit cost the same for one result as for many.
 
-    The rest is long enough to leave the core three quarters idle, but a void ends it.
+    The rest is long enough to leave the core nearly three quarters idle. Time that the step spent
+    waiting for a busy machine counts as rest, and a void ends it.
     """
-    end = time.monotonic() + max(0.05, min(1, 30 * cost), min(2.5, 3 * cost))
+    end = started + cost + max(0.05, min(1, 30 * cost), min(2.5, 2.5 * cost))
     while (left := end - time.monotonic()) > 0:
         await asyncio.sleep(min(left, 0.25))
         if (await aggregates.latest_cursor(db)).voids != cursor.voids:
