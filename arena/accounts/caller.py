@@ -4,15 +4,15 @@ from dataclasses import dataclass, field
 
 from arena.common.addresses import ALL_VISITORS
 from arena.common.errors import Denied
-from arena.store.bots import ADMIN, RUNNER
+from arena.store.bots import ADMIN, RUNNER, STAFF
 
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    """The admin, a runner, a bot's owner, or a visitor with no token."""
+    """The admin, a member of the staff, a runner, a bot's owner, or a visitor with no token."""
 
     name: str
-    """A bot's name, ADMIN or RUNNER. It is empty for a visitor."""
+    """A bot's name, ADMIN, RUNNER, or STAFF and a member's name. It is empty for a visitor."""
     address: str = ""
     """Where the call came from, without the port. It is "unix" for the private socket."""
     token: str | None = field(default=None, repr=False)
@@ -30,6 +30,17 @@ class Caller:
     def is_admin(self) -> bool:
         """Whether the caller has the admin token."""
         return self.name == ADMIN
+
+    @property
+    def is_staff(self) -> bool:
+        """Whether the caller has the rights of the staff, as the admin has too."""
+        return bool(self.staff_name)
+
+    @property
+    def staff_name(self) -> str:
+        """The caller's name in the audit log: "admin", a member's, or empty for anyone else."""
+        member = self.name.removeprefix(STAFF) if self.name.startswith(STAFF) else ""
+        return "admin" if self.is_admin else member
 
     @property
     def is_runner(self) -> bool:

@@ -29,7 +29,7 @@ class CallerLimits:
     def charge_calls(self, caller: Caller, calls: int, account: str = "") -> None:
         """Count that many calls. Each `account` of a caller has a limit of its own."""
         # Nobody pays for what all visitors share, so that no visitor's limit can spoil it.
-        exempt = caller.is_admin or caller.is_runner or caller.is_all_visitors
+        exempt = caller.is_staff or caller.is_runner or caller.is_all_visitors
         if not exempt and not self._calls.take(f"{caller.key} {account}", calls):
             limit = self._settings.calls_per_second
             raise TooFast(f"A caller may make {limit} calls a second. Slow down.")
@@ -48,8 +48,8 @@ class CallerLimits:
             raise OverLimit(f"A bot may start {_MATCHES_AN_HOUR} matches an hour. Try again later.")
 
     def charge_submission(self, caller: Caller) -> None:
-        """Count an upload or a change of version. The admin's are free."""
-        if not caller.is_admin and not self._submissions.take(caller.name):
+        """Count an upload or a change of version. The staff's are free."""
+        if not caller.is_staff and not self._submissions.take(caller.name):
             limit = _SUBMISSIONS_AN_HOUR
             raise OverLimit(f"A bot may submit {limit} times an hour. Try again later.")
 

@@ -60,8 +60,12 @@ class Registry:
             return {owner for digest, owner in before.items() if digest not in self._owners}
 
     def owner(self, token: str) -> str | None:
-        """Return whose token this is: a bot's name, ADMIN or RUNNER. None if it is unknown."""
+        """Return whose token this is, as a `Caller`'s name. None if it is unknown."""
         return self._owner_of(hash_secret(token))
+
+    def token_holders(self) -> set[str]:
+        """Return the owners that have a stored token."""
+        return set(self._owners.values())
 
     def caller(self, token: str | None, address: str) -> Caller:
         """Return who has sent this token or web session. One that is not valid gives no name."""
@@ -86,9 +90,9 @@ class Registry:
         return self.bots[name]
 
     def owned(self, caller: Caller, name: str) -> Bot:
-        """Return the bot with that name. Raises Denied unless the caller is its owner or admin."""
+        """Return the bot with that name. Raises Denied unless the caller is its owner or staff."""
         bot = self.get(name)
-        if not (caller.is_admin or caller.name == bot.name):
+        if not (caller.is_staff or caller.name == bot.name):
             raise Denied(f"{caller.name}'s token cannot act for {bot.name}.")
         return bot
 

@@ -12,13 +12,15 @@ service = Service(pb.DESCRIPTOR.services_by_name["ArenaService"])
 
 @service.rpc("GetArena", Access.ANYONE)
 async def get_arena(call: Call, request: pb.GetArenaRequest) -> pb.GetArenaResponse:
-    """Describe the arena, and name the caller's bot."""
-    bot = "" if call.caller.is_admin else call.caller.name
+    """Describe the arena, and say who the caller is."""
+    bot = "" if call.caller.is_staff else call.caller.name
     arena, problems = (
         call.usecases.admin.describe(call.caller),
         call.usecases.admin.problems(call.caller),
     )
-    return pb.GetArenaResponse(arena=arena, caller_bot=bot, problems=problems)
+    return pb.GetArenaResponse(
+        arena=arena, caller_bot=bot, caller_staff=call.caller.staff_name, problems=problems
+    )
 
 
 @service.rpc("GetFrontPage", Access.READER)

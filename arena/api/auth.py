@@ -25,7 +25,8 @@ class Access(Enum):
     ANYONE = auto()
     READER = auto()  # anyone, unless the arena is private
     BOT = auto()
-    OWNER = auto()  # the admin, or a bot for what is its own, which the use case checks
+    OWNER = auto()  # the staff, or a bot for what is its own, which the use case checks
+    STAFF = auto()  # the admin too
     ADMIN = auto()
     RUNNER = auto()
 
@@ -102,6 +103,7 @@ class Authenticator:
         if not caller.name:
             whose = {
                 Access.ADMIN: "the admin token",
+                Access.STAFF: "the admin token or a staff token",
                 Access.OWNER: "the admin token or the bot's own",
                 Access.BOT: "a bot's token",
                 Access.RUNNER: "the runners' token",
@@ -114,12 +116,13 @@ class Authenticator:
             raise Denied("This needs the runners' token, from `arena rotate-runner-token`.")
         if access is not Access.RUNNER and caller.is_runner:
             raise Denied("The runners' token is only for `arena runner`.")
-        if access is Access.ADMIN and not caller.is_admin:
-            raise Denied(f"This needs the admin token, not {caller.name}'s.")
-        if access in (Access.ADMIN, Access.BOT):
+        if not {Access.ADMIN: caller.is_admin, Access.STAFF: caller.is_staff}.get(access, True):
+            raise Denied(f"This needs the admin token, not {caller.staff_name or caller.name}'s.")
+        if access in (Access.ADMIN, Access.STAFF, Access.BOT):
             caller.require_token("play" if access is Access.BOT else "make the admin's calls")
-        if access is Access.BOT and caller.is_admin:
-            raise Denied("The admin token cannot play. Use a bot's own, from `arena bot register`.")
+        if access is Access.BOT and caller.is_staff:
+            kind = "The admin token" if caller.is_admin else "A staff token"
+            raise Denied(f"{kind} cannot play. Use a bot's own, from `arena bot register`.")
 
 
 def _token(context: Context) -> str | None:

@@ -38,13 +38,13 @@ async def update_bot(call: Call, request: pb.UpdateBotRequest) -> pb.UpdateBotRe
     return pb.UpdateBotResponse(bot=bot)
 
 
-@service.rpc("ImportBots", Access.ADMIN)
+@service.rpc("ImportBots", Access.STAFF)
 async def import_bots(call: Call, request: pb.ImportBotsRequest) -> pb.ImportBotsResponse:
     """Register or update the bots of a roster."""
     return pb.ImportBotsResponse(bots=await call.usecases.rosters.import_bots(request))
 
 
-@service.rpc("ListRosterRows", Access.ADMIN)
+@service.rpc("ListRosterRows", Access.STAFF)
 async def list_roster_rows(
     call: Call, request: pb.ListRosterRowsRequest
 ) -> pb.ListRosterRowsResponse:

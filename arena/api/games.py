@@ -41,14 +41,14 @@ async def watch_game(call: Call, request: pb.WatchGameRequest) -> None:
     await call.usecases.games.watch(call.caller, request.id, send)
 
 
-@service.rpc("VoidGame", Access.ADMIN)
+@service.rpc("VoidGame", Access.STAFF)
 async def void_game(call: Call, request: pb.VoidGameRequest) -> pb.VoidGameResponse:
     """Void a game, so that it is played again."""
     game = await call.usecases.voids.void(request.id, request.reason, request.force)
     return pb.VoidGameResponse(game=game)
 
 
-@service.rpc("VoidRunnerGames", Access.ADMIN)
+@service.rpc("VoidRunnerGames", Access.STAFF)
 async def void_runner_games(
     call: Call, request: pb.VoidRunnerGamesRequest
 ) -> pb.VoidRunnerGamesResponse:

@@ -7,13 +7,13 @@ from arena.v1 import ladder_pb2 as pb
 service = Service(pb.DESCRIPTOR.services_by_name["LadderService"])
 
 
-@service.rpc("StartLadder", Access.ADMIN)
+@service.rpc("StartLadder", Access.STAFF)
 async def start_ladder(call: Call, request: pb.StartLadderRequest) -> pb.StartLadderResponse:
     """Start a ladder, or replace its options."""
     return pb.StartLadderResponse(ladder=await call.usecases.ladders.start(request.ladder))
 
 
-@service.rpc("StopLadder", Access.ADMIN)
+@service.rpc("StopLadder", Access.STAFF)
 async def stop_ladder(call: Call, request: pb.StopLadderRequest) -> pb.StopLadderResponse:
     """Stop one ladder or all."""
     return pb.StopLadderResponse(ladders=await call.usecases.ladders.stop(request.players))

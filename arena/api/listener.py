@@ -18,6 +18,7 @@ from arena.api import (
     referee,
     runners,
     schedules,
+    staff,
     submissions,
     tournaments,
     web_sessions,
@@ -38,6 +39,7 @@ _SERVICES = [
         games,
         ratings,
         ladder,
+        staff,
         web_sessions,
         admin,
     )

@@ -33,7 +33,7 @@ async def fetch_code(call: Call, request: pb.FetchCodeRequest) -> None:
         await call.context.write(pb.FetchCodeResponse(data=piece))
 
 
-@service.rpc("ListRunners", Access.ADMIN)
+@service.rpc("ListRunners", Access.STAFF)
 async def list_runners(call: Call, request: pb.ListRunnersRequest) -> pb.ListRunnersResponse:
     """Return a page of the connected runners, and with the first page their queue."""
     page = call.usecases.runners.page(request)

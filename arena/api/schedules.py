@@ -7,7 +7,7 @@ from arena.v1 import schedules_pb2 as pb
 service = Service(pb.DESCRIPTOR.services_by_name["ScheduleService"])
 
 
-@service.rpc("CreateSchedule", Access.ADMIN)
+@service.rpc("CreateSchedule", Access.STAFF)
 async def create_schedule(
     call: Call, request: pb.CreateScheduleRequest
 ) -> pb.CreateScheduleResponse:
@@ -33,14 +33,14 @@ async def list_schedules(call: Call, request: pb.ListSchedulesRequest) -> pb.Lis
     return pb.ListSchedulesResponse(schedules=page.items, next_page_token=page.next_token)
 
 
-@service.rpc("PauseSchedule", Access.ADMIN)
+@service.rpc("PauseSchedule", Access.STAFF)
 async def pause_schedule(call: Call, request: pb.PauseScheduleRequest) -> pb.PauseScheduleResponse:
     """Pause a schedule."""
     schedule = await call.usecases.schedules.set_paused(request.name, True)
     return pb.PauseScheduleResponse(schedule=schedule)
 
 
-@service.rpc("ResumeSchedule", Access.ADMIN)
+@service.rpc("ResumeSchedule", Access.STAFF)
 async def resume_schedule(
     call: Call, request: pb.ResumeScheduleRequest
 ) -> pb.ResumeScheduleResponse:
@@ -49,7 +49,7 @@ async def resume_schedule(
     return pb.ResumeScheduleResponse(schedule=schedule)
 
 
-@service.rpc("DeleteSchedule", Access.ADMIN)
+@service.rpc("DeleteSchedule", Access.STAFF)
 async def delete_schedule(
     call: Call, request: pb.DeleteScheduleRequest
 ) -> pb.DeleteScheduleResponse:
@@ -58,7 +58,7 @@ async def delete_schedule(
     return pb.DeleteScheduleResponse()
 
 
-@service.rpc("RunSchedule", Access.ADMIN)
+@service.rpc("RunSchedule", Access.STAFF)
 async def run_schedule(call: Call, request: pb.RunScheduleRequest) -> pb.RunScheduleResponse:
     """Start a run of a schedule now."""
     run = await call.usecases.schedules.run_now(request.name, request.request_id)

@@ -1,18 +1,20 @@
 """Turning plain functions into a gRPC service.
 
-Each call is authenticated and measured, and its errors become status codes. A call that has begun
-to write runs to its end, even if its caller leaves.
+Each call is authenticated, measured and audited, and its errors become status codes. A call that
+has begun to write runs to its end, even if its caller leaves.
 """
 
 import asyncio
 import logging
 import time
 from collections.abc import Callable, Coroutine
+from functools import partial
 from typing import Any, TypeVar
 
 import grpc
 from google.protobuf import message_factory
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.descriptor_pb2 import MethodOptions
 from google.protobuf.message import Message
 
 from arena.api.auth import Access, Authenticator
@@ -74,6 +76,7 @@ def _guarded(
     authenticator: Authenticator, method: MethodDescriptor, handler: Handler, access: Access
 ) -> Handler:
     request_type = message_factory.GetMessageClass(method.input_type)
+    is_change = method.GetOptions().idempotency_level != MethodOptions.NO_SIDE_EFFECTS
     seconds = metrics.RPC_SECONDS.labels(method.name)
     for status in ("OK", "INTERNAL"):
         metrics.RPCS.labels(method.name, status)
@@ -84,7 +87,11 @@ def _guarded(
         try:
             call = authenticator.admit(context, access)
             request = () if method.client_streaming else (parse(request_type, data),)
-            return await run_to_the_end(handler(call, *request))
+            work = partial(handler, call, *request)
+            if is_change:
+                record = call.usecases.audit_log.record
+                work = partial(record, call.caller, method.name, next(iter(request), None), work)
+            return await run_to_the_end(work())
         except ArenaError as error:
             status, message = error.status, str(error)
             if error.retryable:

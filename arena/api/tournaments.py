@@ -49,7 +49,7 @@ async def cancel_tournament(
     return pb.CancelTournamentResponse(tournament=tournament)
 
 
-@service.rpc("PauseTournament", Access.ADMIN)
+@service.rpc("PauseTournament", Access.STAFF)
 async def pause_tournament(
     call: Call, request: pb.PauseTournamentRequest
 ) -> pb.PauseTournamentResponse:
@@ -58,7 +58,7 @@ async def pause_tournament(
     return pb.PauseTournamentResponse(tournament=tournament)
 
 
-@service.rpc("ResumeTournament", Access.ADMIN)
+@service.rpc("ResumeTournament", Access.STAFF)
 async def resume_tournament(
     call: Call, request: pb.ResumeTournamentRequest
 ) -> pb.ResumeTournamentResponse:
@@ -67,7 +67,7 @@ async def resume_tournament(
     return pb.ResumeTournamentResponse(tournament=tournament)
 
 
-@service.rpc("WithdrawBot", Access.ADMIN)
+@service.rpc("WithdrawBot", Access.STAFF)
 async def withdraw_bot(call: Call, request: pb.WithdrawBotRequest) -> pb.WithdrawBotResponse:
     """Withdraw an entrant."""
     tournament = await call.usecases.tournaments.withdraw(request.id, request.bot)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import typer
 
 from arena import __version__
-from arena.cli import compare, front_page, ladder, login, play, ratings, schedule, verify
+from arena.cli import compare, front_page, ladder, login, play, ratings, schedule, staff, verify
 from arena.cli.bot import check, import_, match, new, profiles, run, submissions, tokens
 from arena.cli.bot import download as bot_download
 from arena.cli.bot import ratings as bot_ratings
@@ -50,6 +50,7 @@ app = _group(
     admin.restore,
     repair.repair,
     admin.rotate_admin_token,
+    staff.audit,
 )
 _GROUPS = {
     "bot": _group(
@@ -109,6 +110,7 @@ _GROUPS = {
     "front-page": _group(
         "Name the arena, and write its rules, dates and news.", front_page.show, front_page.edit
     ),
+    "staff": _group("Give assistants tokens of their own.", staff.add, staff.list_, staff.revoke),
     "game": _group(
         "Look at, watch, review or rerun games, or void one.",
         game_browse.list_,

@@ -47,13 +47,14 @@ def login(
     authority = str(target.tls_ca.resolve()) if target.tls_ca else None
     made = Login(target.address, target.tls, authority, answer.arena.id, answer.caller_bot, token)
     made.save(connection.folder)
-    admin = bool(token) and not made.bot
+    admin = answer.caller_staff == "admin"
     if json:
         print_json(
             {"address": made.address, "tls": made.tls, "bot": made.bot or None, "admin": admin}
         )
     else:
-        who = f"as {made.bot or 'the admin'}" if token else "with no token"
+        staff = "the admin" if admin else f"{answer.caller_staff} of the staff"
+        who = f"as {made.bot or staff}" if token else "with no token"
         say(f"Commands now go to {made.address}, {who}. Undo that with `arena logout`.")
     for variable in ("ARENA_ADDR", "ARENA_TOKEN"):
         if os.environ.get(variable):

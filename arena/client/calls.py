@@ -19,6 +19,7 @@ from arena.v1.ladder_pb2_grpc import LadderServiceStub
 from arena.v1.ratings_pb2_grpc import RatingServiceStub
 from arena.v1.runners_pb2_grpc import RunnerServiceStub
 from arena.v1.schedules_pb2_grpc import ScheduleServiceStub
+from arena.v1.staff_pb2_grpc import StaffServiceStub
 from arena.v1.submissions_pb2_grpc import SubmissionServiceStub
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 from arena.v1.web_sessions_pb2_grpc import WebSessionServiceStub
@@ -71,6 +72,7 @@ class Client:
         self.schedules = ScheduleServiceStub(channel)
         self.games = GameServiceStub(channel)
         self.ratings = RatingServiceStub(channel)
+        self.staff = StaffServiceStub(channel)
         self.ladder = LadderServiceStub(channel)
 
     def __enter__(self) -> Self:

@@ -18,7 +18,7 @@ class Login:
     tls_ca: str | None
     arena_id: str
     bot: str
-    """Whose token it is. It is empty for the admin's, and if there is none."""
+    """Whose token it is. It is empty for the staff's, and if there is none."""
     token: str | None = field(repr=False)
 
     @staticmethod

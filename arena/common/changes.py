@@ -24,6 +24,7 @@ T = TypeVar("T")
 @dataclass(slots=True)
 class _Work:
     has_begun_change: bool = False
+    audit_entry: tuple[int, bytes] | None = None
 
 
 _work: ContextVar[_Work | None] = ContextVar("work", default=None)
@@ -34,6 +35,25 @@ def begin_change() -> None:
     """Note that the current work is about to write, so that it must no longer be cancelled."""
     if work := _work.get():
         work.has_begun_change = True
+
+
+def has_begun_change() -> bool:
+    """Return whether the current work has sent a write."""
+    return bool((work := _work.get()) and work.has_begun_change)
+
+
+def log_with_first_write(microseconds: int, entry: bytes) -> None:
+    """Have the current work's first write also add this entry to the audit log, at that time."""
+    if work := _work.get():
+        work.audit_entry = microseconds, entry
+
+
+def take_audit_entry() -> tuple[int, bytes]:
+    """Return what `log_with_first_write` was given, once. Otherwise the entry is empty."""
+    if not ((work := _work.get()) and (entry := work.audit_entry)):
+        return 0, b""
+    work.audit_entry = None
+    return entry
 
 
 async def run_to_the_end(coroutine: Coroutine[Any, Any, T]) -> T:

@@ -28,6 +28,7 @@ from arena.scheduler.spectators import Spectators
 from arena.store.ids import Ids
 from arena.store.lease import Lease
 from arena.usecases.admin import Admin
+from arena.usecases.audit_log import AuditLog
 from arena.usecases.bots import Bots
 from arena.usecases.front_pages import FrontPages
 from arena.usecases.games import Games
@@ -40,6 +41,7 @@ from arena.usecases.rosters import Rosters
 from arena.usecases.runners import Runners
 from arena.usecases.schedules import Schedules
 from arena.usecases.sign_ins import SignIns
+from arena.usecases.staff import Staff
 from arena.usecases.status import ServerStatus
 from arena.usecases.submissions import Submissions
 from arena.usecases.throughput import Throughput
@@ -118,6 +120,7 @@ class Parts:
                 process.throughput,
                 settings,
             ),
+            audit_log=AuditLog(db),
             bots=Bots(registry, players, limits, settings),
             front_pages=front_pages,
             games=Games(db, registry, Spectators(live_games), limits),
@@ -128,6 +131,7 @@ class Parts:
             runners=Runners(db, registry, pool, live_games, scheduler, status),
             schedules=Schedules(db, planner, tournaments, now),
             sign_ins=SignIns(registry.sessions),
+            staff=Staff(registry),
             submissions=Submissions(db, registry, players, scheduler, process.spool, limits),
             tournaments=tournaments,
             version_summaries=VersionSummaries(db, registry, versions, ratings, director, ladders),

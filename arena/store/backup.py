@@ -13,13 +13,24 @@ from itertools import count
 from google.protobuf.message import DecodeError
 
 from arena.common.errors import Invalid, NotFound, Unavailable, WrongState
-from arena.store import bots, front_page, games, keys, ladders, rosters, schedules, submissions
+from arena.store import (
+    audit,
+    bots,
+    front_page,
+    games,
+    keys,
+    ladders,
+    rosters,
+    schedules,
+    submissions,
+)
 from arena.store.database import Database
 from arena.store.lease import arena_id
 from arena.v1.bots_pb2 import Bot, RosterRows
 from arena.v1.games_pb2 import Game
 from arena.v1.ladder_pb2 import Ladder
 from arena.v1.schedules_pb2 import Schedule
+from arena.v1.staff_pb2 import AuditEntry
 from arena.v1.submissions_pb2 import Submission
 from arena.v1.tournaments_pb2 import Standing, Tournament
 
@@ -55,6 +66,11 @@ async def dump(db: Database) -> AsyncIterator[bytes]:
         yield _row(b"bot", bot.SerializeToString(), secrets)
         for rows in await rosters.get_many(db, [name]):
             yield _row(b"roster", rows.SerializeToString())
+    for owner, theirs in credentials.items():
+        if owner.startswith(bots.STAFF):
+            yield _row(b"staff", owner.encode(), bots.encode(theirs))
+    async for row in _dump_audit_log(db):
+        yield row
     async for row in _dump_code(db, submitted):
         yield row
     cancellations, running = [], {int(id): values for id, *values in live}
@@ -80,6 +96,13 @@ async def dump(db: Database) -> AsyncIterator[bytes]:
     yield b"".join(
         [*cancellations, *(_row(b"schedule", data) for data in stored_schedules), _row(b"end")]
     )
+
+
+async def _dump_audit_log(db: Database) -> AsyncIterator[bytes]:
+    time = None
+    while entries := await audit.before(db, time, 200):
+        yield _row(b"audit", *map(audit.encode, entries))
+        time = entries[-1].create_time.ToMicroseconds()
 
 
 async def _dump_code(db: Database, submitted: list[Submission]) -> AsyncIterator[bytes]:
@@ -165,6 +188,12 @@ async def _restore_row(db: Database, row: list[bytes]) -> Counter[str]:
             return Counter()
         case [b"authors", number, data]:
             await db.write_all([("HSET", keys.tournament(number.decode()), "authors", data)])
+            return Counter()
+        case [b"staff", owner, secrets]:
+            await bots.save(db, [], {owner.decode(): bots.decode(secrets)})
+            return Counter()
+        case [b"audit", *entries]:
+            await db.write_all(audit.add_commands([AuditEntry.FromString(e) for e in entries]))
             return Counter()
         case [b"code", digest, number, piece]:
             await db.write_all(*submissions.append_commands(digest.decode(), int(number), piece))

@@ -9,11 +9,12 @@ from arena.store.database import Command, Database, Value, pairs
 from arena.v1.bots_pb2 import Bot
 
 ADMIN, RUNNER = "@admin", "@runner"  # no bot can have these names
+STAFF = "staff:"  # what a member's name follows, as the owner of a token
 
 
 @dataclass(frozen=True, slots=True)
 class Credentials:
-    """The token hashes of one bot, the admin or the runners. The field names are stored as JSON."""
+    """The token hashes of one owner. The field names are stored as JSON."""
 
     tokens: tuple[str, ...] = ()
     """Hashes of tokens: several after a retried registration, or for several servers' admins."""
@@ -24,7 +25,7 @@ class Credentials:
 
 
 async def load(db: Database) -> tuple[dict[str, Bot], dict[str, Credentials]]:
-    """Return all bots by name, and all credentials by owner: a bot's name, ADMIN or RUNNER."""
+    """Return all bots by name, and all credentials by owner, which is a `Caller`'s name."""
     bots, secrets = await db.read_all([("HGETALL", keys.BOTS), ("HGETALL", keys.CREDENTIALS)])
     return (
         {name: Bot.FromString(data) for name, data in pairs(bots).items()},

@@ -6,7 +6,7 @@ from typing import Any
 from redis import exceptions
 
 from arena.common import metrics
-from arena.common.changes import begin_change
+from arena.common.changes import begin_change, take_audit_entry
 from arena.common.errors import LeaseLost, Unavailable
 from arena.store import keys
 from arena.store.location import Location
@@ -15,6 +15,7 @@ from arena.store.redis_connection import Link
 from arena.store.redis_connection import Value as Value
 
 _REPLICA_MS = 1000
+_MOST_AUDIT_ENTRIES = 100_000
 
 # Whose data this Redis took over when it was promoted. Every failover changes it.
 LINEAGE = "(redis.call('INFO', 'replication'):match('master_replid2:(%x+)') or '')"
@@ -25,10 +26,15 @@ LINEAGE = "(redis.call('INFO', 'replication'):match('master_replid2:(%x+)') or '
 _FENCE = f"""#!lua
 local META = '{keys.META}'
 do
+  local entry, time = table.remove(ARGV), table.remove(ARGV)
   local lineage, epoch = table.remove(ARGV), table.remove(ARGV)
   if {LINEAGE} ~= lineage then return redis.error_reply('FAILOVER since the lease') end
   if redis.call('HGET', META, 'epoch') ~= epoch then return redis.error_reply('FENCED off') end
   redis.call('HSET', META, 'epoch', epoch)
+  if entry ~= '' then
+    redis.call('ZADD', '{keys.AUDIT}', time, entry)
+    redis.call('ZREMRANGEBYRANK', '{keys.AUDIT}', 0, -{_MOST_AUDIT_ENTRIES + 1})
+  end
 end
 """
 _BATCH = """
@@ -91,8 +97,11 @@ class Database:
         return await self.read("EVAL", lua, len(names), *names, *args)
 
     async def write(self, lua: str, names: Sequence[str] = (), args: Sequence[Value] = ()) -> Any:
-        """Run a Lua script behind the fence, and return its reply. Raises LeaseLost."""
-        fence = self.epoch, await self._note_lineage()
+        """Run a Lua script behind the fence, and return its reply. Raises LeaseLost.
+
+        The first write of a call by the staff also stores that call's entry in the audit log.
+        """
+        fence = self.epoch, await self._note_lineage(), *take_audit_entry()
         return await self.write_unfenced(_FENCE + lua, names, [*args, *fence])
 
     async def write_unfenced(self, lua: str, names: Sequence[str], args: Sequence[Value]) -> Any:

@@ -24,8 +24,10 @@ FRONT_PAGE = PREFIX + "front-page"
 
 # Hash of name to Bot. Bounded by --max-bots.
 BOTS = PREFIX + "bots"
-# Hash of owner to Credentials as JSON, for each bot, the admin and the runners.
+# Hash of owner to Credentials as JSON, for each bot, the admin, the staff and the runners.
 CREDENTIALS = PREFIX + "credentials"
+# Sorted set of AuditEntry, by its time in microseconds. The latest 100,000.
+AUDIT = PREFIX + "audit"
 # Hash of owner to its web sessions as JSON. At most 10 an owner.
 WEB_SESSIONS = PREFIX + "web-sessions"
 # Hash of bot to RosterRows. At most 64 kB a bot.

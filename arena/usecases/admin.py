@@ -73,8 +73,8 @@ class Admin:
         )
 
     def problems(self, caller: Caller) -> list[str]:
-        """Return what keeps the server from doing its work now, if the caller is the admin."""
-        if not caller.is_admin:
+        """Return what keeps the server from doing its work now, if the caller is staff."""
+        if not caller.is_staff:
             return []
         held = [
             f"Tournament {run.tournament.id} has held games. "

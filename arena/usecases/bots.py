@@ -31,7 +31,7 @@ class Bots:
         self, caller: Caller, requested: Bot, invitation_code: str, request_id: str
     ) -> str:
         """Register a bot, if the arena lets the caller do so, and return the bot's token."""
-        if not caller.is_admin or caller.is_web_session:
+        if not caller.is_staff or caller.is_web_session:
             self._check_may_register(caller, invitation_code)
         name, title, author = requested.name, requested.title, requested.author
         return await self._registry.register(name, title, author, request_id)
@@ -56,7 +56,7 @@ class Bots:
         if not paths or not paths <= {"title", "author", "tags", "retired"}:
             raise Invalid("update_mask must name some of title, author, tags and retired.")
         brings_back = "retired" in paths and not requested.retired
-        if not caller.is_admin and ("tags" in paths or brings_back):
+        if not caller.is_staff and ("tags" in paths or brings_back):
             raise Denied(
                 "Tagging a bot or bringing it back decides who plays, so it needs the admin token."
             )

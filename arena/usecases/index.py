@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from arena.usecases.admin import Admin
+from arena.usecases.audit_log import AuditLog
 from arena.usecases.bots import Bots
 from arena.usecases.front_pages import FrontPages
 from arena.usecases.games import Games
@@ -13,6 +14,7 @@ from arena.usecases.rosters import Rosters
 from arena.usecases.runners import Runners
 from arena.usecases.schedules import Schedules
 from arena.usecases.sign_ins import SignIns
+from arena.usecases.staff import Staff
 from arena.usecases.submissions import Submissions
 from arena.usecases.tournaments import Tournaments
 from arena.usecases.version_summaries import VersionSummaries
@@ -24,6 +26,7 @@ class UseCases:
     """The use cases, by the kind of thing that each deals with."""
 
     admin: Admin
+    audit_log: AuditLog
     bots: Bots
     front_pages: FrontPages
     games: Games
@@ -34,6 +37,7 @@ class UseCases:
     runners: Runners
     schedules: Schedules
     sign_ins: SignIns
+    staff: Staff
     submissions: Submissions
     tournaments: Tournaments
     version_summaries: VersionSummaries

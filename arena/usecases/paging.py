@@ -57,8 +57,13 @@ def page_of_names(request: PageRequest, names: Sequence[str]) -> ListPage[str]:
     return ListPage(names[start:stop], names[stop - 1] if stop < len(names) else "")
 
 
-def _position(request: PageRequest, default: int, most: int) -> int:
+def number_in_token(request: PageRequest) -> int | None:
+    """Return the number that the request's token is, or None if it has none. Raises Invalid."""
     token = request.page_token
     if token and not (token.isascii() and token.isdigit() and len(token) < 20):
         raise Invalid("page_token must be empty, or the next_page_token of an earlier response.")
-    return min(int(token or default), most)
+    return int(token) if token else None
+
+
+def _position(request: PageRequest, default: int, most: int) -> int:
+    return default if (number := number_in_token(request)) is None else min(number, most)

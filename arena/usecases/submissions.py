@@ -115,7 +115,7 @@ class Submissions:
         """Return the bot's submissions. Only the admin gets those of its earlier authors."""
         versions = self._versions
         return (
-            versions.submissions.get(bot, []) if caller.is_admin else versions.since_handover(bot)
+            versions.submissions.get(bot, []) if caller.is_staff else versions.since_handover(bot)
         )
 
     def _own_version(self, caller: Caller, bot: str, version: str) -> Submission:

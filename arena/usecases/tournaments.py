@@ -56,11 +56,11 @@ class Tournaments:
         async with self._lock:
             if earlier := await requests.answer(self._db, kind, request_id):  # a retry was quicker
                 return await self.get(earlier.decode())
-            if not caller.is_admin:
+            if not caller.is_staff:
                 matches.check_room(caller.name, await tournaments.running(self._db))
             if validate_only:
                 return plan.preview()
-            if not caller.is_admin:
+            if not caller.is_staff:
                 self._limits.charge_match(caller)
             id = await self._store(
                 plan, lambda id: requests.remember_commands(kind, request_id, id.encode())
@@ -110,7 +110,7 @@ class Tournaments:
     async def cancel(self, caller: Caller, id: str) -> pb.Tournament:
         """End a tournament early and return it. A bot's owner can cancel only their matches."""
         owner = (await tournaments.get(self._db, id)).owner
-        if not (caller.is_admin or caller.name == owner):
+        if not (caller.is_staff or caller.name == owner):
             raise Denied(f"This needs the admin token, since {caller.name} did not start it.")
         if not await tournaments.cancel(self._db, id):
             raise WrongState(f"Tournament {id} has finished, so it cannot be cancelled.")
@@ -157,7 +157,7 @@ class Tournaments:
                         control.held_games.sort(key=lambda game: game.number)
 
     async def _plan(self, caller: Caller, requested: pb.Tournament) -> Plan:
-        if caller.is_admin:
+        if caller.is_staff:
             return await self._planner.plan(self._planner.spec(requested))
         matches.check_allowed(caller.name, requested)
         spec = self._planner.spec(requested)

@@ -93,13 +93,16 @@ class GetArenaResponse(google.protobuf.message.Message):
     ARENA_FIELD_NUMBER: builtins.int
     CALLER_BOT_FIELD_NUMBER: builtins.int
     PROBLEMS_FIELD_NUMBER: builtins.int
+    CALLER_STAFF_FIELD_NUMBER: builtins.int
     caller_bot: builtins.str
     """The bot whose token came with the call, if any."""
+    caller_staff: builtins.str
+    """"admin", or the member of the staff whose token came with the call, if either did."""
     @property
     def arena(self) -> global___Arena: ...
     @property
     def problems(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """Only for the admin: what keeps the server from doing its work now, each as a sentence."""
+        """Only for the staff: what keeps the server from doing its work now, each as a sentence."""
 
     def __init__(
         self,
@@ -107,9 +110,10 @@ class GetArenaResponse(google.protobuf.message.Message):
         arena: global___Arena | None = ...,
         caller_bot: builtins.str = ...,
         problems: collections.abc.Iterable[builtins.str] | None = ...,
+        caller_staff: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["arena", b"arena"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["arena", b"arena", "caller_bot", b"caller_bot", "problems", b"problems"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["arena", b"arena", "caller_bot", b"caller_bot", "caller_staff", b"caller_staff", "problems", b"problems"]) -> None: ...
 
 global___GetArenaResponse = GetArenaResponse
 

@@ -102,35 +102,35 @@ class BotServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def UpdateBot(self, request, context):
-        """For that bot or the admin. Only the admin can change tags or end a retirement.
+        """For that bot or the staff. Only the staff can change tags or end a retirement.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ImportBots(self, request, context):
-        """For the admin. Registers many bots in one step, or none if one is refused. Safe to repeat.
+        """For the staff. Registers many bots in one step, or none if one is refused. Safe to repeat.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListRosterRows(self, request, context):
-        """For the admin. The rows that imports have brought, in order of bot. No other call shows them.
+        """For the staff. The rows that imports have brought, in order of bot. No other call shows them.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def RotateBotToken(self, request, context):
-        """Replaces a bot's token and ends its streams. For that bot or the admin.
+        """Replaces a bot's token and ends its streams. For that bot or the staff.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def RevokeBotToken(self, request, context):
-        """Leaves a bot with no token and ends its streams. For that bot or the admin.
+        """Leaves a bot with no token and ends its streams. For that bot or the staff.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

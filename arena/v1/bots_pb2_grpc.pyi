@@ -42,31 +42,31 @@ class BotServiceStub:
         arena.v1.bots_pb2.UpdateBotRequest,
         arena.v1.bots_pb2.UpdateBotResponse,
     ]
-    """For that bot or the admin. Only the admin can change tags or end a retirement."""
+    """For that bot or the staff. Only the staff can change tags or end a retirement."""
 
     ImportBots: grpc.UnaryUnaryMultiCallable[
         arena.v1.bots_pb2.ImportBotsRequest,
         arena.v1.bots_pb2.ImportBotsResponse,
     ]
-    """For the admin. Registers many bots in one step, or none if one is refused. Safe to repeat."""
+    """For the staff. Registers many bots in one step, or none if one is refused. Safe to repeat."""
 
     ListRosterRows: grpc.UnaryUnaryMultiCallable[
         arena.v1.bots_pb2.ListRosterRowsRequest,
         arena.v1.bots_pb2.ListRosterRowsResponse,
     ]
-    """For the admin. The rows that imports have brought, in order of bot. No other call shows them."""
+    """For the staff. The rows that imports have brought, in order of bot. No other call shows them."""
 
     RotateBotToken: grpc.UnaryUnaryMultiCallable[
         arena.v1.bots_pb2.RotateBotTokenRequest,
         arena.v1.bots_pb2.RotateBotTokenResponse,
     ]
-    """Replaces a bot's token and ends its streams. For that bot or the admin."""
+    """Replaces a bot's token and ends its streams. For that bot or the staff."""
 
     RevokeBotToken: grpc.UnaryUnaryMultiCallable[
         arena.v1.bots_pb2.RevokeBotTokenRequest,
         arena.v1.bots_pb2.RevokeBotTokenResponse,
     ]
-    """Leaves a bot with no token and ends its streams. For that bot or the admin."""
+    """Leaves a bot with no token and ends its streams. For that bot or the staff."""
 
 class BotServiceAsyncStub:
     """Registers bots and looks after their tokens."""
@@ -92,31 +92,31 @@ class BotServiceAsyncStub:
         arena.v1.bots_pb2.UpdateBotRequest,
         arena.v1.bots_pb2.UpdateBotResponse,
     ]
-    """For that bot or the admin. Only the admin can change tags or end a retirement."""
+    """For that bot or the staff. Only the staff can change tags or end a retirement."""
 
     ImportBots: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.bots_pb2.ImportBotsRequest,
         arena.v1.bots_pb2.ImportBotsResponse,
     ]
-    """For the admin. Registers many bots in one step, or none if one is refused. Safe to repeat."""
+    """For the staff. Registers many bots in one step, or none if one is refused. Safe to repeat."""
 
     ListRosterRows: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.bots_pb2.ListRosterRowsRequest,
         arena.v1.bots_pb2.ListRosterRowsResponse,
     ]
-    """For the admin. The rows that imports have brought, in order of bot. No other call shows them."""
+    """For the staff. The rows that imports have brought, in order of bot. No other call shows them."""
 
     RotateBotToken: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.bots_pb2.RotateBotTokenRequest,
         arena.v1.bots_pb2.RotateBotTokenResponse,
     ]
-    """Replaces a bot's token and ends its streams. For that bot or the admin."""
+    """Replaces a bot's token and ends its streams. For that bot or the staff."""
 
     RevokeBotToken: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.bots_pb2.RevokeBotTokenRequest,
         arena.v1.bots_pb2.RevokeBotTokenResponse,
     ]
-    """Leaves a bot with no token and ends its streams. For that bot or the admin."""
+    """Leaves a bot with no token and ends its streams. For that bot or the staff."""
 
 class BotServiceServicer(metaclass=abc.ABCMeta):
     """Registers bots and looks after their tokens."""
@@ -150,7 +150,7 @@ class BotServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.bots_pb2.UpdateBotRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.bots_pb2.UpdateBotResponse, collections.abc.Awaitable[arena.v1.bots_pb2.UpdateBotResponse]]:
-        """For that bot or the admin. Only the admin can change tags or end a retirement."""
+        """For that bot or the staff. Only the staff can change tags or end a retirement."""
 
     @abc.abstractmethod
     def ImportBots(
@@ -158,7 +158,7 @@ class BotServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.bots_pb2.ImportBotsRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.bots_pb2.ImportBotsResponse, collections.abc.Awaitable[arena.v1.bots_pb2.ImportBotsResponse]]:
-        """For the admin. Registers many bots in one step, or none if one is refused. Safe to repeat."""
+        """For the staff. Registers many bots in one step, or none if one is refused. Safe to repeat."""
 
     @abc.abstractmethod
     def ListRosterRows(
@@ -166,7 +166,7 @@ class BotServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.bots_pb2.ListRosterRowsRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.bots_pb2.ListRosterRowsResponse, collections.abc.Awaitable[arena.v1.bots_pb2.ListRosterRowsResponse]]:
-        """For the admin. The rows that imports have brought, in order of bot. No other call shows them."""
+        """For the staff. The rows that imports have brought, in order of bot. No other call shows them."""
 
     @abc.abstractmethod
     def RotateBotToken(
@@ -174,7 +174,7 @@ class BotServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.bots_pb2.RotateBotTokenRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.bots_pb2.RotateBotTokenResponse, collections.abc.Awaitable[arena.v1.bots_pb2.RotateBotTokenResponse]]:
-        """Replaces a bot's token and ends its streams. For that bot or the admin."""
+        """Replaces a bot's token and ends its streams. For that bot or the staff."""
 
     @abc.abstractmethod
     def RevokeBotToken(
@@ -182,6 +182,6 @@ class BotServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.bots_pb2.RevokeBotTokenRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.bots_pb2.RevokeBotTokenResponse, collections.abc.Awaitable[arena.v1.bots_pb2.RevokeBotTokenResponse]]:
-        """Leaves a bot with no token and ends its streams. For that bot or the admin."""
+        """Leaves a bot with no token and ends its streams. For that bot or the staff."""
 
 def add_BotServiceServicer_to_server(servicer: BotServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

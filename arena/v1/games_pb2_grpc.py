@@ -103,7 +103,7 @@ class GameServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def VoidGame(self, request, context):
-        """For the admin. Strikes a game from standings and ratings, and has it played again unless it
+        """For the staff. Strikes a game from standings and ratings, and has it played again unless it
         was a ladder's or its tournament was cancelled. Refused once a later round has been built on it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -111,7 +111,7 @@ class GameServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def VoidRunnerGames(self, request, context):
-        """For the admin. Voids every game that one runner played in a span of time, as far as VoidGame
+        """For the staff. Voids every game that one runner played in a span of time, as far as VoidGame
         would. It takes at most 5,000 games at once.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

@@ -53,7 +53,7 @@ class GameServiceStub:
         arena.v1.games_pb2.VoidGameRequest,
         arena.v1.games_pb2.VoidGameResponse,
     ]
-    """For the admin. Strikes a game from standings and ratings, and has it played again unless it
+    """For the staff. Strikes a game from standings and ratings, and has it played again unless it
     was a ladder's or its tournament was cancelled. Refused once a later round has been built on it.
     """
 
@@ -61,7 +61,7 @@ class GameServiceStub:
         arena.v1.games_pb2.VoidRunnerGamesRequest,
         arena.v1.games_pb2.VoidRunnerGamesResponse,
     ]
-    """For the admin. Voids every game that one runner played in a span of time, as far as VoidGame
+    """For the staff. Voids every game that one runner played in a span of time, as far as VoidGame
     would. It takes at most 5,000 games at once.
     """
 
@@ -100,7 +100,7 @@ class GameServiceAsyncStub:
         arena.v1.games_pb2.VoidGameRequest,
         arena.v1.games_pb2.VoidGameResponse,
     ]
-    """For the admin. Strikes a game from standings and ratings, and has it played again unless it
+    """For the staff. Strikes a game from standings and ratings, and has it played again unless it
     was a ladder's or its tournament was cancelled. Refused once a later round has been built on it.
     """
 
@@ -108,7 +108,7 @@ class GameServiceAsyncStub:
         arena.v1.games_pb2.VoidRunnerGamesRequest,
         arena.v1.games_pb2.VoidRunnerGamesResponse,
     ]
-    """For the admin. Voids every game that one runner played in a span of time, as far as VoidGame
+    """For the staff. Voids every game that one runner played in a span of time, as far as VoidGame
     would. It takes at most 5,000 games at once.
     """
 
@@ -157,7 +157,7 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.games_pb2.VoidGameRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.games_pb2.VoidGameResponse, collections.abc.Awaitable[arena.v1.games_pb2.VoidGameResponse]]:
-        """For the admin. Strikes a game from standings and ratings, and has it played again unless it
+        """For the staff. Strikes a game from standings and ratings, and has it played again unless it
         was a ladder's or its tournament was cancelled. Refused once a later round has been built on it.
         """
 
@@ -167,7 +167,7 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.games_pb2.VoidRunnerGamesRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.games_pb2.VoidRunnerGamesResponse, collections.abc.Awaitable[arena.v1.games_pb2.VoidRunnerGamesResponse]]:
-        """For the admin. Voids every game that one runner played in a span of time, as far as VoidGame
+        """For the staff. Voids every game that one runner played in a span of time, as far as VoidGame
         would. It takes at most 5,000 games at once.
         """
 

@@ -64,14 +64,14 @@ class LadderServiceServicer(object):
     """
 
     def StartLadder(self, request, context):
-        """For the admin. If that table size has a ladder already, this replaces its options.
+        """For the staff. If that table size has a ladder already, this replaces its options.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def StopLadder(self, request, context):
-        """For the admin. Running games end as usual. Stopping a ladder that is not running does nothing.
+        """For the staff. Running games end as usual. Stopping a ladder that is not running does nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

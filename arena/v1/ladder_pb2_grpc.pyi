@@ -27,13 +27,13 @@ class LadderServiceStub:
         arena.v1.ladder_pb2.StartLadderRequest,
         arena.v1.ladder_pb2.StartLadderResponse,
     ]
-    """For the admin. If that table size has a ladder already, this replaces its options."""
+    """For the staff. If that table size has a ladder already, this replaces its options."""
 
     StopLadder: grpc.UnaryUnaryMultiCallable[
         arena.v1.ladder_pb2.StopLadderRequest,
         arena.v1.ladder_pb2.StopLadderResponse,
     ]
-    """For the admin. Running games end as usual. Stopping a ladder that is not running does nothing."""
+    """For the staff. Running games end as usual. Stopping a ladder that is not running does nothing."""
 
     ListLadders: grpc.UnaryUnaryMultiCallable[
         arena.v1.ladder_pb2.ListLaddersRequest,
@@ -58,13 +58,13 @@ class LadderServiceAsyncStub:
         arena.v1.ladder_pb2.StartLadderRequest,
         arena.v1.ladder_pb2.StartLadderResponse,
     ]
-    """For the admin. If that table size has a ladder already, this replaces its options."""
+    """For the staff. If that table size has a ladder already, this replaces its options."""
 
     StopLadder: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.ladder_pb2.StopLadderRequest,
         arena.v1.ladder_pb2.StopLadderResponse,
     ]
-    """For the admin. Running games end as usual. Stopping a ladder that is not running does nothing."""
+    """For the staff. Running games end as usual. Stopping a ladder that is not running does nothing."""
 
     ListLadders: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.ladder_pb2.ListLaddersRequest,
@@ -91,7 +91,7 @@ class LadderServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.ladder_pb2.StartLadderRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.ladder_pb2.StartLadderResponse, collections.abc.Awaitable[arena.v1.ladder_pb2.StartLadderResponse]]:
-        """For the admin. If that table size has a ladder already, this replaces its options."""
+        """For the staff. If that table size has a ladder already, this replaces its options."""
 
     @abc.abstractmethod
     def StopLadder(
@@ -99,7 +99,7 @@ class LadderServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.ladder_pb2.StopLadderRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.ladder_pb2.StopLadderResponse, collections.abc.Awaitable[arena.v1.ladder_pb2.StopLadderResponse]]:
-        """For the admin. Running games end as usual. Stopping a ladder that is not running does nothing."""
+        """For the staff. Running games end as usual. Stopping a ladder that is not running does nothing."""
 
     @abc.abstractmethod
     def ListLadders(

@@ -76,7 +76,7 @@ class RunnerServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListRunners(self, request, context):
-        """For the admin. In the order in which they came.
+        """For the staff. In the order in which they came.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

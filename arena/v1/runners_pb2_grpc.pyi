@@ -37,7 +37,7 @@ class RunnerServiceStub:
         arena.v1.runners_pb2.ListRunnersRequest,
         arena.v1.runners_pb2.ListRunnersResponse,
     ]
-    """For the admin. In the order in which they came."""
+    """For the staff. In the order in which they came."""
 
     RotateRunnerToken: grpc.UnaryUnaryMultiCallable[
         arena.v1.runners_pb2.RotateRunnerTokenRequest,
@@ -64,7 +64,7 @@ class RunnerServiceAsyncStub:
         arena.v1.runners_pb2.ListRunnersRequest,
         arena.v1.runners_pb2.ListRunnersResponse,
     ]
-    """For the admin. In the order in which they came."""
+    """For the staff. In the order in which they came."""
 
     RotateRunnerToken: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.runners_pb2.RotateRunnerTokenRequest,
@@ -97,7 +97,7 @@ class RunnerServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.runners_pb2.ListRunnersRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.runners_pb2.ListRunnersResponse, collections.abc.Awaitable[arena.v1.runners_pb2.ListRunnersResponse]]:
-        """For the admin. In the order in which they came."""
+        """For the staff. In the order in which they came."""
 
     @abc.abstractmethod
     def RotateRunnerToken(

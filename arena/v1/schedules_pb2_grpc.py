@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class ScheduleServiceStub(object):
-    """Starts tournaments at set times. Only the admin can change anything here.
+    """Starts tournaments at set times. Only the staff can change anything here.
     """
 
     def __init__(self, channel):
@@ -73,7 +73,7 @@ class ScheduleServiceStub(object):
 
 
 class ScheduleServiceServicer(object):
-    """Starts tournaments at set times. Only the admin can change anything here.
+    """Starts tournaments at set times. Only the staff can change anything here.
     """
 
     def CreateSchedule(self, request, context):
@@ -169,7 +169,7 @@ def add_ScheduleServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ScheduleService(object):
-    """Starts tournaments at set times. Only the admin can change anything here.
+    """Starts tournaments at set times. Only the staff can change anything here.
     """
 
     @staticmethod

@@ -18,7 +18,7 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class ScheduleServiceStub:
-    """Starts tournaments at set times. Only the admin can change anything here."""
+    """Starts tournaments at set times. Only the staff can change anything here."""
 
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
     CreateSchedule: grpc.UnaryUnaryMultiCallable[
@@ -61,7 +61,7 @@ class ScheduleServiceStub:
     """Starts a run now, besides those that are planned."""
 
 class ScheduleServiceAsyncStub:
-    """Starts tournaments at set times. Only the admin can change anything here."""
+    """Starts tournaments at set times. Only the staff can change anything here."""
 
     CreateSchedule: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.schedules_pb2.CreateScheduleRequest,
@@ -103,7 +103,7 @@ class ScheduleServiceAsyncStub:
     """Starts a run now, besides those that are planned."""
 
 class ScheduleServiceServicer(metaclass=abc.ABCMeta):
-    """Starts tournaments at set times. Only the admin can change anything here."""
+    """Starts tournaments at set times. Only the staff can change anything here."""
 
     @abc.abstractmethod
     def CreateSchedule(

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class SubmissionServiceStub(object):
-    """Takes code for the arena to run. Every call is for that bot or the admin.
+    """Takes code for the arena to run. Every call is for that bot or the staff.
     """
 
     def __init__(self, channel):
@@ -73,7 +73,7 @@ class SubmissionServiceStub(object):
 
 
 class SubmissionServiceServicer(object):
-    """Takes code for the arena to run. Every call is for that bot or the admin.
+    """Takes code for the arena to run. Every call is for that bot or the staff.
     """
 
     def Submit(self, request_iterator, context):
@@ -173,7 +173,7 @@ def add_SubmissionServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class SubmissionService(object):
-    """Takes code for the arena to run. Every call is for that bot or the admin.
+    """Takes code for the arena to run. Every call is for that bot or the staff.
     """
 
     @staticmethod

@@ -18,7 +18,7 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class SubmissionServiceStub:
-    """Takes code for the arena to run. Every call is for that bot or the admin."""
+    """Takes code for the arena to run. Every call is for that bot or the staff."""
 
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
     Submit: grpc.StreamUnaryMultiCallable[
@@ -66,7 +66,7 @@ class SubmissionServiceStub:
     """What the bot printed in its latest hosted games, newest first."""
 
 class SubmissionServiceAsyncStub:
-    """Takes code for the arena to run. Every call is for that bot or the admin."""
+    """Takes code for the arena to run. Every call is for that bot or the staff."""
 
     Submit: grpc.aio.StreamUnaryMultiCallable[
         arena.v1.submissions_pb2.SubmitRequest,
@@ -113,7 +113,7 @@ class SubmissionServiceAsyncStub:
     """What the bot printed in its latest hosted games, newest first."""
 
 class SubmissionServiceServicer(metaclass=abc.ABCMeta):
-    """Takes code for the arena to run. Every call is for that bot or the admin."""
+    """Takes code for the arena to run. Every call is for that bot or the staff."""
 
     @abc.abstractmethod
     def Submit(

@@ -82,7 +82,7 @@ class TournamentServiceServicer(object):
     """
 
     def CreateTournament(self, request, context):
-        """For the admin. Entrants need not be online yet. A bot's token can start a small
+        """For the staff. Entrants need not be online yet. A bot's token can start a small
         unrated one in which that bot plays, within a quota.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -110,28 +110,28 @@ class TournamentServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def CancelTournament(self, request, context):
-        """For the admin, or the bot that started it. Running games are aborted; finished ones stand.
+        """For the staff, or the bot that started it. Running games are aborted; finished ones stand.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def PauseTournament(self, request, context):
-        """For the admin. Running games end as usual, and no more start.
+        """For the staff. Running games end as usual, and no more start.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ResumeTournament(self, request, context):
-        """For the admin. Ends a pause, and lets the held games be played again.
+        """For the staff. Ends a pause, and lets the held games be played again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def WithdrawBot(self, request, context):
-        """For the admin. The bot's played and running games stand. It forfeits the others as a
+        """For the staff. The bot's played and running games stand. It forfeits the others as a
         no-show, is left out of later Swiss rounds, and cannot qualify for a playoff.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

@@ -25,7 +25,7 @@ class TournamentServiceStub:
         arena.v1.tournaments_pb2.CreateTournamentRequest,
         arena.v1.tournaments_pb2.CreateTournamentResponse,
     ]
-    """For the admin. Entrants need not be online yet. A bot's token can start a small
+    """For the staff. Entrants need not be online yet. A bot's token can start a small
     unrated one in which that bot plays, within a quota.
     """
 
@@ -50,25 +50,25 @@ class TournamentServiceStub:
         arena.v1.tournaments_pb2.CancelTournamentRequest,
         arena.v1.tournaments_pb2.CancelTournamentResponse,
     ]
-    """For the admin, or the bot that started it. Running games are aborted; finished ones stand."""
+    """For the staff, or the bot that started it. Running games are aborted; finished ones stand."""
 
     PauseTournament: grpc.UnaryUnaryMultiCallable[
         arena.v1.tournaments_pb2.PauseTournamentRequest,
         arena.v1.tournaments_pb2.PauseTournamentResponse,
     ]
-    """For the admin. Running games end as usual, and no more start."""
+    """For the staff. Running games end as usual, and no more start."""
 
     ResumeTournament: grpc.UnaryUnaryMultiCallable[
         arena.v1.tournaments_pb2.ResumeTournamentRequest,
         arena.v1.tournaments_pb2.ResumeTournamentResponse,
     ]
-    """For the admin. Ends a pause, and lets the held games be played again."""
+    """For the staff. Ends a pause, and lets the held games be played again."""
 
     WithdrawBot: grpc.UnaryUnaryMultiCallable[
         arena.v1.tournaments_pb2.WithdrawBotRequest,
         arena.v1.tournaments_pb2.WithdrawBotResponse,
     ]
-    """For the admin. The bot's played and running games stand. It forfeits the others as a
+    """For the staff. The bot's played and running games stand. It forfeits the others as a
     no-show, is left out of later Swiss rounds, and cannot qualify for a playoff.
     """
 
@@ -79,7 +79,7 @@ class TournamentServiceAsyncStub:
         arena.v1.tournaments_pb2.CreateTournamentRequest,
         arena.v1.tournaments_pb2.CreateTournamentResponse,
     ]
-    """For the admin. Entrants need not be online yet. A bot's token can start a small
+    """For the staff. Entrants need not be online yet. A bot's token can start a small
     unrated one in which that bot plays, within a quota.
     """
 
@@ -104,25 +104,25 @@ class TournamentServiceAsyncStub:
         arena.v1.tournaments_pb2.CancelTournamentRequest,
         arena.v1.tournaments_pb2.CancelTournamentResponse,
     ]
-    """For the admin, or the bot that started it. Running games are aborted; finished ones stand."""
+    """For the staff, or the bot that started it. Running games are aborted; finished ones stand."""
 
     PauseTournament: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.tournaments_pb2.PauseTournamentRequest,
         arena.v1.tournaments_pb2.PauseTournamentResponse,
     ]
-    """For the admin. Running games end as usual, and no more start."""
+    """For the staff. Running games end as usual, and no more start."""
 
     ResumeTournament: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.tournaments_pb2.ResumeTournamentRequest,
         arena.v1.tournaments_pb2.ResumeTournamentResponse,
     ]
-    """For the admin. Ends a pause, and lets the held games be played again."""
+    """For the staff. Ends a pause, and lets the held games be played again."""
 
     WithdrawBot: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.tournaments_pb2.WithdrawBotRequest,
         arena.v1.tournaments_pb2.WithdrawBotResponse,
     ]
-    """For the admin. The bot's played and running games stand. It forfeits the others as a
+    """For the staff. The bot's played and running games stand. It forfeits the others as a
     no-show, is left out of later Swiss rounds, and cannot qualify for a playoff.
     """
 
@@ -135,7 +135,7 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.tournaments_pb2.CreateTournamentRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.tournaments_pb2.CreateTournamentResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.CreateTournamentResponse]]:
-        """For the admin. Entrants need not be online yet. A bot's token can start a small
+        """For the staff. Entrants need not be online yet. A bot's token can start a small
         unrated one in which that bot plays, within a quota.
         """
 
@@ -168,7 +168,7 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.tournaments_pb2.CancelTournamentRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.tournaments_pb2.CancelTournamentResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.CancelTournamentResponse]]:
-        """For the admin, or the bot that started it. Running games are aborted; finished ones stand."""
+        """For the staff, or the bot that started it. Running games are aborted; finished ones stand."""
 
     @abc.abstractmethod
     def PauseTournament(
@@ -176,7 +176,7 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.tournaments_pb2.PauseTournamentRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.tournaments_pb2.PauseTournamentResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.PauseTournamentResponse]]:
-        """For the admin. Running games end as usual, and no more start."""
+        """For the staff. Running games end as usual, and no more start."""
 
     @abc.abstractmethod
     def ResumeTournament(
@@ -184,7 +184,7 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.tournaments_pb2.ResumeTournamentRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.tournaments_pb2.ResumeTournamentResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.ResumeTournamentResponse]]:
-        """For the admin. Ends a pause, and lets the held games be played again."""
+        """For the staff. Ends a pause, and lets the held games be played again."""
 
     @abc.abstractmethod
     def WithdrawBot(
@@ -192,7 +192,7 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.tournaments_pb2.WithdrawBotRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.tournaments_pb2.WithdrawBotResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.WithdrawBotResponse]]:
-        """For the admin. The bot's played and running games stand. It forfeits the others as a
+        """For the staff. The bot's played and running games stand. It forfeits the others as a
         no-show, is left out of later Swiss rounds, and cannot qualify for a playoff.
         """
 

@@ -29,7 +29,7 @@ class WebSessionServiceStub(object):
     """Signs browsers in, so that a cookie never has to hold a token.
 
     A session's secret is sent in the token's place, and acts for the token's owner. It cannot play,
-    replace or revoke a token, start another session, or make a call that is only for the admin.
+    replace or revoke a token, start another session, or make a call that is only for the staff.
     """
 
     def __init__(self, channel):
@@ -54,7 +54,7 @@ class WebSessionServiceServicer(object):
     """Signs browsers in, so that a cookie never has to hold a token.
 
     A session's secret is sent in the token's place, and acts for the token's owner. It cannot play,
-    replace or revoke a token, start another session, or make a call that is only for the admin.
+    replace or revoke a token, start another session, or make a call that is only for the staff.
     """
 
     def CreateWebSession(self, request, context):
@@ -97,7 +97,7 @@ class WebSessionService(object):
     """Signs browsers in, so that a cookie never has to hold a token.
 
     A session's secret is sent in the token's place, and acts for the token's owner. It cannot play,
-    replace or revoke a token, start another session, or make a call that is only for the admin.
+    replace or revoke a token, start another session, or make a call that is only for the staff.
     """
 
     @staticmethod

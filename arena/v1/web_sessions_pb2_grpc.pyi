@@ -21,7 +21,7 @@ class WebSessionServiceStub:
     """Signs browsers in, so that a cookie never has to hold a token.
 
     A session's secret is sent in the token's place, and acts for the token's owner. It cannot play,
-    replace or revoke a token, start another session, or make a call that is only for the admin.
+    replace or revoke a token, start another session, or make a call that is only for the staff.
     """
 
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
@@ -43,7 +43,7 @@ class WebSessionServiceAsyncStub:
     """Signs browsers in, so that a cookie never has to hold a token.
 
     A session's secret is sent in the token's place, and acts for the token's owner. It cannot play,
-    replace or revoke a token, start another session, or make a call that is only for the admin.
+    replace or revoke a token, start another session, or make a call that is only for the staff.
     """
 
     CreateWebSession: grpc.aio.UnaryUnaryMultiCallable[
@@ -64,7 +64,7 @@ class WebSessionServiceServicer(metaclass=abc.ABCMeta):
     """Signs browsers in, so that a cookie never has to hold a token.
 
     A session's secret is sent in the token's place, and acts for the token's owner. It cannot play,
-    replace or revoke a token, start another session, or make a call that is only for the admin.
+    replace or revoke a token, start another session, or make a call that is only for the staff.
     """
 
     @abc.abstractmethod

@@ -19,70 +19,75 @@ from arena.common.errors import AlreadyExists, Denied, Invalid, Unauthenticated
 from arena.system.children import clean_environment, python, spawn
 from arena.v1 import bots_pb2 as pb
 from arena.v1.arena_pb2 import GetArenaRequest
+from arena.v1.staff_pb2 import AddStaffMemberRequest
 from fishbot.channel import Target, authorization
 from tests.rig.http_api import HttpClient
 
-CALLERS = ("nobody", "wrong token", "another bot", "the bot", "admin")
+CALLERS = ("nobody", "wrong token", "another bot", "the bot", "staff", "admin")
 # For each caller: + is let in, ? is UNAUTHENTICATED, - is PERMISSION_DENIED, and r is let in
 # unless the arena is private.
 ACCESS = {
-    "RefereeService.Play": "??++-",
-    "BotService.RegisterBot": "+?+++",
-    "BotService.GetBot": "r?+++",
-    "BotService.ListBots": "r?+++",
-    "BotService.UpdateBot": "??-++",
-    "BotService.ImportBots": "??--+",
-    "BotService.ListRosterRows": "??--+",
-    "BotService.RotateBotToken": "??-++",
-    "BotService.RevokeBotToken": "??-++",
-    "WebSessionService.CreateWebSession": "??+++",
-    "WebSessionService.DeleteWebSession": "??+++",
-    "TournamentService.CreateTournament": "??--+",  # but see the test of matches
-    "TournamentService.GetTournament": "r?+++",
-    "TournamentService.ListTournaments": "r?+++",
-    "TournamentService.CancelTournament": "??--+",
-    "TournamentService.GetCrossTable": "r?+++",
-    "TournamentService.PauseTournament": "??--+",
-    "TournamentService.ResumeTournament": "??--+",
-    "TournamentService.WithdrawBot": "??--+",
-    "ScheduleService.CreateSchedule": "??--+",
-    "ScheduleService.GetSchedule": "r?+++",
-    "ScheduleService.ListSchedules": "r?+++",
-    "ScheduleService.PauseSchedule": "??--+",
-    "ScheduleService.ResumeSchedule": "??--+",
-    "ScheduleService.DeleteSchedule": "??--+",
-    "ScheduleService.RunSchedule": "??--+",
-    "GameService.VoidGame": "??--+",
-    "GameService.VoidRunnerGames": "??--+",
-    "LadderService.StartLadder": "??--+",
-    "LadderService.StopLadder": "??--+",
-    "LadderService.ListLadders": "r?+++",
-    "LadderService.ListVersionSummaries": "r?+++",
-    "RatingService.GetRating": "r?+++",
-    "RatingService.ListRecords": "r?+++",
-    "GameService.GetGame": "r?+++",
-    "GameService.ListGames": "r?+++",
-    "GameService.ListRunningGames": "r?+++",
-    "GameService.WatchGame": "r?+++",
-    "ArenaService.GetThroughput": "r?+++",
-    "RatingService.ListRatings": "r?+++",
-    "SubmissionService.Submit": "??-++",
-    "SubmissionService.GetSubmission": "??-++",
-    "SubmissionService.ListSubmissions": "??-++",
-    "SubmissionService.UseVersion": "??-++",
-    "SubmissionService.DeleteVersion": "??-++",
-    "SubmissionService.DownloadVersion": "??-++",
-    "SubmissionService.ListLogs": "??-++",
-    "RunnerService.Work": "??---",
-    "RunnerService.FetchCode": "??---",
-    "RunnerService.ListRunners": "??--+",
-    "RunnerService.RotateRunnerToken": "??--+",
-    "ArenaService.GetArena": "+?+++",
-    "ArenaService.GetFrontPage": "r?+++",
-    "ArenaService.UpdateFrontPage": "??--+",
-    "ArenaService.Backup": "??--+",
-    "ArenaService.Restore": "??--+",
-    "ArenaService.RotateAdminToken": "??--+",  # last, as it ends the admin's token
+    "RefereeService.Play": "??++--",
+    "BotService.RegisterBot": "+?++++",
+    "BotService.GetBot": "r?++++",
+    "BotService.ListBots": "r?++++",
+    "BotService.UpdateBot": "??-+++",
+    "BotService.ImportBots": "??--++",
+    "BotService.ListRosterRows": "??--++",
+    "BotService.RotateBotToken": "??-+++",
+    "BotService.RevokeBotToken": "??-+++",
+    "WebSessionService.CreateWebSession": "??++++",
+    "WebSessionService.DeleteWebSession": "??++++",
+    "TournamentService.CreateTournament": "??--++",  # but see the test of matches
+    "TournamentService.GetTournament": "r?++++",
+    "TournamentService.ListTournaments": "r?++++",
+    "TournamentService.CancelTournament": "??--++",
+    "TournamentService.GetCrossTable": "r?++++",
+    "TournamentService.PauseTournament": "??--++",
+    "TournamentService.ResumeTournament": "??--++",
+    "TournamentService.WithdrawBot": "??--++",
+    "ScheduleService.CreateSchedule": "??--++",
+    "ScheduleService.GetSchedule": "r?++++",
+    "ScheduleService.ListSchedules": "r?++++",
+    "ScheduleService.PauseSchedule": "??--++",
+    "ScheduleService.ResumeSchedule": "??--++",
+    "ScheduleService.DeleteSchedule": "??--++",
+    "ScheduleService.RunSchedule": "??--++",
+    "GameService.VoidGame": "??--++",
+    "GameService.VoidRunnerGames": "??--++",
+    "LadderService.StartLadder": "??--++",
+    "LadderService.StopLadder": "??--++",
+    "LadderService.ListLadders": "r?++++",
+    "LadderService.ListVersionSummaries": "r?++++",
+    "RatingService.GetRating": "r?++++",
+    "RatingService.ListRecords": "r?++++",
+    "GameService.GetGame": "r?++++",
+    "GameService.ListGames": "r?++++",
+    "GameService.ListRunningGames": "r?++++",
+    "GameService.WatchGame": "r?++++",
+    "ArenaService.GetThroughput": "r?++++",
+    "RatingService.ListRatings": "r?++++",
+    "SubmissionService.Submit": "??-+++",
+    "SubmissionService.GetSubmission": "??-+++",
+    "SubmissionService.ListSubmissions": "??-+++",
+    "SubmissionService.UseVersion": "??-+++",
+    "SubmissionService.DeleteVersion": "??-+++",
+    "SubmissionService.DownloadVersion": "??-+++",
+    "SubmissionService.ListLogs": "??-+++",
+    "RunnerService.Work": "??----",
+    "RunnerService.FetchCode": "??----",
+    "RunnerService.ListRunners": "??--++",
+    "RunnerService.RotateRunnerToken": "??---+",
+    "StaffService.AddStaffMember": "??---+",
+    "StaffService.ListStaffMembers": "??---+",
+    "StaffService.RevokeStaffMember": "??---+",
+    "StaffService.ListAuditEntries": "??--++",
+    "ArenaService.GetArena": "+?++++",
+    "ArenaService.GetFrontPage": "r?++++",
+    "ArenaService.UpdateFrontPage": "??---+",
+    "ArenaService.Backup": "??---+",
+    "ArenaService.Restore": "??---+",
+    "ArenaService.RotateAdminToken": "??---+",  # last, as it ends the admin's token
 }
 
 
@@ -121,6 +126,7 @@ def test_every_rpc_lets_in_exactly_its_callers(new_arena, name, private, code_of
         assert set(methods) == set(ACCESS)
         other, _ = arena.register("other"), arena.register("third")
         tournament = arena.create(["other", "third"])
+        staff = arena.call("staff", "AddStaffMember", AddStaffMemberRequest(name="tom")).token
         for rpc, expected in ACCESS.items():
             method, found = methods[rpc], ""
             is_stream = method.client_streaming or method.server_streaming
@@ -129,7 +135,7 @@ def test_every_rpc_lets_in_exactly_its_callers(new_arena, name, private, code_of
                 continue
             for caller in CALLERS:
                 bot = name()
-                tokens = (None, "fish_00", other, arena.register(bot), arena.admin_token)
+                tokens = (None, "fish_00", other, arena.register(bot), staff, arena.admin_token)
                 request = message_factory.GetMessageClass(method.input_type)()
                 for field in {"name", "bot", "id"} & set(method.input_type.fields_by_name):
                     if rpc == "BotService.UpdateBot":

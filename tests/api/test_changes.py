@@ -23,6 +23,7 @@ from arena.v1 import (
     ladder_pb2,
     runners_pb2,
     schedules_pb2,
+    staff_pb2,
     submissions_pb2,
     tournaments_pb2,
     web_sessions_pb2,
@@ -228,6 +229,12 @@ def changes(world, tmp_path):
     )
     yield f"{service}.RunSchedule", "schedules", name, lambda: "new, away" in world.waits("3")
     yield f"{service}.DeleteSchedule", "schedules", name, lambda: world.schedule() is NotFound
+
+    def staff():
+        return arena.call("staff", "ListStaffMembers", staff_pb2.ListStaffMembersRequest()).names
+
+    yield "StaffService.AddStaffMember", "staff:tom", {"name": "tom"}, staff
+    yield "StaffService.RevokeStaffMember", "staff:tom", {"name": "tom"}, lambda: not staff()
 
     def ladders():
         return arena.call("ladder", "ListLadders", ladder_pb2.ListLaddersRequest()).ladders

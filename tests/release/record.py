@@ -16,6 +16,7 @@ from pathlib import Path
 
 import fishbot
 from arena.store.keys import FORMAT
+from arena.v1.bots_pb2 import RevokeBotTokenRequest
 from tests.commands import run_arena
 from tests.hosted.hosts import RUNNER_TOKEN, host, python_bot, start_runner
 from tests.release.stored import Stored, ask
@@ -39,7 +40,8 @@ def fill(arena, folder, stack):
     runner = start_runner(stack, arena, folder / "runner", "--runner-name=sample")
     tokens = {name: arena.register(name) for name in ("ada", "bob", "cy", "dee", "revoked")}
     call("arena", "UpdateFrontPage", name="Copa Pingüino", about="# Rules\n\nBe quick.")
-    call("bots", "RevokeBotToken", name="revoked")
+    with arena.client(call("staff", "AddStaffMember", name="assistant")["token"]) as staff:
+        staff.call(staff.bots.RevokeBotToken, RevokeBotTokenRequest(name="revoked"))
     call("web_sessions", "CreateWebSession")  # which every later version must be able to load
     about = {"name": "ada", "title": "Pingüino", "author": "Ada", "tags": ["class-a"]}
     call("bots", "UpdateBot", bot=about, update_mask="title,author,tags")
@@ -116,6 +118,8 @@ def questions(arena):
     yield "arena", "GetFrontPage", {}
     yield "bots", "ListBots", {}
     yield "bots", "ListRosterRows", {}
+    yield "staff", "ListStaffMembers", {}
+    yield "staff", "ListAuditEntries", {"who": "assistant", "page_size": 200}
     yield "ladder", "ListLadders", {}
     yield "ladder", "ListVersionSummaries", {"bot": "hosted"}
     yield "games", "ListGames", {"ladder": True}
