@@ -17,7 +17,7 @@ from arena.v1.submissions_pb2 import SUBMISSION_STATE_PENDING, GameLog, Submissi
 
 
 class Submissions:
-    """What a bot's owner, or the admin, can do with the bot's code."""
+    """What a bot's owner, or the staff, can do with the bot's code."""
 
     def __init__(
         self,
@@ -112,7 +112,7 @@ class Submissions:
         return self._registry.owned(caller, name).name
 
     def _visible(self, caller: Caller, bot: str) -> list[Submission]:
-        """Return the bot's submissions. Only the admin gets those of its earlier authors."""
+        """Return the bot's submissions. Only the staff get those of its earlier authors."""
         versions = self._versions
         return (
             versions.submissions.get(bot, []) if caller.is_staff else versions.since_handover(bot)
