@@ -39,15 +39,20 @@ class Standing:
     byes: int = 0
 
 
-def count(tallies: Tallies, seats: Sequence[int], ranks: Sequence[int]) -> None:
-    """Add one game to its entrants' tallies. `seats` and `ranks` are in the same order."""
+def count(tallies: Tallies, seats: Sequence[int], ranks: Sequence[int], times: int = 1) -> None:
+    """Add one game to its entrants' tallies, or with `times` of -1 take it out again.
+
+    `seats` and `ranks` are in the same order.
+    """
     for entrant, rank in zip(seats, ranks, strict=True):
         tally = tallies[entrant]
-        tally.games += 1
+        tally.games += times
         for opponent, other in zip(seats, ranks, strict=True):
             if opponent != entrant:
-                tally.taken[opponent] += half_points(rank, other)
-                tally.met[opponent] += 1
+                tally.taken[opponent] += times * half_points(rank, other)
+                tally.met[opponent] += times
+                if not tally.met[opponent]:
+                    del tally.met[opponent], tally.taken[opponent]
 
 
 def summed(stages: Iterable[Tallies]) -> Tallies:

@@ -82,7 +82,7 @@ class ResultsWorker:
         voided = await games.numbered(db, [n for n in new_voids if n <= self._results])
         await self._rate(batch, new_voids)
         update = self._unstored.copy()
-        await self._score(batch, {game.tournament_id for game in voided.values()}, update)
+        await self._score(batch, list(voided.values()), update)
         changed = [*voided.values(), *batch.results.values()]
         update.extend(await comparisons.recount(db, changed, cursor.results))
         update.count_voids(new_voids)
@@ -118,23 +118,28 @@ class ResultsWorker:
             self._pools[players].void(voids & new.keys())
         self._in_pools = max(self._in_pools, *results, 0)
 
-    async def _score(self, batch: Batch, recounted: Set[str], update: Update) -> None:
-        """Add the batch to its tournaments' scoreboards, after counting some of them afresh."""
-        by_tournament = defaultdict[str, list[Game]](list, {id: [] for id in recounted})
+    async def _score(self, batch: Batch, voided: Sequence[Game], update: Update) -> None:
+        """Add the batch to its tournaments' scoreboards, after taking the voided games out."""
+        by_tournament = defaultdict[str, list[Game]](list, {g.tournament_id: [] for g in voided})
         for game in batch.results.values():
             by_tournament[game.tournament_id].append(game)
         by_tournament.pop("", None)  # a ladder has no scoreboard
         for id, theirs in by_tournament.items():
             tournament = await tournaments.get(self._db, id)
+            their_voids = [game for game in voided if game.tournament_id == id]
             scoreboard = self._scoreboards.pop(id, None)
-            if id in recounted:
+            # An earlier release did not note which of its voids it had counted.
+            if their_voids and self._rated < self._results:
                 stages = await tournaments.stages(self._db, tournament)
                 scoreboard = Scoreboard(tournament, [StageResults(stage) for stage in stages])
                 theirs[:0] = await games.of_tournament(self._db, id, self._results)
                 update.clear_tallies(id)
-            scoreboard = scoreboard or Scoreboard(
-                tournament, await aggregates.played(self._db, tournament)
-            )
+            else:
+                scoreboard = scoreboard or Scoreboard(
+                    tournament, await aggregates.played(self._db, tournament)
+                )
+                for game in their_voids:
+                    scoreboard.remove(game)
             scoreboard.withdrawn = tournament.withdrawn_bots
             _score(id, scoreboard, [g for g in theirs if not g.HasField("void_reason")], update)
             if not scoreboard.is_finished:

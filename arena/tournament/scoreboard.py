@@ -29,22 +29,15 @@ class Scoreboard:
 
     def add(self, game: Game) -> None:
         """Count a game, and draw up the next stage if that completes one."""
-        stage = self.stage_of(game.number)
-        current, seats = self.played[stage], [self._entrant[e] for e in entrants_of(game)]
-        current.done += 1
-        count(current.tallies, seats, [result.rank for result in game.results])
-        for entrant, version, result in zip(seats, game.versions, game.results, strict=True):
-            self.changed.add((stage, entrant))
-            tally = current.tallies[entrant]
-            if result.ending == ENDING_NO_SHOW:
-                tally.no_shows += 1
-            else:
-                tally.version = version
-                tally.forfeits += result.ending != ENDING_FINISHED
+        self._count(game, 1)
         if self.is_finished and (
             following := self._format.next_stage(self.played, self._withdrawn_entrants())
         ):
             self.played.append(StageResults(following.after(self.played[-1].stage)))
+
+    def remove(self, game: Game) -> None:
+        """Take out a game of the latest stage, as if it had never been added."""
+        self._count(game, -1)
 
     @property
     def is_finished(self) -> bool:
@@ -74,6 +67,22 @@ class Scoreboard:
             matches=map(self._match, outcome.matches),
             rounds=map(_round, outcome.rounds),
         )
+
+    def _count(self, game: Game, times: int) -> None:
+        stage = self.stage_of(game.number)
+        current, seats = self.played[stage], [self._entrant[e] for e in entrants_of(game)]
+        current.done += times
+        count(current.tallies, seats, [result.rank for result in game.results], times)
+        for entrant, version, result in zip(seats, game.versions, game.results, strict=True):
+            self.changed.add((stage, entrant))
+            tally = current.tallies[entrant]
+            if result.ending == ENDING_NO_SHOW:
+                tally.no_shows += times
+            else:
+                tally.forfeits += times * (result.ending != ENDING_FINISHED)
+                tally.version = version if times > 0 else tally.version
+            if tally.games == tally.no_shows:
+                tally.version = ""
 
     def _withdrawn_entrants(self) -> set[int]:
         return {self._entrant[bot] for bot in self.withdrawn}

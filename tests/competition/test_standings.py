@@ -68,3 +68,18 @@ def test_running_elo_matches_the_worked_cases(case):
     ratings, ranks = np.array(case["ratings"], float), np.array([case["ranks"]])
     [after] = running_elo.after_each(ratings, np.arange(len(ratings))[None], ranks)
     assert after == pytest.approx(case["after"], abs=1e-4)
+
+
+@given(st.lists(st.tuples(st.permutations(range(5)), st.permutations([1, 1, 2])), min_size=1))
+def test_taking_a_game_out_leaves_no_trace_in_the_tallies(played):
+    def tallied(games):
+        tallies = defaultdict(Tally)
+        for seats, ranks in games:
+            count(tallies, seats[:3], ranks)
+        return tallies
+
+    after, without = tallied(played), tallied(played[1:])
+    count(after, played[0][0][:3], played[0][1], -1)
+    for entrant in range(5):
+        assert after[entrant] == without[entrant]
+        assert after[entrant].met.keys() == without[entrant].met.keys()

@@ -11,7 +11,9 @@ def doctor(tmp_path):
     """Runs `arena doctor`, perhaps `under` another command, and gives the findings by check."""
 
     def run(*flags, status=0, env=None, under=()):
-        defaults = "--port=0", "--http-port=0", "--metrics-port=0", "--no-runner"
+        given = {str(flag).partition("=")[0] for flag in flags}
+        ports = (port for port in ("--port", "--http-port", "--metrics-port") if port not in given)
+        defaults = *(f"{port}=0" for port in ports), "--no-runner"
         done = subprocess.run(
             [*map(str, under), *python("arena", "doctor", "--json", *defaults, *flags)],
             env=clean_environment() | {"ARENA_DATA": str(tmp_path / "data")} | (env or {}),

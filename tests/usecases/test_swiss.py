@@ -26,7 +26,8 @@ async def test_a_drawn_round_stands_after_a_withdrawal_a_void_and_a_restart(serv
     assert [list(each.seated) for each in ended.rounds[:2]] == drawn
     last = ended.rounds[2]
     assert sorted(ended.bots[e] for e in (*last.seated, *last.byes)) == list("abcde")
-    assert (ended.games_done, ended.games_total, ended.standings[0].bot) == (16, 16, "a")
+    points = {line.bot: line.points for line in ended.standings}  # b may have won all its games too
+    assert (ended.games_done, ended.games_total, points["a"]) == (16, 16, 6)
 
 
 def test_a_stage_without_byes_is_stored_as_before_since_a_void_compares_the_stored_bytes():
