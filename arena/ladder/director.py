@@ -112,12 +112,13 @@ class LadderDirector:
             self._woken.clear()
             self._is_looking = True
             with suppress(Unavailable):  # the next tick tries again
-                await self.refresh()
-                self._use_spare_room()
+                await self.use_spare_room()
             self._is_looking = False
             await asyncio.sleep(_PAUSE)
 
-    def _use_spare_room(self) -> None:
+    async def use_spare_room(self) -> None:
+        """Take in what has changed, and start the games that there is room for."""
+        await self.refresh()
         self.games.close_tables()
         if self._scheduler.has_spare_room:
             until = time.monotonic() + _SLICE

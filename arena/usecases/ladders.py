@@ -35,6 +35,7 @@ class Ladders:
         options.start_time.GetCurrentTime()
         await self._db.write_all(ladders.save_commands(options))
         await self._director.reload()
+        await self._director.use_spare_room()  # so that the answer shows it at work
         log.info("Ladder started", extra={"players": options.players, "tag": options.tag})
         return next((each for each in await self.all() if each.players == options.players), options)
 

@@ -140,6 +140,7 @@ def _compared(comparison: pb.Comparison) -> str:
         pb.CONCLUSION_WEAKER: f"is weaker than {previous}",
         pb.CONCLUSION_LEVEL: f"is about as strong as {previous}",
     }.get(comparison.conclusion, f"is not clearly stronger or weaker than {previous}")
-    lead = f"{round(comparison.elo):+} ± {comparison.error:.0f} Elo"
-    so_far = "" if comparison.finished else " so far"
-    return f"{found} ({lead} in {comparison.games} games{so_far})"
+    lead = f"{round(comparison.elo):+} ± {comparison.error:.0f} Elo in {comparison.games} games"
+    if not comparison.finished:
+        return f"has yet to be judged against {previous} ({lead} so far)"
+    return f"{found} ({lead})"
