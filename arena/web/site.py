@@ -80,7 +80,7 @@ class Site:
             *authors.routes(),
             Route("/{path:path}", sessions.sign_in_or_out, methods=["POST"]),
         ]
-        middleware = [Middleware(BasePath, self._base), Middleware(RefuseOtherSites)]
+        middleware = [Middleware(BasePath, base=self._base), Middleware(RefuseOtherSites)]
         self.app = Starlette(
             routes=routes, middleware=middleware, exception_handlers=errors.HANDLERS
         )
