@@ -44,6 +44,8 @@ class StartFailures:
                 raise BotFault(self._kept[digest][0]) from None
             raise
         except BotFault as fault:
+            if digest in self._kept:  # a start on another core has failed at the same moment
+                raise BotFault(self._kept[digest][0]) from None
             now = time.monotonic()
             self._kept[digest] = str(fault), now + _KEPT_FOR * (now - began)
             for other in self._starts[digest] - {limit}:
