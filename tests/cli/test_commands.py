@@ -86,7 +86,7 @@ def test_the_admin_token_goes_to_no_other_arena(arena, new_arena, cli):
 @pytest.mark.parametrize(
     ("args", "status", "why"),
     [
-        (["tournament", "create", HOUSE, "--move-time=5"], 2, "200ms, 1.5s or 2m"),
+        (["tournament", "create", HOUSE, "--move-time=5"], 2, "200ms, 1.5s, 2m or 1m30s"),
         (["tournament", "create", HOUSE, "--players=5"], 2, "--players"),
         (["tournament", "create", "--bots="], 2, "--bots"),
         (["tournament", "create", "--bots=house-random,typo"], 1, "Not registered: typo"),

@@ -11,8 +11,8 @@ from tests.hosted.hosts import runners, with_sandbox
 from tests.rig import free_port, wait_for
 
 
-def own_flags(arena):
-    ports = f"--port={arena.port}", f"--http-port={arena.http_port}"
+def own_flags(arena, http_port=0):
+    ports = f"--port={arena.port}", f"--http-port={http_port or arena.http_port}"
     return f"--data={arena.data}", *ports, f"--metrics-port={arena.metrics_port}"
 
 
@@ -24,7 +24,7 @@ def test_its_own_ports_are_no_problem_and_its_runner_is_listed(doctor, new_arena
     [runner] = checks["runners"]
     assert runner["status"] == "ok" and runners(arena)[0].name in runner["message"]
     taken = stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-    checks = doctor(*own_flags(arena), f"--http-port={taken}", status=1)
+    checks = doctor(*own_flags(arena, taken), status=1)
     assert [port["status"] for port in checks["ports"]] == ["ok", "problem", "ok"]
 
 
