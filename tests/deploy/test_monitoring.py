@@ -15,6 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from arena.common.settings import Settings
 from arena.system.children import spawn
+from arena.v1.bots_pb2 import UpdateBotRequest
 from tests.deploy.files import DEPLOY, ROOT, need, run
 from tests.rig import free_port, wait_for
 from tests.rig.arena import Arena
@@ -161,6 +162,7 @@ def start_prometheus(tmp_path, stack):
 
 
 @pytest.mark.long
+@pytest.mark.timeout(400)
 def test_every_panel_has_data_from_an_arena_under_load_and_its_end_raises_alerts(
     new_arena, outside_redis, start_prometheus, connect, cli, stack, tmp_path
 ):
@@ -195,6 +197,13 @@ def test_every_panel_has_data_from_an_arena_under_load_and_its_end_raises_alerts
     wait_for(lambda: api("query", query="arena_trials_pending > 0")["result"])
     runner.resume()
     wait_for(lambda: arena.metrics()["arena_bots_hosted"])
+
+    for bot in ("ada", "house-random"):
+        tagged = UpdateBotRequest(bot={"name": bot, "tags": ["t"]}, update_mask={"paths": ["tags"]})
+        arena.call("bots", "UpdateBot", tagged)
+    arena.start_ladder(tag="t", precision=400, time_control={"move_time_ms": 5000})
+    wait_for(lambda: arena.metrics()["arena_time_to_rating_seconds_count"], every=0.5)
+    cli("ladder", "stop", on=arena)
 
     arena.create(["ada", "house-random", "house-greedy"], boards=1000, games_at_once=4)
     silent, waiting = connect(arena), connect(arena)
