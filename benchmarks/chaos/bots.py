@@ -73,7 +73,7 @@ QUICK = [f"quick-{number}" for number in range(4)]
 SLOW = "slow"
 OUTSIDE = [*QUICK, SLOW]
 LADDER_ONLY = [f"ladder-{number}" for number in range(3)]
-"""Outside bots that enter no tournament, so that the ladders play throughout."""
+"""Outside bots that enter no tournament, so that the ladders can play beside the tournaments."""
 HOUSE = "house-random"
 
 PYTHON, STDIO = "python", "stdio"
