@@ -28,7 +28,8 @@ def test_its_own_ports_are_no_problem_and_its_runner_is_listed(doctor, new_arena
     assert [port["status"] for port in checks["ports"]] == ["ok", "problem", "ok"]
 
 
-def test_by_address_only_the_admin_sees_the_runners(doctor, arena):
+def test_by_address_only_the_admin_sees_the_runners(doctor, new_arena):
+    arena = new_arena()  # the shared one may have submissions, which make a runner's lack a problem
     flags = f"--addr={arena.address}", f"--port={arena.port}"
     checks = doctor(*flags)
     assert "only the admin" in checks["arena"][0]["message"] and "runners" not in checks
