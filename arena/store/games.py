@@ -159,14 +159,12 @@ async def void_on_ladder(db: Database, games: Sequence[Game], reason: str) -> No
 
 async def of_comparison(db: Database, bot: str, version: str, results: int) -> list[Game]:
     """Return a version's games against the one before it, among the arena's first `results`."""
-    numbers = await db.read("LRANGE", keys.comparison_games(bot, version), 0, -1)
-    return await _fetch(db, [number for number in numbers if int(number) <= results], ())
+    return await _listed(db, keys.comparison_games(bot, version), results)
 
 
 async def of_tournament(db: Database, id: str, results: int) -> list[Game]:
     """Return a tournament's games among the arena's first `results`."""
-    numbers = map(int, await db.read("LRANGE", keys.tournament_games(id), 0, -1))
-    return list((await numbered(db, [n for n in numbers if n <= results])).values())
+    return await _listed(db, keys.tournament_games(id), results)
 
 
 async def void_numbers(db: Database) -> set[int]:
@@ -262,6 +260,11 @@ async def trim_replays(db: Database, keep: int) -> bool:
             [drop, ("HSET", keys.META, "trimmed", stop)], [("HGET", keys.META, "trimmed", start)]
         )
     return bool(stop < total - keep)
+
+
+async def _listed(db: Database, key: str, results: int) -> list[Game]:
+    numbers = map(int, await db.read("LRANGE", key, 0, -1))
+    return list((await numbered(db, [n for n in numbers if n <= results])).values())
 
 
 async def _fetch(db: Database, numbers: Sequence[Value], extras: Sequence[str]) -> list[Game]:

@@ -55,11 +55,12 @@ class VersionSummaries:
         comparisons = await ladders.comparisons(self._db, [(bot, each) for each in page.items])
         summaries = []
         for version in page.items:
-            summary = pb.VersionSummary(bot=bot, version=version, players=players)
-            summary.MergeFrom(
-                pb.VersionSummary(
-                    rating=ratings.get(version), comparison=comparisons.get((bot, version))
-                )
+            summary = pb.VersionSummary(
+                bot=bot,
+                version=version,
+                players=players,
+                rating=ratings.get(version),
+                comparison=comparisons.get((bot, version)),
             )
             if version == current:
                 await self._describe_current(summary)
