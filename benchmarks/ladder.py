@@ -12,6 +12,7 @@ import psutil
 import fishbot
 from arena.v1.games_pb2 import ListRunningGamesRequest
 from arena.v1.ladder_pb2 import ListVersionSummariesRequest
+from benchmarks.cpu import cpu_seconds
 from benchmarks.figure import Figure
 from tests.rig import wait_for
 from tests.rig.arena import Arena
@@ -77,5 +78,4 @@ def resting(folder: Path, rounds: int) -> Iterator[Figure]:
 
 
 def _cpu(arena: Arena) -> float:
-    processes = psutil.Process(arena.process.pid), *arena.children()
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
+    return cpu_seconds(psutil.Process(arena.process.pid), *arena.children())

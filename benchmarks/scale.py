@@ -8,6 +8,7 @@ from statistics import median
 
 import psutil
 
+from benchmarks.cpu import cpu_seconds
 from benchmarks.figure import Figure
 from tests.rig import wait_for
 from tests.rig.arena import Arena
@@ -24,9 +25,11 @@ def thinkers(folder: Path, rounds: int) -> Iterator[Figure]:
             before = arena.metrics()
             arena.create(bots, move_ms=1000)
             wait_for(lambda: arena.metrics()["arena_games_running"] == 500)
-            cpu, started = _cpu([arena.process.pid]), time.monotonic()
+            cpu, started = cpu_seconds(psutil.Process(arena.process.pid)), time.monotonic()
             wait_for(lambda: arena.metrics()["arena_games_total"] >= 600, 200, every=1)
-            share = (_cpu([arena.process.pid]) - cpu) / (time.monotonic() - started)
+            share = (cpu_seconds(psutil.Process(arena.process.pid)) - cpu) / (
+                time.monotonic() - started
+            )
             after = arena.metrics()
             runs.append((arena.forfeits(after), _p99_ms(before, after), arena.megabytes(), share))
     forfeits = sum(run[0] for run in runs)
@@ -73,9 +76,9 @@ def idle(folder: Path, rounds: int) -> Iterator[Figure]:
         time.sleep(6)  # the web process loads a while after the rest
         pids, shares = [arena.process.pid, *(child.pid for child in arena.children())], []
         for _ in range(rounds):
-            cpu = _cpu(pids)
+            cpu = cpu_seconds(*map(psutil.Process, pids))
             time.sleep(10)
-            shares.append((_cpu(pids) - cpu) / 10)
+            shares.append((cpu_seconds(*map(psutil.Process, pids)) - cpu) / 10)
     share = median(shares)
     yield Figure(f"Idle, all {len(pids)} processes", f"{share:.1%} of a core", "2%", share < 0.02)
 
@@ -90,10 +93,6 @@ def _thousand(folder: Path) -> Iterator[tuple[Arena, list[str]]]:
             stack.enter_context(crowd(arena.address, tokens, think_ms=500))
         wait_for(lambda: arena.metrics()["arena_bots_connected"] == 1000)
         yield arena, bots
-
-
-def _cpu(pids: list[int]) -> float:
-    return sum(sum(psutil.Process(pid).cpu_times()[:2]) for pid in pids)
 
 
 def _p99_ms(before: Mapping[str, float], after: Mapping[str, float]) -> float:

@@ -10,6 +10,7 @@ import psutil
 
 import fishbot
 from arena.v1.tournaments_pb2 import PauseTournamentRequest
+from benchmarks.cpu import cpu_seconds
 from benchmarks.figure import Figure
 from tests.rig import wait_for
 from tests.rig.arena import Arena
@@ -42,9 +43,9 @@ def waiting(folder: Path, rounds: int) -> Iterator[Figure]:
                 median(ratios) < 1.5,
             )
         server = psutil.Process(full.process.pid)
-        before = _cpu(server, *full.children())
+        before = cpu_seconds(server, *full.children())
         time.sleep(10 * rounds)
-        share = (_cpu(server, *full.children()) - before) / (10 * rounds)
+        share = (cpu_seconds(server, *full.children()) - before) / (10 * rounds)
         name = f"Idle with {WAITING:,} waiting tournaments, all processes"
         yield Figure(name, f"{share:.1%} of a core", "3%", share < 0.03)
 
@@ -74,10 +75,6 @@ def _fill(arena: Arena) -> None:
 def _cpu_ms(arena: Arena, bots: list[str], boards: int) -> float:
     """Play a tournament, and return the milliseconds of the server's CPU time for each game."""
     server = psutil.Process(arena.process.pid)
-    before = _cpu(server)
+    before = cpu_seconds(server)
     games = arena.finish(arena.create(bots, boards=boards)).games_done
-    return 1000 * (_cpu(server) - before) / games
-
-
-def _cpu(*processes: psutil.Process) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
+    return 1000 * (cpu_seconds(server) - before) / games
