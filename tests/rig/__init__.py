@@ -4,6 +4,7 @@ import random
 import socket
 import subprocess
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -40,11 +41,22 @@ def wait_for(condition: Callable[[], T | None], seconds: float = 60, every: floa
     return value
 
 
+_reservations: deque[socket.socket] = deque()
+
+
 def free_port() -> int:
-    """Return a free port below those of outgoing connections, so it stays free over a restart."""
+    """Return a free port below those of outgoing connections, so it stays free over a restart.
+
+    This process holds the UDP ports with the numbers of its latest hundred. So no call, here or
+    in a test that runs beside it, returns a port whose server is just starting or restarting.
+    """
+    if len(_reservations) == 100:
+        _reservations.popleft().close()
+    _reservations.append(reservation := socket.socket(type=socket.SOCK_DGRAM))
     while True:
         with suppress(OSError), socket.socket() as probe:
             probe.bind(("127.0.0.1", port := random.SystemRandom().randrange(20_000, 32_000)))
+            reservation.bind(("127.0.0.1", port))
             return port
 
 
