@@ -1,6 +1,7 @@
 """The commands' output: JSON for scripts, and text and tables for people.
 
-Control characters in users' text are spelled out, so that they cannot steer a terminal.
+Control characters in users' text are spelled out, so that they cannot steer a terminal. Rich is
+slow to load, so it is imported only for a table or a progress bar.
 """
 
 import json
@@ -8,11 +9,6 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
-
-from rich import box
-from rich.console import Console, JustifyMethod
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.table import Table
 
 from arena.common.text import escape_controls
 
@@ -40,6 +36,10 @@ def print_table(rows: Sequence[Row], columns: Iterable[str], empty: str = "") ->
     if not rows:
         say(empty)
         return
+    from rich import box
+    from rich.console import Console, JustifyMethod
+    from rich.table import Table
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     columns = list(columns)
     for key in columns:
@@ -73,10 +73,15 @@ def progress_bar() -> Iterator[Callable[[int | None, int | None, str], None]]:
     Yields a function that takes the number done, the total and a remark. None leaves a number as it
     was.
     """
+    if not sys.stderr.isatty():
+        yield lambda done, total, text: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
     remark = TextColumn("{task.description}", markup=False)
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), remark
-    hidden = not sys.stderr.isatty()
-    with Progress(*columns, console=Console(stderr=True), transient=True, disable=hidden) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=None)
         yield lambda done, total, text: bar.update(
             task, completed=done, total=total, description=text

@@ -7,7 +7,7 @@ from arena.cli.commands import app
 
 def commands(group):
     for each in group.commands.values():
-        yield from commands(each) if hasattr(each, "commands") else [each]
+        yield from commands(each) if hasattr(each, "commands") else [each.load()]
 
 
 def test_no_command_drops_one_of_two_values_in_silence(capsys):

@@ -17,7 +17,7 @@ from tests.deploy.files import need, run
 def settings_of(command, env):
     """As the real command line reads them. Raises if it does not know a word or a variable."""
     name, *flags = command[command.index("arena") + 1 :]
-    subcommand = typer.main.get_command(app).commands[name]
+    subcommand = typer.main.get_command(app).commands[name].load()
     known = {parameter.envvar for parameter in subcommand.params}
     if unknown := {name for name in env if name.startswith("ARENA_")} - known:
         raise LookupError(unknown)
