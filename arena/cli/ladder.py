@@ -1,47 +1,18 @@
 """`arena ladder start`, `stop`, `show` and `export`."""
 
 import sys
-from dataclasses import dataclass
 from typing import Annotated
 
 import typer
 
-from arena.cli.options import Json, expand, flag
+from arena.cli.options import Json, expand
 from arena.cli.output import print_json, say, warn
 from arena.cli.ratings import print_ratings
 from arena.client import exports
 from arena.client.connection import Connection
-from arena.client.ladders import ladder_json
-from arena.common.errors import Invalid
-from arena.common.settings import Millis
+from arena.client.ladders import LadderOptions, ladder_json
 from arena.common.text import duration
 from arena.v1 import ladder_pb2 as pb
-from arena.v1.game_pb2 import TimeControl
-
-
-@dataclass(frozen=True, slots=True)
-class LadderOptions:
-    """The flags that say who plays on a ladder, and how."""
-
-    players: int = flag(2, "Seats at a table.", min=2, max=4)
-    move_time: Millis = flag(Millis(100), "Time for each move.")
-    bank: Millis = flag(Millis(0), "A reserve for each game, spent by longer moves.")
-    tag: str | None = flag(None, "Rate only the bots that have this tag.", metavar="TAG")
-    precision: int = flag(30, "Rest once every rating is known to this many Elo.", min=5, max=400)
-
-    def __post_init__(self) -> None:
-        if self.move_time == 0:
-            raise Invalid("--move-time must be at least 1ms.")
-        if self.tag == "":
-            raise Invalid("--tag cannot be empty. Leave it out to rate every bot.")
-
-    def request(self) -> pb.StartLadderRequest:
-        """Return the request that starts this ladder."""
-        control = TimeControl(move_time_ms=self.move_time, bank_ms=self.bank)
-        ladder = pb.Ladder(
-            players=self.players, time_control=control, tag=self.tag or "", precision=self.precision
-        )
-        return pb.StartLadderRequest(ladder=ladder)
 
 
 @expand

@@ -6,18 +6,17 @@ import functools
 import inspect
 from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperOption
 
 from arena.cli.output import warn
-from arena.client.times import parse_deadline, parse_time, spelled_out
+from arena.client.times import parse_deadline, spelled_out
 from arena.common.errors import Invalid
-from arena.common.settings import Millis, setting
+from arena.common.settings import Millis
+from arena.common.settings import flag as flag
 from arena.common.text import duration, parse_duration
-
-T = TypeVar("T")
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 Limit = Annotated[
@@ -57,11 +56,6 @@ class Command(TyperCommand):
                     ctx.fail(problem)
                 warn(f"Warning: {problem} The last one counts.")
         return super().parse_args(ctx, args)
-
-
-def flag(default: T, meaning: str, **checks: Any) -> T:
-    """Declare a dataclass field as a command-line flag that has no ARENA_* variable."""
-    return setting(default, meaning, envvar=None, **checks)
 
 
 def expand(command: Callable[..., None]) -> Callable[..., None]:
@@ -107,17 +101,6 @@ def environment(bundle: Any) -> dict[str, str]:
         for f, value in values
         if value is not None
     }
-
-
-def time_option(text: str, time_zone: str = "") -> datetime:
-    """Return the time typed for an option, or raise UsageError.
-
-    A time without an offset is read in `time_zone`, or else in this machine's zone.
-    """
-    try:
-        return parse_time(text, time_zone)
-    except Invalid as error:
-        raise UsageError(str(error)) from None
 
 
 def deadline_option(text: str, time_zone: str = "") -> datetime:

@@ -1,23 +1,22 @@
 """The `arena schedule` commands, which plan tournaments for set times."""
 
 import uuid
-from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 import typer
 
-from arena.cli.options import DryRun, Json, UsageError, Wait, expand, time_option
+from arena.cli.options import DryRun, Json, UsageError, Wait, expand
 from arena.cli.output import print_json, print_list, print_table, say
 from arena.cli.tournament import progress, standings
-from arena.cli.tournament.options import GameOptions, TournamentOptions
+from arena.cli.tournament.options import requested_tournament
 from arena.client.connection import Connection
-from arena.client.schedules import schedule_json
-from arena.client.times import local_zone
+from arena.client.schedules import run_time, schedule_json
+from arena.client.times import local_zone, parse_time
+from arena.client.tournament_options import GameOptions, TournamentOptions
 from arena.client.tournaments import get_tournament, tournament_json
-from arena.common.errors import ArenaError
+from arena.common.errors import ArenaError, Invalid
 from arena.competition.cron import zone
 from arena.v1 import schedules_pb2 as pb
-from arena.v1.tournaments_pb2 import Tournament
 
 ScheduleName = Annotated[str, typer.Argument(metavar="NAME", help="The schedule's name.")]
 
@@ -46,10 +45,13 @@ def create(
         name=name,
         cron=cron,
         time_zone=time_zone,
-        tournament=tournament_options.tournament(game_options, time_zone),
+        tournament=requested_tournament(tournament_options, game_options, time_zone),
     )
     if at:
-        schedule.run_time.FromDatetime(_run_time(time_option(at, time_zone), schedule.tournament))
+        try:
+            schedule.run_time.FromDatetime(run_time(parse_time(at, time_zone), schedule.tournament))
+        except Invalid as error:
+            raise UsageError(str(error)) from None
     request = pb.CreateScheduleRequest(
         schedule=schedule, request_id=uuid.uuid4().hex, validate_only=dry_run
     )
@@ -131,14 +133,6 @@ def run(name: ScheduleName, connection: Connection, wait: Wait = False, json: Js
             raise ArenaError(f"The run was skipped. {started.skip_reason}")
         tournament = get_tournament(client, started.tournament_id)
     progress.report(connection, tournament, wait, json)
-
-
-def _run_time(at: datetime, tournament: Tournament) -> datetime:
-    """Return when to run once. A run in the last minute of its deadline waits for that to pass."""
-    after = tournament.versions_as_of.ToDatetime(UTC) + timedelta(microseconds=1)
-    if after - at > timedelta(minutes=1):
-        raise UsageError("--at is before the deadline of --versions-as-of, so it could not run.")
-    return max(at.astimezone(UTC), after)
 
 
 def _report(schedule: pb.Schedule, json: bool) -> None:

@@ -1,10 +1,39 @@
-"""Looking up the ladders and the summaries of a bot's versions, and their JSON shapes."""
+"""A ladder's options, the summaries of a bot's versions, and the JSON shapes of both."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from arena.client.calls import Client
 from arena.client.messages import flat_json, iso_time
+from arena.common.errors import Invalid
+from arena.common.settings import Millis, flag
 from arena.v1 import ladder_pb2 as pb
+from arena.v1.game_pb2 import TimeControl
+
+
+@dataclass(frozen=True, slots=True)
+class LadderOptions:
+    """The flags that say who plays on a ladder, and how."""
+
+    players: int = flag(2, "Seats at a table.", min=2, max=4)
+    move_time: Millis = flag(Millis(100), "Time for each move.")
+    bank: Millis = flag(Millis(0), "A reserve for each game, spent by longer moves.")
+    tag: str | None = flag(None, "Rate only the bots that have this tag.", metavar="TAG")
+    precision: int = flag(30, "Rest once every rating is known to this many Elo.", min=5, max=400)
+
+    def __post_init__(self) -> None:
+        if self.move_time == 0:
+            raise Invalid("--move-time must be at least 1ms.")
+        if self.tag == "":
+            raise Invalid("--tag cannot be empty. Leave it out to rate every bot.")
+
+    def request(self) -> pb.StartLadderRequest:
+        """Return the request that starts this ladder."""
+        control = TimeControl(move_time_ms=self.move_time, bank_ms=self.bank)
+        ladder = pb.Ladder(
+            players=self.players, time_control=control, tag=self.tag or "", precision=self.precision
+        )
+        return pb.StartLadderRequest(ladder=ladder)
 
 
 def ladder_json(ladder: pb.Ladder) -> dict[str, Any]:

@@ -31,6 +31,11 @@ def setting(default: T, meaning: str, **checks: Any) -> T:
     return field(default=default, metadata={"help": meaning, **checks})
 
 
+def flag(default: T, meaning: str, **checks: Any) -> T:
+    """Declare a dataclass field as a command-line flag that has no ARENA_* variable."""
+    return setting(default, meaning, envvar=None, **checks)
+
+
 class Registration(StrEnum):
     """Who may register a bot: anyone, those with the invitation code, or only the admin."""
 

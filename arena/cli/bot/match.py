@@ -6,8 +6,8 @@ import typer
 
 from arena.cli.options import BotName, DryRun, Json, Wait, expand
 from arena.cli.tournament import progress
-from arena.cli.tournament.options import GameOptions, split_names
 from arena.client.connection import Connection
+from arena.client.tournament_options import GameOptions, split_names
 from arena.client.tournaments import create_tournament
 from arena.common.entrant_names import bot_of, checked_entrant
 

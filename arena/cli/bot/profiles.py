@@ -7,10 +7,10 @@ import typer
 from arena.cli import ratings
 from arena.cli.options import BotName, Json, expand
 from arena.cli.output import print_json, print_list, print_table, say
-from arena.cli.tournament.options import split_names
 from arena.client.bots import bot_json, get_bot
 from arena.client.connection import Connection
 from arena.client.ratings import leaderboard
+from arena.client.tournament_options import split_names
 from arena.common.text import checked_name
 from arena.v1 import bots_pb2 as pb
 

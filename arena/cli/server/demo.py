@@ -13,13 +13,13 @@ from typing import Annotated
 import typer
 
 from arena.cli import options, ratings
-from arena.cli.ladder import LadderOptions
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, say, warn
 from arena.cli.tournament import progress, standings
-from arena.cli.tournament.options import GameOptions
 from arena.client.connection import Connection, OwnConnection
+from arena.client.ladders import LadderOptions
 from arena.client.ratings import leaderboard
+from arena.client.tournament_options import GameOptions
 from arena.client.tournaments import create_tournament, tournament_json
 from arena.common.errors import ArenaError
 from arena.common.settings import LogLevel, RunnerSettings, Settings
