@@ -2,6 +2,7 @@
 
 from arena.api.auth import Access, Call
 from arena.api.service import Service
+from arena.common.errors import WrongState
 from arena.v1 import bots_pb2 as pb
 
 service = Service(pb.DESCRIPTOR.services_by_name["BotService"])
@@ -69,3 +70,21 @@ async def revoke_bot_token(
     """Leave a bot with no token."""
     await call.usecases.bots.revoke_token(call.caller, request.name)
     return pb.RevokeBotTokenResponse()
+
+
+@service.rpc("DisqualifyBot", Access.STAFF)
+async def disqualify_bot(call: Call, request: pb.DisqualifyBotRequest) -> pb.DisqualifyBotResponse:
+    """Disqualify a bot."""
+    raise WrongState("This server cannot disqualify bots yet.")
+
+
+@service.rpc("ReinstateBot", Access.STAFF)
+async def reinstate_bot(call: Call, request: pb.ReinstateBotRequest) -> pb.ReinstateBotResponse:
+    """End a bot's disqualification."""
+    raise WrongState("This server cannot reinstate bots yet.")
+
+
+@service.rpc("EraseBot", Access.ADMIN)
+async def erase_bot(call: Call, request: pb.EraseBotRequest) -> pb.EraseBotResponse:
+    """Erase a bot's owner, or one member of its team."""
+    raise WrongState("This server cannot erase bots yet.")

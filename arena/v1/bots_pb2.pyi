@@ -31,6 +31,8 @@ class Bot(google.protobuf.message.Message):
     TAGS_FIELD_NUMBER: builtins.int
     RETIRED_FIELD_NUMBER: builtins.int
     HOSTED_VERSION_FIELD_NUMBER: builtins.int
+    DISQUALIFICATION_FIELD_NUMBER: builtins.int
+    ERASED_FIELD_NUMBER: builtins.int
     name: builtins.str
     """1 to 32 of a-z, 0-9, "-" and "_", starting with a letter or digit."""
     title: builtins.str
@@ -47,6 +49,10 @@ class Bot(google.protobuf.message.Message):
     """It enters no more tournaments and is off the leaderboard. Its games stay."""
     hosted_version: builtins.str
     """The submitted version that the arena's runners play for it. Empty if it plays from outside."""
+    disqualification: builtins.str
+    """Why it is disqualified. Empty if it is not."""
+    erased: builtins.bool
+    """Its owner was erased, so `name` is a pseudonym. It cannot play."""
     @property
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
@@ -71,9 +77,11 @@ class Bot(google.protobuf.message.Message):
         tags: collections.abc.Iterable[builtins.str] | None = ...,
         retired: builtins.bool = ...,
         hosted_version: builtins.str = ...,
+        disqualification: builtins.str = ...,
+        erased: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["create_time", b"create_time", "last_seen_time", b"last_seen_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["author", b"author", "create_time", b"create_time", "hosted_version", b"hosted_version", "house", b"house", "last_seen_time", b"last_seen_time", "name", b"name", "online", b"online", "retired", b"retired", "tags", b"tags", "title", b"title", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["author", b"author", "create_time", b"create_time", "disqualification", b"disqualification", "erased", b"erased", "hosted_version", b"hosted_version", "house", b"house", "last_seen_time", b"last_seen_time", "name", b"name", "online", b"online", "retired", b"retired", "tags", b"tags", "title", b"title", "version", b"version"]) -> None: ...
 
 global___Bot = Bot
 
@@ -306,6 +314,8 @@ class ImportedBot(google.protobuf.message.Message):
     CREATED_FIELD_NUMBER: builtins.int
     ROWS_FIELD_NUMBER: builtins.int
     HANDED_OVER_FIELD_NUMBER: builtins.int
+    SKIP_REASON_FIELD_NUMBER: builtins.int
+    SKIPPED_ROWS_FIELD_NUMBER: builtins.int
     token: builtins.str
     """In a request: its token from an earlier import, if there is one. In a response: that token
     if it is still good, or a new one if the bot came from an import and has never connected.
@@ -316,12 +326,20 @@ class ImportedBot(google.protobuf.message.Message):
     """In a response: it has passed to other authors. It has a new token, no current version and no
     logs, and only the title, author and tags of the request.
     """
+    skip_reason: builtins.str
+    """In a response: why the import has left the bot out, as a sentence. Empty if it has not."""
     @property
     def bot(self) -> global___Bot: ...
     @property
     def rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RosterRow]:
         """In a request: one for each member, at most 100 and with the headings 64,000 bytes. They
         replace the bot's stored rows. If there are none, those stay.
+        """
+
+    @property
+    def skipped_rows(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """In a response: the places in the request's `rows`, from 0, of the members that were erased
+        and have been left out.
         """
 
     def __init__(
@@ -332,9 +350,11 @@ class ImportedBot(google.protobuf.message.Message):
         created: builtins.bool = ...,
         rows: collections.abc.Iterable[global___RosterRow] | None = ...,
         handed_over: builtins.bool = ...,
+        skip_reason: builtins.str = ...,
+        skipped_rows: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["bot", b"bot"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "created", b"created", "handed_over", b"handed_over", "rows", b"rows", "token", b"token"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "created", b"created", "handed_over", b"handed_over", "rows", b"rows", "skip_reason", b"skip_reason", "skipped_rows", b"skipped_rows", "token", b"token"]) -> None: ...
 
 global___ImportedBot = ImportedBot
 
@@ -498,3 +518,112 @@ class RevokeBotTokenResponse(google.protobuf.message.Message):
     ) -> None: ...
 
 global___RevokeBotTokenResponse = RevokeBotTokenResponse
+
+@typing.final
+class DisqualifyBotRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    reason: builtins.str
+    """Shown to everyone. It is required, and has at most 200 characters."""
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        reason: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "reason", b"reason"]) -> None: ...
+
+global___DisqualifyBotRequest = DisqualifyBotRequest
+
+@typing.final
+class DisqualifyBotResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: builtins.int
+    @property
+    def bot(self) -> global___Bot: ...
+    def __init__(
+        self,
+        *,
+        bot: global___Bot | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["bot", b"bot"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot"]) -> None: ...
+
+global___DisqualifyBotResponse = DisqualifyBotResponse
+
+@typing.final
+class ReinstateBotRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name"]) -> None: ...
+
+global___ReinstateBotRequest = ReinstateBotRequest
+
+@typing.final
+class ReinstateBotResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: builtins.int
+    @property
+    def bot(self) -> global___Bot: ...
+    def __init__(
+        self,
+        *,
+        bot: global___Bot | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["bot", b"bot"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot"]) -> None: ...
+
+global___ReinstateBotResponse = ReinstateBotResponse
+
+@typing.final
+class EraseBotRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    MEMBER_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    member: builtins.str
+    """Erase only this member of the bot's team: their name, and their row of the roster. The bot
+    keeps its name and code. It is the name, or a cell that only that row has, such as an e-mail
+    address. At most 100 characters.
+    """
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        member: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["member", b"member", "name", b"name"]) -> None: ...
+
+global___EraseBotRequest = EraseBotRequest
+
+@typing.final
+class EraseBotResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: builtins.int
+    @property
+    def bot(self) -> global___Bot:
+        """Under its pseudonym, unless only a member was erased."""
+
+    def __init__(
+        self,
+        *,
+        bot: global___Bot | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["bot", b"bot"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot"]) -> None: ...
+
+global___EraseBotResponse = EraseBotResponse

@@ -75,6 +75,21 @@ class BotServiceStub(object):
                 request_serializer=arena_dot_v1_dot_bots__pb2.RevokeBotTokenRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_bots__pb2.RevokeBotTokenResponse.FromString,
                 _registered_method=True)
+        self.DisqualifyBot = channel.unary_unary(
+                '/arena.v1.BotService/DisqualifyBot',
+                request_serializer=arena_dot_v1_dot_bots__pb2.DisqualifyBotRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_bots__pb2.DisqualifyBotResponse.FromString,
+                _registered_method=True)
+        self.ReinstateBot = channel.unary_unary(
+                '/arena.v1.BotService/ReinstateBot',
+                request_serializer=arena_dot_v1_dot_bots__pb2.ReinstateBotRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_bots__pb2.ReinstateBotResponse.FromString,
+                _registered_method=True)
+        self.EraseBot = channel.unary_unary(
+                '/arena.v1.BotService/EraseBot',
+                request_serializer=arena_dot_v1_dot_bots__pb2.EraseBotRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_bots__pb2.EraseBotResponse.FromString,
+                _registered_method=True)
 
 
 class BotServiceServicer(object):
@@ -136,6 +151,31 @@ class BotServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DisqualifyBot(self, request, context):
+        """For the staff. Takes the bot's games out of all ratings, and out of standings unless a playoff
+        was drawn from them. It goes last in every tournament, is withdrawn from those that have not
+        ended, and its token stops working. Calling it again changes the reason.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReinstateBot(self, request, context):
+        """For the staff. Ends a disqualification: the bot's games count and its token works again.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EraseBot(self, request, context):
+        """For the admin, and for good. Removes a bot's name, title, author, roster rows, code, logs and
+        notes, and keeps its games under a pseudonym. The server starts afresh for this: running games
+        are played again, and other calls are UNAVAILABLE for a moment.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_BotServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -178,6 +218,21 @@ def add_BotServiceServicer_to_server(servicer, server):
                     servicer.RevokeBotToken,
                     request_deserializer=arena_dot_v1_dot_bots__pb2.RevokeBotTokenRequest.FromString,
                     response_serializer=arena_dot_v1_dot_bots__pb2.RevokeBotTokenResponse.SerializeToString,
+            ),
+            'DisqualifyBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.DisqualifyBot,
+                    request_deserializer=arena_dot_v1_dot_bots__pb2.DisqualifyBotRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_bots__pb2.DisqualifyBotResponse.SerializeToString,
+            ),
+            'ReinstateBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReinstateBot,
+                    request_deserializer=arena_dot_v1_dot_bots__pb2.ReinstateBotRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_bots__pb2.ReinstateBotResponse.SerializeToString,
+            ),
+            'EraseBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseBot,
+                    request_deserializer=arena_dot_v1_dot_bots__pb2.EraseBotRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_bots__pb2.EraseBotResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -397,6 +452,87 @@ class BotService(object):
             '/arena.v1.BotService/RevokeBotToken',
             arena_dot_v1_dot_bots__pb2.RevokeBotTokenRequest.SerializeToString,
             arena_dot_v1_dot_bots__pb2.RevokeBotTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DisqualifyBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.BotService/DisqualifyBot',
+            arena_dot_v1_dot_bots__pb2.DisqualifyBotRequest.SerializeToString,
+            arena_dot_v1_dot_bots__pb2.DisqualifyBotResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReinstateBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.BotService/ReinstateBot',
+            arena_dot_v1_dot_bots__pb2.ReinstateBotRequest.SerializeToString,
+            arena_dot_v1_dot_bots__pb2.ReinstateBotResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.BotService/EraseBot',
+            arena_dot_v1_dot_bots__pb2.EraseBotRequest.SerializeToString,
+            arena_dot_v1_dot_bots__pb2.EraseBotResponse.FromString,
             options,
             channel_credentials,
             insecure,

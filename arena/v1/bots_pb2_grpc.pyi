@@ -68,6 +68,30 @@ class BotServiceStub:
     ]
     """Leaves a bot with no token and ends its streams. For that bot or the staff."""
 
+    DisqualifyBot: grpc.UnaryUnaryMultiCallable[
+        arena.v1.bots_pb2.DisqualifyBotRequest,
+        arena.v1.bots_pb2.DisqualifyBotResponse,
+    ]
+    """For the staff. Takes the bot's games out of all ratings, and out of standings unless a playoff
+    was drawn from them. It goes last in every tournament, is withdrawn from those that have not
+    ended, and its token stops working. Calling it again changes the reason.
+    """
+
+    ReinstateBot: grpc.UnaryUnaryMultiCallable[
+        arena.v1.bots_pb2.ReinstateBotRequest,
+        arena.v1.bots_pb2.ReinstateBotResponse,
+    ]
+    """For the staff. Ends a disqualification: the bot's games count and its token works again."""
+
+    EraseBot: grpc.UnaryUnaryMultiCallable[
+        arena.v1.bots_pb2.EraseBotRequest,
+        arena.v1.bots_pb2.EraseBotResponse,
+    ]
+    """For the admin, and for good. Removes a bot's name, title, author, roster rows, code, logs and
+    notes, and keeps its games under a pseudonym. The server starts afresh for this: running games
+    are played again, and other calls are UNAVAILABLE for a moment.
+    """
+
 class BotServiceAsyncStub:
     """Registers bots and looks after their tokens."""
 
@@ -117,6 +141,30 @@ class BotServiceAsyncStub:
         arena.v1.bots_pb2.RevokeBotTokenResponse,
     ]
     """Leaves a bot with no token and ends its streams. For that bot or the staff."""
+
+    DisqualifyBot: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.bots_pb2.DisqualifyBotRequest,
+        arena.v1.bots_pb2.DisqualifyBotResponse,
+    ]
+    """For the staff. Takes the bot's games out of all ratings, and out of standings unless a playoff
+    was drawn from them. It goes last in every tournament, is withdrawn from those that have not
+    ended, and its token stops working. Calling it again changes the reason.
+    """
+
+    ReinstateBot: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.bots_pb2.ReinstateBotRequest,
+        arena.v1.bots_pb2.ReinstateBotResponse,
+    ]
+    """For the staff. Ends a disqualification: the bot's games count and its token works again."""
+
+    EraseBot: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.bots_pb2.EraseBotRequest,
+        arena.v1.bots_pb2.EraseBotResponse,
+    ]
+    """For the admin, and for good. Removes a bot's name, title, author, roster rows, code, logs and
+    notes, and keeps its games under a pseudonym. The server starts afresh for this: running games
+    are played again, and other calls are UNAVAILABLE for a moment.
+    """
 
 class BotServiceServicer(metaclass=abc.ABCMeta):
     """Registers bots and looks after their tokens."""
@@ -183,5 +231,35 @@ class BotServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.bots_pb2.RevokeBotTokenResponse, collections.abc.Awaitable[arena.v1.bots_pb2.RevokeBotTokenResponse]]:
         """Leaves a bot with no token and ends its streams. For that bot or the staff."""
+
+    @abc.abstractmethod
+    def DisqualifyBot(
+        self,
+        request: arena.v1.bots_pb2.DisqualifyBotRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.bots_pb2.DisqualifyBotResponse, collections.abc.Awaitable[arena.v1.bots_pb2.DisqualifyBotResponse]]:
+        """For the staff. Takes the bot's games out of all ratings, and out of standings unless a playoff
+        was drawn from them. It goes last in every tournament, is withdrawn from those that have not
+        ended, and its token stops working. Calling it again changes the reason.
+        """
+
+    @abc.abstractmethod
+    def ReinstateBot(
+        self,
+        request: arena.v1.bots_pb2.ReinstateBotRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.bots_pb2.ReinstateBotResponse, collections.abc.Awaitable[arena.v1.bots_pb2.ReinstateBotResponse]]:
+        """For the staff. Ends a disqualification: the bot's games count and its token works again."""
+
+    @abc.abstractmethod
+    def EraseBot(
+        self,
+        request: arena.v1.bots_pb2.EraseBotRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.bots_pb2.EraseBotResponse, collections.abc.Awaitable[arena.v1.bots_pb2.EraseBotResponse]]:
+        """For the admin, and for good. Removes a bot's name, title, author, roster rows, code, logs and
+        notes, and keeps its games under a pseudonym. The server starts afresh for this: running games
+        are played again, and other calls are UNAVAILABLE for a moment.
+        """
 
 def add_BotServiceServicer_to_server(servicer: BotServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...
