@@ -20,6 +20,8 @@ class Caller:
     """Whether `token` is only the secret of a web session, which has fewer rights."""
     is_remote: bool = False
     """Whether a web process calls for someone who is not known to be on its own machine."""
+    is_for_shared_page: bool = False
+    """Whether a web process will show the answer to its other visitors too."""
 
     @staticmethod
     def runner(address: str, token: str | None) -> "Caller":
@@ -35,6 +37,11 @@ class Caller:
     def is_staff(self) -> bool:
         """Whether the caller has the rights of the staff, as the admin has too."""
         return bool(self.staff_name)
+
+    @property
+    def sees_hidden(self) -> bool:
+        """Whether the answer may tell of hidden tournaments."""
+        return self.is_staff and not self.is_for_shared_page
 
     @property
     def staff_name(self) -> str:

@@ -68,7 +68,8 @@ class Authenticator:
         if access is Access.BOT and backend.usecases.play.is_seat_token(token):
             return Call(Caller.runner(anonymous.address, token), backend.usecases, context)
         caller = backend.registry.caller(token, anonymous.address)
-        caller = replace(caller, is_remote=anonymous.is_remote)
+        is_shared = anonymous.is_for_shared_page
+        caller = replace(caller, is_remote=anonymous.is_remote, is_for_shared_page=is_shared)
         # A bot's reads never use up what it needs to reconnect.
         self._limits.charge_calls(caller, 1, "play" if access is Access.BOT else "")
         backend.registry.check_token(caller)
@@ -84,11 +85,12 @@ class Authenticator:
         address, said = addresses.origin_address(peer, forwarded, self._proxies), dict(metadata)
         if addresses.VISITOR not in said:
             return Caller("", address)
-        # Any web process is believed that its visitor is remote, since that only takes rights away.
+        # Any web process is believed in these two, since they only take rights away.
+        is_shared = said[addresses.VISITOR] == addresses.ALL_VISITORS
         is_remote = addresses.VISITOR_IS_LOCAL not in said
         if kind == "unix" or self._is_web_token(said.get(addresses.WEB_TOKEN)):
             address = said[addresses.VISITOR]
-        return Caller("", address, is_remote=is_remote)
+        return Caller("", address, is_remote=is_remote, is_for_shared_page=is_shared)
 
     def _is_web_token(self, token: str | None) -> bool:
         """Return whether a web token came with the call. Raises Denied if it is wrong."""

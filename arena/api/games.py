@@ -10,7 +10,8 @@ service = Service(pb.DESCRIPTOR.services_by_name["GameService"])
 @service.rpc("GetGame", Access.READER)
 async def get_game(call: Call, request: pb.GetGameRequest) -> pb.GetGameResponse:
     """Return one game."""
-    return pb.GetGameResponse(game=await call.usecases.games.get(request.id, request.allow_running))
+    game = await call.usecases.games.get(call.caller, request.id, request.allow_running)
+    return pb.GetGameResponse(game=game)
 
 
 @service.rpc("ListGames", Access.READER)

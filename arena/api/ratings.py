@@ -11,7 +11,7 @@ service = Service(pb.DESCRIPTOR.services_by_name["RatingService"])
 async def list_ratings(call: Call, request: pb.ListRatingsRequest) -> pb.ListRatingsResponse:
     """Return a page of ratings."""
     page = await call.usecases.ratings.page(
-        request.players, request.bot, request.all_versions, request
+        request.players, request.bot, request.all_versions, request, request.tag
     )
     return pb.ListRatingsResponse(ratings=page.items, next_page_token=page.next_token)
 

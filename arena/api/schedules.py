@@ -20,16 +20,31 @@ async def create_schedule(
     return pb.CreateScheduleResponse(schedule=created.schedule, tournament=created.preview)
 
 
+@service.rpc("UpdateSchedule", Access.STAFF)
+async def update_schedule(
+    call: Call, request: pb.UpdateScheduleRequest
+) -> pb.UpdateScheduleResponse:
+    """Change a schedule, and say what its next run would be if it started now."""
+    changed = await call.usecases.schedules.update(
+        request.schedule, request.update_mask, request.validate_only
+    )
+    if changed.preview is None:
+        return pb.UpdateScheduleResponse(schedule=changed.schedule, skip_reason=changed.skip_reason)
+    return pb.UpdateScheduleResponse(schedule=changed.schedule, tournament=changed.preview)
+
+
 @service.rpc("GetSchedule", Access.READER)
 async def get_schedule(call: Call, request: pb.GetScheduleRequest) -> pb.GetScheduleResponse:
     """Return one schedule."""
-    return pb.GetScheduleResponse(schedule=await call.usecases.schedules.get(request.name))
+    return pb.GetScheduleResponse(
+        schedule=await call.usecases.schedules.get(call.caller, request.name)
+    )
 
 
 @service.rpc("ListSchedules", Access.READER)
 async def list_schedules(call: Call, request: pb.ListSchedulesRequest) -> pb.ListSchedulesResponse:
     """Return a page of schedules."""
-    page = await call.usecases.schedules.page(request)
+    page = await call.usecases.schedules.page(call.caller, request)
     return pb.ListSchedulesResponse(schedules=page.items, next_page_token=page.next_token)
 
 

@@ -21,7 +21,8 @@ async def create_tournament(
 @service.rpc("GetTournament", Access.READER)
 async def get_tournament(call: Call, request: pb.GetTournamentRequest) -> pb.GetTournamentResponse:
     """Return one tournament with its standings."""
-    return pb.GetTournamentResponse(tournament=await call.usecases.tournaments.get(request.id))
+    tournament = await call.usecases.tournaments.show(call.caller, request.id)
+    return pb.GetTournamentResponse(tournament=tournament)
 
 
 @service.rpc("ListTournaments", Access.READER)
@@ -29,14 +30,14 @@ async def list_tournaments(
     call: Call, request: pb.ListTournamentsRequest
 ) -> pb.ListTournamentsResponse:
     """Return a page of tournaments."""
-    page = await call.usecases.tournaments.page(request.unfinished, request)
+    page = await call.usecases.tournaments.page(call.caller, request.unfinished, request)
     return pb.ListTournamentsResponse(tournaments=page.items, next_page_token=page.next_token)
 
 
 @service.rpc("GetCrossTable", Access.READER)
 async def get_cross_table(call: Call, request: pb.GetCrossTableRequest) -> pb.GetCrossTableResponse:
     """Return a page of a tournament's cross-table."""
-    page = await call.usecases.tournaments.cross_table(request.id, request)
+    page = await call.usecases.tournaments.cross_table(call.caller, request.id, request)
     return pb.GetCrossTableResponse(rows=page.items, next_page_token=page.next_token)
 
 
@@ -65,6 +66,15 @@ async def resume_tournament(
     """Resume a tournament."""
     tournament = await call.usecases.tournaments.resume(request.id)
     return pb.ResumeTournamentResponse(tournament=tournament)
+
+
+@service.rpc("RevealTournament", Access.STAFF)
+async def reveal_tournament(
+    call: Call, request: pb.RevealTournamentRequest
+) -> pb.RevealTournamentResponse:
+    """Reveal a hidden tournament."""
+    tournament = await call.usecases.tournaments.reveal(request.id)
+    return pb.RevealTournamentResponse(tournament=tournament)
 
 
 @service.rpc("WithdrawBot", Access.STAFF)

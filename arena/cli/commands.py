@@ -71,6 +71,7 @@ _COMMANDS = group(
         "tournament.control:resume",
         "tournament.control:cancel",
         "tournament.control:withdraw",
+        "tournament.control:reveal",
     ),
     group(
         "ladder",
@@ -86,6 +87,7 @@ _COMMANDS = group(
         "schedule:create",
         "schedule:list_",
         "schedule:show",
+        "schedule:edit",
         "schedule:pause",
         "schedule:resume",
         "schedule:delete",

@@ -24,11 +24,12 @@ def ratings(
     all_versions: Annotated[
         bool, typer.Option("--all-versions", help="Show bots' earlier versions too.")
     ] = False,
+    tag: Annotated[str, typer.Option(metavar="TAG", help="Only the bots with this tag.")] = "",
     json: Json = False,
 ) -> None:
     """Show the leaderboard for one table size."""
     with connection.reader() as client:
-        rows = leaderboard(client, players, all_versions=all_versions)
+        rows = leaderboard(client, players, all_versions=all_versions, tag=tag)
     if json:
         print_json(rows)
     else:

@@ -1,15 +1,18 @@
 """The `arena schedule` commands, which plan tournaments for set times."""
 
 import uuid
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
-from arena.cli.options import DryRun, Json, UsageError, Wait, expand
+from arena.cli.options import DryRun, Json, UsageError, Wait, deadline_option, expand
 from arena.cli.output import print_json, print_list, print_table, say
 from arena.cli.tournament import progress, standings
 from arena.cli.tournament.options import requested_tournament
+from arena.client.calls import Client
 from arena.client.connection import Connection
+from arena.client.schedule_edits import DEFAULTS, update_request
 from arena.client.schedules import run_time, schedule_json
 from arena.client.times import local_zone, parse_time
 from arena.client.tournament_options import GameOptions, TournamentOptions
@@ -19,6 +22,8 @@ from arena.competition.cron import zone
 from arena.v1 import schedules_pb2 as pb
 
 ScheduleName = Annotated[str, typer.Argument(metavar="NAME", help="The schedule's name.")]
+Cron = Annotated[str, typer.Option(metavar="EXPR", help='Again and again: "0 22 * * *" or @daily.')]
+At = Annotated[str, typer.Option(metavar="TIME", help='Once: "2030-06-01 14:00".')]
 
 
 @expand
@@ -27,10 +32,8 @@ def create(
     tournament_options: TournamentOptions,
     game_options: GameOptions,
     connection: Connection,
-    cron: Annotated[
-        str, typer.Option(metavar="EXPR", help='Again and again: "0 22 * * *" or @daily.')
-    ] = "",
-    at: Annotated[str, typer.Option(metavar="TIME", help='Once: "2030-06-01 14:00".')] = "",
+    cron: Cron = "",
+    at: At = "",
     timezone: Annotated[
         str, typer.Option(metavar="TZ", help="Like Europe/Amsterdam. Default: this machine's.")
     ] = "",
@@ -57,19 +60,52 @@ def create(
     )
     with connection.client() as client:
         made = client.call(client.schedules.CreateSchedule, request)
-    if json:
-        preview = None if made.skip_reason else tournament_json(made.tournament)
-        print_json(
-            schedule_json(made.schedule) | {"preview": preview, "skipped": made.skip_reason or None}
-        )
-        return
-    _report(made.schedule, json)
-    if made.skip_reason:
-        say(f"As things stand, a run would be skipped. {made.skip_reason}")
-    else:
-        standings.print_forecast(made.tournament)
-    if dry_run:
+    _report_with_preview(made, json)
+    if dry_run and not json:
         say("Nothing was created.")
+
+
+@expand
+def edit(
+    context: typer.Context,
+    name: ScheduleName,
+    tournament_options: TournamentOptions,
+    game_options: GameOptions,
+    connection: Connection,
+    cron: Cron = "",
+    at: At = "",
+    timezone: Annotated[str, typer.Option(metavar="TZ", help="Like Europe/Amsterdam.")] = "",
+    reset: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OPTION", help="Give an option its default again: --reset hidden."),
+    ] = None,
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> None:
+    """Change a schedule's later runs. Options that you leave out stay as they are."""
+    if cron and at:
+        raise UsageError("Say when it runs, with either --cron or --at.")
+    values = asdict(tournament_options) | asdict(game_options)
+    changes = {option: values[option] for option in DEFAULTS if _was_typed(context, option)}
+    for typed in reset or ():
+        if (option := typed.lstrip("-").replace("-", "_")) not in DEFAULTS or option in changes:
+            raise UsageError(
+                f"Cannot reset {typed}. --reset takes an option of the tournament, such as "
+                "hidden, that the command does not also set."
+            )
+        changes[option] = DEFAULTS[option]
+    with connection.client() as client:
+        stored = _get(client, name)
+        if tournament_options.versions_as_of is not None:
+            deadline_option(tournament_options.versions_as_of, timezone or stored.time_zone)
+        try:
+            request = update_request(stored, changes, cron, at, timezone)
+        except Invalid as error:
+            raise UsageError(str(error)) from None
+        request.validate_only = dry_run
+        _report_with_preview(client.call(client.schedules.UpdateSchedule, request), json)
+    if dry_run and not json:
+        say("Nothing was changed.")
 
 
 @expand
@@ -87,7 +123,7 @@ def list_(connection: Connection, json: Json = False) -> None:
 def show(name: ScheduleName, connection: Connection, json: Json = False) -> None:
     """Show a schedule and its latest runs."""
     with connection.reader() as client:
-        found = client.call(client.schedules.GetSchedule, pb.GetScheduleRequest(name=name)).schedule
+        found = _get(client, name)
     _report(found, json)
     if not json:
         say()
@@ -133,6 +169,31 @@ def run(name: ScheduleName, connection: Connection, wait: Wait = False, json: Js
             raise ArenaError(f"The run was skipped. {started.skip_reason}")
         tournament = get_tournament(client, started.tournament_id)
     progress.report(connection, tournament, wait, json)
+
+
+def _get(client: Client, name: str) -> pb.Schedule:
+    return client.call(client.schedules.GetSchedule, pb.GetScheduleRequest(name=name)).schedule
+
+
+def _was_typed(context: typer.Context, option: str) -> bool:
+    source = context.get_parameter_source(option)
+    return source is not None and source.name == "COMMANDLINE"
+
+
+def _report_with_preview(
+    done: pb.CreateScheduleResponse | pb.UpdateScheduleResponse, json: bool
+) -> None:
+    if json:
+        preview = None if done.skip_reason else tournament_json(done.tournament)
+        print_json(
+            schedule_json(done.schedule) | {"preview": preview, "skipped": done.skip_reason or None}
+        )
+        return
+    _report(done.schedule, json)
+    if done.skip_reason:
+        say(f"As things stand, a run would be skipped. {done.skip_reason}")
+    else:
+        standings.print_forecast(done.tournament)
 
 
 def _report(schedule: pb.Schedule, json: bool) -> None:

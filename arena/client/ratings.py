@@ -8,10 +8,10 @@ from arena.v1 import ratings_pb2 as pb
 
 
 def leaderboard(
-    client: Client, players: int, bot: str = "", all_versions: bool = False
+    client: Client, players: int, bot: str = "", all_versions: bool = False, tag: str = ""
 ) -> list[dict[str, Any]]:
-    """Return the ratings for one table size in leaderboard order, or only those of `bot`."""
-    request = pb.ListRatingsRequest(players=players, bot=bot, all_versions=all_versions)
+    """Return one table size's ratings in leaderboard order, or only those of a bot or tag."""
+    request = pb.ListRatingsRequest(players=players, bot=bot, all_versions=all_versions, tag=tag)
     pages = client.pages(client.ratings.ListRatings, request)
     return [flat_json(rating) for page in pages for rating in page.ratings]
 

@@ -72,6 +72,7 @@ class TournamentOptions:
     extra_boards: int = flag(3, "The most boards added to a level knockout match.", min=0, max=20)
     gauntlet: str | None = flag(None, "Play only this bot against the others.", metavar="NAME")
     unrated: bool = flag(False, "Change no rating.")
+    hidden: bool = flag(False, "Show it only to the staff until `arena tournament reveal`.")
     hosted_only: bool = flag(False, "Play only submitted versions and house bots.")
     versions_as_of: str | None = flag(
         None, "Play what had been submitted by then. Implies --hosted-only.", metavar="TIME"
@@ -106,6 +107,7 @@ class TournamentOptions:
             bots=split_names(self.bots or ""),
             tag=self.tag,
             unrated=self.unrated,
+            hidden=self.hidden,
             hosted_only=self.hosted_only,
             versions_as_of=None if as_of is None else parse_deadline(as_of, time_zone),
             finish_within_ms=self.finish_within,

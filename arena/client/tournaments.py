@@ -70,6 +70,7 @@ def spec_json(tournament: pb.Tournament) -> dict[str, Any]:
         "bank_ms": tournament.time_control.bank_ms,
         "patience_ms": tournament.patience_ms,
         "unrated": tournament.unrated,
+        "hidden": tournament.hidden,
         "hosted_only": tournament.hosted_only,
         "versions_as_of": iso_time(tournament.versions_as_of),
         "games_at_once": tournament.games_at_once,

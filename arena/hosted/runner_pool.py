@@ -19,6 +19,7 @@ from arena.referee.session import Session
 from arena.store import game_logs
 from arena.store.database import Database
 from arena.v1 import runners_pb2 as pb
+from arena.v1.games_pb2 import Game
 from arena.v1.referee_pb2 import Hello, Welcome
 from arena.v1.submissions_pb2 import GameLog, Submission
 
@@ -181,7 +182,7 @@ class RunnerPool:
         """Return a new seat in which that version can play one game."""
         return HostedSeat(submission, self._clock, self._ids)
 
-    def assign_game(self, game_id: str, seats: Sequence[Seat]) -> Job | None:
+    def assign_game(self, game: Game, seats: Sequence[Seat]) -> Job | None:
         """Give the hosted ones among a game's seats to a free core, of which there must be one.
 
         Return the job, or None if no seat is hosted.
@@ -189,7 +190,8 @@ class RunnerPool:
         hosted = {n: seat for n, seat in enumerate(seats) if isinstance(seat, HostedSeat)}
         if not hosted:
             return None
-        job, order = self._new_job({n: seat.submission for n, seat in hosted.items()}, game_id)
+        job, order = self._new_job({n: seat.submission for n, seat in hosted.items()}, game.id)
+        job.tournament_id = game.tournament_id
         versions = {seat.version for seat in hosted.values()}
         others = [other for other in self.runners if other is not job.runner and other.about.cores]
         last_chance = not any(versions.isdisjoint(other.refused) for other in others)
@@ -239,7 +241,7 @@ class RunnerPool:
                         )
                     elif text:
                         entry = GameLog(game_id=job.game_id, version=code.version, text=text)
-                        entry.runner = job.runner.about.name
+                        entry.runner, entry.tournament_id = job.runner.about.name, job.tournament_id
                         entry.end_time.GetCurrentTime()
                         first = min(n for n, c in job.submissions.items() if c.bot == code.bot)
                         await game_logs.add(self._db, code.bot, entry, seat if seat > first else 0)

@@ -75,7 +75,7 @@ class LiveGames:
         if sum(came := [seat.came for seat in seats]) < 2:
             game.walkover, seats = True, ()
             game.results.extend(walkover_results(came))
-        live = LiveGame(game, seats, self._runner_pool.assign_game(game.id, seats))
+        live = LiveGame(game, seats, self._runner_pool.assign_game(game, seats))
         announce_start(game, seats)
         live.task = asyncio.create_task(self._play(live, order))
         live.task.add_done_callback(lambda _: self._end(live, order))

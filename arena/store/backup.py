@@ -23,6 +23,7 @@ from arena.store import (
     rosters,
     schedules,
     submissions,
+    tournaments,
 )
 from arena.store.database import Database
 from arena.store.lease import arena_id
@@ -80,6 +81,8 @@ async def dump(db: Database) -> AsyncIterator[bytes]:
         yield _row(b"tournament", *parts)
         if authors := await db.read("HGET", keys.tournament(str(id)), "authors"):
             yield _row(b"authors", b"%d" % id, authors)
+        if await db.read("SISMEMBER", keys.HIDDEN, id):
+            yield _row(b"hidden", b"%d" % id)
         if cancelled:
             cancellations.append(_row(b"cancelled", b"%d" % id, cancelled))
     listing, void = games.Listing(db), set(map(int, voids))
@@ -188,6 +191,9 @@ async def _restore_row(db: Database, row: list[bytes]) -> Counter[str]:
             return Counter()
         case [b"authors", number, data]:
             await db.write_all([("HSET", keys.tournament(number.decode()), "authors", data)])
+            return Counter()
+        case [b"hidden", number]:
+            await db.write_all(tournaments.hide_commands(number.decode()))
             return Counter()
         case [b"staff", owner, secrets]:
             await bots.save(db, [], {owner.decode(): bots.decode(secrets)})

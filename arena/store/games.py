@@ -1,6 +1,6 @@
 """Stored games: committing each exactly once, and finding them again."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
 
 from arena.common.entrant_names import entrants_of
@@ -201,8 +201,19 @@ async def get(db: Database, id: str) -> Game:
     """Return a finished game, with its replay and notes if they are still kept. Raises NotFound."""
     number = await db.read("HGET", keys.GAME_NUMBERS, id)
     if not number:
-        raise NotFound(f"There is no finished game {id[:40]!r}. See `arena game list`.")
+        raise not_found(id)
     return (await _fetch(db, [number], (keys.REPLAYS, keys.NOTES)))[0]
+
+
+def not_found(id: str) -> NotFound:
+    """Return the error for a game that is not stored, or is hidden from the caller."""
+    return NotFound(f"There is no finished game {id[:40]!r}. See `arena game list`.")
+
+
+async def counts(db: Database, tournaments: Collection[str]) -> dict[str, int]:
+    """Return how many games each of these tournaments has stored."""
+    found = await db.read_all([("LLEN", keys.tournament_games(id)) for id in tournaments])
+    return dict(zip(tournaments, found, strict=True))
 
 
 class Listing:
@@ -231,17 +242,30 @@ class Listing:
         """
         return range(*await self._db.run(_SPAN, (self._index, keys.tournament_games(tournament))))
 
-    async def between(
-        self, start: int, stop: int, replays: bool = False, notes: bool = False
+    async def numbers(self, positions: range) -> Sequence[int]:
+        """Return the numbers in the results of the games at these adjacent positions, from 0.
+
+        The range may run backwards.
+        """
+        if not (self._index and positions):
+            return range(positions.start + 1, positions.stop + 1, positions.step)
+        found = await self._db.read("LRANGE", self._index, *sorted((positions[0], positions[-1])))
+        return list(map(int, found))[:: positions.step]
+
+    async def fetch(
+        self, numbers: Sequence[int], replays: bool = False, notes: bool = False
     ) -> list[Game]:
-        """Return the games from position `start` up to but not including `stop`, counted from 0.
+        """Return the games with these numbers in the results.
 
         Replays are included if asked for. Notes can be asked for only together with replays.
         """
-        numbers = range(start + 1, stop + 1)
-        if self._index and numbers:
-            numbers = await self._db.read("LRANGE", self._index, start, stop - 1)
         return await _fetch(self._db, numbers, (keys.REPLAYS, keys.NOTES)[: replays + notes])
+
+    async def between(
+        self, start: int, stop: int, replays: bool = False, notes: bool = False
+    ) -> list[Game]:
+        """Return the games from position `start` up to but not including `stop`."""
+        return await self.fetch(await self.numbers(range(start, stop)), replays, notes)
 
 
 async def wait_for_result(db: Database, cursor: int, wait_ms: int) -> None:

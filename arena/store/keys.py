@@ -43,6 +43,8 @@ SCHEDULES_DUE = PREFIX + "schedules-due"
 
 # Set of the ids of the tournaments that have not ended.
 RUNNING = PREFIX + "running"
+# Set of the ids of the hidden tournaments.
+HIDDEN = PREFIX + "hidden"
 
 # Hash of table size to Ladder, with only its options.
 LADDERS = PREFIX + "ladders"
@@ -55,7 +57,7 @@ COMPARISONS = PREFIX + "comparisons"
 # it has yet to take, by time, at most 1,000. Backups hold neither, so that a restore posts nothing.
 WEBHOOK_KNOWN = PREFIX + "webhook-known"
 WEBHOOK_EVENTS = PREFIX + "webhook-events"
-# Set of the ids of the tournaments that have had a void since the webhook last looked.
+# Set of the ids of the tournaments that have had a void or a reveal since the webhook last looked.
 REOPENED = PREFIX + "reopened"
 
 # Stream with one entry a game, never trimmed. Its ids count from 1-0; `game` is a Game without
@@ -79,8 +81,8 @@ def tournament(id: str) -> str:
     """Return the key of the hash that holds a tournament. Ids count from 1.
 
     `tables` is the opening stage's entrants as 16-bit little-endian numbers, and `stages` is the
-    later stages as JSON. `spec`, `control`, `cancelled`, `authors`, and the derived `progress` and
-    `outcome` are parts of a Tournament.
+    later stages as JSON. `spec`, `control`, `cancelled`, `authors`, `hidden`, and the derived
+    `progress` and `outcome` are parts of a Tournament.
     """
     return f"{PREFIX}tournament:{id}"
 

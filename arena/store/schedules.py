@@ -29,7 +29,12 @@ async def get(db: Database, name: str) -> Schedule:
     """Return the schedule with this name, in upper or lower case. Raises NotFound."""
     for schedule in await get_many(db, [name.lower()]):
         return schedule
-    raise NotFound(f"There is no schedule {name[:40]!r}. See `arena schedule list`.")
+    raise not_found(name)
+
+
+def not_found(name: str) -> NotFound:
+    """Return the error for a schedule that does not exist, or is hidden from the caller."""
+    return NotFound(f"There is no schedule {name[:40]!r}. See `arena schedule list`.")
 
 
 async def get_many(db: Database, names: Sequence[str]) -> list[Schedule]:

@@ -4,6 +4,7 @@ import json
 import sys
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import asdict, dataclass
 
 from arena.common.errors import NotFound
@@ -12,7 +13,7 @@ from arena.store import keys
 from arena.store.database import Command, Database, pairs
 from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_CANCELLED, Tournament
 
-_PARTS = ("spec", "control", "progress", "cancelled")  # later ones override earlier ones
+_PARTS = ("spec", "control", "progress", "cancelled", "hidden")  # later ones override earlier ones
 
 _CANCEL = """
 local tournament, attempts, running = unpack(KEYS)
@@ -43,12 +44,41 @@ class SavedStage:
 def create_commands(tournament: Tournament, opening: Stage, outcome: Tournament) -> list[Command]:
     """Return the writes that add a tournament, for `add`. Its id must be one more than `count`."""
     id, tables = tournament.id, _little_endian(array("H", opening.seated)).tobytes()
-    parts = ("spec", tournament.SerializeToString(), "outcome", outcome.SerializeToString())
+    spec = copy(tournament)
+    spec.hidden = False  # it is stored apart, so that a reveal has nothing to rewrite
+    parts = ("spec", spec.SerializeToString(), "outcome", outcome.SerializeToString())
     return [
         ("HSET", keys.tournament(id), "tables", tables, *parts),
         ("HSET", keys.META, "tournaments", id),
         ("SADD", keys.RUNNING, id),
+        *(hide_commands(id) if tournament.hidden else ()),
     ]
+
+
+def hide_commands(id: str) -> list[Command]:
+    """Return the writes that hide a tournament which has no games yet."""
+    part = Tournament(hidden=True).SerializeToString()
+    return [("HSET", keys.tournament(id), "hidden", part), ("SADD", keys.HIDDEN, id)]
+
+
+async def reveal(db: Database, id: str) -> None:
+    """Show a hidden tournament, and make it news to the webhook. Any other stays as it is."""
+    writes: list[Command] = [
+        ("HDEL", keys.tournament(id), "hidden"),
+        ("SREM", keys.HIDDEN, id),
+        ("SADD", keys.REOPENED, id),
+    ]
+    await db.write_all(writes, [("SISMEMBER", keys.HIDDEN, id, 1)])
+
+
+async def hidden_ids(db: Database) -> set[str]:
+    """Return the ids of the hidden tournaments."""
+    return {id.decode() for id in await db.read("SMEMBERS", keys.HIDDEN)}
+
+
+def not_found(id: str) -> NotFound:
+    """Return the error for a tournament that does not exist, or is hidden from the caller."""
+    return NotFound(f"There is no tournament {id[:40]!r}. See `arena tournament list`.")
 
 
 def authors_commands(id: str, authors: Mapping[str, str]) -> list[Command]:
@@ -87,7 +117,7 @@ async def get(db: Database, id: str, outcome: bool = False) -> Tournament:
     fields = (*_PARTS, "outcome", "authors") if outcome else _PARTS
     parts = await db.read("HMGET", keys.tournament(id), *fields) if id.isalnum() else [None]
     if not parts[0]:
-        raise NotFound(f"There is no tournament {id[:40]!r}. See `arena tournament list`.")
+        raise not_found(id)
     return _join(parts)
 
 

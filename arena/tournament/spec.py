@@ -27,6 +27,7 @@ def checked_spec(requested: Tournament) -> Tournament:
         seed=requested.seed if requested.HasField("seed") else None,
         patience_ms=requested.patience_ms if requested.HasField("patience_ms") else 120_000,
         unrated=requested.unrated,
+        hidden=requested.hidden,
         games_at_once=requested.games_at_once,
         finish_within_ms=requested.finish_within_ms,
         hosted_only=requested.hosted_only or requested.HasField("versions_as_of"),

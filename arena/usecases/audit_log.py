@@ -22,7 +22,7 @@ M = TypeVar("M", bound=Message)
 # Only these fields are recorded, so that no secret and no person's details ever are.
 _RECORDED = {
     *("id", "name", "bot", "bots", "version", "tag", "tags", "players", "precision"),
-    *("reason", "runner", "force", "retired", "paths", "cron"),
+    *("reason", "runner", "force", "retired", "paths", "cron", "hidden"),
 }
 _LONGEST_VALUE, _MOST_ITEMS = 200, 100
 

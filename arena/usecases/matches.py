@@ -20,8 +20,8 @@ def check_allowed(owner: str, requested: Tournament) -> None:
             f"This needs the admin token. With its own, {owner} can start only an unrated match "
             "in which it plays: see `arena bot match`."
         )
-    if requested.hosted_only or requested.HasField("versions_as_of"):
-        raise Denied("Only the admin can ask for hosted_only or versions_as_of.")
+    if requested.hosted_only or requested.HasField("versions_as_of") or requested.hidden:
+        raise Denied("Only the admin can ask for hosted_only, versions_as_of or hidden.")
 
 
 def check_size(spec: Tournament) -> None:

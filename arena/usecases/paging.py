@@ -50,6 +50,18 @@ def page_backwards(request: PageRequest, items: Sequence[T]) -> ListPage[T]:
     return ListPage(items[start:stop][::-1], str(start) if start else "")
 
 
+def rest(request: PageRequest, items: range, forwards: bool) -> range:
+    """Return the items from the first of the requested page on, in the order of paging."""
+    if forwards:
+        return items[_position(request, 0, len(items)) :]
+    return items[: _position(request, len(items), len(items))][::-1]
+
+
+def token_for_rest(left: int, total: int, forwards: bool) -> str:
+    """Return the token of the page that follows when `left` of `total` items are unread."""
+    return str(total - left if forwards else left) if left else ""
+
+
 def page_of_names(request: PageRequest, names: Sequence[str]) -> ListPage[str]:
     """Return the requested page of sorted names. Its token is the last name on it."""
     start = bisect_right(names, request.page_token)

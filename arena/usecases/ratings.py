@@ -4,6 +4,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from arena.accounts.registry import Registry
 from arena.common.errors import Invalid, NotFound
+from arena.common.text import checked_name
 from arena.hosted.versions import HostedVersions
 from arena.results.progress import wait_for_results
 from arena.rules.position import PENGUINS
@@ -41,23 +42,29 @@ class Ratings:
         return list(leaders.values())
 
     async def page(
-        self, players: int, bot: str, all_versions: bool, request: PageRequest
+        self, players: int, bot: str, all_versions: bool, request: PageRequest, tag: str = ""
     ) -> ListPage[Rating]:
-        """Return a page of the leaderboard, or of one bot's ratings, best first."""
+        """Return a page of the leaderboard, or of one bot's ratings, best first.
+
+        With a tag, only the bots that have it are listed.
+        """
         db, players = self._db, table_size(players)
         bot = bot and self._registry.get(bot).name
+        tag = tag and checked_name(tag, "tag")
+        if tag and not any(tag in each.tags for each in self._registry.bots.values()):
+            raise NotFound(f"No bot has the tag {tag}. See `arena bot list`.")
         if all_versions and not await aggregates.is_indexed(db):
             await wait_for_results(db)
         if all_versions and not bot:
-            return await self._page_of_all(players, request)
+            return await self._page_of_all(players, tag, request)
         if all_versions:
             ratings = await self._with_no_shows(
                 players, await aggregates.versions(db, players, bot)
             )
         else:
             ratings = await self.leaderboard(players, bot)
-        if not bot:
-            ratings = [rating for rating in ratings if not self._registry.bots[rating.bot].retired]
+        if tag or not bot:
+            ratings = [rating for rating in ratings if self._is_listed(rating.bot, tag)]
         ratings.sort(key=lambda rating: (not rating.games, -rating.elo, rating.bot, rating.version))
         return paging.page(request, ratings)
 
@@ -95,19 +102,23 @@ class Ratings:
         ]
         return ListPage(records, page.next_token)
 
-    async def _page_of_all(self, players: int, request: PageRequest) -> ListPage[Rating]:
-        """Return a page of every version's rating. Its token is a place among the retired too."""
+    async def _page_of_all(self, players: int, tag: str, request: PageRequest) -> ListPage[Rating]:
+        """Return a page of every version's rating. Its token is a place among all bots."""
         size, places = paging.size(request), range(await aggregates.ranking_size(self._db, players))
         first, shown = paging.page(request, places).items, dict[aggregates.Version, int]()
         for start in places[first[0] :: _RANKED_A_STEP] if first else ():
             found = await aggregates.ranking(self._db, players, start, _RANKED_A_STEP)
-            bots = self._registry.bots
-            shown |= {v: place for place, v in enumerate(found, start) if not bots[v[0]].retired}
+            shown |= {v: at for at, v in enumerate(found, start) if self._is_listed(v[0], tag)}
             if len(shown) > size:
                 break
         ratings = await aggregates.ratings_of(self._db, players, list(shown)[:size])
         next_token = str(list(shown.values())[size]) if len(shown) > size else ""
         return ListPage(await self._with_no_shows(players, ratings), next_token)
+
+    def _is_listed(self, name: str, tag: str) -> bool:
+        """Return whether the bot has the tag, or else is not retired. So past terms keep lists."""
+        bot = self._registry.bots[name]
+        return tag in bot.tags if tag else not bot.retired
 
     async def _with_no_shows(self, players: int, ratings: list[Rating]) -> list[Rating]:
         """Give versions' ratings their bots' counts of no-shows, which only the leaderboard has."""

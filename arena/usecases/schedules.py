@@ -3,11 +3,18 @@
 import asyncio
 import hashlib
 import logging
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Set
+from copy import copy
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import reduce
 from weakref import WeakValueDictionary
 
+from google.protobuf.field_mask_pb2 import FieldMask
+from google.protobuf.message import Message
+
+from arena.accounts.caller import Caller
 from arena.common.errors import (
     AlreadyExists,
     ArenaError,
@@ -21,6 +28,7 @@ from arena.competition import cron
 from arena.store import requests, schedules, tournaments
 from arena.store.database import Command, Database
 from arena.usecases import paging
+from arena.usecases.hidden import hidden_from
 from arena.usecases.paging import ListPage, PageRequest
 from arena.usecases.planner import Planner
 from arena.usecases.tournaments import Tournaments
@@ -31,11 +39,12 @@ log = logging.getLogger(__name__)
 
 _MOST_SCHEDULES = 1000
 _RUNS_KEPT = 100
+_EDITABLE = {"cron", "run_time", "time_zone", "tournament"}
 
 
 @dataclass(frozen=True, slots=True)
-class CreatedSchedule:
-    """A new schedule, with what its first run would be if it started now."""
+class SchedulePreview:
+    """A schedule, with what its next run would be if it started now."""
 
     schedule: Schedule
     preview: Tournament | None = None
@@ -54,26 +63,47 @@ class Schedules:
 
     async def create(
         self, requested: Schedule, request_id: str, validate_only: bool
-    ) -> CreatedSchedule:
+    ) -> SchedulePreview:
         """Store a schedule, or with `validate_only` only check it."""
-        schedule = await self._add(requested, request_id, validate_only)
-        try:
-            plan = await self._planner.plan(_spec_of_run(schedule, 1))
-        except (Invalid, OverLimit, WrongState) as error:
-            return CreatedSchedule(_shown(schedule), skip_reason=str(error))
-        return CreatedSchedule(_shown(schedule), plan.preview())
+        return await self._previewed(await self._add(requested, request_id, validate_only))
 
-    async def get(self, name: str) -> Schedule:
+    async def update(
+        self, requested: Schedule, mask: FieldMask, validate_only: bool
+    ) -> SchedulePreview:
+        """Change the fields of a schedule that the mask names, or only check that change."""
+        async with self._lock(requested.name):
+            stored = await schedules.get(self._db, requested.name)
+            changed = _with_changes(stored, requested, mask)
+            schedule = self._checked(changed, may_be_past=changed.run_time == stored.run_time)
+            schedule.create_time.CopyFrom(stored.create_time)
+            schedule.runs.extend(stored.runs)
+            schedule.paused = stored.paused
+            if schedule.paused or _when(schedule) == _when(stored):  # a run that is due stays due
+                schedule.ClearField("next_run_time")
+                if stored.HasField("next_run_time"):
+                    schedule.next_run_time.CopyFrom(stored.next_run_time)
+            if not validate_only:
+                await self._db.write_all(schedules.save_commands(schedule))
+        return await self._previewed(schedule)
+
+    async def get(self, caller: Caller, name: str) -> Schedule:
         """Return the schedule with its latest runs."""
-        return _shown(await schedules.get(self._db, name))
+        schedule = await schedules.get(self._db, name)
+        if schedule.tournament.hidden and not caller.sees_hidden:
+            raise schedules.not_found(name)
+        return _shown(schedule, await hidden_from(self._db, caller))
 
-    async def page(self, request: PageRequest) -> ListPage[Schedule]:
+    async def page(self, caller: Caller, request: PageRequest) -> ListPage[Schedule]:
         """Return a page of schedules by name, each with only its latest run."""
-        page = paging.page_of_names(request, await schedules.names(self._db))
-        found = await schedules.get_many(self._db, page.items)
+        names, found = await schedules.names(self._db), list[Schedule]()
+        names, size = names[bisect_right(names, request.page_token) :], paging.size(request)
+        while names and len(found) <= size:
+            some, names = await schedules.get_many(self._db, names[: size + 1]), names[size + 1 :]
+            found += [each for each in some if caller.sees_hidden or not each.tournament.hidden]
+        hidden = await hidden_from(self._db, caller)
         for schedule in found:
-            del schedule.runs[1:]
-        return ListPage([_shown(schedule) for schedule in found], page.next_token)
+            del _shown(schedule, hidden).runs[1:]
+        return ListPage(found[:size], found[size - 1].name if found[size:] else "")
 
     async def set_paused(self, name: str, paused: bool) -> Schedule:
         """Pause or resume a schedule, and return it. Times that pass in a pause are dropped."""
@@ -118,13 +148,20 @@ class Schedules:
         """Return one schedule's own lock, so that pairing its run holds no other one up."""
         return self._locks.setdefault(name.lower(), asyncio.Lock())
 
+    async def _previewed(self, schedule: Schedule) -> SchedulePreview:
+        try:
+            plan = await self._planner.plan(_spec_of_run(schedule, _next_run_number(schedule)))
+        except (Invalid, OverLimit, WrongState) as error:
+            return SchedulePreview(_shown(schedule), skip_reason=str(error))
+        return SchedulePreview(_shown(schedule), plan.preview())
+
     async def _add(self, requested: Schedule, request_id: str, validate_only: bool) -> Schedule:
         async with self._adding:
             if name := await requests.answer(self._db, "schedule", request_id):
                 return await schedules.get(self._db, name.decode())
             schedule, taken = self._checked(requested), await schedules.names(self._db)
             if schedule.name in taken:
-                raise AlreadyExists(f"There is a schedule {schedule.name}. Delete it to change it.")
+                raise AlreadyExists(f"There is a schedule {schedule.name}. Edit it instead.")
             if len(taken) >= _MOST_SCHEDULES:
                 raise OverLimit(f"An arena can have {_MOST_SCHEDULES} schedules. Delete old ones.")
             if not validate_only:
@@ -137,7 +174,7 @@ class Schedules:
 
         The run and the schedule's next time are stored in one step, so no run is ever doubled.
         """
-        run = Run(number=1 + (schedule.runs[0].number if schedule.runs else 0))
+        run = Run(number=_next_run_number(schedule))
         run.start_time.FromDatetime(self._now())
 
         def recorded(tournament_id: str = "") -> list[Command]:
@@ -166,7 +203,7 @@ class Schedules:
             if tournament.schedule == schedule.name:
                 raise WrongState(f"The previous run, tournament {tournament.id}, has not ended.")
 
-    def _checked(self, requested: Schedule) -> Schedule:
+    def _checked(self, requested: Schedule, may_be_past: bool = False) -> Schedule:
         schedule = Schedule(
             name=checked_name(requested.name, "schedule"),
             time_zone=checked_length(requested.time_zone, "time zone") or "UTC",
@@ -179,7 +216,8 @@ class Schedules:
                 schedule.run_time.seconds = schedule.next_run_time.seconds = (
                     requested.run_time.seconds
                 )
-                if requested.run_time.ToDatetime(UTC) < self._now() - timedelta(minutes=1):
+                is_past = requested.run_time.ToDatetime(UTC) < self._now() - timedelta(minutes=1)
+                if is_past and not may_be_past:
                     raise ValueError(f"{schedule.run_time.ToJsonString()} is in the past.")
             elif requested.cron:
                 schedule.cron = checked_length(requested.cron, "cron expression", 200)
@@ -204,6 +242,33 @@ class Schedules:
             schedule.next_run_time.CopyFrom(schedule.run_time)
 
 
+def _with_changes(stored: Schedule, requested: Schedule, mask: FieldMask) -> Schedule:
+    """Return a copy of the stored schedule, with the requested values of the mask's fields."""
+    names = {path.partition(".")[0] for path in mask.paths}
+    if not (names and names <= _EDITABLE and mask.IsValidForDescriptor(Schedule.DESCRIPTOR)):
+        raise Invalid(
+            "update_mask must name some of cron, run_time, time_zone and tournament, "
+            "or fields within the tournament."
+        )
+    changed = copy(stored)
+    for path in mask.paths:
+        *parents, name = path.split(".")
+        target: Message = reduce(getattr, parents, changed)
+        source: Message = reduce(getattr, parents, requested)
+        target.ClearField(name)
+        if any(field.name == name for field, _ in source.ListFields()):
+            FieldMask(paths=[name]).MergeMessage(source, target)
+    return changed
+
+
+def _when(schedule: Schedule) -> tuple[str, str, int]:
+    return schedule.cron, schedule.cron and schedule.time_zone, schedule.run_time.seconds
+
+
+def _next_run_number(schedule: Schedule) -> int:
+    return 1 + (schedule.runs[0].number if schedule.runs else 0)
+
+
 def _spec_of_run(schedule: Schedule, run: int) -> Tournament:
     spec = Tournament(schedule=schedule.name, title=f"{schedule.name} #{run}")
     spec.MergeFrom(schedule.tournament)
@@ -215,7 +280,9 @@ def _spec_of_run(schedule: Schedule, run: int) -> Tournament:
     return spec
 
 
-def _shown(schedule: Schedule) -> Schedule:
-    """Return the schedule without its seed, from which the seeds of its runs follow."""
+def _shown(schedule: Schedule, hidden: Set[str] = frozenset()) -> Schedule:
+    """Return the schedule without its hidden runs, or its seed, from which theirs follow."""
+    for run in [run for run in schedule.runs if run.tournament_id in hidden]:
+        schedule.runs.remove(run)
     schedule.tournament.ClearField("seed")
     return schedule

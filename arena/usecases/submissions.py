@@ -12,6 +12,7 @@ from arena.scheduler.scheduler import Scheduler
 from arena.store import game_logs, submissions, tournaments
 from arena.store.database import Database
 from arena.usecases import paging
+from arena.usecases.hidden import hidden_from
 from arena.usecases.paging import ListPage, PageRequest
 from arena.v1.submissions_pb2 import SUBMISSION_STATE_PENDING, GameLog, Submission
 
@@ -106,7 +107,9 @@ class Submissions:
         bot = self._own(caller, name)
         self._limits.charge_calls(caller, paging.size(request) // 10)
         page = paging.page_backwards(request, await game_logs.names(self._db, bot, game_id))
-        return ListPage(await game_logs.get_many(self._db, bot, page.items), page.next_token)
+        found = await game_logs.get_many(self._db, bot, page.items)
+        hidden = await hidden_from(self._db, caller)
+        return ListPage([log for log in found if log.tournament_id not in hidden], page.next_token)
 
     def _own(self, caller: Caller, name: str) -> str:
         return self._registry.owned(caller, name).name

@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from itertools import filterfalse
 
 from arena.accounts.caller import Caller
 from arena.accounts.limits import CallerLimits
@@ -16,6 +17,7 @@ from arena.store.database import Command, Database
 from arena.tournament.planning import Plan
 from arena.tournament.spec import ENDED
 from arena.usecases import matches, paging
+from arena.usecases.hidden import hidden_from, visible_tournament
 from arena.usecases.paging import ListPage, PageRequest
 from arena.usecases.planner import Planner
 from arena.usecases.status import ServerStatus
@@ -81,18 +83,28 @@ class Tournaments:
         """Return the tournament with its standings. Its seed is secret until it has ended."""
         return self._shown(await tournaments.get(self._db, id, outcome=True))
 
-    async def page(self, unfinished: bool, request: PageRequest) -> ListPage[pb.Tournament]:
+    async def show(self, caller: Caller, id: str) -> pb.Tournament:
+        """Return what `get` does, unless the tournament is hidden from the caller."""
+        return self._shown(await visible_tournament(self._db, caller, id, outcome=True))
+
+    async def page(
+        self, caller: Caller, unfinished: bool, request: PageRequest
+    ) -> ListPage[pb.Tournament]:
         """Return a page of tournaments, newest first and without their standings."""
         db = self._db
         everyone = range(1, await tournaments.count(db) + 1)
         ids = await tournaments.running_ids(db) if unfinished else everyone
+        if hidden := set(map(int, await hidden_from(db, caller))):
+            ids = list(filterfalse(hidden.__contains__, ids))
         page = paging.page_backwards(request, ids)
         found = await tournaments.get_many(db, page.items)
         return ListPage([self._shown(tournament) for tournament in found], page.next_token)
 
-    async def cross_table(self, id: str, request: PageRequest) -> ListPage[pb.CrossTableRow]:
+    async def cross_table(
+        self, caller: Caller, id: str, request: PageRequest
+    ) -> ListPage[pb.CrossTableRow]:
         """Return a page of rows, each with one entrant's score against every other."""
-        tournament = await tournaments.get(self._db, id)
+        tournament = await visible_tournament(self._db, caller, id)
         everyone, rows = range(len(tournament.bots)), []
         request.page_size = min(paging.size(request), _CELLS_A_PAGE // len(everyone))
         page = paging.page(request, everyone)
@@ -109,7 +121,7 @@ class Tournaments:
 
     async def cancel(self, caller: Caller, id: str) -> pb.Tournament:
         """End a tournament early and return it. A bot's owner can cancel only their matches."""
-        owner = (await tournaments.get(self._db, id)).owner
+        owner = (await visible_tournament(self._db, caller, id)).owner
         if not (caller.is_staff or caller.name == owner):
             raise Denied(f"This needs the admin token, since {caller.name} did not start it.")
         if not await tournaments.cancel(self._db, id):
@@ -143,6 +155,11 @@ class Tournaments:
             for game in [game for game in control.held_games if bot in game.bots]:
                 control.held_games.remove(game)
         log.info("Bot withdrawn", extra={"tournament": id, "bot": bot})
+        return await self.get(id)
+
+    async def reveal(self, id: str) -> pb.Tournament:
+        """Show a hidden tournament to everyone, and return it. Its games then count in ratings."""
+        await tournaments.reveal(self._db, id)
         return await self.get(id)
 
     async def store_held_games(self) -> None:

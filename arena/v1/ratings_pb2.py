@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61rena/v1/ratings.proto\x12\x08\x61rena.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x85\x02\n\x06Rating\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0f\n\x07players\x18\x03 \x01(\r\x12\x13\n\x0brunning_elo\x18\x04 \x01(\x01\x12\r\n\x05games\x18\x05 \x01(\r\x12\x10\n\x08no_shows\x18\x06 \x01(\r\x12\x0b\n\x03\x65lo\x18\x07 \x01(\x01\x12\r\n\x05\x65rror\x18\x08 \x01(\x01\x12\x13\n\x0bprovisional\x18\t \x01(\x08\x12\x10\n\x08isolated\x18\n \x01(\x08\x12/\n\x0bupdate_time\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04\x66orm\x18\x0c \x03(\x01\x12\x14\n\x0cladder_games\x18\r \x01(\r\"_\n\x0bRatingPoint\x12\r\n\x05games\x18\x01 \x01(\r\x12\x13\n\x0brunning_elo\x18\x02 \x01(\x01\x12,\n\x08\x65nd_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"S\n\x06Record\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0c\n\x04wins\x18\x03 \x01(\r\x12\r\n\x05\x64raws\x18\x04 \x01(\r\x12\x0e\n\x06losses\x18\x05 \x01(\r\"o\n\x12ListRatingsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x0f\n\x07players\x18\x03 \x01(\r\x12\x0b\n\x03\x62ot\x18\x04 \x01(\t\x12\x14\n\x0c\x61ll_versions\x18\x05 \x01(\x08\"Q\n\x13ListRatingsResponse\x12!\n\x07ratings\x18\x01 \x03(\x0b\x32\x10.arena.v1.Rating\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"R\n\x10GetRatingRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x14\n\x07version\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07players\x18\x03 \x01(\rB\n\n\x08_version\"]\n\x11GetRatingResponse\x12 \n\x06rating\x18\x01 \x01(\x0b\x32\x10.arena.v1.Rating\x12&\n\x07history\x18\x02 \x03(\x0b\x32\x15.arena.v1.RatingPoint\"{\n\x12ListRecordsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x0b\n\x03\x62ot\x18\x03 \x01(\t\x12\x14\n\x07version\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07players\x18\x05 \x01(\rB\n\n\x08_version\"Q\n\x13ListRecordsResponse\x12!\n\x07records\x18\x01 \x03(\x0b\x32\x10.arena.v1.Record\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xfc\x01\n\rRatingService\x12O\n\x0bListRatings\x12\x1c.arena.v1.ListRatingsRequest\x1a\x1d.arena.v1.ListRatingsResponse\"\x03\x90\x02\x01\x12I\n\tGetRating\x12\x1a.arena.v1.GetRatingRequest\x1a\x1b.arena.v1.GetRatingResponse\"\x03\x90\x02\x01\x12O\n\x0bListRecords\x12\x1c.arena.v1.ListRecordsRequest\x1a\x1d.arena.v1.ListRecordsResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61rena/v1/ratings.proto\x12\x08\x61rena.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x85\x02\n\x06Rating\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0f\n\x07players\x18\x03 \x01(\r\x12\x13\n\x0brunning_elo\x18\x04 \x01(\x01\x12\r\n\x05games\x18\x05 \x01(\r\x12\x10\n\x08no_shows\x18\x06 \x01(\r\x12\x0b\n\x03\x65lo\x18\x07 \x01(\x01\x12\r\n\x05\x65rror\x18\x08 \x01(\x01\x12\x13\n\x0bprovisional\x18\t \x01(\x08\x12\x10\n\x08isolated\x18\n \x01(\x08\x12/\n\x0bupdate_time\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04\x66orm\x18\x0c \x03(\x01\x12\x14\n\x0cladder_games\x18\r \x01(\r\"_\n\x0bRatingPoint\x12\r\n\x05games\x18\x01 \x01(\r\x12\x13\n\x0brunning_elo\x18\x02 \x01(\x01\x12,\n\x08\x65nd_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"S\n\x06Record\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0c\n\x04wins\x18\x03 \x01(\r\x12\r\n\x05\x64raws\x18\x04 \x01(\r\x12\x0e\n\x06losses\x18\x05 \x01(\r\"|\n\x12ListRatingsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x0f\n\x07players\x18\x03 \x01(\r\x12\x0b\n\x03\x62ot\x18\x04 \x01(\t\x12\x14\n\x0c\x61ll_versions\x18\x05 \x01(\x08\x12\x0b\n\x03tag\x18\x06 \x01(\t\"Q\n\x13ListRatingsResponse\x12!\n\x07ratings\x18\x01 \x03(\x0b\x32\x10.arena.v1.Rating\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"R\n\x10GetRatingRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x14\n\x07version\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07players\x18\x03 \x01(\rB\n\n\x08_version\"]\n\x11GetRatingResponse\x12 \n\x06rating\x18\x01 \x01(\x0b\x32\x10.arena.v1.Rating\x12&\n\x07history\x18\x02 \x03(\x0b\x32\x15.arena.v1.RatingPoint\"{\n\x12ListRecordsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x0b\n\x03\x62ot\x18\x03 \x01(\t\x12\x14\n\x07version\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07players\x18\x05 \x01(\rB\n\n\x08_version\"Q\n\x13ListRecordsResponse\x12!\n\x07records\x18\x01 \x03(\x0b\x32\x10.arena.v1.Record\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xfc\x01\n\rRatingService\x12O\n\x0bListRatings\x12\x1c.arena.v1.ListRatingsRequest\x1a\x1d.arena.v1.ListRatingsResponse\"\x03\x90\x02\x01\x12I\n\tGetRating\x12\x1a.arena.v1.GetRatingRequest\x1a\x1b.arena.v1.GetRatingResponse\"\x03\x90\x02\x01\x12O\n\x0bListRecords\x12\x1c.arena.v1.ListRecordsRequest\x1a\x1d.arena.v1.ListRecordsResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,17 +45,17 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RECORD']._serialized_start=430
   _globals['_RECORD']._serialized_end=513
   _globals['_LISTRATINGSREQUEST']._serialized_start=515
-  _globals['_LISTRATINGSREQUEST']._serialized_end=626
-  _globals['_LISTRATINGSRESPONSE']._serialized_start=628
-  _globals['_LISTRATINGSRESPONSE']._serialized_end=709
-  _globals['_GETRATINGREQUEST']._serialized_start=711
-  _globals['_GETRATINGREQUEST']._serialized_end=793
-  _globals['_GETRATINGRESPONSE']._serialized_start=795
-  _globals['_GETRATINGRESPONSE']._serialized_end=888
-  _globals['_LISTRECORDSREQUEST']._serialized_start=890
-  _globals['_LISTRECORDSREQUEST']._serialized_end=1013
-  _globals['_LISTRECORDSRESPONSE']._serialized_start=1015
-  _globals['_LISTRECORDSRESPONSE']._serialized_end=1096
-  _globals['_RATINGSERVICE']._serialized_start=1099
-  _globals['_RATINGSERVICE']._serialized_end=1351
+  _globals['_LISTRATINGSREQUEST']._serialized_end=639
+  _globals['_LISTRATINGSRESPONSE']._serialized_start=641
+  _globals['_LISTRATINGSRESPONSE']._serialized_end=722
+  _globals['_GETRATINGREQUEST']._serialized_start=724
+  _globals['_GETRATINGREQUEST']._serialized_end=806
+  _globals['_GETRATINGRESPONSE']._serialized_start=808
+  _globals['_GETRATINGRESPONSE']._serialized_end=901
+  _globals['_LISTRECORDSREQUEST']._serialized_start=903
+  _globals['_LISTRECORDSREQUEST']._serialized_end=1026
+  _globals['_LISTRECORDSRESPONSE']._serialized_start=1028
+  _globals['_LISTRECORDSRESPONSE']._serialized_end=1109
+  _globals['_RATINGSERVICE']._serialized_start=1112
+  _globals['_RATINGSERVICE']._serialized_end=1364
 # @@protoc_insertion_point(module_scope)

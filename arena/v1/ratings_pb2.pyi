@@ -147,6 +147,7 @@ class ListRatingsRequest(google.protobuf.message.Message):
     PLAYERS_FIELD_NUMBER: builtins.int
     BOT_FIELD_NUMBER: builtins.int
     ALL_VERSIONS_FIELD_NUMBER: builtins.int
+    TAG_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """0 means 50. More than 200 means 200."""
     page_token: builtins.str
@@ -156,6 +157,8 @@ class ListRatingsRequest(google.protobuf.message.Message):
     """Only this bot."""
     all_versions: builtins.bool
     """Earlier versions too."""
+    tag: builtins.str
+    """Only the bots with this tag, retired ones too. Their ratings stay those of the whole pool."""
     def __init__(
         self,
         *,
@@ -164,8 +167,9 @@ class ListRatingsRequest(google.protobuf.message.Message):
         players: builtins.int = ...,
         bot: builtins.str = ...,
         all_versions: builtins.bool = ...,
+        tag: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["all_versions", b"all_versions", "bot", b"bot", "page_size", b"page_size", "page_token", b"page_token", "players", b"players"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["all_versions", b"all_versions", "bot", b"bot", "page_size", b"page_size", "page_token", b"page_token", "players", b"players", "tag", b"tag"]) -> None: ...
 
 global___ListRatingsRequest = ListRatingsRequest
 

@@ -23,10 +23,11 @@ _sym_db = _symbol_database.Default()
 
 
 from arena.v1 import tournaments_pb2 as arena_dot_v1_dot_tournaments__pb2
+from google.protobuf import field_mask_pb2 as google_dot_protobuf_dot_field__mask__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rena/v1/schedules.proto\x12\x08\x61rena.v1\x1a\x1a\x61rena/v1/tournaments.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xae\x02\n\x08Schedule\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x04\x63ron\x18\x02 \x01(\tH\x00\x12.\n\x08run_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampH\x00\x12\x11\n\ttime_zone\x18\x04 \x01(\t\x12(\n\ntournament\x18\x05 \x01(\x0b\x32\x14.arena.v1.Tournament\x12\x0e\n\x06paused\x18\x14 \x01(\x08\x12\x31\n\rnext_run_time\x18\x15 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1b\n\x04runs\x18\x16 \x03(\x0b\x32\r.arena.v1.Run\x12/\n\x0b\x63reate_time\x18\x17 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\n\x04when\"\x80\x01\n\x03Run\x12\x0e\n\x06number\x18\x01 \x01(\r\x12.\n\nstart_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\rtournament_id\x18\x03 \x01(\tH\x00\x12\x15\n\x0bskip_reason\x18\x04 \x01(\tH\x00\x42\t\n\x07outcome\"h\n\x15\x43reateScheduleRequest\x12$\n\x08schedule\x18\x01 \x01(\x0b\x32\x12.arena.v1.Schedule\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x15\n\rvalidate_only\x18\x03 \x01(\x08\"\x8c\x01\n\x16\x43reateScheduleResponse\x12$\n\x08schedule\x18\x01 \x01(\x0b\x32\x12.arena.v1.Schedule\x12*\n\ntournament\x18\x02 \x01(\x0b\x32\x14.arena.v1.TournamentH\x00\x12\x15\n\x0bskip_reason\x18\x03 \x01(\tH\x00\x42\t\n\x07preview\"\"\n\x12GetScheduleRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\";\n\x13GetScheduleResponse\x12$\n\x08schedule\x18\x01 \x01(\x0b\x32\x12.arena.v1.Schedule\"=\n\x14ListSchedulesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"W\n\x15ListSchedulesResponse\x12%\n\tschedules\x18\x01 \x03(\x0b\x32\x12.arena.v1.Schedule\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"$\n\x14PauseScheduleRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"=\n\x15PauseScheduleResponse\x12$\n\x08schedule\x18\x01 \x01(\x0b\x32\x12.arena.v1.Schedule\"%\n\x15ResumeScheduleRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\">\n\x16ResumeScheduleResponse\x12$\n\x08schedule\x18\x01 \x01(\x0b\x32\x12.arena.v1.Schedule\"%\n\x15\x44\x65leteScheduleRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x18\n\x16\x44\x65leteScheduleResponse\"6\n\x12RunScheduleRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"1\n\x13RunScheduleResponse\x12\x1a\n\x03run\x18\x01 \x01(\x0b\x32\r.arena.v1.Run2\xd6\x04\n\x0fScheduleService\x12S\n\x0e\x43reateSchedule\x12\x1f.arena.v1.CreateScheduleRequest\x1a .arena.v1.CreateScheduleResponse\x12O\n\x0bGetSchedule\x12\x1c.arena.v1.GetScheduleRequest\x1a\x1d.arena.v1.GetScheduleResponse\"\x03\x90\x02\x01\x12U\n\rListSchedules\x12\x1e.arena.v1.ListSchedulesRequest\x1a\x1f.arena.v1.ListSchedulesResponse\"\x03\x90\x02\x01\x12P\n\rPauseSchedule\x12\x1e.arena.v1.PauseScheduleRequest\x1a\x1f.arena.v1.PauseScheduleResponse\x12S\n\x0eResumeSchedule\x12\x1f.arena.v1.ResumeScheduleRequest\x1a .arena.v1.ResumeScheduleResponse\x12S\n\x0e\x44\x65leteSchedule\x12\x1f.arena.v1.DeleteScheduleRequest\x1a .arena.v1.DeleteScheduleResponse\x12J\n\x0bRunSchedule\x12\x1c.arena.v1.RunScheduleRequest\x1a\x1d.arena.v1.RunScheduleResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rena/v1/schedules.proto\x12\x08\x61rena.v1\x1a\x1a\x61rena/v1/tournaments.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xae\x02\n\x08Schedule\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x04\x63ron\x18\x02 \x01(\tH\x00\x12.\n\x08run_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampH\x00\x12\x11\n\ttime_zone\x18\x04 \x01(\t\x12(\n\ntournament\x18\x05 \x01(\x0b\x32\x14.arena.v1.Tournament\x12\x0e\n\x06paused\x18\x14 \x01(\x08\x12\x31\n\rnext_run_time\x18\x15 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1b\n\x04runs\x18\x16 \x03(\x0b\x32\r.arena.v1.Run\x12/\n\x0b\x63reate_time\x18\x17 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\n\x04when\"\x80\x01\n\x03Run\x12\x0e\n\x06number\x18\x01 \x01(\r\x12.\n\nstart_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\rtournament_id\x18\x03 \x01(\tH\x00\x12\x15\n\x0bskip_reason\x18\x04 \x01(\tH\x00\x42\t\n\x07outcome\"h\n\x15\x43reateScheduleRequest\x12$\n\x08schedule\x18\x01 \x01(\x0b\x32\x12.arena.v1.Schedule\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x15\n\rvalidate_only\x18\x03 \x01(\x08\"\x8c\x01\n\x16\x43reateScheduleResponse\x12$\n\x08schedule\x18\x01 \x01(\x0b\x32\x12.arena.v1.Schedule\x12*\n\ntournament\x18\x02 \x01(\x0b\x32\x14.arena.v1.TournamentH\x00\x12\x15\n\x0bskip_reason\x18\x03 \x01(\tH\x00\x42\t\n\x07preview\"\"\n\x12GetScheduleRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\";\n\x13GetScheduleResponse\x12$\n\x08schedule\x18\x01 \x01(\x0b\x32\x12.arena.v1.Schedule\"=\n\x14ListSchedulesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"W\n\x15ListSchedulesResponse\x12%\n\tschedules\x18\x01 \x03(\x0b\x32\x12.arena.v1.Schedule\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x85\x01\n\x15UpdateScheduleRequest\x12$\n\x08schedule\x18\x01 \x01(\x0b\x32\x12.arena.v1.Schedule\x12/\n\x0bupdate_mask\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\x12\x15\n\rvalidate_only\x18\x03 \x01(\x08\"\x8c\x01\n\x16UpdateScheduleResponse\x12$\n\x08schedule\x18\x01 \x01(\x0b\x32\x12.arena.v1.Schedule\x12*\n\ntournament\x18\x02 \x01(\x0b\x32\x14.arena.v1.TournamentH\x00\x12\x15\n\x0bskip_reason\x18\x03 \x01(\tH\x00\x42\t\n\x07preview\"$\n\x14PauseScheduleRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"=\n\x15PauseScheduleResponse\x12$\n\x08schedule\x18\x01 \x01(\x0b\x32\x12.arena.v1.Schedule\"%\n\x15ResumeScheduleRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\">\n\x16ResumeScheduleResponse\x12$\n\x08schedule\x18\x01 \x01(\x0b\x32\x12.arena.v1.Schedule\"%\n\x15\x44\x65leteScheduleRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x18\n\x16\x44\x65leteScheduleResponse\"6\n\x12RunScheduleRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"1\n\x13RunScheduleResponse\x12\x1a\n\x03run\x18\x01 \x01(\x0b\x32\r.arena.v1.Run2\xab\x05\n\x0fScheduleService\x12S\n\x0e\x43reateSchedule\x12\x1f.arena.v1.CreateScheduleRequest\x1a .arena.v1.CreateScheduleResponse\x12O\n\x0bGetSchedule\x12\x1c.arena.v1.GetScheduleRequest\x1a\x1d.arena.v1.GetScheduleResponse\"\x03\x90\x02\x01\x12U\n\rListSchedules\x12\x1e.arena.v1.ListSchedulesRequest\x1a\x1f.arena.v1.ListSchedulesResponse\"\x03\x90\x02\x01\x12S\n\x0eUpdateSchedule\x12\x1f.arena.v1.UpdateScheduleRequest\x1a .arena.v1.UpdateScheduleResponse\x12P\n\rPauseSchedule\x12\x1e.arena.v1.PauseScheduleRequest\x1a\x1f.arena.v1.PauseScheduleResponse\x12S\n\x0eResumeSchedule\x12\x1f.arena.v1.ResumeScheduleRequest\x1a .arena.v1.ResumeScheduleResponse\x12S\n\x0e\x44\x65leteSchedule\x12\x1f.arena.v1.DeleteScheduleRequest\x1a .arena.v1.DeleteScheduleResponse\x12J\n\x0bRunSchedule\x12\x1c.arena.v1.RunScheduleRequest\x1a\x1d.arena.v1.RunScheduleResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,38 +38,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SCHEDULESERVICE'].methods_by_name['GetSchedule']._serialized_options = b'\220\002\001'
   _globals['_SCHEDULESERVICE'].methods_by_name['ListSchedules']._loaded_options = None
   _globals['_SCHEDULESERVICE'].methods_by_name['ListSchedules']._serialized_options = b'\220\002\001'
-  _globals['_SCHEDULE']._serialized_start=100
-  _globals['_SCHEDULE']._serialized_end=402
-  _globals['_RUN']._serialized_start=405
-  _globals['_RUN']._serialized_end=533
-  _globals['_CREATESCHEDULEREQUEST']._serialized_start=535
-  _globals['_CREATESCHEDULEREQUEST']._serialized_end=639
-  _globals['_CREATESCHEDULERESPONSE']._serialized_start=642
-  _globals['_CREATESCHEDULERESPONSE']._serialized_end=782
-  _globals['_GETSCHEDULEREQUEST']._serialized_start=784
-  _globals['_GETSCHEDULEREQUEST']._serialized_end=818
-  _globals['_GETSCHEDULERESPONSE']._serialized_start=820
-  _globals['_GETSCHEDULERESPONSE']._serialized_end=879
-  _globals['_LISTSCHEDULESREQUEST']._serialized_start=881
-  _globals['_LISTSCHEDULESREQUEST']._serialized_end=942
-  _globals['_LISTSCHEDULESRESPONSE']._serialized_start=944
-  _globals['_LISTSCHEDULESRESPONSE']._serialized_end=1031
-  _globals['_PAUSESCHEDULEREQUEST']._serialized_start=1033
-  _globals['_PAUSESCHEDULEREQUEST']._serialized_end=1069
-  _globals['_PAUSESCHEDULERESPONSE']._serialized_start=1071
-  _globals['_PAUSESCHEDULERESPONSE']._serialized_end=1132
-  _globals['_RESUMESCHEDULEREQUEST']._serialized_start=1134
-  _globals['_RESUMESCHEDULEREQUEST']._serialized_end=1171
-  _globals['_RESUMESCHEDULERESPONSE']._serialized_start=1173
-  _globals['_RESUMESCHEDULERESPONSE']._serialized_end=1235
-  _globals['_DELETESCHEDULEREQUEST']._serialized_start=1237
-  _globals['_DELETESCHEDULEREQUEST']._serialized_end=1274
-  _globals['_DELETESCHEDULERESPONSE']._serialized_start=1276
-  _globals['_DELETESCHEDULERESPONSE']._serialized_end=1300
-  _globals['_RUNSCHEDULEREQUEST']._serialized_start=1302
-  _globals['_RUNSCHEDULEREQUEST']._serialized_end=1356
-  _globals['_RUNSCHEDULERESPONSE']._serialized_start=1358
-  _globals['_RUNSCHEDULERESPONSE']._serialized_end=1407
-  _globals['_SCHEDULESERVICE']._serialized_start=1410
-  _globals['_SCHEDULESERVICE']._serialized_end=2008
+  _globals['_SCHEDULE']._serialized_start=134
+  _globals['_SCHEDULE']._serialized_end=436
+  _globals['_RUN']._serialized_start=439
+  _globals['_RUN']._serialized_end=567
+  _globals['_CREATESCHEDULEREQUEST']._serialized_start=569
+  _globals['_CREATESCHEDULEREQUEST']._serialized_end=673
+  _globals['_CREATESCHEDULERESPONSE']._serialized_start=676
+  _globals['_CREATESCHEDULERESPONSE']._serialized_end=816
+  _globals['_GETSCHEDULEREQUEST']._serialized_start=818
+  _globals['_GETSCHEDULEREQUEST']._serialized_end=852
+  _globals['_GETSCHEDULERESPONSE']._serialized_start=854
+  _globals['_GETSCHEDULERESPONSE']._serialized_end=913
+  _globals['_LISTSCHEDULESREQUEST']._serialized_start=915
+  _globals['_LISTSCHEDULESREQUEST']._serialized_end=976
+  _globals['_LISTSCHEDULESRESPONSE']._serialized_start=978
+  _globals['_LISTSCHEDULESRESPONSE']._serialized_end=1065
+  _globals['_UPDATESCHEDULEREQUEST']._serialized_start=1068
+  _globals['_UPDATESCHEDULEREQUEST']._serialized_end=1201
+  _globals['_UPDATESCHEDULERESPONSE']._serialized_start=1204
+  _globals['_UPDATESCHEDULERESPONSE']._serialized_end=1344
+  _globals['_PAUSESCHEDULEREQUEST']._serialized_start=1346
+  _globals['_PAUSESCHEDULEREQUEST']._serialized_end=1382
+  _globals['_PAUSESCHEDULERESPONSE']._serialized_start=1384
+  _globals['_PAUSESCHEDULERESPONSE']._serialized_end=1445
+  _globals['_RESUMESCHEDULEREQUEST']._serialized_start=1447
+  _globals['_RESUMESCHEDULEREQUEST']._serialized_end=1484
+  _globals['_RESUMESCHEDULERESPONSE']._serialized_start=1486
+  _globals['_RESUMESCHEDULERESPONSE']._serialized_end=1548
+  _globals['_DELETESCHEDULEREQUEST']._serialized_start=1550
+  _globals['_DELETESCHEDULEREQUEST']._serialized_end=1587
+  _globals['_DELETESCHEDULERESPONSE']._serialized_start=1589
+  _globals['_DELETESCHEDULERESPONSE']._serialized_end=1613
+  _globals['_RUNSCHEDULEREQUEST']._serialized_start=1615
+  _globals['_RUNSCHEDULEREQUEST']._serialized_end=1669
+  _globals['_RUNSCHEDULERESPONSE']._serialized_start=1671
+  _globals['_RUNSCHEDULERESPONSE']._serialized_end=1720
+  _globals['_SCHEDULESERVICE']._serialized_start=1723
+  _globals['_SCHEDULESERVICE']._serialized_end=2406
 # @@protoc_insertion_point(module_scope)

@@ -7,6 +7,7 @@ import arena.v1.tournaments_pb2
 import builtins
 import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.field_mask_pb2
 import google.protobuf.internal.containers
 import google.protobuf.message
 import google.protobuf.timestamp_pb2
@@ -224,6 +225,62 @@ class ListSchedulesResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["next_page_token", b"next_page_token", "schedules", b"schedules"]) -> None: ...
 
 global___ListSchedulesResponse = ListSchedulesResponse
+
+@typing.final
+class UpdateScheduleRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SCHEDULE_FIELD_NUMBER: builtins.int
+    UPDATE_MASK_FIELD_NUMBER: builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: builtins.int
+    validate_only: builtins.bool
+    """Check the request, but change nothing."""
+    @property
+    def schedule(self) -> global___Schedule:
+        """Its name, and the new values."""
+
+    @property
+    def update_mask(self) -> google.protobuf.field_mask_pb2.FieldMask:
+        """Any of "cron", "run_time", "time_zone" and "tournament", or a field within the tournament,
+        such as "tournament.boards" or "tournament.time_control.move_time_ms".
+        """
+
+    def __init__(
+        self,
+        *,
+        schedule: global___Schedule | None = ...,
+        update_mask: google.protobuf.field_mask_pb2.FieldMask | None = ...,
+        validate_only: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["schedule", b"schedule", "update_mask", b"update_mask"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["schedule", b"schedule", "update_mask", b"update_mask", "validate_only", b"validate_only"]) -> None: ...
+
+global___UpdateScheduleRequest = UpdateScheduleRequest
+
+@typing.final
+class UpdateScheduleResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SCHEDULE_FIELD_NUMBER: builtins.int
+    TOURNAMENT_FIELD_NUMBER: builtins.int
+    SKIP_REASON_FIELD_NUMBER: builtins.int
+    skip_reason: builtins.str
+    @property
+    def schedule(self) -> global___Schedule: ...
+    @property
+    def tournament(self) -> arena.v1.tournaments_pb2.Tournament: ...
+    def __init__(
+        self,
+        *,
+        schedule: global___Schedule | None = ...,
+        tournament: arena.v1.tournaments_pb2.Tournament | None = ...,
+        skip_reason: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["preview", b"preview", "schedule", b"schedule", "skip_reason", b"skip_reason", "tournament", b"tournament"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["preview", b"preview", "schedule", b"schedule", "skip_reason", b"skip_reason", "tournament", b"tournament"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["preview", b"preview"]) -> typing.Literal["tournament", "skip_reason"] | None: ...
+
+global___UpdateScheduleResponse = UpdateScheduleResponse
 
 @typing.final
 class PauseScheduleRequest(google.protobuf.message.Message):

@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class ScheduleServiceStub(object):
-    """Starts tournaments at set times. Only the staff can change anything here.
+    """Starts tournaments at set times. Only the staff can change anything here, and only they see
+    a schedule whose tournament is hidden.
     """
 
     def __init__(self, channel):
@@ -49,6 +50,11 @@ class ScheduleServiceStub(object):
                 '/arena.v1.ScheduleService/ListSchedules',
                 request_serializer=arena_dot_v1_dot_schedules__pb2.ListSchedulesRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_schedules__pb2.ListSchedulesResponse.FromString,
+                _registered_method=True)
+        self.UpdateSchedule = channel.unary_unary(
+                '/arena.v1.ScheduleService/UpdateSchedule',
+                request_serializer=arena_dot_v1_dot_schedules__pb2.UpdateScheduleRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_schedules__pb2.UpdateScheduleResponse.FromString,
                 _registered_method=True)
         self.PauseSchedule = channel.unary_unary(
                 '/arena.v1.ScheduleService/PauseSchedule',
@@ -73,7 +79,8 @@ class ScheduleServiceStub(object):
 
 
 class ScheduleServiceServicer(object):
-    """Starts tournaments at set times. Only the staff can change anything here.
+    """Starts tournaments at set times. Only the staff can change anything here, and only they see
+    a schedule whose tournament is hidden.
     """
 
     def CreateSchedule(self, request, context):
@@ -90,6 +97,13 @@ class ScheduleServiceServicer(object):
 
     def ListSchedules(self, request, context):
         """In order of name, each with only its latest run.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateSchedule(self, request, context):
+        """Changes later runs. It keeps its earlier runs and their numbers, and stays paused if it was.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -140,6 +154,11 @@ def add_ScheduleServiceServicer_to_server(servicer, server):
                     request_deserializer=arena_dot_v1_dot_schedules__pb2.ListSchedulesRequest.FromString,
                     response_serializer=arena_dot_v1_dot_schedules__pb2.ListSchedulesResponse.SerializeToString,
             ),
+            'UpdateSchedule': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateSchedule,
+                    request_deserializer=arena_dot_v1_dot_schedules__pb2.UpdateScheduleRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_schedules__pb2.UpdateScheduleResponse.SerializeToString,
+            ),
             'PauseSchedule': grpc.unary_unary_rpc_method_handler(
                     servicer.PauseSchedule,
                     request_deserializer=arena_dot_v1_dot_schedules__pb2.PauseScheduleRequest.FromString,
@@ -169,7 +188,8 @@ def add_ScheduleServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ScheduleService(object):
-    """Starts tournaments at set times. Only the staff can change anything here.
+    """Starts tournaments at set times. Only the staff can change anything here, and only they see
+    a schedule whose tournament is hidden.
     """
 
     @staticmethod
@@ -243,6 +263,33 @@ class ScheduleService(object):
             '/arena.v1.ScheduleService/ListSchedules',
             arena_dot_v1_dot_schedules__pb2.ListSchedulesRequest.SerializeToString,
             arena_dot_v1_dot_schedules__pb2.ListSchedulesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateSchedule(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.ScheduleService/UpdateSchedule',
+            arena_dot_v1_dot_schedules__pb2.UpdateScheduleRequest.SerializeToString,
+            arena_dot_v1_dot_schedules__pb2.UpdateScheduleResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -18,7 +18,9 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class ScheduleServiceStub:
-    """Starts tournaments at set times. Only the staff can change anything here."""
+    """Starts tournaments at set times. Only the staff can change anything here, and only they see
+    a schedule whose tournament is hidden.
+    """
 
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
     CreateSchedule: grpc.UnaryUnaryMultiCallable[
@@ -36,6 +38,12 @@ class ScheduleServiceStub:
         arena.v1.schedules_pb2.ListSchedulesResponse,
     ]
     """In order of name, each with only its latest run."""
+
+    UpdateSchedule: grpc.UnaryUnaryMultiCallable[
+        arena.v1.schedules_pb2.UpdateScheduleRequest,
+        arena.v1.schedules_pb2.UpdateScheduleResponse,
+    ]
+    """Changes later runs. It keeps its earlier runs and their numbers, and stays paused if it was."""
 
     PauseSchedule: grpc.UnaryUnaryMultiCallable[
         arena.v1.schedules_pb2.PauseScheduleRequest,
@@ -61,7 +69,9 @@ class ScheduleServiceStub:
     """Starts a run now, besides those that are planned."""
 
 class ScheduleServiceAsyncStub:
-    """Starts tournaments at set times. Only the staff can change anything here."""
+    """Starts tournaments at set times. Only the staff can change anything here, and only they see
+    a schedule whose tournament is hidden.
+    """
 
     CreateSchedule: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.schedules_pb2.CreateScheduleRequest,
@@ -78,6 +88,12 @@ class ScheduleServiceAsyncStub:
         arena.v1.schedules_pb2.ListSchedulesResponse,
     ]
     """In order of name, each with only its latest run."""
+
+    UpdateSchedule: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.schedules_pb2.UpdateScheduleRequest,
+        arena.v1.schedules_pb2.UpdateScheduleResponse,
+    ]
+    """Changes later runs. It keeps its earlier runs and their numbers, and stays paused if it was."""
 
     PauseSchedule: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.schedules_pb2.PauseScheduleRequest,
@@ -103,7 +119,9 @@ class ScheduleServiceAsyncStub:
     """Starts a run now, besides those that are planned."""
 
 class ScheduleServiceServicer(metaclass=abc.ABCMeta):
-    """Starts tournaments at set times. Only the staff can change anything here."""
+    """Starts tournaments at set times. Only the staff can change anything here, and only they see
+    a schedule whose tournament is hidden.
+    """
 
     @abc.abstractmethod
     def CreateSchedule(
@@ -126,6 +144,14 @@ class ScheduleServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.schedules_pb2.ListSchedulesResponse, collections.abc.Awaitable[arena.v1.schedules_pb2.ListSchedulesResponse]]:
         """In order of name, each with only its latest run."""
+
+    @abc.abstractmethod
+    def UpdateSchedule(
+        self,
+        request: arena.v1.schedules_pb2.UpdateScheduleRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.schedules_pb2.UpdateScheduleResponse, collections.abc.Awaitable[arena.v1.schedules_pb2.UpdateScheduleResponse]]:
+        """Changes later runs. It keeps its earlier runs and their numbers, and stays paused if it was."""
 
     @abc.abstractmethod
     def PauseSchedule(

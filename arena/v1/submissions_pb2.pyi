@@ -146,12 +146,15 @@ class GameLog(google.protobuf.message.Message):
     END_TIME_FIELD_NUMBER: builtins.int
     TEXT_FIELD_NUMBER: builtins.int
     RUNNER_FIELD_NUMBER: builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: builtins.int
     game_id: builtins.str
     version: builtins.str
     text: builtins.str
     """Beyond 16 kB, its start and its end."""
     runner: builtins.str
     """The name of the runner that played it."""
+    tournament_id: builtins.str
+    """Empty for a game of a ladder, and in a log of version 0.1."""
     @property
     def end_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     def __init__(
@@ -162,9 +165,10 @@ class GameLog(google.protobuf.message.Message):
         end_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         text: builtins.str = ...,
         runner: builtins.str = ...,
+        tournament_id: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["end_time", b"end_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["end_time", b"end_time", "game_id", b"game_id", "runner", b"runner", "text", b"text", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["end_time", b"end_time", "game_id", b"game_id", "runner", b"runner", "text", b"text", "tournament_id", b"tournament_id", "version", b"version"]) -> None: ...
 
 global___GameLog = GameLog
 

@@ -82,6 +82,7 @@ class Tournament(google.protobuf.message.Message):
     FINISH_WITHIN_MS_FIELD_NUMBER: builtins.int
     HOSTED_ONLY_FIELD_NUMBER: builtins.int
     VERSIONS_AS_OF_FIELD_NUMBER: builtins.int
+    HIDDEN_FIELD_NUMBER: builtins.int
     ID_FIELD_NUMBER: builtins.int
     STATE_FIELD_NUMBER: builtins.int
     GAMES_TOTAL_FIELD_NUMBER: builtins.int
@@ -127,6 +128,10 @@ class Tournament(google.protobuf.message.Message):
     """
     hosted_only: builtins.bool
     """Only submitted versions and house bots play. An entrant without one is a no-show."""
+    hidden: builtins.bool
+    """Until it is revealed, only the staff see it, its games and their logs, and it changes no
+    rating. Everyone else gets NOT_FOUND.
+    """
     id: builtins.str
     state: global___TournamentState.ValueType
     games_total: builtins.int
@@ -234,6 +239,7 @@ class Tournament(google.protobuf.message.Message):
         finish_within_ms: builtins.int = ...,
         hosted_only: builtins.bool = ...,
         versions_as_of: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        hidden: builtins.bool = ...,
         id: builtins.str = ...,
         state: global___TournamentState.ValueType = ...,
         games_total: builtins.int = ...,
@@ -256,7 +262,7 @@ class Tournament(google.protobuf.message.Message):
         authors: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "format", b"format", "gauntlet", b"gauntlet", "patience_ms", b"patience_ms", "round_robin", b"round_robin", "seed", b"seed", "swiss", b"swiss", "time_control", b"time_control", "versions_as_of", b"versions_as_of"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "authors", b"authors", "boards", b"boards", "bots", b"bots", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "groups", b"groups", "held_games", b"held_games", "hosted_only", b"hosted_only", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "rounds", b"rounds", "schedule", b"schedule", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "swiss", b"swiss", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "versions_as_of", b"versions_as_of", "waiting_for", b"waiting_for", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "authors", b"authors", "boards", b"boards", "bots", b"bots", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "groups", b"groups", "held_games", b"held_games", "hidden", b"hidden", "hosted_only", b"hosted_only", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "rounds", b"rounds", "schedule", b"schedule", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "swiss", b"swiss", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "versions_as_of", b"versions_as_of", "waiting_for", b"waiting_for", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_patience_ms", b"_patience_ms"]) -> typing.Literal["patience_ms"] | None: ...
     @typing.overload
@@ -780,6 +786,38 @@ class WithdrawBotResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["tournament", b"tournament"]) -> None: ...
 
 global___WithdrawBotResponse = WithdrawBotResponse
+
+@typing.final
+class RevealTournamentRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id"]) -> None: ...
+
+global___RevealTournamentRequest = RevealTournamentRequest
+
+@typing.final
+class RevealTournamentResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: builtins.int
+    @property
+    def tournament(self) -> global___Tournament: ...
+    def __init__(
+        self,
+        *,
+        tournament: global___Tournament | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["tournament", b"tournament"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["tournament", b"tournament"]) -> None: ...
+
+global___RevealTournamentResponse = RevealTournamentResponse
 
 @typing.final
 class GetCrossTableRequest(google.protobuf.message.Message):

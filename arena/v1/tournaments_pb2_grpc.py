@@ -75,6 +75,11 @@ class TournamentServiceStub(object):
                 request_serializer=arena_dot_v1_dot_tournaments__pb2.WithdrawBotRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_tournaments__pb2.WithdrawBotResponse.FromString,
                 _registered_method=True)
+        self.RevealTournament = channel.unary_unary(
+                '/arena.v1.TournamentService/RevealTournament',
+                request_serializer=arena_dot_v1_dot_tournaments__pb2.RevealTournamentRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_tournaments__pb2.RevealTournamentResponse.FromString,
+                _registered_method=True)
 
 
 class TournamentServiceServicer(object):
@@ -138,6 +143,13 @@ class TournamentServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RevealTournament(self, request, context):
+        """For the staff. Shows a hidden tournament to everyone, for good, and rates its games.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_TournamentServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -180,6 +192,11 @@ def add_TournamentServiceServicer_to_server(servicer, server):
                     servicer.WithdrawBot,
                     request_deserializer=arena_dot_v1_dot_tournaments__pb2.WithdrawBotRequest.FromString,
                     response_serializer=arena_dot_v1_dot_tournaments__pb2.WithdrawBotResponse.SerializeToString,
+            ),
+            'RevealTournament': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevealTournament,
+                    request_deserializer=arena_dot_v1_dot_tournaments__pb2.RevealTournamentRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_tournaments__pb2.RevealTournamentResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -399,6 +416,33 @@ class TournamentService(object):
             '/arena.v1.TournamentService/WithdrawBot',
             arena_dot_v1_dot_tournaments__pb2.WithdrawBotRequest.SerializeToString,
             arena_dot_v1_dot_tournaments__pb2.WithdrawBotResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevealTournament(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.TournamentService/RevealTournament',
+            arena_dot_v1_dot_tournaments__pb2.RevealTournamentRequest.SerializeToString,
+            arena_dot_v1_dot_tournaments__pb2.RevealTournamentResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -72,6 +72,12 @@ class TournamentServiceStub:
     no-show, is left out of later Swiss rounds, and cannot qualify for a playoff.
     """
 
+    RevealTournament: grpc.UnaryUnaryMultiCallable[
+        arena.v1.tournaments_pb2.RevealTournamentRequest,
+        arena.v1.tournaments_pb2.RevealTournamentResponse,
+    ]
+    """For the staff. Shows a hidden tournament to everyone, for good, and rates its games."""
+
 class TournamentServiceAsyncStub:
     """Starts tournaments and reports on them."""
 
@@ -125,6 +131,12 @@ class TournamentServiceAsyncStub:
     """For the staff. The bot's played and running games stand. It forfeits the others as a
     no-show, is left out of later Swiss rounds, and cannot qualify for a playoff.
     """
+
+    RevealTournament: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.tournaments_pb2.RevealTournamentRequest,
+        arena.v1.tournaments_pb2.RevealTournamentResponse,
+    ]
+    """For the staff. Shows a hidden tournament to everyone, for good, and rates its games."""
 
 class TournamentServiceServicer(metaclass=abc.ABCMeta):
     """Starts tournaments and reports on them."""
@@ -195,5 +207,13 @@ class TournamentServiceServicer(metaclass=abc.ABCMeta):
         """For the staff. The bot's played and running games stand. It forfeits the others as a
         no-show, is left out of later Swiss rounds, and cannot qualify for a playoff.
         """
+
+    @abc.abstractmethod
+    def RevealTournament(
+        self,
+        request: arena.v1.tournaments_pb2.RevealTournamentRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.tournaments_pb2.RevealTournamentResponse, collections.abc.Awaitable[arena.v1.tournaments_pb2.RevealTournamentResponse]]:
+        """For the staff. Shows a hidden tournament to everyone, for good, and rates its games."""
 
 def add_TournamentServiceServicer_to_server(servicer: TournamentServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -77,6 +77,7 @@ def spec_summary(tournament: Tournament) -> str:
         clock(tournament.time_control),
         "hosted only" if tournament.hosted_only else "",
         "unrated" if tournament.unrated else "",
+        "hidden" if tournament.hidden else "",
     )
     return " · ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in parts if part)
 

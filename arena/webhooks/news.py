@@ -88,12 +88,14 @@ class News:
     async def _finished(self, known: Known, reopened: set[int]) -> list[Event]:
         count = await tournaments.count(self._db)
         running, found = set(await tournaments.running_ids(self._db)), []
-        # A short tournament can begin, or be reopened by a void, and end between two looks.
+        # A short tournament can begin, or be reopened by a void, and end between two looks. A
+        # hidden one counts as reopened when it is revealed.
         new = range(known.tournaments + 1, count + 1)
         for id in sorted({*known.running, *new, *reopened} - running):
             tournament = await self._usecases.tournaments.get(str(id))
             if tournament.state == TOURNAMENT_STATE_FINISHED:
-                found += [] if tournament.owner else [events.tournament_finished(tournament)]
+                if not (tournament.owner or tournament.hidden):
+                    found.append(events.tournament_finished(tournament))
             elif tournament.state != TOURNAMENT_STATE_CANCELLED:  # a void has just reopened it
                 running.add(id)
         known.tournaments, known.running = count, sorted(running)
@@ -104,8 +106,8 @@ class News:
         """Return an event for each stall that has had none. A result ends a stall."""
         stalls = {id: s for id, s in self._scheduler.stalls().items() if s >= STALL_SECONDS}
         self._told &= stalls.keys()
-        found = []
-        for id in sorted(stalls.keys() - self._told, key=int):
+        found, hidden = [], await tournaments.hidden_ids(self._db)
+        for id in sorted(stalls.keys() - self._told - hidden, key=int):
             tournament = await self._usecases.tournaments.get(id)
             if known.stalled.get(id) == tournament.games_done:
                 self._told.add(id)

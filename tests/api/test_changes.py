@@ -220,6 +220,8 @@ def changes(world, tmp_path):
         {"schedule": schedule},
         lambda: world.schedule() is not NotFound,
     )
+    edit = {"schedule": name | {"cron": "0 0 1 1 *"}, "update_mask": {"paths": ["cron"]}}
+    yield f"{service}.UpdateSchedule", "schedules", edit, lambda: world.schedule().schedule.cron
     yield f"{service}.PauseSchedule", "schedules", name, lambda: world.schedule().schedule.paused
     yield (
         f"{service}.ResumeSchedule",
@@ -229,6 +231,14 @@ def changes(world, tmp_path):
     )
     yield f"{service}.RunSchedule", "schedules", name, lambda: "new, away" in world.waits("3")
     yield f"{service}.DeleteSchedule", "schedules", name, lambda: world.schedule() is NotFound
+
+    final = {"id": arena.create(["new", "away"], hidden=True)}
+    yield (
+        "TournamentService.RevealTournament",
+        "arena:hidden",
+        final,
+        lambda: not arena.tournament(final["id"]).hidden,
+    )
 
     def staff():
         return arena.call("staff", "ListStaffMembers", staff_pb2.ListStaffMembersRequest()).names

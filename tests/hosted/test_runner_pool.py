@@ -9,6 +9,7 @@ import pytest
 from arena.hosted.runner_pool import RunnerPool
 from arena.referee.clock import Clock
 from arena.v1 import runners_pb2 as pb
+from arena.v1.games_pb2 import Game
 from arena.v1.submissions_pb2 import Submission
 
 
@@ -29,7 +30,7 @@ def test_a_version_that_starts_nowhere_has_its_last_chance_on_the_last_runner(ru
         last = []
         for _ in range(runners):
             job = runner_pool.assign_game(
-                "game", [runner_pool.seat_for(Submission(bot="ada", version="v"))]
+                Game(id="game"), [runner_pool.seat_for(Submission(bot="ada", version="v"))]
             )
             last.append(job.runner.outgoing.get_nowait().job.seats[0].last_chance)
             wait(runner_pool, seconds)
@@ -56,7 +57,9 @@ def fail(runner_pool, job, **fields):
 def test_a_version_that_fails_on_all_runners_at_once_waits_only_for_a_missing_tool(missing, free):
     async def main():
         runner_pool, version = pool_of(2), Submission(bot="ada", version="v")
-        for job in [runner_pool.assign_game("g", [runner_pool.seat_for(version)]) for _ in "ab"]:
+        for job in [
+            runner_pool.assign_game(Game(id="g"), [runner_pool.seat_for(version)]) for _ in "ab"
+        ]:
             fail(runner_pool, job, unfit_version="v", missing_tools=missing)
         assert runner_pool.free_for("v") == free
         assert free or "`rare`" in runner_pool.why_not(version)

@@ -58,7 +58,9 @@ async def test_it_rates_everyone_on_new_boards_and_then_rests(server, players, o
     [best] = await summaries(server, "a")
     assert (best.players, best.place, best.places, best.pending) == (players, 1, 4, False)
     assert best.sentence.startswith("a is rated ") and "in place 1 of 4." in best.sentence
-    assert not (await server.usecases.tournaments.page(False, ListTournamentsRequest())).items
+    assert not (
+        await server.usecases.tournaments.page(ADMIN, False, ListTournamentsRequest())
+    ).items
     server.parts.tick(1)
     assert not server.parts.director.has_work and len(await server.games("")) == len(played)
 

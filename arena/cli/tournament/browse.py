@@ -27,10 +27,11 @@ def list_(connection: Connection, limit: Limit = 0, json: Json = False) -> None:
         rows = [tournament_json(tournament) for tournament in islice(found, limit or None)]
     if not json:
         rows = [row | {"games": f"{row['games_done']}/{row['games_total']}"} for row in rows]
+        rows = [row | {"state": row["state"] + ", hidden" * row["hidden"]} for row in rows]
     columns = ("id", "title", "state", "players", "games", "created")
     print_list(rows, json, columns, "No tournaments yet. Start one: `arena tournament create`.")
     for row in rows:
-        if row["waiting_for"] and row["state"] == "running" and not json:
+        if row["waiting_for"] and row["state"].startswith("running") and not json:
             say(f"Tournament {row['id']}: {row['waiting_for']}")
 
 

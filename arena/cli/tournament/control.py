@@ -1,4 +1,4 @@
-"""`arena tournament pause`, `resume`, `cancel` and `withdraw`."""
+"""`arena tournament pause`, `resume`, `cancel`, `withdraw` and `reveal`."""
 
 from arena.cli.options import BotName, Json, TournamentId, expand
 from arena.cli.tournament.progress import report
@@ -38,4 +38,12 @@ def withdraw(id: TournamentId, name: BotName, connection: Connection, json: Json
     """Take a bot out for good. Its played games stand, and it forfeits the others."""
     with connection.client() as client:
         done = client.call(client.tournaments.WithdrawBot, pb.WithdrawBotRequest(id=id, bot=name))
+    report(connection, done.tournament, False, json)
+
+
+@expand
+def reveal(id: TournamentId, connection: Connection, json: Json = False) -> None:
+    """Show a hidden tournament to everyone, for good, and rate its games."""
+    with connection.client() as client:
+        done = client.call(client.tournaments.RevealTournament, pb.RevealTournamentRequest(id=id))
     report(connection, done.tournament, False, json)

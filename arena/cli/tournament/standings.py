@@ -32,6 +32,7 @@ def print_tournament(tournament: pb.Tournament) -> None:
         f"{duration(shown['move_time_ms'])} a move",
         f"a bank of {duration(shown['bank_ms'])}" if shown["bank_ms"] else "",
         "unrated" if tournament.unrated else "",
+        "hidden" if tournament.hidden else "",
     ]
     say(", ".join(filter(None, settings)).capitalize())
     say(f"Seed hash {tournament.seed_hash}")
