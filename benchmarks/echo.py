@@ -1,29 +1,41 @@
-"""The baseline: a bare grpc.aio stream server that answers 20 raw bytes with 150."""
+"""What gRPC alone costs: a bare grpc.aio stream server that answers 20 raw bytes with 150."""
 
 import asyncio
 import subprocess
 import sys
 import time
 from collections.abc import AsyncIterator
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import grpc
 import uvloop
 
+from benchmarks.comparing import Case, Run
+from benchmarks.revision import Revision
 from tests.rig import free_port, module
 
+_SECONDS = 3
 
-def round_trips(streams: int, seconds: float) -> float:
-    """Return the round trips a second between a server and a client process on loopback."""
+
+def round_trips(streams: int, revision: Revision, folder: Path) -> Run:
+    """Return the round trips a second between two processes, which no revision's code affects."""
     address = f"127.0.0.1:{free_port()}"
     with module("benchmarks.echo", address) as server:
         try:
             with module(
-                "benchmarks.echo", address, str(streams), str(seconds), stdout=subprocess.PIPE
+                "benchmarks.echo", address, str(streams), str(_SECONDS), stdout=subprocess.PIPE
             ) as client:
-                return float(client.communicate()[0])
+                return Run(float(client.communicate()[0]))
         finally:
             server.kill()
+
+
+CASES = {
+    "echo": Case("Bare gRPC, 64 streams of one connection", "trips/s", partial(round_trips, 64)),
+    "echo-single": Case("Bare gRPC, one stream", "trips/s", partial(round_trips, 1)),
+}
 
 
 async def _serve(address: str) -> None:

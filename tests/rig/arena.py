@@ -3,6 +3,7 @@
 import io
 import signal
 import subprocess
+import sys
 import threading
 import urllib.request
 from collections.abc import Mapping, Sequence
@@ -16,7 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from arena.client.calls import Client
 from arena.common.errors import Unavailable
-from arena.system.children import clean_environment, python, spawn
+from arena.system.children import clean_environment, spawn
 from arena.system.data_folder import DataFolder
 from arena.v1 import (
     arena_pb2,
@@ -39,17 +40,23 @@ class Arena:
     """A real server, run for the length of a `with` block, with shortcuts for the admin's calls.
 
     The server keeps its ports and its data over restarts. It has a runner and pages only if `flags`
-    ask for them.
+    ask for them. It is the one that is installed for `python`.
     """
 
     def __init__(
-        self, folder: Path, *flags: str, env: Mapping[str, str] | None = None, host: Host = LOOPBACK
+        self,
+        folder: Path,
+        *flags: str,
+        env: Mapping[str, str] | None = None,
+        host: Host = LOOPBACK,
+        python: Path = Path(sys.executable),
     ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.data, self.log_file = folder / "data", folder / "log"
         self.port, self.metrics_port, self.http_port = free_port(), free_port(), free_port()
         self.host, self.address = host, f"{host.ip}:{self.port}"
         self.flags, self._env = list(flags), clean_environment() | dict(env or {})
+        self._serve = str(python), "-P", "-m", "arena", "serve", f"--data={self.data}"
 
     def __enter__(self) -> Self:
         return self.start()
@@ -61,8 +68,7 @@ class Arena:
         """Start the server's process, without waiting for it to be ready."""
         ports = f"--port={self.port}", f"--metrics-port={self.metrics_port}"
         bare = f"--http-port={self.http_port}", "--no-runner", "--no-web"
-        command = python("arena", "serve", f"--data={self.data}", *ports, *bare, *self.flags)
-        command = self.host.command(command)
+        command = self.host.command([*self._serve, *ports, *bare, *self.flags])
         with self.log_file.open("ab") as log:
             self.process = spawn(command, env=self._env, stdout=subprocess.PIPE, stderr=log)
 
