@@ -108,13 +108,14 @@ def json_lines(lines: Iterable[JsonObject]) -> Iterator[str]:
 
 
 def csv_lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> Iterator[str]:
-    """Yield a line of headings, and then a CSV line with these columns for each row.
+    """Return a line of headings, and then a CSV line with these columns for each row."""
+    return map(csv_line, chain([columns], ([row[key] for key in columns] for row in rows)))
 
-    Users' text is escaped, so that a spreadsheet does not run it as a formula.
-    """
-    for cells in chain([columns], ([_csv_cell(row[key]) for key in columns] for row in rows)):
-        csv.writer(line := io.StringIO()).writerow(cells)
-        yield line.getvalue()
+
+def csv_line(cells: Iterable[object]) -> str:
+    """Return a line of CSV. Text is escaped, so that a spreadsheet does not run it as a formula."""
+    csv.writer(line := io.StringIO()).writerow(map(_csv_cell, cells))
+    return line.getvalue()
 
 
 def _games(client: Client, id: str, with_replays: bool) -> Iterator[Game]:

@@ -31,6 +31,7 @@ class Bot(google.protobuf.message.Message):
     TAGS_FIELD_NUMBER: builtins.int
     RETIRED_FIELD_NUMBER: builtins.int
     HOSTED_VERSION_FIELD_NUMBER: builtins.int
+    RETIRE_TIME_FIELD_NUMBER: builtins.int
     DISQUALIFICATION_FIELD_NUMBER: builtins.int
     ERASED_FIELD_NUMBER: builtins.int
     name: builtins.str
@@ -63,6 +64,10 @@ class Bot(google.protobuf.message.Message):
     def tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Up to 16, spelled like names. A tournament can take all the bots with a tag."""
 
+    @property
+    def retire_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Set while it is retired, unless version 0.1 retired it."""
+
     def __init__(
         self,
         *,
@@ -77,11 +82,12 @@ class Bot(google.protobuf.message.Message):
         tags: collections.abc.Iterable[builtins.str] | None = ...,
         retired: builtins.bool = ...,
         hosted_version: builtins.str = ...,
+        retire_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         disqualification: builtins.str = ...,
         erased: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["create_time", b"create_time", "last_seen_time", b"last_seen_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["author", b"author", "create_time", b"create_time", "disqualification", b"disqualification", "erased", b"erased", "hosted_version", b"hosted_version", "house", b"house", "last_seen_time", b"last_seen_time", "name", b"name", "online", b"online", "retired", b"retired", "tags", b"tags", "title", b"title", "version", b"version"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["create_time", b"create_time", "last_seen_time", b"last_seen_time", "retire_time", b"retire_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["author", b"author", "create_time", b"create_time", "disqualification", b"disqualification", "erased", b"erased", "hosted_version", b"hosted_version", "house", b"house", "last_seen_time", b"last_seen_time", "name", b"name", "online", b"online", "retire_time", b"retire_time", "retired", b"retired", "tags", b"tags", "title", b"title", "version", b"version"]) -> None: ...
 
 global___Bot = Bot
 

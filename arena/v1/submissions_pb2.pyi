@@ -60,6 +60,7 @@ class Submission(google.protobuf.message.Message):
     TOOLS_FIELD_NUMBER: builtins.int
     FAILED_TURN_FIELD_NUMBER: builtins.int
     HANDOVER_FIELD_NUMBER: builtins.int
+    KEPT_FOR_GRADING_FIELD_NUMBER: builtins.int
     bot: builtins.str
     number: builtins.int
     """From 1, for each bot."""
@@ -73,11 +74,13 @@ class Submission(google.protobuf.message.Message):
     reused: builtins.bool
     """It came from UseVersion, and so had no trial."""
     deleted: builtins.bool
-    """Its code has been deleted."""
+    """It has been deleted, and so has its code unless `kept_for_grading` is set."""
     report: builtins.str
     """How the trial went, or what it is waiting for. It can hold anything that the bot printed."""
     handover: builtins.bool
     """An import gave the bot to other authors here. Earlier submissions are for the admin alone."""
+    kept_for_grading: builtins.bool
+    """Its author has deleted it, but the arena still has its code, for a deadline that it has met."""
     @property
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
@@ -106,9 +109,10 @@ class Submission(google.protobuf.message.Message):
         tools: collections.abc.Iterable[builtins.str] | None = ...,
         failed_turn: global___FailedTurn | None = ...,
         handover: builtins.bool = ...,
+        kept_for_grading: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["create_time", b"create_time", "failed_turn", b"failed_turn"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "create_time", b"create_time", "deleted", b"deleted", "digest", b"digest", "failed_turn", b"failed_turn", "handover", b"handover", "number", b"number", "report", b"report", "reused", b"reused", "size", b"size", "state", b"state", "tools", b"tools", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "create_time", b"create_time", "deleted", b"deleted", "digest", b"digest", "failed_turn", b"failed_turn", "handover", b"handover", "kept_for_grading", b"kept_for_grading", "number", b"number", "report", b"report", "reused", b"reused", "size", b"size", "state", b"state", "tools", b"tools", "version", b"version"]) -> None: ...
 
 global___Submission = Submission
 

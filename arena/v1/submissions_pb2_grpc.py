@@ -106,7 +106,8 @@ class SubmissionServiceServicer(object):
     def DeleteVersion(self, request, context):
         """Frees a version's share of the quota. Its games and ratings stay. Refused for the current
         version and one in a running tournament; only the admin can delete one that has played in a
-        hosted-only tournament.
+        hosted-only tournament. The code of a version that its author deletes is kept for grading
+        while there is room, or until the staff delete it too.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

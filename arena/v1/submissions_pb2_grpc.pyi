@@ -50,7 +50,8 @@ class SubmissionServiceStub:
     ]
     """Frees a version's share of the quota. Its games and ratings stay. Refused for the current
     version and one in a running tournament; only the admin can delete one that has played in a
-    hosted-only tournament.
+    hosted-only tournament. The code of a version that its author deletes is kept for grading
+    while there is room, or until the staff delete it too.
     """
 
     DownloadVersion: grpc.UnaryStreamMultiCallable[
@@ -97,7 +98,8 @@ class SubmissionServiceAsyncStub:
     ]
     """Frees a version's share of the quota. Its games and ratings stay. Refused for the current
     version and one in a running tournament; only the admin can delete one that has played in a
-    hosted-only tournament.
+    hosted-only tournament. The code of a version that its author deletes is kept for grading
+    while there is room, or until the staff delete it too.
     """
 
     DownloadVersion: grpc.aio.UnaryStreamMultiCallable[
@@ -154,7 +156,8 @@ class SubmissionServiceServicer(metaclass=abc.ABCMeta):
     ) -> typing.Union[arena.v1.submissions_pb2.DeleteVersionResponse, collections.abc.Awaitable[arena.v1.submissions_pb2.DeleteVersionResponse]]:
         """Frees a version's share of the quota. Its games and ratings stay. Refused for the current
         version and one in a running tournament; only the admin can delete one that has played in a
-        hosted-only tournament.
+        hosted-only tournament. The code of a version that its author deletes is kept for grading
+        while there is room, or until the staff delete it too.
         """
 
     @abc.abstractmethod

@@ -75,6 +75,7 @@ class Tournament(google.protobuf.message.Message):
     ROUND_ROBIN_FIELD_NUMBER: builtins.int
     BRACKET_FIELD_NUMBER: builtins.int
     GAUNTLET_FIELD_NUMBER: builtins.int
+    GRADING_FIELD_NUMBER: builtins.int
     SWISS_FIELD_NUMBER: builtins.int
     TAG_FIELD_NUMBER: builtins.int
     UNRATED_FIELD_NUMBER: builtins.int
@@ -102,6 +103,8 @@ class Tournament(google.protobuf.message.Message):
     WAITING_FOR_FIELD_NUMBER: builtins.int
     HELD_GAMES_FIELD_NUMBER: builtins.int
     ROUNDS_FIELD_NUMBER: builtins.int
+    SCORING_RULES_FIELD_NUMBER: builtins.int
+    BOTS_WITHOUT_VERSION_FIELD_NUMBER: builtins.int
     AUTHORS_FIELD_NUMBER: builtins.int
     title: builtins.str
     """Free text, at most 100 characters."""
@@ -127,7 +130,7 @@ class Tournament(google.protobuf.message.Message):
     given as well is then the most that is picked.
     """
     hosted_only: builtins.bool
-    """Only submitted versions and house bots play. An entrant without one is a no-show."""
+    """Only submitted versions and house bots play. An entrant without one is a no-show at once."""
     hidden: builtins.bool
     """Until it is revealed, only the staff see it, its games and their logs, and it changes no
     rating. Everyone else gets NOT_FOUND.
@@ -157,6 +160,10 @@ class Tournament(google.protobuf.message.Message):
     """While it has not ended: why games that are left are not being played, as sentences for people.
     Empty if nothing is in their way.
     """
+    scoring_rules: builtins.int
+    """The rules by which it is scored. From 1 on, a no-show earns nothing, and each group gets its
+    share of a playoff's places. A tournament of version 0.1 has 0.
+    """
     @property
     def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The entrants' names. Empty means the bots with `tag`, or without one, every bot that is
@@ -176,10 +183,13 @@ class Tournament(google.protobuf.message.Message):
     @property
     def gauntlet(self) -> global___Gauntlet: ...
     @property
+    def grading(self) -> global___Grading: ...
+    @property
     def swiss(self) -> global___Swiss: ...
     @property
     def versions_as_of(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """Each entrant plays the version that was its choice at this time, which must have passed.
+        That holds even if the bot has since been retired, or its author has deleted the version.
         It implies `hosted_only`, which without it takes the time of the tournament's start.
         """
 
@@ -214,6 +224,10 @@ class Tournament(google.protobuf.message.Message):
         """Of a Swiss tournament, as far as they have been paired."""
 
     @property
+    def bots_without_version(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """If it is hosted-only: the entrants that had nothing to play when it started."""
+
+    @property
     def authors(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
         """Each entrant's author at the start, by the bot's name. It comes only with the standings. It can
         be empty for a tournament of version 0.1, whose authors are then still those of its bots.
@@ -232,6 +246,7 @@ class Tournament(google.protobuf.message.Message):
         round_robin: global___RoundRobin | None = ...,
         bracket: global___Bracket | None = ...,
         gauntlet: global___Gauntlet | None = ...,
+        grading: global___Grading | None = ...,
         swiss: global___Swiss | None = ...,
         tag: builtins.str = ...,
         unrated: builtins.bool = ...,
@@ -259,16 +274,18 @@ class Tournament(google.protobuf.message.Message):
         waiting_for: builtins.str = ...,
         held_games: collections.abc.Iterable[global___HeldGame] | None = ...,
         rounds: collections.abc.Iterable[global___SwissRound] | None = ...,
+        scoring_rules: builtins.int = ...,
+        bots_without_version: collections.abc.Iterable[builtins.str] | None = ...,
         authors: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "format", b"format", "gauntlet", b"gauntlet", "patience_ms", b"patience_ms", "round_robin", b"round_robin", "seed", b"seed", "swiss", b"swiss", "time_control", b"time_control", "versions_as_of", b"versions_as_of"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "authors", b"authors", "boards", b"boards", "bots", b"bots", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "groups", b"groups", "held_games", b"held_games", "hidden", b"hidden", "hosted_only", b"hosted_only", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "rounds", b"rounds", "schedule", b"schedule", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "swiss", b"swiss", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "versions_as_of", b"versions_as_of", "waiting_for", b"waiting_for", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "format", b"format", "gauntlet", b"gauntlet", "grading", b"grading", "patience_ms", b"patience_ms", "round_robin", b"round_robin", "seed", b"seed", "swiss", b"swiss", "time_control", b"time_control", "versions_as_of", b"versions_as_of"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "authors", b"authors", "boards", b"boards", "bots", b"bots", "bots_without_version", b"bots_without_version", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "grading", b"grading", "groups", b"groups", "held_games", b"held_games", "hidden", b"hidden", "hosted_only", b"hosted_only", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "rounds", b"rounds", "schedule", b"schedule", "scoring_rules", b"scoring_rules", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "swiss", b"swiss", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "versions_as_of", b"versions_as_of", "waiting_for", b"waiting_for", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_patience_ms", b"_patience_ms"]) -> typing.Literal["patience_ms"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
     @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["format", b"format"]) -> typing.Literal["round_robin", "bracket", "gauntlet", "swiss"] | None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["format", b"format"]) -> typing.Literal["round_robin", "bracket", "gauntlet", "grading", "swiss"] | None: ...
 
 global___Tournament = Tournament
 
@@ -361,6 +378,56 @@ class Gauntlet(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["bot", b"bot"]) -> None: ...
 
 global___Gauntlet = Gauntlet
+
+@typing.final
+class Grading(google.protobuf.message.Message):
+    """Every entrant meets each reference bot at a table of two, as it was handed in by `versions_as_of`,
+    which is required. So is `tag` or `bots`. The tournament is hidden and unrated, and retired bots
+    enter too. Without a `seed`, it has the boards of the latest grading with the same deadline, or
+    else those of the latest grading, unless they have been revealed. GradeService has the grades.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class ExtensionsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
+    REFERENCES_FIELD_NUMBER: builtins.int
+    EXTENSIONS_FIELD_NUMBER: builtins.int
+    @property
+    def references(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """1 to 20 house bots, hosted bots or BOT@VERSION. The arena puts them at the start of `bots`, in
+        this order, and a hosted bot as BOT@VERSION with its current version.
+        """
+
+    @property
+    def extensions(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, google.protobuf.timestamp_pb2.Timestamp]:
+        """Later deadlines for single entrants. Responses leave them out, and each Grade has its own."""
+
+    def __init__(
+        self,
+        *,
+        references: collections.abc.Iterable[builtins.str] | None = ...,
+        extensions: collections.abc.Mapping[builtins.str, google.protobuf.timestamp_pb2.Timestamp] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["extensions", b"extensions", "references", b"references"]) -> None: ...
+
+global___Grading = Grading
 
 @typing.final
 class Swiss(google.protobuf.message.Message):
