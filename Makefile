@@ -3,12 +3,16 @@ BIN := .venv/bin
 GENERATED ?= .
 BASELINE := tests/release/protocol.binpb
 
-.PHONY: demo install test test-long bytecode lint proto proto-check baseline bench chaos
+.PHONY: demo install core test test-long bytecode lint proto proto-check baseline bench chaos
 
 demo: install
 	$(BIN)/arena demo
 
 install: .venv/.installed
+
+# Compiles the Cython modules whose sources have changed.
+core: .venv/.test
+	$(BIN)/python hatch_build.py
 
 test: bytecode
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
@@ -17,12 +21,13 @@ test-long: bytecode
 	$(BIN)/pytest -m long --numprocesses 2 --dist loadfile
 
 # The tests start hundreds of processes, and those in a sandbox cannot write it themselves.
-bytecode: .venv/.test
+bytecode: core
 	$(BIN)/python -m compileall -q arena clients/python/fishbot
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	PATH="$(CURDIR)/$(BIN):$$PATH" cython-lint arena/*/*.pyx arena/*/*.pxd
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint proto
@@ -35,10 +40,10 @@ baseline: .venv/.lint
 	$(BIN)/buf build proto --exclude-source-info --output $(BASELINE)
 	$(BIN)/python -m tests.release.record
 
-bench: .venv/.test
+bench: core
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
-chaos: .venv/.test
+chaos: core
 	$(BIN)/python -m benchmarks.chaos $(ARGS)
 
 proto: .venv-proto/.installed

@@ -15,13 +15,17 @@ ENV PATH=/opt/arena/bin:$PATH HOME=/data ARENA_DATA=/data
 ENTRYPOINT ["tini", "--", "arena"]
 
 FROM base AS build
+# Without a compiler the install would succeed, but as pure Python.
+RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev \
+    && rm -rf /var/lib/apt/lists/*
 WORKDIR /source
-COPY pyproject.toml README.md .gitignore ./
+COPY pyproject.toml hatch_build.py README.md .gitignore ./
 COPY arena arena
 COPY clients clients
 COPY proto proto
 # Unlike pip's, these .pyc files stay valid when a builder or a registry changes the files' times.
 RUN python3 -m venv /opt/arena && /opt/arena/bin/pip install --no-cache-dir --no-compile . \
+    && /opt/arena/bin/python -P -c 'import arena.rules._position' \
     && python3 -m compileall -q -f -j 0 --invalidation-mode unchecked-hash /opt/arena/lib
 
 # What is installed here is what submitted bots can use.

@@ -1,7 +1,8 @@
 """The 60 cells: their names, how they touch, and the fish that they start with."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 ROW_LENGTHS = (8, 7, 8, 7, 8, 7, 8, 7)
 CELLS = range(sum(ROW_LENGTHS))
@@ -44,6 +45,16 @@ def rows(floes: Sequence[int]) -> list[list[int]]:
     """Split a sequence with one value for each cell into the board's eight rows."""
     cells = iter(floes)
     return [[next(cells) for _ in range(length)] for length in ROW_LENGTHS]
+
+
+def as_floes(board: Iterable[Any]) -> bytes:
+    """Return the fish on each cell, given them as whole numbers of any type or as rows of those."""
+    if isinstance(board, bytes):
+        return bytes(board)
+    cells = list(board)  # `bytes` would copy an array's memory instead of its numbers
+    if len(cells) == len(ROW_LENGTHS):
+        cells = [fish for row in cells for fish in row]
+    return bytes(cells)
 
 
 def deal(seed: int, number: int) -> bytes:

@@ -1,5 +1,8 @@
 """Actions, as numbers and as text."""
 
+from operator import index
+from typing import SupportsIndex
+
 from arena.rules.board import CELLS, NAMES
 
 _CELL_NAMED = {name: cell for cell, name in enumerate(NAMES)}
@@ -49,3 +52,8 @@ class Action(int):
 
 # Every number that names two cells. Looking one up is much quicker than making it.
 ACTIONS = {100 * a + b: Action(100 * a + b) for a in CELLS for b in CELLS}
+
+
+def as_number(action: SupportsIndex | str) -> int:
+    """Return the number of an action that is given as text or as a whole number of any type."""
+    return Action.parse(action) if isinstance(action, str) else index(action)
