@@ -27,7 +27,7 @@ class Access(Enum):
     BOT = auto()
     OWNER = auto()  # the staff, or a bot for what is its own, which the use case checks
     STAFF = auto()  # the admin too
-    ADMIN = auto()
+    ADMIN = auto()  # with the token itself, and not in a web session
     RUNNER = auto()
 
 
@@ -74,6 +74,9 @@ class Authenticator:
         self._limits.charge_calls(caller, 1, "play" if access is Access.BOT else "")
         backend.registry.check_token(caller)
         self._authorise(caller, access)
+        if access is Access.READER and _is_for_all_visitors(context):
+            # In a private arena some visitor's session lets this call in, and all see the answer.
+            caller = anonymous
         return Call(caller, backend.usecases, context)
 
     def _anonymous_caller(self, context: Context) -> Caller:
@@ -120,11 +123,16 @@ class Authenticator:
             raise Denied("The runners' token is only for `arena runner`.")
         if not {Access.ADMIN: caller.is_admin, Access.STAFF: caller.is_staff}.get(access, True):
             raise Denied(f"This needs the admin token, not {caller.staff_name or caller.name}'s.")
-        if access in (Access.ADMIN, Access.STAFF, Access.BOT):
+        if access in (Access.ADMIN, Access.BOT):
             caller.require_token("play" if access is Access.BOT else "make the admin's calls")
         if access is Access.BOT and caller.is_staff:
             kind = "The admin token" if caller.is_admin else "A staff token"
             raise Denied(f"{kind} cannot play. Use a bot's own, from `arena bot register`.")
+
+
+def _is_for_all_visitors(context: Context) -> bool:
+    """Return whether a web process says so. Any is believed, since that only takes rights away."""
+    return (addresses.VISITOR, addresses.ALL_VISITORS) in tuple(context.invocation_metadata() or ())
 
 
 def _token(context: Context) -> str | None:

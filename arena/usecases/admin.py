@@ -61,7 +61,7 @@ class Admin:
 
     def describe(self, caller: Caller) -> pb.Arena:
         """Return the arena's id, its version and who may use it."""
-        settings, afar = self._settings, caller.is_remote and not caller.is_all_visitors
+        settings, afar = self._settings, caller.is_remote
         registration = settings.who_registers_from_afar if afar else settings.who_registers
         return pb.Arena(
             id=self._arena_id,

@@ -105,7 +105,8 @@ class Bots:
     def _token_holder(self, caller: Caller, name: str) -> str:
         """Return the bot's name, if the caller may replace its token."""
         bot = self._registry.owned(caller, name)
-        caller.require_token("replace or revoke a token")
+        if not caller.is_staff:
+            caller.require_token("replace or revoke a token")
         if bot.house:
             raise Denied("The arena alone holds a house bot's token.")
         return bot.name

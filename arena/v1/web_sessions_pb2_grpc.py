@@ -29,7 +29,8 @@ class WebSessionServiceStub(object):
     """Signs browsers in, so that a cookie never has to hold a token.
 
     A session's secret is sent in the token's place, and acts for the token's owner. It cannot play,
-    replace or revoke a token, start another session, or make a call that is only for the staff.
+    start another session, or make a call that is only for the admin. A bot's session cannot replace
+    or revoke the bot's token either.
     """
 
     def __init__(self, channel):
@@ -54,12 +55,13 @@ class WebSessionServiceServicer(object):
     """Signs browsers in, so that a cookie never has to hold a token.
 
     A session's secret is sent in the token's place, and acts for the token's owner. It cannot play,
-    replace or revoke a token, start another session, or make a call that is only for the staff.
+    start another session, or make a call that is only for the admin. A bot's session cannot replace
+    or revoke the bot's token either.
     """
 
     def CreateWebSession(self, request, context):
-        """Needs a bot's token or the admin's. The session lasts 30 days, or until that token is rotated
-        or revoked. An owner has at most 10 sessions, and a further one ends the oldest.
+        """Needs the token of a bot or of the staff. The session lasts 30 days, or until that token is
+        rotated or revoked. An owner has at most 10 sessions, and a further one ends the oldest.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -97,7 +99,8 @@ class WebSessionService(object):
     """Signs browsers in, so that a cookie never has to hold a token.
 
     A session's secret is sent in the token's place, and acts for the token's owner. It cannot play,
-    replace or revoke a token, start another session, or make a call that is only for the staff.
+    start another session, or make a call that is only for the admin. A bot's session cannot replace
+    or revoke the bot's token either.
     """
 
     @staticmethod

@@ -21,7 +21,8 @@ class WebSessionServiceStub:
     """Signs browsers in, so that a cookie never has to hold a token.
 
     A session's secret is sent in the token's place, and acts for the token's owner. It cannot play,
-    replace or revoke a token, start another session, or make a call that is only for the staff.
+    start another session, or make a call that is only for the admin. A bot's session cannot replace
+    or revoke the bot's token either.
     """
 
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
@@ -29,8 +30,8 @@ class WebSessionServiceStub:
         arena.v1.web_sessions_pb2.CreateWebSessionRequest,
         arena.v1.web_sessions_pb2.CreateWebSessionResponse,
     ]
-    """Needs a bot's token or the admin's. The session lasts 30 days, or until that token is rotated
-    or revoked. An owner has at most 10 sessions, and a further one ends the oldest.
+    """Needs the token of a bot or of the staff. The session lasts 30 days, or until that token is
+    rotated or revoked. An owner has at most 10 sessions, and a further one ends the oldest.
     """
 
     DeleteWebSession: grpc.UnaryUnaryMultiCallable[
@@ -43,15 +44,16 @@ class WebSessionServiceAsyncStub:
     """Signs browsers in, so that a cookie never has to hold a token.
 
     A session's secret is sent in the token's place, and acts for the token's owner. It cannot play,
-    replace or revoke a token, start another session, or make a call that is only for the staff.
+    start another session, or make a call that is only for the admin. A bot's session cannot replace
+    or revoke the bot's token either.
     """
 
     CreateWebSession: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.web_sessions_pb2.CreateWebSessionRequest,
         arena.v1.web_sessions_pb2.CreateWebSessionResponse,
     ]
-    """Needs a bot's token or the admin's. The session lasts 30 days, or until that token is rotated
-    or revoked. An owner has at most 10 sessions, and a further one ends the oldest.
+    """Needs the token of a bot or of the staff. The session lasts 30 days, or until that token is
+    rotated or revoked. An owner has at most 10 sessions, and a further one ends the oldest.
     """
 
     DeleteWebSession: grpc.aio.UnaryUnaryMultiCallable[
@@ -64,7 +66,8 @@ class WebSessionServiceServicer(metaclass=abc.ABCMeta):
     """Signs browsers in, so that a cookie never has to hold a token.
 
     A session's secret is sent in the token's place, and acts for the token's owner. It cannot play,
-    replace or revoke a token, start another session, or make a call that is only for the staff.
+    start another session, or make a call that is only for the admin. A bot's session cannot replace
+    or revoke the bot's token either.
     """
 
     @abc.abstractmethod
@@ -73,8 +76,8 @@ class WebSessionServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.web_sessions_pb2.CreateWebSessionRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.web_sessions_pb2.CreateWebSessionResponse, collections.abc.Awaitable[arena.v1.web_sessions_pb2.CreateWebSessionResponse]]:
-        """Needs a bot's token or the admin's. The session lasts 30 days, or until that token is rotated
-        or revoked. An owner has at most 10 sessions, and a further one ends the oldest.
+        """Needs the token of a bot or of the staff. The session lasts 30 days, or until that token is
+        rotated or revoked. An owner has at most 10 sessions, and a further one ends the oldest.
         """
 
     @abc.abstractmethod

@@ -58,14 +58,16 @@ class Downloads:
         self._channel, self._thread = channel, ThreadPoolExecutor(1)
         self._turns = Turns(4, 8)
 
-    async def response(self, make: FileBuilder, visitor: Visitor, id: str, file: str) -> Response:
-        """Return a response that streams the file from `make`, with the visitor's rights.
+    async def response(
+        self, make: FileBuilder, address: str, reader: Visitor, id: str, file: str
+    ) -> Response:
+        """Return a response that streams the file from `make`, which calls as `reader`.
 
         `make` is called before the response starts, so that its errors become error pages.
         """
 
         def parts() -> Generator[str, None, None]:
-            with self._channel.client(visitor.token) as client:
+            with self._channel.client(reader.token, reader) as client:
                 name, lines = make(client, id, file)
                 yield name
                 rest = iter(lines)
@@ -74,7 +76,7 @@ class Downloads:
 
         async def chunks(coming: Generator[str, None, None]) -> AsyncIterator[str]:
             loop = asyncio.get_running_loop()
-            async with self._turns.of(visitor.address):
+            async with self._turns.of(address):
                 while chunk := await loop.run_in_executor(self._thread, next, coming, ""):
                     yield chunk
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlencode
 
+from starlette.requests import Request
+
 from arena.client.calls import Client
 from arena.common.errors import Invalid, NotFound
 from arena.v1.bots_pb2 import Bot
@@ -18,6 +20,11 @@ PARAMETERS = (
     *("players", "version", "tournament", "bot", "opponent", "ply", "ladder", "saved"),
     *("page", "columns", "versions", "groups", "round", "tables", "from", "live"),
 )
+
+
+def query_of(request: Request) -> dict[str, str]:
+    """Return the request's query parameters that pages know, always in the same order."""
+    return {name: request.query_params[name] for name in PARAMETERS if name in request.query_params}
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -16,7 +17,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from arena.client.connection import Connection
-from arena.common.errors import TimedOut, Unauthenticated
+from arena.common.errors import NotFound, TimedOut, Unauthenticated
+from arena.v1.arena_pb2 import GetArenaRequest, GetArenaResponse
 from arena.web import downloads, errors
 from arena.web.api import routes as api
 from arena.web.api.uploads import Uploads
@@ -25,7 +27,7 @@ from arena.web.cache import Cache
 from arena.web.channel import SharedChannel
 from arena.web.guards import RefuseOtherSites
 from arena.web.me.routes import AuthorPages
-from arena.web.page import PARAMETERS, Page, PageContext, Redirect
+from arena.web.page import Page, PageContext, Redirect, query_of
 from arena.web.pages import bots, games, ladder, ratings, replay, rules, throughput, tournaments
 from arena.web.rendering import Rendered, Templates
 from arena.web.reviews import Reviews
@@ -88,25 +90,30 @@ class Site:
         self.app.state.templates = self._templates
 
     def _page(self, make: PageBuilder, seconds: float) -> Callable[[Request], Awaitable[Response]]:
-        def build(
-            session: str | None, path: str, id: str, query: dict[str, str]
-        ) -> Rendered | Redirect:
-            with self._channel.client(session) as client:
+        def build(request: Request, reader: Visitor, cache: Cache) -> Rendered | Redirect:
+            path, id = quote(request.scope["path"]), request.path_params.get("id", "")
+            with self._channel.client(reader.token, reader) as client:
                 context = PageContext(
-                    self._base, path, id, query, client, self._shared, self._reviews
+                    self._base, path, id, query_of(request), client, cache, self._reviews
                 )
                 page = make(context)
             if isinstance(page, Redirect):
                 return page
-            return self._templates.render(page, context=context, path=path, signed_in=bool(session))
+            signed_in = bool(reader.token)
+            return self._templates.render(page, context=context, path=path, signed_in=signed_in)
 
         async def endpoint(request: Request) -> Response:
             self._reviews.loop = asyncio.get_running_loop()
-            session, path = await self._authenticate(request), quote(request.scope["path"])
-            query = {k: request.query_params[k] for k in PARAMETERS if k in request.query_params}
-            work = partial(build, session, path, request.path_params.get("id", ""), query)
-            # Every session may read the same, so those who are let in share their pages too.
-            page = await self._cached(request, self._pages, (path, *query.items()), work, seconds)
+            visitor = Visitor.of(request, await self._authenticate(request))
+            # Who may register depends on whether the visitor is on the arena's own machine.
+            key = request.scope["path"], visitor.is_local, *query_of(request).items()
+            work = partial(build, request, visitor.among_all(), self._shared)
+            try:
+                page = await self._cached(request, self._pages, key, work, seconds)
+            except NotFound:
+                if not (staff := await self._staff(request)):
+                    raise
+                page = await asyncio.to_thread(build, request, staff, Cache(1))
             if isinstance(page, Redirect):
                 return RedirectResponse(self._base + page.path, 303)
             return page.response(request)
@@ -116,9 +123,27 @@ class Site:
     def _download(self, make: downloads.FileBuilder) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
             visitor = Visitor.of(request, await self._authenticate(request))
-            return await self._downloads.response(make, visitor, **request.path_params)
+            file = partial(self._downloads.response, make, visitor.address, **request.path_params)
+            try:
+                return await file(reader=visitor.among_all())
+            except NotFound:
+                if not (staff := await self._staff(request)):
+                    raise
+                return await file(reader=staff)
 
         return endpoint
+
+    async def _staff(self, request: Request) -> Visitor | None:
+        """Return the visitor with their session, if they are signed in as staff.
+
+        The staff may open what is hidden by its address. They get the same lists as everyone, so
+        that an organiser's browser on a projector gives nothing away.
+        """
+        if (visitor := Visitor.of(request, session_of(request))).token:
+            with suppress(Unauthenticated):
+                known = await self._channel.call(visitor, GetArenaRequest(), GetArenaResponse)
+                return visitor if known.caller_staff else None
+        return None
 
     async def _starter(self, request: Request) -> Response:
         await self._authenticate(request)

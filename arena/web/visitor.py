@@ -7,7 +7,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-from arena.common.addresses import origin_address
+from arena.common.addresses import ALL_VISITORS, origin_address
 from arena.common.settings import parse_trusted_proxies
 from arena.web.guards import is_own_name, split_host
 from fishbot.channel import is_loopback
@@ -30,6 +30,10 @@ class Visitor:
         """Return the sender of a request, who is to act with this token."""
         visitor: Visitor = request.scope[_SCOPE_KEY]
         return replace(visitor, token=token)
+
+    def among_all(self) -> "Visitor":
+        """Return the visitor for whom a shared page is built. It may read only what all may."""
+        return replace(self, address=ALL_VISITORS)
 
 
 class VisitorMiddleware:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 
 import grpc
 import pytest
@@ -13,6 +14,7 @@ from arena.client.calls import Client
 from arena.common.errors import Unauthenticated
 from arena.store.database import Database
 from arena.store.lease import Lease
+from arena.v1 import staff_pb2
 from arena.v1 import web_sessions_pb2 as pb
 from arena.v1.arena_pb2 import GetArenaRequest
 from arena.v1.bots_pb2 import RevokeBotTokenRequest, RotateBotTokenRequest
@@ -62,25 +64,51 @@ def test_the_oldest_session_makes_way(arena, name):
     assert [whose(arena, secret) for secret in secrets] == [None] + [ada] * MOST_SESSIONS
 
 
-def test_a_stolen_session_can_neither_play_nor_get_a_token(arena, name):
+def refused(arena, secret, rpcs, bot):
+    """Those of the RPCs for which the session's rights are too few."""
+    found = set()
+    with Target(arena.address).channel() as channel:
+        methods = served_methods(channel)
+        for rpc in rpcs:
+            request = message_factory.GetMessageClass(methods[rpc].input_type)()
+            if "name" in methods[rpc].input_type.fields_by_name:
+                request.name = bot
+            call = channel.stream_stream(f"/arena.v1.{rpc.replace('.', '/')}")
+            outcome = call(iter([request.SerializeToString()]), metadata=authorization(secret))
+            with suppress(grpc.RpcError):
+                list(outcome)
+            assert outcome.code() != grpc.StatusCode.UNAUTHENTICATED
+            if outcome.code() == grpc.StatusCode.PERMISSION_DENIED:
+                found.add(rpc)
+    return found
+
+
+def test_a_stolen_session_of_a_bot_can_neither_play_nor_get_a_token(arena, name):
     forbidden = {rpc for rpc, row in ACCESS.items() if row[3] == "-"} - {
         "TournamentService.CreateTournament",  # an owner may start and cancel a match
         "TournamentService.CancelTournament",
     }
     forbidden |= {"RefereeService.Play", "WebSessionService.CreateWebSession"}
     forbidden |= {"BotService.RotateBotToken", "BotService.RevokeBotToken"}
-    tokens = arena.register(ada := name()), arena.admin_token
-    with Target(arena.address).channel() as channel:
-        methods = served_methods(channel)
-        for secret in (sign_in(arena, token).secret for token in tokens):
-            for rpc in forbidden:
-                method = methods[rpc]
-                request = message_factory.GetMessageClass(method.input_type)()
-                if "name" in method.input_type.fields_by_name:
-                    request.name = ada
-                call = channel.stream_stream(f"/arena.v1.{rpc.replace('.', '/')}")
-                outcome = call(iter([request.SerializeToString()]), metadata=authorization(secret))
-                assert (rpc, outcome.code()) == (rpc, grpc.StatusCode.PERMISSION_DENIED)
+    secret = sign_in(arena, arena.register(ada := name())).secret
+    assert refused(arena, secret, forbidden, ada) == forbidden
+
+
+def test_a_session_of_the_staff_or_the_admin_may_do_what_a_staff_token_may(new_arena):
+    arena = new_arena()
+    tom = arena.call("staff", "AddStaffMember", staff_pb2.AddStaffMemberRequest(name="tom")).token
+    forbidden = {rpc for rpc, row in ACCESS.items() if row[4] == "-"}
+    forbidden |= {"WebSessionService.CreateWebSession"}
+    assert {"ArenaService.Backup", "StaffService.AddStaffMember"} < forbidden
+    rpcs = [rpc for rpc in ACCESS if rpc != "WebSessionService.DeleteWebSession"]
+    for who, token in {"admin": arena.admin_token, "tom": tom}.items():
+        arena.register(bot := f"of-{who}")
+        assert refused(arena, secret := sign_in(arena, token).secret, rpcs, bot) == forbidden
+        request = staff_pb2.ListAuditEntriesRequest(who=who)
+        entries = arena.call("staff", "ListAuditEntries", request).entries
+        assert ("RotateBotToken", bot) in [(e.action, e.details.get("name")) for e in entries]
+    arena.call("staff", "RevokeStaffMember", staff_pb2.RevokeStaffMemberRequest(name="tom"))
+    assert whose(arena, secret) is None
 
 
 def test_a_session_is_stored_as_hashes_until_it_expires(outside_redis):

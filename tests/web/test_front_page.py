@@ -76,6 +76,12 @@ def test_an_arena_without_a_name_still_says_how_to_enter(web):
     assert "Ratings · Fish Arena" in text and "Anyone can enter" in text
 
 
+def test_registration_that_is_open_only_on_loopback_is_not_offered_to_remote_visitors(web):
+    remote = {"x-forwarded-for": "192.0.2.1"}
+    offers = ["Anyone can enter" in web.get("/", headers).text for headers in ({}, remote, {})]
+    assert offers == [True, False, True]
+
+
 @pytest.mark.parametrize("language", Language)
 def test_a_starters_zip_holds_what_bot_new_writes(web, language, tmp_path):
     assert f'href="/starters/{language}.zip"' in web.get("/rules").text
