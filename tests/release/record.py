@@ -69,6 +69,8 @@ def fill(arena, folder, stack):
         arena.finish(arena.create(["hosted", f"hosted@{earlier}"], unrated=True))
         arena.finish(arena.create(["ada", "bob", "cy"], swiss={"rounds": 3, "playoff": 2}))
 
+        arena.finish(arena.create(["ada", "hosted"], title="Hidden", hidden=True))
+
         run_ladder(arena)
 
         # Neither can come due, whenever the arena is opened.

@@ -1,7 +1,12 @@
 """Which version of a bot the leaderboard shows."""
 
+import pytest
+from google.protobuf.field_mask_pb2 import FieldMask
+
+from arena.common.errors import NotFound
 from arena.store import games
 from arena.v1 import tournaments_pb2 as pb
+from arena.v1.bots_pb2 import Bot
 from tests.scheduler.in_process import ADMIN, in_process
 
 
@@ -65,3 +70,20 @@ async def test_all_versions_come_in_pages_best_first_and_without_retired_bots(se
     assert await listed() == everything and await listed("a") == everything[6:]
     server.parts.registry.bots["a2"].retired = True
     assert await listed() == everything[:3] + everything[6:]
+
+
+@pytest.mark.parametrize("all_versions", [False, True])
+@in_process
+async def test_a_tag_has_a_leaderboard_of_its_own_which_keeps_retired_bots(server, all_versions):
+    async def listed(tag):
+        request = pb.ListTournamentsRequest()
+        page = await server.usecases.ratings.page(2, "", all_versions, request, tag)
+        return [rating.bot for rating in page.items]
+
+    await server.join(a=1, b=2, c=3)
+    await server.tournament(await server.create("abc"))
+    for bot in (Bot(name="a", tags=["autumn"], retired=True), Bot(name="c", tags=["autumn"])):
+        await server.usecases.bots.update(ADMIN, bot, FieldMask(paths=["tags", "retired"]))
+    assert (await listed(""), await listed("Autumn")) == (["c", "b"], ["c", "a"])
+    with pytest.raises(NotFound, match="No bot has the tag spring"):
+        await listed("spring")

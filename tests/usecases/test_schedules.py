@@ -4,6 +4,7 @@ import asyncio
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from google.protobuf.field_mask_pb2 import FieldMask
 
 from arena.accounts.limits import CallerLimits
 from arena.common.errors import AlreadyExists, Invalid, LeaseLost, WrongState
@@ -201,3 +202,20 @@ def test_a_schedule_whose_time_zone_has_gone_is_paused(world):
     schedule.time_zone = "Lost/Atlantis"
     world.run(world.db.write_all(schedules.save_commands(schedule)))
     assert world.wait(hours=1).paused
+
+
+def test_an_edit_keeps_the_seed_the_pause_and_a_run_that_is_due(world):
+    def edit(*paths, **fields):
+        requested = Schedule(name="Nightly", **fields)
+        world.run(world.schedules.update(requested, FieldMask(paths=paths), False))
+        return world.run(schedules.get(world.db, "nightly"))
+
+    made = world.create(cron="0 * * * *", tournament=Tournament(bots=["a", "b"], seed=7))
+    world.now += timedelta(minutes=61)
+    edited = edit("tournament.boards", tournament={"boards": 2})
+    assert (edited.tournament.seed, edited.create_time) == (7, made.create_time)
+    [run] = world.wait().runs
+    assert world.run(tournaments.get(world.db, run.tournament_id)).boards == 2
+    world.run(world.schedules.set_paused("nightly", True))
+    edited = edit("cron", cron="* * * * *")
+    assert edited.paused and world.wait(hours=1).runs == [run]

@@ -2,6 +2,7 @@
 
 import html
 import http.client
+import json
 import re
 import signal
 import time
@@ -16,6 +17,7 @@ from arena.v1.games_pb2 import VoidGameRequest
 from arena.v1.schedules_pb2 import CreateScheduleRequest, Schedule
 from arena.web.listening import listen
 from tests.rig import wait_for
+from tests.rig.crowd import crowd
 
 LISTS = ("/", "/bots", "/tournaments", "/games", "/tv", "/throughput")
 
@@ -173,3 +175,15 @@ def test_pages_can_be_served_on_an_inherited_socket(arena, stack, cli):
     assert b"<h1>house-greedy</h1>" in connection.getresponse().read()
     taken = cli("web", f"--http-port={port}", status=1).stderr
     assert "in use" in taken and "--http-port" in taken
+
+
+def test_the_leaderboard_of_a_tag_lists_only_its_bots(web, arena, name, cli):
+    tag, tagged, other = name(), name(), name()
+    with crowd(arena.address, {bot: arena.register(bot) for bot in (tagged, other)}):
+        arena.finish(arena.create([tagged, other]))
+    cli("bot", "tag", tagged, tag, on=arena)
+    table = re.search(r'<table class="ratings">.*?</table>', web.get(f"/?tag={tag}").text, re.S)[0]
+    assert re.findall(r"/bots/([\w-]+)", table) == [tagged]
+    rows = json.loads(cli("ratings", "--tag", tag, "--json", on=arena).stdout)
+    assert [row["bot"] for row in rows] == [tagged]
+    assert "No bot has the tag" in web.get("/?tag=unheard-of").text

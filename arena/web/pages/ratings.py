@@ -1,5 +1,6 @@
 """The front page: the organiser's text, how to enter, the leaderboard, and what is going on."""
 
+from collections import Counter
 from itertools import islice
 
 from arena.client.calls import Client
@@ -15,6 +16,7 @@ from arena.web.markdown import render_markdown
 from arena.web.page import Page, PageContext
 
 _ROWS = 50
+_MOST_TAGS = 12  # to offer as links
 
 
 def ratings(context: PageContext) -> Page:
@@ -23,9 +25,10 @@ def ratings(context: PageContext) -> Page:
     Unless the address names a table size, it is the smallest that has ratings.
     """
     client, asked = context.client, context.number("players")
+    tag = context.query.get("tag", "")
     wanted = _ROWS * (context.number("page") or 1) + 1
     for players in [asked] if asked else PENGUINS:
-        if found := _best(client, players, wanted):
+        if found := _best(client, players, tag, wanted):
             break
     rows = context.slice(found, _ROWS)
     ends = [r.elo + side * r.error for r in rows.items if r.games for side in (-1, 1)]
@@ -34,9 +37,12 @@ def ratings(context: PageContext) -> Page:
     recent = client.call(client.games.ListGames, ListGamesRequest(page_size=6, with_replays=True))
     game = next((game for game in (*live, *recent.games) if game.HasField("replay")), None)
     newest = client.call(client.tournaments.ListTournaments, ListTournamentsRequest()).tournaments
+    tags = Counter(name for bot in context.bots().values() for name in bot.tags)
     values = {
-        "welcome": None if rows.start else _welcome(context),
+        "welcome": None if rows.start or tag else _welcome(context),
         "players": players if found else asked or 2,
+        "tag": tag.lower(),
+        "tags": sorted(name for name, _ in tags.most_common(_MOST_TAGS)),
         "rows": rows,
         "scale": Scale.over(ends, 100, 6),
         "bots": context.bots(),
@@ -59,7 +65,7 @@ def _welcome(context: PageContext) -> dict[str, str]:
     }
 
 
-def _best(client: Client, players: int, most: int) -> list[Rating]:
-    request = ListRatingsRequest(players=players, page_size=min(most, 200))
+def _best(client: Client, players: int, tag: str, most: int) -> list[Rating]:
+    request = ListRatingsRequest(players=players, tag=tag, page_size=min(most, 200))
     pages = client.pages(client.ratings.ListRatings, request)
     return list(islice((rating for page in pages for rating in page.ratings), most))
