@@ -12,7 +12,6 @@ import platformdirs
 
 from arena.common import webhook_settings
 from arena.common.errors import Invalid
-from fishbot.channel import is_loopback
 
 T = TypeVar("T")
 Millis = NewType("Millis", int)  # written as a duration, such as 200ms
@@ -206,7 +205,7 @@ class Settings:
             webhook_settings.signing_key(self.webhook_secret)
         if bool(self.tls_cert) != bool(self.tls_key):
             raise Invalid("TLS takes both --tls-cert and --tls-key.")
-        if not (is_loopback(self.host) or self.tls_cert or self.insecure):
+        if not (self._is_on_loopback or self.tls_cert or self.insecure):
             raise Invalid(
                 f"Listening on {self.host} without TLS would send tokens over the network in the "
                 "clear. Give --tls-cert and --tls-key, or accept that with --insecure."
@@ -221,14 +220,26 @@ class Settings:
             )
 
     @property
+    def _is_on_loopback(self) -> bool:
+        from fishbot.channel import is_loopback  # it loads gRPC, which local play can do without
+
+        return is_loopback(self.host)
+
+    @property
     def who_registers(self) -> Registration:
         """Return the registration policy in force: the one that was set, or else the default."""
         if self.registration:
             return self.registration
         if self.invitation_code:
             return Registration.INVITATION
-        is_local = is_loopback(self.host) and not self.trusted_proxies
+        is_local = self._is_on_loopback and not self.trusted_proxies
         return Registration.OPEN if is_local else Registration.CLOSED
+
+    @property
+    def _is_on_loopback(self) -> bool:
+        from fishbot.channel import is_loopback  # it loads gRPC, which local play can do without
+
+        return is_loopback(self.host)
 
     @property
     def who_registers_from_afar(self) -> Registration:

@@ -109,17 +109,20 @@ class RunningGames:
                 self._loop.call_soon_threadsafe(self.has_outgoing.set)
 
     def _end(self, end: pb.GameEnd) -> None:
-        game = self.running.pop(end.game_id, None)
-        if not game:
-            return
-        game.turn_id = 0
-        if end.aborted:
-            log.info("Game %s was interrupted by the arena.", end.game_id)
-        elif (mine := end.results[game.seat]).ending != ENDING_FINISHED:
-            log.warning("Game %s forfeited. %s", end.game_id, mine.explanation)
-        elif log.isEnabledFor(logging.INFO):
-            level = sum(result.rank == mine.rank for result in end.results) > 1
-            outcome = "lost" if mine.rank > 1 else "drawn" if level else "won"
-            fish = zip(game.bots, end.results, strict=True)
-            score = ", ".join(f"{bot} {result.fish}" for bot, result in fish)
-            log.info("Game %s %s: %s", end.game_id, outcome, score)
+        if game := self.running.pop(end.game_id, None):
+            game.turn_id = 0
+            log_end(end, game.seat, game.bots)
+
+
+def log_end(end: pb.GameEnd, seat: int, bots: tuple[str, ...]) -> None:
+    """Log how a game has ended for the bot in that seat."""
+    if end.aborted:
+        log.info("Game %s was interrupted by the arena.", end.game_id)
+    elif (mine := end.results[seat]).ending != ENDING_FINISHED:
+        log.warning("Game %s forfeited. %s", end.game_id, mine.explanation)
+    elif log.isEnabledFor(logging.INFO):
+        level = sum(result.rank == mine.rank for result in end.results) > 1
+        outcome = "lost" if mine.rank > 1 else "drawn" if level else "won"
+        fish = zip(bots, end.results, strict=True)
+        score = ", ".join(f"{bot} {result.fish}" for bot, result in fish)
+        log.info("Game %s %s: %s", end.game_id, outcome, score)
