@@ -4,17 +4,15 @@ import asyncio
 import random
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median, quantiles
 from urllib.parse import urlsplit
 
 import psutil
 
-from arena.referee.dialogue import Answer
-from arena.referee.game import play
+from arena.referee.game import RefereedGame
 from arena.rules.board import deal
-from arena.rules.position import Position
 from arena.store import games, keys, tournaments
 from arena.store.database import Database
 from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
@@ -136,11 +134,9 @@ def _random_game(tournament: Tournament) -> Game:
         versions=["1", "1"],
         time_control=tournament.time_control,
     )
-    position = Position.start(board := deal(0, 0), 2)
-    next(dialogue := play(game, board, 0))
-    with suppress(StopIteration):
-        while True:
-            position = position.play(action := random.choice(position.legal_actions))
-            dialogue.send(Answer(action, charged_ms=random.randrange(900)))
+    refereed = RefereedGame(game, deal(0, 0), 0)
+    while not refereed.is_over:
+        action = random.choice(refereed.position.legal_actions)
+        refereed.answer(action, charged_ms=random.randrange(900))
     game.end_time.GetCurrentTime()
     return game

@@ -3,9 +3,18 @@
 from typing import NamedTuple
 
 from arena.common.records import no_show
-from arena.referee.dialogue import Answer
 from arena.rules.notation import Action
-from arena.v1.game_pb2 import ENDING_DISCONNECT, ENDING_ILLEGAL, ENDING_NO_SHOW, SeatResult
+from arena.v1.game_pb2 import ENDING_DISCONNECT, ENDING_ILLEGAL, ENDING_NO_SHOW, Ending, SeatResult
+
+
+class Answer(NamedTuple):
+    """What came of a turn: a seat's reply, or the reason why there was none in time."""
+
+    action: int | None = None
+    note: str = ""
+    charged_ms: int = 0
+    credited_ms: int = 0
+    fault: "Ending.ValueType | None" = None
 
 
 class Limits(NamedTuple):

@@ -7,7 +7,7 @@ from arena.v1.games_pb2 import Game
 from arena.v1.referee_pb2 import GameEnd, GameStart
 
 if TYPE_CHECKING:
-    from arena.referee.driver import GameDriver
+    from arena.referee.driver import OpenTurn
 
 
 class Seat:
@@ -19,8 +19,8 @@ class Seat:
     """False for a no-show, which forfeits without being asked."""
 
     def __init__(self) -> None:
-        self.open_turns: dict[int, GameDriver] = {}
-        """The games that are waiting for this player's answer, by turn id."""
+        self.open_turns: dict[int, OpenTurn] = {}
+        """The turns that are waiting for this player's answer, by id."""
 
     @property
     def is_connected(self) -> bool:
@@ -30,10 +30,10 @@ class Seat:
     def begin(self, start: GameStart) -> None:
         """Tell the player that a game has started."""
 
-    def ask(self, driver: "GameDriver") -> None:
-        """Put the driver's open turn to the player.
+    def ask(self, turn: "OpenTurn") -> None:
+        """Put an open turn to the player.
 
-        When a reply comes, take the turn out of `open_turns` and call `driver.answer`.
+        When a reply comes, take the turn out of `open_turns` and call `turn.answer`.
         """
 
     def end(self, end: GameEnd) -> None:

@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 from arena.common.errors import ArenaError, OverLimit, Replaced
 from arena.referee.clock import Clock
-from arena.referee.driver import GameDriver
+from arena.referee.driver import OpenTurn, answer_turns, write_turns
 from arena.referee.outbox import Outbox
 from arena.referee.seat import Seat
-from arena.referee.turns import framed
 from arena.v1.referee_pb2 import GameEnd, GameStart, Hello, Reply, Welcome
 
-_LONGEST_NOTE = 200
 _FULL_FRAME = 48  # turns
 _UNREAD_GAMES = 64  # beyond its capacity: games that may end while a bot reads nothing
 
@@ -36,7 +34,6 @@ class Session(Seat):
         self.outbox: Outbox | None = None
         self.games: dict[str, GameStart] = {}
         self._clock, self._ids, self._on_change = clock, ids, on_change
-        self._unsent: list[int] = []
         self._notices: set[str] = set()
         # Ends that the bot may have missed, each after an id. Frames arrive in order, so a reply
         # to a turn with a higher id proves that it has not.
@@ -58,16 +55,15 @@ class Session(Seat):
         self.capacity = hello.capacity or 1
         self.player_counts = frozenset(hello.player_counts or (2, 3, 4))
         self._notices.clear()
-        self.outbox = Outbox(self._worth_waiting_for, self._start_clocks)
+        self.outbox = Outbox(self._worth_waiting_for, self._write_turns)
         frame = self.outbox.frame()
         frame.welcome.CopyFrom(welcome)
         frame.starts.extend(self.games.values())
-        for driver in self.open_turns.values():
-            spent = int(1000 * (self._clock.read()[1] - driver.started))
-            again = frame.turns.add(id=driver.turn_id)
-            again.MergeFromString(driver.turn)
+        for id, turn in self.open_turns.items():
+            spent, again = int(1000 * (self._clock.read()[1] - turn.started)), turn.game.turn(id)
             again.time_left_ms = max(0, again.time_left_ms - spent)
             again.bank_ms = min(again.bank_ms, again.time_left_ms)
+            frame.turns.append(again)
         frame.ends.extend(end for _, end in self._ends)
         return self.outbox
 
@@ -76,7 +72,6 @@ class Session(Seat):
         if self.outbox:
             self.outbox.close(error)
             self.outbox, self.player_counts = None, frozenset()
-            self._unsent.clear()
             self._on_change(self.bot)
 
     def drain(self) -> None:
@@ -111,25 +106,18 @@ class Session(Seat):
             elif not self.player_counts:
                 self.drain()
 
-    def ask(self, driver: GameDriver) -> None:
-        """Send the bot the driver's open turn, now or when it reconnects."""
+    def ask(self, turn: OpenTurn) -> None:
+        """Send the bot an open turn, now or when it reconnects."""
         if self.outbox:
-            self.outbox.add_turn(framed(driver.turn_id, driver.turn))
-            self._unsent.append(driver.turn_id)
+            self.outbox.add_turn(turn.turn_id)
 
     def receive(self, replies: Iterable[Reply]) -> int:
         """Hand replies to their games, and return how many of them answered an open turn."""
-        real, now = self._clock.read()
-        answered = newest = 0
-        for reply in replies:
-            if driver := self.open_turns.pop(reply.turn_id, None):
-                answered, newest = answered + 1, driver.turn_id
-                action = reply.action or (0 if reply.HasField("action") else None)
-                driver.answer(action, reply.note[:_LONGEST_NOTE], real, now)
-        while self._ends and self._ends[0][0] < newest:
+        answered = answer_turns(self.open_turns, replies, *self._clock.read())
+        while answered and self._ends and self._ends[0][0] < answered[-1]:
             self._ends.popleft()
-        self._clock.turns += answered
-        return answered
+        self._clock.turns += len(answered)
+        return len(answered)
 
     def _worth_waiting_for(self) -> int:
         """Return how many turns the next frame should wait a moment to collect.
@@ -138,14 +126,10 @@ class Session(Seat):
         """
         return min(len(self.games) // 2, _FULL_FRAME) if self._clock.is_busy else 0
 
-    def _start_clocks(self) -> None:
-        """Restart the clocks of the turns whose frame goes to the stream now.
+    def _write_turns(self, ids: Iterable[int]) -> bytes:
+        """Serialise the turns whose frame goes to the stream now, and restart their clocks.
 
         Until now each ran from when it was asked, so that a bot that is gone or does not read still
         runs out of time.
         """
-        if self._unsent:
-            real, now = self._clock.read()
-            for driver in filter(None, map(self.open_turns.get, self._unsent)):
-                driver.restart_clock(real, now)
-            self._unsent.clear()
+        return write_turns(self.open_turns, ids, *self._clock.read())

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from arena.common.records import FORFEIT
-from arena.rules.position import Player, Position, rendered_actions
+from arena.rules.python_position import Player, Position, rendered_actions
 from arena.rules.slides import Slides
 from arena.v1.referee_pb2 import PlayResponse, Turn
 
@@ -36,7 +36,7 @@ _POSITION = [start + b"\x0a\x3c" for start in _starts(Turn.POSITION_FIELD_NUMBER
 
 
 class Turns:
-    """A writer of one game's Turn messages. It writes every field but `id`."""
+    """A writer of one game's Turn messages."""
 
     def __init__(self, game_id: str, position: Position) -> None:
         self._players = [_player(player) for player in position.players]
@@ -51,8 +51,8 @@ class Turns:
             self._played += _action(action)
         self._seen[seat] = len(self._played)
 
-    def write(self, position: Position, left_ms: int, bank_ms: int, last_ms: int) -> bytes:
-        """Return the serialised Turn for the seat that is to move."""
+    def write(self, id: int, position: Position, left_ms: int, bank_ms: int, last_ms: int) -> bytes:
+        """Return a serialised PlayResponse with the turn of the seat that is to move."""
         players = b"".join(self._players)
         legal = b"".join(rendered_actions(position, _SLIDES))
         played = self._played[self._seen[position.seat] :]
@@ -67,10 +67,10 @@ class Turns:
             played,
             _times(left_ms, bank_ms, last_ms),
         )
-        return b"".join(pieces)
+        return _framed(id, b"".join(pieces))
 
 
-def framed(turn_id: int, turn: bytes) -> bytes:
+def _framed(turn_id: int, turn: bytes) -> bytes:
     """Return a written turn with its id, serialised as an entry of PlayResponse.turns."""
     low, high = turn_id & 127 | 128, _high_bits(turn_id >> 7)
     return b"%b\x08%c%b%b" % (_TURN[2 + len(high) + len(turn)], low, high, turn)

@@ -100,7 +100,7 @@ class BotSocket:
 
     def _attach(self) -> Outbox:
         self.detach(Replaced("A hosted bot has one stream, and this is the older."))
-        self.outbox = Outbox(lambda: 0, lambda: None)
+        self.outbox = Outbox()
         frame = self.outbox.frame()
         frame.welcome.bot, frame.welcome.server_version = self._bot, __version__
         if self._start:

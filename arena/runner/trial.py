@@ -9,8 +9,8 @@ import fishbot
 from arena.common.records import record_of
 from arena.house import greedy
 from arena.programs import failures
-from arena.referee.dialogue import Answer
-from arena.referee.game import play
+from arena.referee.forfeits import Answer
+from arena.referee.game import RefereedGame
 from arena.rules.board import deal
 from arena.runner.faults import BotFault, output_with_hints
 from arena.runner.hosted_bot import HostedBot
@@ -51,20 +51,14 @@ async def _play(bot_name: str, bot: HostedBot, seat: int) -> Game:
     control = TimeControl(move_time_ms=_MOVE_MS)
     game = Game(id=f"trial-{seat + 1}", bots=names, time_control=control)
     bot.socket.begin(GameStart(game_id=game.id, seat=seat, bots=names, time_control=control))
-    dialogue = play(game, deal(0, seat), _GRACE_MS)
-    last_turn = None
-    try:
-        question = next(dialogue)
-        while True:
-            turn = Turn.FromString(question.turn)
-            turn.id = next(_turn_ids)
-            if question.seat == seat:
-                last_turn = FailedTurn(position=turn.position, seat=seat)
-                question = dialogue.send(await _ask(bot, turn))
-            else:
-                question = dialogue.send(_house_answer(turn))
-    except StopIteration:
-        pass
+    refereed, last_turn = RefereedGame(game, deal(0, seat), _GRACE_MS), None
+    while not refereed.is_over:
+        turn = refereed.turn(next(_turn_ids))
+        if refereed.seat == seat:
+            last_turn = FailedTurn(position=turn.position, seat=seat)
+            refereed.answer(*await _ask(bot, turn))
+        else:
+            refereed.answer(greedy.choose(fishbot.Turn(turn, (), time.monotonic())))
     bot.failed |= game.results[seat].ending != ENDING_FINISHED
     await bot.check_not_interrupted()
     output = await bot.finish(GameEnd(game_id=game.id, results=game.results), 0.01)
@@ -79,10 +73,6 @@ async def _ask(bot: HostedBot, turn: Turn) -> Answer:
         return Answer(charged_ms=round(answer.ms), fault=ENDING_TIMEOUT)
     action = reply.action if reply.HasField("action") else None
     return Answer(action, reply.note[:200], round(answer.ms))
-
-
-def _house_answer(turn: Turn) -> Answer:
-    return Answer(greedy.choose(fishbot.Turn(turn, (), time.monotonic())))
 
 
 def _forfeit_report(game: Game, seat: int, output: str) -> str:

@@ -10,9 +10,9 @@ from arena.common.records import forfeit_name, no_show, walkover_results
 from arena.hosted.jobs import Job
 from arena.hosted.runner_pool import RunnerPool
 from arena.referee.clock import Clock
-from arena.referee.dialogue import Plies
-from arena.referee.driver import GameDriver
-from arena.referee.game import play
+from arena.referee.driver import drive
+from arena.referee.game import RefereedGame
+from arena.referee.plies import Plies
 from arena.referee.seat import Seat, announce_start
 from arena.store.ids import game_id
 from arena.v1.game_pb2 import ENDING_NO_SHOW
@@ -111,8 +111,8 @@ class LiveGames:
             await live.job.seated.wait()
         if not game.walkover:
             live.board = order.board
-            dialogue = play(game, live.board, self._grace_ms, live.plies)
-            await GameDriver(dialogue, live.seats, self._clock, self._ids, self._grace_ms).play()
+            refereed = RefereedGame(game, live.board, self._grace_ms, live.plies)
+            await drive(refereed, live.seats, self._clock, self._ids)
             for seat, result in zip(live.seats, game.results, strict=True):
                 if not seat.came:  # even if the others forfeited before its turn came
                     result.MergeFrom(no_show())

@@ -12,18 +12,15 @@ import grpc
 from arena.common.errors import ArenaError, Unauthenticated
 from arena.common.settings import Settings
 from arena.referee.clock import Clock
-from arena.referee.dialogue import Dialogue, Question
-from arena.referee.driver import GameDriver
-from arena.referee.game import play
+from arena.referee.driver import OpenTurn, drive
+from arena.referee.game import RefereedGame
 from arena.referee.lobby import Lobby
 from arena.referee.seat import Seat, announce_start
 from arena.referee.session import Session
 from arena.referee.stream import read_hello, serve_session
 from arena.v1.games_pb2 import Game
-from arena.v1.referee_pb2 import GameEnd, GameStart, Reply, Turn
+from arena.v1.referee_pb2 import GameEnd, GameStart, PlayResponse, Reply, Turn
 from fishbot.channel import authorization
-
-_FOR_EVER_MS = 10**12
 
 
 class ScriptedSeat(Seat):
@@ -33,13 +30,35 @@ class ScriptedSeat(Seat):
         super().__init__()
         self._clock, self._choose = clock, choose
 
-    def ask(self, driver: GameDriver) -> None:
-        """Answer the driver's open turn with the function's action, on the loop's next pass."""
-        asyncio.get_running_loop().call_soon(self._answer, driver.turn_id)
+    def ask(self, turn: OpenTurn) -> None:
+        """Answer the open turn with the function's action, on the loop's next pass."""
+        asyncio.get_running_loop().call_soon(self._answer, turn.turn_id)
 
     def _answer(self, turn_id: int) -> None:
-        if driver := self.open_turns.pop(turn_id, None):
-            driver.answer(self._choose(Turn.FromString(driver.turn)), "", *self._clock.read())
+        if turn := self.open_turns.pop(turn_id, None):
+            turn.answer(self._choose(turn.game.turn()), "", *self._clock.read())
+
+
+class _GivenTurns:
+    """Stands in for a game, to put these turns to one seat and collect its answers."""
+
+    seat, limit_ms, grace_ms = 0, 10**12, 0
+
+    def __init__(self, turns: Sequence[Turn]) -> None:
+        self.answers: list[tuple[int | None, str]] = []
+        self.is_over, self._turns = not turns, turns
+
+    def turn(self, id: int = 0) -> Turn:
+        turn = Turn(id=id)
+        turn.MergeFrom(self._turns[len(self.answers)])
+        return turn
+
+    def write_turn(self, id: int) -> bytes:
+        return PlayResponse(turns=[self.turn(id)]).SerializeToString()
+
+    def answer(self, action: int | None, note: str = "", *_: object, **__: object) -> None:
+        self.answers.append((action, note))
+        self.is_over = len(self.answers) == len(self._turns)
 
 
 class LocalReferee:
@@ -75,9 +94,8 @@ class LocalReferee:
 
     async def play(self, game: Game, board: bytes, seats: Sequence[Seat]) -> None:
         """Play a game to its end, and write its replay and results into `game`."""
-        grace = self._settings.grace
         announce_start(game, seats)
-        await GameDriver(play(game, board, grace), seats, self.clock, self._ids, grace).play()
+        await drive(RefereedGame(game, board, self._settings.grace), seats, self.clock, self._ids)
         for seat in seats:
             seat.end(GameEnd(game_id=game.id, results=game.results))
 
@@ -85,17 +103,10 @@ class LocalReferee:
         self, session: Session, game: Game, seat: int, turns: Sequence[Turn]
     ) -> list[tuple[int | None, str]]:
         """Return the action and note with which a bot answers each of these turns, however late."""
-        answers = []
-
-        def dialogue() -> Dialogue:
-            for turn in turns:
-                answer = yield Question(0, turn.SerializeToString(), turn.time_left_ms)
-                answers.append((answer.action, answer.note))
-
         control = game.time_control
         session.begin(GameStart(game_id=game.id, seat=seat, bots=game.bots, time_control=control))
-        await GameDriver(dialogue(), [session], self.clock, self._ids, _FOR_EVER_MS).play()
-        return answers
+        await drive(asked := _GivenTurns(turns), [session], self.clock, self._ids)
+        return asked.answers
 
     async def _serve(self, _: object, context: Any) -> None:
         self.streams += 1

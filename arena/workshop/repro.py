@@ -4,14 +4,12 @@ import asyncio
 import time
 from bdb import BdbQuit
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from arena.common.errors import ArenaError
 from arena.programs.playing import LOAD_TIME
 from arena.programs.stdio import Decision, StdioBot
-from arena.referee import game as refereeing
-from arena.referee.dialogue import Answer
+from arena.referee.game import RefereedGame
 from arena.rules.record import Record
 from arena.v1 import referee_pb2
 from arena.v1.game_pb2 import TimeControl
@@ -36,12 +34,10 @@ class Rerun:
     def of(record: Record, control: TimeControl, seat: int, plies: Sequence[int]) -> "Rerun":
         """Return the turns at these plies, from 1, as the referee wrote them in the game."""
         game = Game(id=record.id or "record", bots=record.bots, time_control=control)
-        dialogue, turns = refereeing.play(game, record.board, 0), []
-        with suppress(StopIteration):
-            question = next(dialogue)
-            for ply in record.plies:
-                turns.append(referee_pb2.Turn.FromString(question.turn))
-                question = dialogue.send(Answer(ply.action, charged_ms=ply.ms))
+        refereed, turns = RefereedGame(game, record.board, 0), []
+        for ply in record.plies:
+            turns.append(refereed.turn())
+            refereed.answer(ply.action, charged_ms=ply.ms)
         return Rerun(game, seat, [turns[ply - 1] for ply in plies])
 
     def sdk_turns(self) -> Iterator[Turn]:
