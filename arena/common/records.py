@@ -20,7 +20,10 @@ def forfeit_name(result: SeatResult) -> str | None:
 
 def no_show(rank: int = 0) -> SeatResult:
     """Return the result of a seat whose bot did not come to its game."""
-    why = "It did not come: it was withdrawn, or away for longer than the tournament's patience."
+    why = (
+        "It did not come: it was withdrawn, had no submitted version that could play, or was away "
+        "for longer than the tournament's patience."
+    )
     return SeatResult(rank=rank, ending=ENDING_NO_SHOW, explanation=why)
 
 

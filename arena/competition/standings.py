@@ -20,6 +20,8 @@ class Tally:
     forfeits: int = 0
     no_shows: int = 0
     version: str = ""
+    causes: dict[str, int] = field(default_factory=dict)
+    """The forfeits and no-shows by cause. Version 0.1 did not count them."""
 
 
 Tallies = defaultdict[int, Tally]
@@ -39,17 +41,25 @@ class Standing:
     byes: int = 0
 
 
-def count(tallies: Tallies, seats: Sequence[int], ranks: Sequence[int], times: int = 1) -> None:
+def count(
+    tallies: Tallies,
+    seats: Sequence[int],
+    ranks: Sequence[int],
+    times: int = 1,
+    no_shows: Collection[int] = (),
+) -> None:
     """Add one game to its entrants' tallies, or with `times` of -1 take it out again.
 
-    `seats` and `ranks` are in the same order.
+    `seats` and `ranks` are in the same order. The entrants in `no_shows` lose to everyone, even to
+    each other.
     """
     for entrant, rank in zip(seats, ranks, strict=True):
         tally = tallies[entrant]
         tally.games += times
         for opponent, other in zip(seats, ranks, strict=True):
             if opponent != entrant:
-                tally.taken[opponent] += times * half_points(rank, other)
+                taken = 2 if opponent in no_shows else half_points(rank, other)
+                tally.taken[opponent] += 0 if entrant in no_shows else times * taken
                 tally.met[opponent] += times
                 if not tally.met[opponent]:
                     del tally.met[opponent], tally.taken[opponent]

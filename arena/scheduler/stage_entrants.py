@@ -63,6 +63,11 @@ class StageEntrants:
         """Return whether the bot is hosted or a house bot, whose absence is never its own fault."""
         return is_house(bot) or bool(self.submission(bot))
 
+    def cannot_come(self, bot: str) -> bool:
+        """Return whether the bot has no code to play, and may not play from outside either."""
+        needs_code = self._tournament.hosted_only or bool(version_of(bot))
+        return needs_code and not self.is_run_by_arena(bot)
+
     def seat(self, bot: str) -> Seat:
         """Return the seat for the bot's next game, and pin the bot to that seat's version."""
         seat: Seat
@@ -81,12 +86,8 @@ class StageEntrants:
                 lacking = "" if pool.cores else pool.why_not(submission)
                 return f"Waiting for the trial of {{}}. {lacking}".strip()
             return f"Waiting for a runner to play {{}}. {pool.why_not(submission)}"
-        if version_of(bot):
-            return "The code of {} has been deleted."
         if is_house(bot):
             return "Waiting for the arena to start {}."
-        if self._tournament.hosted_only:
-            return "Only submitted versions play, and there is none for {}."
         sizes = {n for session in self._players.lobby.sessions(bot) for n in session.player_counts}
         if self._size in sizes:
             return f"Waiting for {{}} to come online as version {pin!r}, which began it."

@@ -54,6 +54,8 @@ class StageRun:
         """When the stage last began, was resumed or had a game stored."""
         self._away_since: dict[str, float] = {}
         self._withdrawn: set[str] = set()
+        self._unable = set(filter(self.entrants.cannot_come, self.playing))
+        """The entrants that have no code. Nothing is gained by waiting for them."""
         self.apply_control(tournament)
 
     @property
@@ -67,16 +69,16 @@ class StageRun:
         paused = tournament.state == TOURNAMENT_STATE_PAUSED
         self.pending.most_running = 0 if paused else tournament.games_at_once or math.inf
         self._withdrawn = set(tournament.withdrawn_bots)
-        self.pending.no_shows |= self._withdrawn
+        self.pending.no_shows |= self._withdrawn | self._unable
         if paused:  # a pause is nobody's absence
             self._away_since = {}
         released = self.attempts.follow(tournament.held_games)
         return released or before != (self.pending.most_running, self._withdrawn)
 
     def absent(self) -> list[str]:
-        """Return the entrants of this stage that cannot play now and have not been withdrawn."""
+        """Return the entrants of this stage that cannot play now, but may yet come."""
         away = (bot for bot in self.playing if self.entrants.free_slots(bot) is None)
-        return [bot for bot in away if bot not in self._withdrawn]
+        return [bot for bot in away if bot not in self._withdrawn and bot not in self._unable]
 
     def needs(self, bot: str) -> bool:
         """Return whether owners' matches must leave this bot to this tournament.
@@ -141,6 +143,8 @@ class StageRun:
         """
         if sum(map(self.entrants.refresh, self.by_bot[bot])):
             self.pending.no_shows = set(self._withdrawn)
+        self._unable.update(filter(self.entrants.cannot_come, self.by_bot[bot]))
+        self.pending.no_shows |= self._unable
 
     def review(self, now: float) -> float:
         """Deal with the absent bots, and return when to do so again if nothing else happens.
@@ -164,5 +168,5 @@ class StageRun:
         if deferred:
             pending.recall_deferred()
         else:
-            pending.no_shows = overdue | self._withdrawn
+            pending.no_shows = overdue | self._withdrawn | self._unable
         return now

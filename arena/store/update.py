@@ -54,7 +54,7 @@ class Update:
     def tally(self, id: str, stage: int, entrant: int, tally: Tally) -> None:
         """Set one entrant's tally in one stage of a tournament."""
         against = [list(tally.met), list(tally.met.values()), [tally.taken[e] for e in tally.met]]
-        row = [*against, tally.games, tally.forfeits, tally.no_shows, tally.version]
+        row = [*against, tally.games, tally.forfeits, tally.no_shows, tally.version, tally.causes]
         data = json.dumps(row, separators=(",", ":"))
         self._commands.append(("HSET", keys.tournament_tallies(id), f"{stage} {entrant}", data))
 

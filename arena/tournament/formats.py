@@ -15,6 +15,8 @@ from arena.v1 import tournaments_pb2 as pb
 from arena.v1.tournaments_pb2 import Tournament
 
 MOST_ROUNDS = 50
+SCORING_RULES = 1
+"""What new tournaments are scored by. A stored one keeps the rules that it began with."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ class _BracketSetup(FormatSetup):
 
     def build(self) -> Format:
         bracket = self.tournament.bracket
-        return Bracket(*self._size(), bracket.groups, bracket.playoff, bracket.extra_boards)
+        options = bracket.groups, bracket.playoff, bracket.extra_boards
+        return Bracket(*self._size(), *options, shares_places=self.tournament.scoring_rules > 0)
 
     def entrants_needed(self) -> list[tuple[str, int]]:
         players, bracket = self.tournament.players, self.tournament.bracket
@@ -94,8 +97,9 @@ class _SwissSetup(FormatSetup):
         _copy_playoff(self.tournament.swiss, spec.swiss)
 
     def build(self) -> Format:
-        swiss = self.tournament.swiss
-        return Swiss(*self._size(), swiss.rounds, swiss.playoff, swiss.extra_boards)
+        tournament, swiss = self.tournament, self.tournament.swiss
+        options = swiss.rounds, swiss.playoff, swiss.extra_boards
+        return Swiss(*self._size(), *options, not tournament.scoring_rules, unable(tournament))
 
     def entrants_needed(self) -> list[tuple[str, int]]:
         playoff = self.tournament.swiss.playoff
@@ -116,6 +120,12 @@ FORMATS: dict[str, type[FormatSetup]] = {
     "swiss": _SwissSetup,
 }
 """Keyed by the names of the fields in the `format` of Tournament."""
+
+
+def unable(tournament: Tournament) -> set[int]:
+    """Return the entrants that had no version. Like withdrawn ones, they reach no later stage."""
+    names = set(tournament.bots_without_version)
+    return {entrant for entrant, bot in enumerate(tournament.bots) if bot in names}
 
 
 def setup_of(tournament: Tournament, default: str = "") -> FormatSetup:

@@ -11,7 +11,7 @@ from arena.competition.formats import StageResults
 from arena.competition.pairing import SEAT_ORDERS
 from arena.competition.seed_hash import seed_hash
 from arena.competition.stage import Stage
-from arena.tournament.formats import setup_of
+from arena.tournament.formats import SCORING_RULES, setup_of, unable
 from arena.tournament.scoreboard import Scoreboard
 from arena.tournament.spec import LONGEST_TURN_MS
 from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_RUNNING, Tournament
@@ -65,7 +65,7 @@ def with_secrets(spec: Tournament) -> Tournament:
     """Return the spec as a tournament that starts now, with a seed and the seed's hash."""
     tournament = Tournament(state=TOURNAMENT_STATE_RUNNING, seed=secrets.randbits(63))
     tournament.MergeFrom(spec)
-    tournament.seed_salt = secrets.token_hex(16)
+    tournament.scoring_rules, tournament.seed_salt = SCORING_RULES, secrets.token_hex(16)
     tournament.seed_hash = seed_hash(tournament.seed, tournament.seed_salt)
     tournament.create_time.GetCurrentTime()
     if tournament.versions_as_of.ToNanoseconds() > tournament.create_time.ToNanoseconds():
@@ -87,7 +87,8 @@ def plan(
     """
     format, control = setup_of(tournament).build(), tournament.time_control
     opening = format.opening()
-    if (games := forecast.planned_games(format, [StageResults(opening)])) > most_games:
+    games = forecast.planned_games(format, [StageResults(opening)], unable(tournament))
+    if games > most_games:
         return _too_many(f"{games:,}", most_games)
     tournament.games_total = games
     length = forecast.length(format, opening, conditions.capacities, conditions.at_once)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from arena.common.entrant_names import entrants_of
+from arena.common.records import forfeit_name
 from arena.competition.forecast import planned_games
 from arena.competition.formats import KnockoutMatch, StageResults
 from arena.competition.standings import Standing, count, points
-from arena.tournament.formats import setup_of
+from arena.tournament.formats import setup_of, unable
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_NO_SHOW
 from arena.v1.games_pb2 import Game
@@ -22,6 +23,7 @@ class Scoreboard:
         """The (stage, entrant) of the tallies that have changed."""
         self._format, self._bots = setup_of(tournament).build(), list(tournament.bots)
         self._entrant = {bot: number for number, bot in enumerate(self._bots)}
+        self._unable, self._rules = unable(tournament), tournament.scoring_rules
 
     def stage_of(self, number: int) -> int:
         """Return the index of the stage that holds the game with that number."""
@@ -72,10 +74,14 @@ class Scoreboard:
         stage = self.stage_of(game.number)
         current, seats = self.played[stage], [self._entrant[e] for e in entrants_of(game)]
         current.done += times
-        count(current.tallies, seats, [result.rank for result in game.results], times)
+        away = [e for e, r in zip(seats, game.results, strict=True) if r.ending == ENDING_NO_SHOW]
+        ranks = [result.rank for result in game.results]
+        count(current.tallies, seats, ranks, times, away if self._rules else ())
         for entrant, version, result in zip(seats, game.versions, game.results, strict=True):
             self.changed.add((stage, entrant))
             tally = current.tallies[entrant]
+            if cause := forfeit_name(result):
+                tally.causes[cause] = tally.causes.get(cause, 0) + times
             if result.ending == ENDING_NO_SHOW:
                 tally.no_shows += times
             else:
@@ -85,7 +91,7 @@ class Scoreboard:
                 tally.version = ""
 
     def _withdrawn_entrants(self) -> set[int]:
-        return {self._entrant[bot] for bot in self.withdrawn}
+        return {self._entrant[bot] for bot in self.withdrawn} | self._unable
 
     def _standing(self, standing: Standing, played: Sequence[StageResults]) -> pb.Standing:
         line = pb.Standing(

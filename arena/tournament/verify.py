@@ -16,7 +16,7 @@ from arena.competition.seed_hash import seed_hash
 from arena.rules import record
 from arena.rules.board import deal
 from arena.rules.record import BadRecord, Record
-from arena.tournament.formats import setup_of
+from arena.tournament.formats import SCORING_RULES, setup_of
 from arena.tournament.scoreboard import Scoreboard
 from arena.tournament.spec import MOST_ENTRANTS, checked_spec
 from arena.v1.game_pb2 import ENDING_NO_SHOW, Ending
@@ -189,11 +189,13 @@ def _opening(tournament: Tournament) -> StageResults:
         checked, setup = checked_spec(tournament), setup_of(tournament)
     except ArenaError as error:
         raise BadRecord(str(error).rstrip(".")) from None
+    if tournament.scoring_rules > SCORING_RULES:
+        raise BadRecord("it is scored by the rules of a later version. Upgrade fish-arena")
     if (
         (checked.players, checked.boards, checked.bracket, checked.swiss)
         != (tournament.players, tournament.boards, tournament.bracket, tournament.swiss)
         or not groups * tournament.players <= len(set(bots)) == len(bots) <= MOST_ENTRANTS
-        or not set(tournament.withdrawn_bots) <= set(bots)
+        or not {*tournament.withdrawn_bots, *tournament.bots_without_version} <= set(bots)
     ):
         raise BadRecord("the tournament's terms are not ones that can be played")
     return StageResults(setup.build().opening())

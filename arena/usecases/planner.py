@@ -6,6 +6,7 @@ from dataclasses import replace
 from arena.accounts.registry import Registry
 from arena.common.entrant_names import bot_of, version_of
 from arena.common.errors import ArenaError, WrongState
+from arena.common.profiles import is_house
 from arena.common.settings import Settings
 from arena.scheduler.players import Players
 from arena.scheduler.scheduler import QUICK_ENTRANTS
@@ -48,6 +49,9 @@ class Planner:
             ratings = {r.bot: r.elo for r in await self._ratings.leaderboard(size)}
             bots = entrants.seeded(bots, ratings, tournament.seed_salt)
         tournament.bots[:] = bots
+        if tournament.hosted_only:
+            lacking = (bot for bot in bots if not (bot in hosted or is_house(bot)))
+            tournament.bots_without_version.extend(sorted(lacking))
         cores = self._players.runner_pool.cores or 1
         capacities = [
             cores if bot in hosted else sum(s.capacity for s in lobby.able(bot, size, None)) or 1

@@ -17,6 +17,7 @@ def print_forecast(tournament: pb.Tournament) -> None:
         f"{len(tournament.bots)} bots play {tournament.games_total:,} games at {move_time} a move, "
         f"which takes {rough_duration(tournament.longest_ms)} at most."
     )
+    _print_without_version(tournament)
 
 
 def print_tournament(tournament: pb.Tournament) -> None:
@@ -40,6 +41,7 @@ def print_tournament(tournament: pb.Tournament) -> None:
         say(f"Seed {tournament.seed}, salt {tournament.seed_salt}")
     if tournament.withdrawn_bots:
         say(f"Withdrawn: {', '.join(tournament.withdrawn_bots)}.")
+    _print_without_version(tournament)
     if tournament.waiting_for:
         say(tournament.waiting_for)
     if tournament.rounds and tournament.state not in ENDED and not tournament.matches:
@@ -57,6 +59,11 @@ def print_tournament(tournament: pb.Tournament) -> None:
     if not tournament.groups:
         say()
         _print_standings(shown["standings"], swiss)
+
+
+def _print_without_version(tournament: pb.Tournament) -> None:
+    if bots := tournament.bots_without_version:
+        say(f"No-shows, for lack of a submitted version: {', '.join(bots)}.")
 
 
 def _print_standings(rows: Sequence[dict[str, Any]], swiss: bool) -> None:

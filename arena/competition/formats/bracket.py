@@ -1,7 +1,7 @@
 """The bracket format: round-robin groups, whose best go on to a knockout of two-player matches."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arena.competition.formats import Format, Outcome, StageResults
 from arena.competition.formats.knockout import Knockout, by_round_reached
@@ -20,6 +20,8 @@ class Bracket(Format):
     groups: int
     playoff: int
     extra_boards: int
+    shares_places: bool = True
+    """Whether each group gets its share of the playoff. In version 0.1, a tie could take more."""
 
     def fewest_tables(self) -> int:
         """Return how many tables the groups take at least."""
@@ -43,11 +45,14 @@ class Bracket(Format):
         """
         if len(played) > 1:
             return self._knockout.next_stage(played[1:])
-        # Group winners first, then runners-up, and so on; among those, by points per game.
-        lines = [line for group in self._standings(played[0]) for line in group]
-        lines.sort(key=lambda line: (line.place, -line.rate, line.entrant))
-        seeds = [line.entrant for line in lines if line.entrant not in withdrawn]
-        return self._knockout.opening(seeds[: self.playoff])
+        # Each group's best first, then each one's second best, and so on; among those, by points
+        # per game. The entrants below a withdrawn one move up, but lose a tie to one that has not.
+        order = []
+        for group in self._standings(played[0]):
+            for turn, line in enumerate(line for line in group if line.entrant not in withdrawn):
+                first = turn if self.shares_places else line.place
+                order.append((first, -line.rate, line.place, line.entrant))
+        return self._knockout.opening([entrant for *_, entrant in sorted(order)[: self.playoff]])
 
     def outcome(self, played: Sequence[StageResults]) -> Outcome:
         """Rank the entrants by how far they got in the knockout, or else by their group place."""
@@ -69,4 +74,8 @@ class Bracket(Format):
         return groups
 
     def _standings(self, played: StageResults) -> list[list[Standing]]:
-        return [standings(played.tallies, group, self.players) for group in self._members()]
+        """Return each group's standings. Before a playoff, the seeding decides any tie left."""
+        groups = [standings(played.tallies, group, self.players) for group in self._members()]
+        if not (self.shares_places and self.playoff and played.is_complete):
+            return groups
+        return [[replace(line, place=n) for n, line in enumerate(group, 1)] for group in groups]

@@ -1,7 +1,7 @@
 """The Swiss format: rounds in which entrants with similar points meet, and perhaps a knockout."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
 
@@ -26,6 +26,10 @@ class Swiss(Format):
     rounds: int
     playoff: int
     extra_boards: int
+    pays_no_shows: bool = False
+    """Whether a bye counts even for an entrant that is away, as it did in version 0.1."""
+    unable: Collection[int] = ()
+    """The entrants that are known to have nothing to play with."""
 
     def fewest_tables(self) -> int:
         """Return the number of tables in the first round."""
@@ -98,14 +102,27 @@ class Swiss(Format):
         return Stage(self.players, self.boards, entrants[:seats], byes=entrants[seats:])
 
     def _totals(self, rounds: Sequence[StageResults]) -> list[int]:
-        """Return each entrant's half points. A bye counts once its round is complete."""
+        """Return each entrant's half points."""
         totals = [0] * self.entrants
         for each in rounds:
             for entrant, tally in each.tallies.items():
                 totals[entrant] += tally.taken.total()
-            for entrant in each.stage.byes if each.is_complete else ():
-                totals[entrant] += 2 * (self.players - 1) * each.stage.games_a_table
+        for entrant in self._earned_byes(rounds):
+            totals[entrant] += 2 * (self.players - 1) * rounds[0].stage.games_a_table
         return totals
+
+    def _earned_byes(self, rounds: Sequence[StageResults]) -> Iterator[int]:
+        """Yield the entrant of each bye that counts, which it does once its round is complete.
+
+        An entrant that came to none of its games in the rounds before and after was away.
+        """
+        for number, each in enumerate(rounds):
+            around = rounds[max(0, number - 1) : number + 2]
+            for entrant in each.stage.byes if each.is_complete else ():
+                near = [other.tallies[entrant] for other in around if entrant in other.tallies]
+                was_away = 0 < sum(t.games for t in near) == sum(t.no_shows for t in near)
+                if self.pays_no_shows or not (was_away or entrant in self.unable):
+                    yield entrant
 
     def _buchholz(self, rounds: Sequence[StageResults], totals: Sequence[int]) -> list[int]:
         """Return for each entrant the sum of its opponents' half points.
@@ -132,7 +149,7 @@ class Swiss(Format):
         buchholz, point = self._buchholz(rounds, totals), 2 * (self.players - 1)
         tallies = summed(each.tallies for each in rounds)
         merits = dict(enumerate(zip(totals, buchholz, strict=True)))
-        byes = Counter(e for each in rounds if each.is_complete for e in each.stage.byes)
+        byes = Counter(self._earned_byes(rounds))
         return [
             replace(line, buchholz=buchholz[line.entrant] / point, byes=byes[line.entrant])
             for line in ranked_by(merits, tallies, dict(enumerate(totals)), self.players)
