@@ -27,6 +27,7 @@ _COMMANDS = group(
     "play:play",
     "compare:compare",
     "ratings:ratings",
+    "grade:grade",
     "verify:verify",
     "server.admin:backup",
     "server.admin:restore",

@@ -103,13 +103,13 @@ def environment(bundle: Any) -> dict[str, str]:
     }
 
 
-def deadline_option(text: str, time_zone: str = "") -> datetime:
+def deadline_option(text: str, time_zone: str = "", what: str = "The deadline") -> datetime:
     """Return the last moment of a deadline typed for an option, and print it as it was read."""
     try:
         deadline = parse_deadline(text, time_zone)
     except Invalid as error:
         raise UsageError(str(error)) from None
-    warn(f"The deadline is {spelled_out(deadline)}.")
+    warn(f"{what} is {spelled_out(deadline)}.")
     return deadline
 
 

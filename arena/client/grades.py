@@ -11,6 +11,8 @@ from arena.client.calls import Client
 from arena.client.exports import csv_line
 from arena.client.messages import iso_time
 from arena.client.rosters import Roster
+from arena.client.tournaments import get_tournament
+from arena.common.errors import NotFound
 from arena.common.text import checked_name
 from arena.v1 import grades_pb2 as pb
 from arena.v1.bots_pb2 import RosterRow, RosterRows
@@ -41,6 +43,13 @@ def grading_request(
     request = Tournament(tag=tag, grading=grading, boards=boards, time_control=control, **more)
     request.versions_as_of.FromDatetime(deadline)
     return request
+
+
+def get_grading(client: Client, id: str) -> Tournament:
+    """Return the grading with this id. Raises NotFound, also for any other tournament."""
+    if not (tournament := get_tournament(client, id)).HasField("grading"):
+        raise NotFound(f"Tournament {id} is not a grading. See `arena tournament list`.")
+    return tournament
 
 
 def list_grades(client: Client, id: str) -> list[pb.Grade]:
@@ -102,10 +111,11 @@ class GradeSheet:
             for grade in [line.grade]
         ]
 
-    def table(self, zone: tzinfo) -> list[list[Any]]:
+    def table(self, zone: tzinfo | None) -> list[list[Any]]:
         """Return the headings, and then a row for each student. Times are given in `zone`.
 
-        The roster's columns come first. A heading of ours that it has too gets "arena" in front.
+        None is this machine's zone. The roster's columns come first, and a heading of ours that it
+        has too gets "arena" in front.
         """
         columns = list(dict.fromkeys(c for line in self._lines for c in _columns(line.roster)))
         ours = ["bot", "author", "status", "version", "submitted", "deadline"]
@@ -125,7 +135,7 @@ class GradeSheet:
                 table.append([*own, grade.bot, row.author or grade.author, *results])
         return table
 
-    def csv(self, zone: tzinfo) -> Iterator[str]:
+    def csv(self, zone: tzinfo | None) -> Iterator[str]:
         """Yield the `table` as CSV that is safe to open: a byte-order mark, and then its lines."""
         yield "\ufeff"  # the byte-order mark tells spreadsheets that this is UTF-8
         yield from map(csv_line, self.table(zone))
@@ -151,7 +161,7 @@ class GradeSheet:
     def _scores(self, grade: pb.Grade) -> list[float]:
         return [grade.scores.get(name, 0.0) for name in self._references]
 
-    def _note(self, grade: pb.Grade, zone: tzinfo) -> str:
+    def _note(self, grade: pb.Grade, zone: tzinfo | None) -> str:
         """Return sentences about what the other columns do not say."""
         notes = [] if grade.status else [f"No bot of this name had the tag {self._tournament.tag}."]
         if grade.deadline.ToNanoseconds() > self._tournament.create_time.ToNanoseconds():
@@ -173,8 +183,8 @@ def _columns(roster: RosterRows) -> list[_Column]:
     return [(heading, headings[:place].count(heading)) for place, heading in enumerate(headings)]
 
 
-def _time(time: Timestamp, zone: tzinfo) -> str:
-    return time.ToDatetime(zone).isoformat(" ", "seconds") if time.seconds else ""
+def _time(time: Timestamp, zone: tzinfo | None) -> str:
+    return time.ToDatetime(UTC).astimezone(zone).isoformat(" ", "seconds") if time.seconds else ""
 
 
 def _some(bots: Sequence[str], most: int = 10) -> str:

@@ -10,6 +10,8 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequenc
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from arena.common import metrics
 from arena.common.errors import Invalid, NotFound, OverLimit, WrongState
 from arena.common.profiles import SUBMITTED
@@ -59,14 +61,18 @@ class HostedVersions:
             raise NotFound(f"{bot} has no submission {number}. See `arena bot versions {bot}`.")
         return self.submissions[bot][number - 1]
 
-    def find(self, bot: str, version: str) -> Submission | None:
-        """Return a submission of that version that is not deleted, preferring a passed one."""
-        same = [s for s in self.submissions.get(bot, ()) if s.version == version and not s.deleted]
-        return max(same, key=lambda s: s.state == PASSED) if same and version else None
+    def find(self, bot: str, version: str, or_kept: bool = True) -> Submission | None:
+        """Return a submission of that version that has its code, preferring a passed one.
 
-    def require(self, bot: str, version: str) -> Submission:
+        One that is deleted, and kept only for grading, counts if `or_kept` is true.
+        """
+        same = (s for s in self.submissions.get(bot, ()) if s.version == version)
+        usable = (s for s in same if stored.has_code(s) and (or_kept or not s.deleted))
+        return max(usable, key=lambda s: s.state == PASSED, default=None)
+
+    def require(self, bot: str, version: str, or_kept: bool = False) -> Submission:
         """Return what `find` does, and raise NotFound in place of None."""
-        if not (found := self.find(bot, version)):
+        if not (found := self.find(bot, version, or_kept)):
             raise NotFound(
                 f"The arena has no code for version {version[:64]!r} of {bot}. "
                 f"See `arena bot versions {bot}`."
@@ -94,7 +100,7 @@ class HostedVersions:
         for submission in self.submissions.get(bot, ()):
             if submission.state == PASSED:
                 if submission.version == version:
-                    return self.find(bot, before)
+                    return self.find(bot, before, or_kept=False)
                 before = submission.version
         return None
 
@@ -107,15 +113,22 @@ class HostedVersions:
 
         The result is a pending submission while its trial has yet to decide which one enters.
         """
-        fixed = tournament.HasField("versions_as_of")
-        cutoff = (tournament.versions_as_of if fixed else tournament.create_time).ToNanoseconds()
+        fixed, start = tournament.HasField("versions_as_of"), tournament.create_time.ToNanoseconds()
+        cutoff = min(start, deadline_of(bot, tournament).ToNanoseconds())
         for submission in reversed(self.submissions.get(bot, ())):
             in_time = _submitted_at(submission) <= cutoff
+            if submission.handover and _submitted_at(submission) <= start:
+                break  # what came before is the work of other authors
             if submission.state == PENDING and in_time:
                 return submission
             if submission.state == PASSED and (in_time or not fixed):
-                return submission if submission.version and not submission.deleted else None
+                return submission if stored.has_code(submission) else None
         return None
+
+    async def settle(self) -> None:
+        """Return once every submission that already has its time is known here."""
+        async with self._lock:
+            return
 
     def check_room(self, bot: str) -> None:
         """Raise OverLimit if the bot may not have another submission now."""
@@ -141,7 +154,8 @@ class HostedVersions:
             with await asyncio.to_thread(archive.open, "rb") as file:
                 new = self._next(bot, SUBMITTED + digest[:10], digest, file.seek(0, 2), PENDING)
                 self._check_fits(new)
-                if digest not in _sizes(self._all()):
+                await self._make_room(new)
+                if digest not in _sizes(self._all(), with_kept=True):
                     file.seek(0)
                     await stored.write_archive(self._db, digest, file)
             retry = requests.remember_commands(f"submit {bot}", request_id, b"%d" % new.number)
@@ -199,19 +213,42 @@ class HostedVersions:
         theirs = self.submissions.get(bot, [])
         return theirs[max((each.number for each in theirs if each.handover), default=0) :]
 
-    async def delete(self, bot: str, version: str) -> None:
-        """Delete a version's code, unless the version is current or on trial."""
+    async def delete(self, bot: str, version: str, keep_code: bool = False) -> None:
+        """Delete a version, unless it is current or on trial.
+
+        With `keep_code`, one that has passed can still be graded until its room is needed.
+        """
         async with self._lock:
-            digest = self.require(bot, version).digest
-            same = [
-                submission for submission in self.submissions[bot] if submission.version == version
-            ]
+            self.require(bot, version, or_kept=not keep_code)
+            same = [s for s in self.submissions[bot] if s.version == version and stored.has_code(s)]
             if version == self.current(bot) or any(s.state == PENDING for s in same):
                 raise WrongState(f"{version} is {bot}'s current version, or is on trial.")
-            shared = digest in _sizes(s for s in self._all() if s.bot != bot)
-            drop = [] if shared else stored.delete_commands(digest)
-            await self._save([_changed(s, deleted=True) for s in same], drop)
+            await self._delete(same, keep_code)
         log.info("Version deleted", extra={"bot": bot, "version": version})
+
+    async def _delete(self, same: Sequence[Submission], keep_code: bool) -> None:
+        """Delete submissions that have one archive, and the archive if nothing else needs it."""
+        gone = [
+            _changed(s, deleted=True, kept_for_grading=keep_code and s.state == PASSED)
+            for s in same
+        ]
+        others = (s for s in self._all() if s.digest == same[0].digest and s not in same)
+        needed = any(map(stored.has_code, (*gone, *others)))
+        await self._save(gone, [] if needed else stored.delete_commands(same[0].digest))
+
+    async def _make_room(self, new: Submission) -> None:
+        """Drop code that is kept only for grading, oldest first, until the new archive fits.
+
+        With such code, a bot may take twice its quota, and all bots together the arena's.
+        """
+        quotas = {new.bot: 2 * self._settings.bot_quota_mb, "": self._settings.code_quota_mb}
+        for bot, megabytes in quotas.items():
+            while True:
+                some = self.submissions.get(bot, []) if bot else list(self._all())
+                kept = [each for each in some if each.kept_for_grading]
+                if not kept or sum(_sizes([*some, new], True).values()) <= megabytes * 2**20:
+                    break
+                await self._delete([min(kept, key=_submitted_at)], keep_code=False)
 
     async def _earlier(self, bot: str, request_id: str) -> Submission | None:
         number = await requests.answer(self._db, f"submit {bot}", request_id)
@@ -260,13 +297,21 @@ class HostedVersions:
             self.pending.append(new)
 
 
+def deadline_of(bot: str, tournament: Tournament) -> Timestamp:
+    """Return the time by which a bot's version had to be submitted for the tournament."""
+    if bot in tournament.grading.extensions:
+        return tournament.grading.extensions[bot]
+    fixed = tournament.HasField("versions_as_of")
+    return tournament.versions_as_of if fixed else tournament.create_time
+
+
 def _submitted_at(submission: Submission) -> int:
     return submission.create_time.ToNanoseconds()
 
 
-def _sizes(some: Iterable[Submission]) -> dict[str, int]:
-    """Return the size of each archive that these submissions keep, by digest."""
-    return {each.digest: each.size for each in some if not each.deleted}
+def _sizes(some: Iterable[Submission], with_kept: bool = False) -> dict[str, int]:
+    """Return by digest the size of each archive that these submissions use, or keep for grading."""
+    return {s.digest: s.size for s in some if not s.deleted or (with_kept and s.kept_for_grading)}
 
 
 def _changed(old: Submission, **fields: object) -> Submission:

@@ -31,11 +31,14 @@ class StageEntrants:
         self.gives_way_to = needed_by if tournament.owner else lambda bot: ""
         """Returns the tournament that has to go first with a bot. Only a match gives way."""
         self._entries: dict[str, Submission | None] = {}
+        self._without_version = set(tournament.bots_without_version)
 
     def submission(self, bot: str) -> Submission | None:
         """Return the submission that plays for the bot, or None if the bot plays from outside."""
         versions = self._players.versions
         if (name := bot_of(bot)) not in versions.submissions:
+            return None
+        if bot in self._without_version:
             return None
         if bot not in self._entries:
             pin = version_of(bot) or self._pinned.get(bot)

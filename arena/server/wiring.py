@@ -32,6 +32,7 @@ from arena.usecases.audit_log import AuditLog
 from arena.usecases.bots import Bots
 from arena.usecases.front_pages import FrontPages
 from arena.usecases.games import Games
+from arena.usecases.grades import Grades
 from arena.usecases.index import UseCases
 from arena.usecases.ladders import Ladders
 from arena.usecases.planner import Planner
@@ -104,7 +105,7 @@ class Parts:
 
         ratings = Ratings(db, registry, versions)
         ladders = Ladders(db, director, players, status)
-        planner = Planner(registry, players, ratings, settings)
+        planner = Planner(db, registry, players, ratings, settings)
         tournaments = Tournaments(db, planner, scheduler, status, limits)
         front_pages = FrontPages(db, process.front_page)
         self.usecases = UseCases(
@@ -124,6 +125,7 @@ class Parts:
             bots=Bots(registry, players, limits, settings),
             front_pages=front_pages,
             games=Games(db, registry, Spectators(live_games), limits),
+            grades=Grades(db, registry, versions, tournaments),
             ladders=ladders,
             play=Play(registry, players, status, limits, settings),
             ratings=ratings,

@@ -109,7 +109,7 @@ async def _dump_audit_log(db: Database) -> AsyncIterator[bytes]:
 
 
 async def _dump_code(db: Database, submitted: list[Submission]) -> AsyncIterator[bytes]:
-    for digest in {each.digest for each in submitted if each.digest and not each.deleted}:
+    for digest in {each.digest for each in submitted if submissions.has_code(each)}:
         pieces = count()
         try:
             async for piece in submissions.read_archive(db, digest):
@@ -213,13 +213,12 @@ async def _restore_row(db: Database, row: list[bytes]) -> Counter[str]:
             tournament = Tournament.FromString(spec)
             lines = [Standing(bot=bot, place=1) for bot in tournament.bots]
             outcome = Tournament(standings=lines).SerializeToString()
-            id, key = tournament.id, keys.tournament(tournament.id)
+            key = keys.tournament(tournament.id)
             await db.write_all(
                 [
                     ("HSET", key, "spec", spec, "tables", tables, "outcome", outcome),
                     ("HSET", key, "stages", stages, "control", control),
-                    ("HSET", keys.META, "tournaments", int(id)),
-                    ("SADD", keys.RUNNING, id),
+                    *tournaments.index_commands(tournament),
                 ]
             )
             return Counter(tournaments=1)

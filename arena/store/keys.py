@@ -45,6 +45,8 @@ SCHEDULES_DUE = PREFIX + "schedules-due"
 RUNNING = PREFIX + "running"
 # Set of the ids of the hidden tournaments.
 HIDDEN = PREFIX + "hidden"
+# Set of the ids of the tournaments that are gradings. Derived.
+GRADINGS = PREFIX + "gradings"
 
 # Hash of table size to Ladder, with only its options.
 LADDERS = PREFIX + "ladders"

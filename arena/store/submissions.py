@@ -13,6 +13,11 @@ _PIECE = 256 * 1024
 _UNCLAIMED_SECONDS = 3600
 
 
+def has_code(submission: Submission) -> bool:
+    """Return whether the submission's archive is stored."""
+    return bool(submission.digest) and (submission.kept_for_grading or not submission.deleted)
+
+
 async def load(db: Database) -> list[Submission]:
     """Return every bot's submissions in order of number, without the reports of their trials.
 
@@ -20,12 +25,13 @@ async def load(db: Database) -> list[Submission]:
     could leave such ones behind.
     """
     found = list(map(Submission.FromString, await db.read("HVALS", keys.SUBMISSIONS)))
-    kept = [submission for submission in found if submission.digest and not submission.deleted]
+    kept = list(filter(has_code, found))
     archives = await db.read_all([("LLEN", keys.archive(each.digest)) for each in kept])
     for submission, pieces in zip(kept, archives, strict=True):
-        submission.deleted = not pieces
-        if submission.deleted and submission.state == SUBMISSION_STATE_PENDING:
-            submission.state = SUBMISSION_STATE_FAILED
+        if not pieces:
+            submission.deleted, submission.kept_for_grading = True, False
+            if submission.state == SUBMISSION_STATE_PENDING:
+                submission.state = SUBMISSION_STATE_FAILED
     return sorted(found, key=lambda submission: submission.number)
 
 
@@ -40,7 +46,7 @@ def save_commands(submission: Submission, report: str = "") -> list[Command]:
     commands: list[Command] = [("HSET", keys.SUBMISSIONS, field, submission.SerializeToString())]
     if report:
         commands.append(("HSET", keys.REPORTS, field, report))
-    if submission.digest and not submission.deleted:
+    if has_code(submission):
         commands.append(("PERSIST", keys.archive(submission.digest)))
     return commands
 

@@ -49,10 +49,16 @@ def create_commands(tournament: Tournament, opening: Stage, outcome: Tournament)
     parts = ("spec", spec.SerializeToString(), "outcome", outcome.SerializeToString())
     return [
         ("HSET", keys.tournament(id), "tables", tables, *parts),
-        ("HSET", keys.META, "tournaments", id),
-        ("SADD", keys.RUNNING, id),
+        *index_commands(tournament),
         *(hide_commands(id) if tournament.hidden else ()),
     ]
+
+
+def index_commands(tournament: Tournament) -> list[Command]:
+    """Return the writes that list a tournament as the newest one, and as running."""
+    sets = [keys.RUNNING, keys.GRADINGS] if tournament.HasField("grading") else [keys.RUNNING]
+    id = int(tournament.id)
+    return [("HSET", keys.META, "tournaments", id), *(("SADD", key, id) for key in sets)]
 
 
 def hide_commands(id: str) -> list[Command]:
@@ -147,6 +153,11 @@ async def running(db: Database) -> list[Tournament]:
 async def running_ids(db: Database) -> list[int]:
     """Return the ids of the tournaments that have not ended, oldest first."""
     return sorted(map(int, await db.read("SMEMBERS", keys.RUNNING)))
+
+
+async def grading_ids(db: Database) -> list[int]:
+    """Return the ids of the gradings, oldest first."""
+    return sorted(map(int, await db.read("SMEMBERS", keys.GRADINGS)))
 
 
 async def stages(db: Database, tournament: Tournament) -> list[Stage]:

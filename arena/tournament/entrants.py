@@ -28,8 +28,20 @@ class RegisteredBots(Protocol):
 
 def named(tournament: Tournament) -> list[str]:
     """Return the entrants that the spec names, in `bots` or in the options of its format."""
-    first = {setup_of(tournament).first_entrant()} - {"", *tournament.bots}
-    return [*tournament.bots, *first]
+    return list(dict.fromkeys([*tournament.bots, *setup_of(tournament).also_named()]))
+
+
+def may_enter(entrant: str, tournament: Tournament, registry: RegisteredBots) -> bool:
+    """Return whether the entrant can play in the tournament.
+
+    Retiring a bot takes back nothing that it had handed in by a deadline. A grading takes retired
+    bots in any case.
+    """
+    bot = registry.bots[bot_of(entrant)]
+    if not bot.retired or bot.house or bot.disqualification or bot.erased:
+        return registry.can_enter(bot.name)
+    deadline = tournament.versions_as_of.ToNanoseconds()
+    return tournament.HasField("grading") or 0 < deadline < bot.retire_time.ToNanoseconds()
 
 
 def check_named(tournament: Tournament, registry: RegisteredBots) -> None:
@@ -43,7 +55,7 @@ def check_named(tournament: Tournament, registry: RegisteredBots) -> None:
     if unknown := [name for name in bots if name not in registry.bots]:
         raise NotFound(f"Not registered: {', '.join(unknown)}. See `arena bot list`.")
     for name in bots:
-        if not registry.can_enter(name):
+        if not may_enter(name, tournament, registry):
             why = "it is retired" if registry.bots[name].retired else "--no-house-bots is set"
             raise WrongState(f"{name} cannot play: {why}.")
     if tournament.bots:
@@ -57,9 +69,9 @@ def choose(
     hosted: Collection[str],
 ) -> list[str]:
     """Return the entrants as things stand now. A bot that the format names comes first."""
-    able = [registry.bots[name] for name in sorted(registry.bots) if registry.can_enter(name)]
+    able = [registry.bots[n] for n in sorted(registry.bots) if may_enter(n, tournament, registry)]
     if tournament.bots:
-        bots = [name for name in tournament.bots if registry.can_enter(bot_of(name))]
+        bots = [name for name in tournament.bots if may_enter(name, tournament, registry)]
         who = " Some of those named can no longer play."
     elif tournament.tag:
         bots = [bot.name for bot in able if tournament.tag in bot.tags]
@@ -76,7 +88,7 @@ def choose(
             "in the last week."
         )
     if first := setup_of(tournament).first_entrant():
-        if not registry.can_enter(bot_of(first)):
+        if not may_enter(first, tournament, registry):
             raise WrongState(f"{first} can no longer play.")
         bots = [first, *(name for name in bots if name != first)]
     _check_enough(tournament, len(bots), who)

@@ -6,15 +6,18 @@ from typing import ClassVar
 
 from arena.common.entrant_names import checked_entrant
 from arena.common.errors import Invalid
+from arena.common.text import checked_name
 from arena.competition.formats import Format
 from arena.competition.formats.bracket import Bracket
 from arena.competition.formats.gauntlet import Gauntlet
+from arena.competition.formats.grading import Grading
 from arena.competition.formats.round_robin import RoundRobin
 from arena.competition.formats.swiss import Swiss
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.tournaments_pb2 import Tournament
 
 MOST_ROUNDS = 50
+MOST_REFERENCES = 20
 SCORING_RULES = 1
 """What new tournaments are scored by. A stored one keeps the rules that it began with."""
 
@@ -38,6 +41,10 @@ class FormatSetup(ABC):
     def first_entrant(self) -> str:
         """Return the bot that the options themselves enter, as entrant 0. Empty if none."""
         return ""
+
+    def also_named(self) -> list[str]:
+        """Return every entrant that the options themselves name."""
+        return [first] if (first := self.first_entrant()) else []
 
     def entrants_needed(self) -> list[tuple[str, int]]:
         """Return each lower limit on the number of entrants, after the words that explain it."""
@@ -64,6 +71,30 @@ class _GauntletSetup(FormatSetup):
 
     def first_entrant(self) -> str:
         return self.tournament.gauntlet.bot
+
+
+class _GradingSetup(FormatSetup):
+    def copy_options(self, spec: Tournament) -> None:
+        asked, deadline = self.tournament.grading, spec.versions_as_of.ToNanoseconds()
+        if not 0 < len(asked.references) <= MOST_REFERENCES:
+            raise Invalid(f"A grading has 1 to {MOST_REFERENCES} references.")
+        if not (deadline and (spec.tag or spec.bots) and spec.players == 2):
+            raise Invalid("A grading needs versions_as_of, a tag or bots, and tables of 2.")
+        spec.hidden = spec.unrated = True
+        spec.grading.references.extend(map(checked_entrant, asked.references))
+        for name, end in asked.extensions.items():
+            bot = checked_name(name)
+            if not (end.seconds < 2**37 and 0 <= end.nanos < 10**9 and end.seconds > 0):
+                raise Invalid(f"The extension of {bot} is not a time since 1970.")
+            if end.ToNanoseconds() < deadline:
+                raise Invalid(f"The extension of {bot} ends before the deadline.")
+            spec.grading.extensions[bot].CopyFrom(end)
+
+    def build(self) -> Format:
+        return Grading(*self._size(), len(self.tournament.grading.references))
+
+    def also_named(self) -> list[str]:
+        return list(self.tournament.grading.references)
 
 
 class _BracketSetup(FormatSetup):
@@ -116,6 +147,7 @@ def _copy_playoff(asked: pb.Bracket | pb.Swiss, spec: pb.Bracket | pb.Swiss) -> 
 FORMATS: dict[str, type[FormatSetup]] = {
     "round_robin": _RoundRobinSetup,
     "gauntlet": _GauntletSetup,
+    "grading": _GradingSetup,
     "bracket": _BracketSetup,
     "swiss": _SwissSetup,
 }

@@ -69,10 +69,10 @@ def with_secrets(spec: Tournament) -> Tournament:
     tournament.seed_hash = seed_hash(tournament.seed, tournament.seed_salt)
     tournament.create_time.GetCurrentTime()
     if tournament.versions_as_of.ToNanoseconds() > tournament.create_time.ToNanoseconds():
-        raise Invalid(
-            f"--versions-as-of is {tournament.versions_as_of.ToJsonString()}, which has not come. "
-            "`arena schedule create --at` starts a tournament later."
-        )
+        later = "`arena schedule create --at` starts a tournament later."
+        advice = "Grade once it has passed." if spec.HasField("grading") else later
+        deadline = tournament.versions_as_of.ToDatetime()
+        raise Invalid(f"The deadline, {deadline:%Y-%m-%d %H:%M:%S} UTC, has not come. {advice}")
     if tournament.hosted_only and not tournament.HasField("versions_as_of"):
         tournament.versions_as_of.CopyFrom(tournament.create_time)
     return tournament

@@ -1,7 +1,6 @@
 """Registering bots, showing and changing them, and replacing their tokens."""
 
 import hmac
-from functools import partial
 
 from google.protobuf.field_mask_pb2 import FieldMask
 
@@ -63,7 +62,14 @@ class Bots:
         checked_length(requested.title, "title")
         checked_length(requested.author, "author")
         requested.tags[:] = tags(requested.tags)
-        change = partial(mask.MergeMessage, requested, replace_repeated_field=True)
+
+        def change(bot: Bot) -> None:
+            if "retired" in paths and requested.retired and not bot.retired:
+                bot.retire_time.GetCurrentTime()
+            elif brings_back:
+                bot.ClearField("retire_time")
+            mask.MergeMessage(requested, bot, replace_repeated_field=True)
+
         await self._registry.update(name, change)
         return self.get(name)
 

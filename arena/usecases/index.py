@@ -7,6 +7,7 @@ from arena.usecases.audit_log import AuditLog
 from arena.usecases.bots import Bots
 from arena.usecases.front_pages import FrontPages
 from arena.usecases.games import Games
+from arena.usecases.grades import Grades
 from arena.usecases.ladders import Ladders
 from arena.usecases.play import Play
 from arena.usecases.ratings import Ratings
@@ -30,6 +31,7 @@ class UseCases:
     bots: Bots
     front_pages: FrontPages
     games: Games
+    grades: Grades
     ladders: Ladders
     play: Play
     ratings: Ratings

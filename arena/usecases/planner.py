@@ -10,8 +10,10 @@ from arena.common.profiles import is_house
 from arena.common.settings import Settings
 from arena.scheduler.players import Players
 from arena.scheduler.scheduler import QUICK_ENTRANTS
+from arena.store import tournaments
+from arena.store.database import Database
 from arena.system.offload import offload
-from arena.tournament import entrants, planning
+from arena.tournament import entrants, grading, planning
 from arena.tournament.formats import setup_of
 from arena.tournament.planning import Conditions, Plan
 from arena.tournament.spec import checked_spec
@@ -26,9 +28,14 @@ class Planner:
     """Plans tournaments for both `Tournaments` and `Schedules`. It stores nothing."""
 
     def __init__(
-        self, registry: Registry, players: Players, ratings: Ratings, settings: Settings
+        self,
+        db: Database,
+        registry: Registry,
+        players: Players,
+        ratings: Ratings,
+        settings: Settings,
     ) -> None:
-        self._registry, self._players = registry, players
+        self._db, self._registry, self._players = db, registry, players
         self._ratings, self._settings = ratings, settings
 
     def spec(self, requested: Tournament) -> Tournament:
@@ -40,11 +47,10 @@ class Planner:
 
     async def plan(self, spec: Tournament, most_games: int | None = None) -> Plan:
         """Return the tournament that the spec gives now, with its entrants, seed and forecast."""
-        tournament, settings = planning.with_secrets(spec), self._settings
-        lobby, versions, size = self._players.lobby, self._players.versions, spec.players
-        hosted = {bot for bot in versions.submissions if versions.entry(bot, tournament)}
-        hosted |= self._named_versions(spec)
-        bots = entrants.choose(tournament, self._registry, lobby.online, hosted)
+        tournament, settings = planning.with_secrets(await self._with_boards(spec)), self._settings
+        lobby, size = self._players.lobby, spec.players
+        await self._players.versions.settle()
+        bots, hosted = self._entrants(tournament)
         if setup_of(tournament).seeded:
             ratings = {r.bot: r.elo for r in await self._ratings.leaderboard(size)}
             bots = entrants.seeded(bots, ratings, tournament.seed_salt)
@@ -72,6 +78,26 @@ class Planner:
         if isinstance(plan, ArenaError):
             raise plan
         return replace(plan, authors=self._registry.authors(bots))
+
+    async def _with_boards(self, spec: Tournament) -> Tournament:
+        """Return the spec, which as a grading may take its seed from an earlier one."""
+        if spec.HasField("seed") or not spec.HasField("grading"):
+            return spec
+        earlier = await tournaments.get_many(self._db, await tournaments.grading_ids(self._db))
+        seeded = Tournament(seed=grading.inherited_seed(spec, earlier))
+        seeded.MergeFrom(spec)
+        return seeded
+
+    def _entrants(self, tournament: Tournament) -> tuple[list[str], set[str]]:
+        """Return the entrants, and a set that has those of them that play a submitted version."""
+        registry, versions = self._registry, self._players.versions
+        able = (n for n in versions.submissions if entrants.may_enter(n, tournament, registry))
+        hosted = {bot for bot in able if versions.entry(bot, tournament)}
+        hosted |= self._named_versions(tournament)
+        if not tournament.HasField("grading"):
+            return entrants.choose(tournament, registry, self._players.lobby.online, hosted), hosted
+        references, graded = grading.choose(tournament, registry.bots.values(), versions.current)
+        return [*references, *graded], hosted.union(filter(version_of, references))
 
     def _named_versions(self, spec: Tournament) -> set[str]:
         """Return the entrants that name a version. Raises an ArenaError if one cannot play."""

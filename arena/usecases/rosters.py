@@ -21,7 +21,7 @@ from arena.v1 import bots_pb2 as pb
 
 log = logging.getLogger(__name__)
 
-_BOTS_A_PAGE = 50  # even the largest rows then fit in the 4 MiB that a client takes
+BOTS_A_PAGE = 50  # even the largest rows then fit in the 4 MiB that a client takes
 _MOST_NAMED = 10  # in one message, since gRPC limits its length
 
 
@@ -64,7 +64,7 @@ class Rosters:
         bots = [self._registry.get(request.bot)] if request.bot else self._registry.bots.values()
         tag = request.tag and checked_name(request.tag, "tag")
         wanted = sorted(bot.name for bot in bots if not tag or tag in bot.tags)
-        request.page_size = min(paging.size(request), _BOTS_A_PAGE)
+        request.page_size = min(paging.size(request), BOTS_A_PAGE)
         page = paging.page_of_names(request, wanted)
         found = await rosters.get_many(self._db, page.items)
         return ListPage([each for each in found if each.rows], page.next_token)

@@ -15,6 +15,7 @@ from arena.usecases import paging
 from arena.usecases.hidden import hidden_from
 from arena.usecases.paging import ListPage, PageRequest
 from arena.v1.submissions_pb2 import SUBMISSION_STATE_PENDING, GameLog, Submission
+from arena.v1.tournaments_pb2 import Tournament
 
 
 class Submissions:
@@ -74,7 +75,11 @@ class Submissions:
         return await self._versions.use(bot, version)
 
     async def delete_version(self, caller: Caller, name: str, version: str) -> None:
-        """Delete a version's code, unless a tournament still needs it."""
+        """Delete a version's code, unless a tournament still needs it.
+
+        The arena cannot know yet which deadlines the version has met, so only the staff's deletion
+        removes the code at once.
+        """
         bot, db = self._own(caller, name), self._db
         self._own_version(caller, bot, version)
         self._limits.charge_calls(caller, 20)
@@ -85,14 +90,14 @@ class Submissions:
             entry = run.entrants.submission(bot) if run and bot in tournament.bots else None
             named = f"{bot}@{version}" in tournament.bots
             if named or int(tournament.id) in played or (entry and entry.version == version):
-                raise WrongState(f"{version} is playing in tournament {tournament.id}.")
+                raise WrongState(f"{version} is playing in {_named(tournament, caller)}.")
         for tournament in await tournaments.get_many(db, played):
             if tournament.hosted_only and not caller.is_admin:
                 raise Denied(
-                    f"{version} played in the hosted-only tournament {tournament.id}, "
+                    f"{version} played in {_named(tournament, caller)}, which was hosted-only, "
                     "so only the organiser can delete it."
                 )
-        await self._versions.delete(bot, version)
+        await self._versions.delete(bot, version, keep_code=not caller.is_staff)
 
     def download(self, caller: Caller, name: str, version: str) -> AsyncIterator[bytes]:
         """Return the pieces of a version's archive."""
@@ -122,7 +127,7 @@ class Submissions:
         )
 
     def _own_version(self, caller: Caller, bot: str, version: str) -> Submission:
-        found = self._versions.require(bot, version)
+        found = self._versions.require(bot, version, or_kept=caller.is_staff)
         if all(each.version != version for each in self._visible(caller, bot)):
             raise Denied(f"{version} belongs to the earlier authors of {bot}.")
         return found
@@ -134,3 +139,8 @@ class Submissions:
             whole = Submission(report=await submissions.report(self._db, submission))
         whole.MergeFrom(submission)
         return whole
+
+
+def _named(tournament: Tournament, caller: Caller) -> str:
+    is_secret = tournament.hidden and not caller.sees_hidden
+    return "a tournament" if is_secret else f"tournament {tournament.id}"

@@ -96,8 +96,12 @@ class Tournaments:
         ids = await tournaments.running_ids(db) if unfinished else everyone
         if hidden := set(map(int, await hidden_from(db, caller))):
             ids = list(filterfalse(hidden.__contains__, ids))
+        return await self.page_of(ids, request)
+
+    async def page_of(self, ids: Sequence[int], request: PageRequest) -> ListPage[pb.Tournament]:
+        """Return a page of these tournaments, the last first and without their standings."""
         page = paging.page_backwards(request, ids)
-        found = await tournaments.get_many(db, page.items)
+        found = await tournaments.get_many(self._db, page.items)
         return ListPage([self._shown(tournament) for tournament in found], page.next_token)
 
     async def cross_table(
@@ -211,6 +215,8 @@ class Tournaments:
         await self._scheduler.reload(id)
 
     def _shown(self, tournament: pb.Tournament) -> pb.Tournament:
+        if tournament.HasField("grading"):  # who had an extension stays private after a reveal
+            tournament.grading.ClearField("extensions")
         if tournament.state in ENDED:
             tournament.ClearField("held_games")
             return tournament

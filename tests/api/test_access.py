@@ -60,6 +60,8 @@ ACCESS = {
     "ScheduleService.RunSchedule": "??--++",
     "GameService.VoidGame": "??--++",
     "GameService.VoidRunnerGames": "??--++",
+    "GradeService.ListGradings": "??--++",
+    "GradeService.ListGrades": "??--++",
     "LadderService.StartLadder": "??--++",
     "LadderService.StopLadder": "??--++",
     "LadderService.ListLadders": "r?++++",

@@ -10,13 +10,18 @@ from arena.tournament.spec import ENDED
 from arena.v1 import tournaments_pb2 as pb
 
 
-def print_forecast(tournament: pb.Tournament) -> None:
-    """Print how many games a tournament will have, and how long they can take."""
+def forecast(tournament: pb.Tournament) -> str:
+    """Return a sentence on how many games a tournament will have, and how long they can take."""
     move_time = duration(tournament.time_control.move_time_ms)
-    say(
+    return (
         f"{len(tournament.bots)} bots play {tournament.games_total:,} games at {move_time} a move, "
         f"which takes {rough_duration(tournament.longest_ms)} at most."
     )
+
+
+def print_forecast(tournament: pb.Tournament) -> None:
+    """Print the forecast, and the entrants that would be no-shows."""
+    say(forecast(tournament))
     _print_without_version(tournament)
 
 
