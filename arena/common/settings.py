@@ -236,12 +236,6 @@ class Settings:
         return Registration.OPEN if is_local else Registration.CLOSED
 
     @property
-    def _is_on_loopback(self) -> bool:
-        from fishbot.channel import is_loopback  # it loads gRPC, which local play can do without
-
-        return is_loopback(self.host)
-
-    @property
     def who_registers_from_afar(self) -> Registration:
         """Return the policy for visitors from other machines, which is never open by default."""
         is_chosen = self.registration or self.invitation_code
