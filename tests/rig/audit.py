@@ -91,8 +91,13 @@ def _wrong_standings(tournament: Tournament, games: Sequence[Game]) -> Iterator[
     halves: Counter[str] = Counter()
     endings: defaultdict[str, Counter[int]] = defaultdict(Counter)
     for game in games:
+        came = [result for result in game.results if result.ending != ENDING_NO_SHOW]
         for bot, mine in zip(game.bots, game.results, strict=True):
-            halves[bot] += sum(_halves(mine.rank, other.rank) for other in game.results) - 1
+            if not tournament.scoring_rules:
+                halves[bot] += sum(_halves(mine.rank, other.rank) for other in game.results) - 1
+            elif mine.ending != ENDING_NO_SHOW:
+                halves[bot] += sum(_halves(mine.rank, other.rank) for other in came) - 1
+                halves[bot] += 2 * (len(game.results) - len(came))
             endings[bot][mine.ending] += 1
     rates = {bot: Fraction(halves[bot], theirs.total()) for bot, theirs in endings.items()}
     lines = {line.bot: line for line in tournament.standings}
