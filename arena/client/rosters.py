@@ -41,6 +41,8 @@ class Roster:
     """Sentences to show the organiser: the columns, the encoding and the rows that were skipped."""
     has_people: bool
     """Whether it has any column besides the bots' names, titles and tags."""
+    encoding: str = ""
+    """The encoding of a text file that is not Unicode."""
 
 
 def read_roster(data: bytes, file_name: str, options: RosterOptions | None = None) -> Roster:
@@ -86,7 +88,7 @@ def read_roster(data: bytes, file_name: str, options: RosterOptions | None = Non
         if written.lower().partition("@")[0] != name:
             notes.append(f"{written!r} is registered as {name}.")
     has_people = bool({*range(len(table.headings))} - {columns.name, columns.title, columns.tags})
-    return Roster(table.headings, bots, notes, has_people)
+    return Roster(table.headings, bots, notes, has_people, table.encoding)
 
 
 def _why_skipped(table: Table, columns: Columns, row: Row) -> str:

@@ -64,8 +64,8 @@ def update_request(
     return UpdateScheduleRequest(schedule=schedule, update_mask=mask)
 
 
-def _tournament(stored: Tournament, changes: Mapping[str, Any], time_zone: str) -> Tournament:
-    """Return what the stored tournament's options give, with the changes made to them."""
+def stored_options(stored: Tournament) -> tuple[TournamentOptions, GameOptions]:
+    """Return the options that give a schedule's tournament, but for its seed and its deadline."""
     with_playoff = stored.swiss if stored.HasField("swiss") else stored.bracket
     options = TournamentOptions(
         bots=",".join(stored.bots) or None,
@@ -89,6 +89,12 @@ def _tournament(stored: Tournament, changes: Mapping[str, Any], time_zone: str) 
         bank=Millis(stored.time_control.bank_ms),
         patience=Millis(stored.patience_ms),
     )
+    return options, game
+
+
+def _tournament(stored: Tournament, changes: Mapping[str, Any], time_zone: str) -> Tournament:
+    """Return what the stored tournament's options give, with the changes made to them."""
+    options, game = stored_options(stored)
     of_game = {field.name for field in fields(game)}
     game = replace(game, **{name: changes[name] for name in changes.keys() & of_game})
     options = replace(options, **{name: changes[name] for name in changes.keys() - of_game})

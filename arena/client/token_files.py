@@ -1,5 +1,6 @@
 """The CSV files that keep the tokens of imported bots."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from arena.client.exports import csv_lines
@@ -24,8 +25,12 @@ def read_token_file(path: Path) -> dict[str, dict[str, str]]:
 
 def write_token_file(path: Path, saved: dict[str, dict[str, str]]) -> None:
     """Write each bot's name, author and token to a CSV file that only this user can read."""
-    text = "".join(csv_lines(saved.values(), _COLUMNS))
-    write_secret(path, "\ufeff" + text.replace("\r\n", "\n").rstrip("\n"))
+    write_secret(path, token_sheet(saved.values()).rstrip("\n"))
+
+
+def token_sheet(rows: Iterable[Mapping[str, str]]) -> str:
+    """Return the text of a file of tokens. Each row has a bot's name, author and token."""
+    return "\ufeff" + "".join(csv_lines(rows, _COLUMNS)).replace("\r\n", "\n")
 
 
 def _has_columns(headings: list[str]) -> bool:
