@@ -74,9 +74,6 @@ class Authenticator:
         self._limits.charge_calls(caller, 1, "play" if access is Access.BOT else "")
         backend.registry.check_token(caller)
         self._authorise(caller, access)
-        if access is Access.READER and _is_for_all_visitors(context):
-            # In a private arena some visitor's session lets this call in, and all see the answer.
-            caller = anonymous
         return Call(caller, backend.usecases, context)
 
     def _anonymous_caller(self, context: Context) -> Caller:
@@ -128,11 +125,6 @@ class Authenticator:
         if access is Access.BOT and caller.is_staff:
             kind = "The admin token" if caller.is_admin else "A staff token"
             raise Denied(f"{kind} cannot play. Use a bot's own, from `arena bot register`.")
-
-
-def _is_for_all_visitors(context: Context) -> bool:
-    """Return whether a web process says so. Any is believed, since that only takes rights away."""
-    return (addresses.VISITOR, addresses.ALL_VISITORS) in tuple(context.invocation_metadata() or ())
 
 
 def _token(context: Context) -> str | None:
