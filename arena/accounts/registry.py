@@ -13,8 +13,15 @@ from arena.accounts.caller import Caller
 from arena.accounts.tokens import hash_secret, new_token
 from arena.accounts.web_sessions import WebSessions
 from arena.common.entrant_names import bot_of
-from arena.common.errors import AlreadyExists, Denied, NotFound, OverLimit, Unauthenticated
-from arena.common.profiles import checked_bot, is_house, tags
+from arena.common.errors import (
+    AlreadyExists,
+    Denied,
+    NotFound,
+    NotReady,
+    OverLimit,
+    Unauthenticated,
+)
+from arena.common.profiles import checked_bot, is_house, tags, why_barred
 from arena.common.text import checked_name
 from arena.store import bots as stored
 from arena.store.bots import ADMIN, Credentials
@@ -47,7 +54,7 @@ class Registry:
     async def load(self) -> set[str]:
         """Replace the copy with what Redis holds, and register any house bot that is new.
 
-        Return the owners of the tokens that the copy had and Redis has not.
+        Return the owners of the tokens that the copy had, and that are not valid now.
         """
         await self.sessions.load()
         async with self._lock:
@@ -57,10 +64,10 @@ class Registry:
             self._owners = {t: who for who, c in self._credentials.items() for t in c.tokens}
             for name in self._house - set(self.bots):
                 await self._save(name, Credentials(), _created(Bot(name=name, house=True)))
-            return {owner for digest, owner in before.items() if digest not in self._owners}
+            return {owner for digest, owner in before.items() if not self._owner_of(digest)}
 
     def owner(self, token: str) -> str | None:
-        """Return whose token this is, as a `Caller`'s name. None if it is unknown."""
+        """Return whose token this is, as a `Caller`'s name. None if it is not valid now."""
         return self._owner_of(hash_secret(token))
 
     def token_holders(self) -> set[str]:
@@ -77,6 +84,8 @@ class Registry:
     def check_token(self, caller: Caller) -> None:
         """Raise Unauthenticated if the caller has sent a token that is not valid now."""
         if caller.token is not None and not self.caller(caller.token, caller.address).name:
+            if bot := self.bots.get(self._owners.get(hash_secret(caller.token), "")):
+                raise Unauthenticated(why_barred(bot))
             raise Unauthenticated(
                 "This arena does not know that token. It may have been rotated or revoked; "
                 "the organiser can make a new one with `arena bot rotate-token`."
@@ -99,10 +108,10 @@ class Registry:
     def can_enter(self, name: str) -> bool:
         """Return whether the bot may enter tournaments.
 
-        A retired bot may not, and nor may a house bot that this server does not run.
+        A retired or barred bot may not, and nor may a house bot that this server does not run.
         """
         bot = self.bots[name]
-        return not bot.retired and (not bot.house or name in self._house)
+        return not (bot.retired or why_barred(bot)) and (not bot.house or name in self._house)
 
     async def register(self, name: str, title: str, author: str, request_id: str) -> str:
         """Add a bot and return its token. A retry with the same `request_id` gets another."""
@@ -133,6 +142,8 @@ class Registry:
         done = []
         for new in (entry.bot for entry in entries):
             old, passes = self.bots.get(new.name), new.name in handed_over
+            if old and why_barred(old):  # a handover would lift the bar
+                raise NotReady(f"The bots have just changed, so try again. {why_barred(old)}")
             bot = _copy(old) if old and not passes else _created(_copy(new))
             bot.tags[:] = tags([*bot.tags, *new.tags])
             if self._credentials.get(new.name, Credentials(imported=True)).imported:
@@ -164,11 +175,13 @@ class Registry:
             await self._save_all([_copy(each.bot) for each in done], credentials, extra_writes)
         return done
 
-    async def update(self, name: str, change: Callable[[Bot], None]) -> None:
-        """Store the bot as `change` leaves a copy of it."""
+    async def update(
+        self, name: str, change: Callable[[Bot], None], extra_writes: Sequence[Command] = ()
+    ) -> None:
+        """Store the bot as `change` leaves a copy of it, in one step with `extra_writes`."""
         async with self._lock:
             change(bot := _copy(self.bots[name]))
-            await self._save_all([bot], {})
+            await self._save_all([bot], {}, extra_writes)
 
     async def add_admin_token(self) -> str:
         """Return a new admin token. The earlier ones stay valid."""
@@ -219,12 +232,15 @@ class Registry:
                 raise
 
     def _owner_of(self, digest: str) -> str | None:
-        return self._owners.get(digest) or self._own.get(digest)
+        """Return a token's owner. A disqualified bot keeps its tokens, but they open nothing."""
+        owner = self._owners.get(digest) or self._own.get(digest)
+        return None if owner in self.bots and why_barred(self.bots[owner]) else owner
 
     def _is_retry(self, name: str, request: str) -> bool:
         bot = self.bots[name]
         return (
             bool(request)
+            and not why_barred(bot)
             and request == self._credentials[name].request
             and not bot.HasField("last_seen_time")
             and time.time() - bot.create_time.seconds < _RETRY_SECONDS

@@ -2,7 +2,6 @@
 
 from arena.api.auth import Access, Call
 from arena.api.service import Service
-from arena.common.errors import WrongState
 from arena.v1 import bots_pb2 as pb
 
 service = Service(pb.DESCRIPTOR.services_by_name["BotService"])
@@ -75,16 +74,18 @@ async def revoke_bot_token(
 @service.rpc("DisqualifyBot", Access.STAFF)
 async def disqualify_bot(call: Call, request: pb.DisqualifyBotRequest) -> pb.DisqualifyBotResponse:
     """Disqualify a bot."""
-    raise WrongState("This server cannot disqualify bots yet.")
+    await call.usecases.disqualifications.disqualify(request.name, request.reason)
+    return pb.DisqualifyBotResponse(bot=call.usecases.bots.get(request.name))
 
 
 @service.rpc("ReinstateBot", Access.STAFF)
 async def reinstate_bot(call: Call, request: pb.ReinstateBotRequest) -> pb.ReinstateBotResponse:
     """End a bot's disqualification."""
-    raise WrongState("This server cannot reinstate bots yet.")
+    await call.usecases.disqualifications.reinstate(request.name)
+    return pb.ReinstateBotResponse(bot=call.usecases.bots.get(request.name))
 
 
 @service.rpc("EraseBot", Access.ADMIN)
 async def erase_bot(call: Call, request: pb.EraseBotRequest) -> pb.EraseBotResponse:
     """Erase a bot's owner, or one member of its team."""
-    raise WrongState("This server cannot erase bots yet.")
+    return pb.EraseBotResponse(bot=await call.usecases.erasures.erase(request.name, request.member))

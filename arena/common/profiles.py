@@ -16,6 +16,13 @@ def is_house(name: str) -> bool:
     return name.startswith("house-")
 
 
+def why_barred(bot: Bot) -> str:
+    """Return a sentence that says why the bot has no access to the arena, or "" if it has."""
+    if bot.erased:
+        return f"{bot.name} has been erased."
+    return bot.disqualification and f"{bot.name} is disqualified: {bot.disqualification}"
+
+
 def checked_bot(requested: Bot) -> Bot:
     """Return a bot with only the fields that an owner may choose, checked. Raises Invalid."""
     name = checked_name(requested.name)

@@ -35,7 +35,7 @@ class Careers:
         self._log = log
         self.versions: Ints = np.zeros((0, log.players), np.intp)
         self.ranks: Rows = np.zeros((0, log.players), np.int8)
-        """The ranks in the log, except that nobody has played a voided game."""
+        """The ranks in the log, except that nobody has played a game that was taken out."""
         self._after: Floats = np.zeros((0, log.players))
         self._up_to_date = 0  # games whose running Elo is in `_after`
 
@@ -50,6 +50,11 @@ class Careers:
     def void(self, rows: Ints) -> None:
         """Take the games in these rows out."""
         self.ranks[rows] = UNOPPOSED
+        self._up_to_date = int(rows.min(initial=self._up_to_date))
+
+    def restore(self, rows: Ints) -> None:
+        """Put the games in these rows back."""
+        self.ranks[rows] = self._log.rows["ranks"][rows]
         self._up_to_date = int(rows.min(initial=self._up_to_date))
 
     def replay(self) -> Ints:

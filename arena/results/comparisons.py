@@ -1,7 +1,7 @@
 """Computing whether a new version is stronger than the one before it, from their games."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from arena.competition import sprt
 from arena.competition.elo import half_points
@@ -17,15 +17,19 @@ MOST_PAIRS = 100
 _RISK = 0.05
 
 
-async def recount(db: Database, games: Sequence[Game], cursor_results: int) -> list[Command]:
+async def recount(
+    db: Database, games: Sequence[Game], cursor_results: int, disqualified: Collection[str]
+) -> list[Command]:
     """Return the writes that bring the comparisons up to date which these games belong to.
 
     Each is counted afresh from the arena's first `cursor_results` games, so voids need no care.
+    A disqualified bot's comparisons have no games.
     """
     writes = []
     for bot, version in {(g.bots[0], g.compared_version) for g in games if g.compared_version}:
         theirs = await stored_games.of_comparison(db, bot, version, cursor_results)
-        writes += ladders.comparison_commands(bot, version, compare(theirs))
+        comparison = Comparison() if bot in disqualified else compare(theirs)
+        writes += ladders.comparison_commands(bot, version, comparison)
     return writes
 
 

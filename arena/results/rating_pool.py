@@ -1,7 +1,7 @@
 """Computing the ratings at one table size."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from itertools import combinations
 
 import numpy as np
@@ -35,21 +35,22 @@ class RatingPool:
         self._ratings: list[Rating] = []
         self._stored = np.zeros((0, 3))  # of each rating: its elo, error and isolated
         self._leaders = np.zeros(0, np.intp)
-        self._changed: list[Ints] = []  # rows of the log that were added or voided
+        self._changed: list[Ints] = []  # rows of the log that have come or gone
+        self._disqualified: Set[str] = set()
+        self._voided, self._counted = np.zeros(0, bool), np.zeros(0, bool)  # by row of the log
 
     @staticmethod
-    async def load(
-        db: Database, players: int, results: int, voids: Collection[int]
-    ) -> "RatingPool":
-        """Return the pool as it was stored after the first `results` games, and those voids."""
+    async def load(db: Database, players: int, counted: aggregates.Counted) -> "RatingPool":
+        """Return the pool as it was stored when all that had been counted."""
         pool = RatingPool(players)
-        pool._log.load(*await aggregates.rating_log(db, players), results)
+        pool._disqualified = set(counted.disqualified)
+        pool._log.load(*await aggregates.rating_log(db, players), counted.rated)
         if versions := pool._log.versions:
             stored = {(r.bot, r.version): r for r in await aggregates.ratings(db, players)}
             pool._note_ratings([stored.get(each) or pool._unrated(*each) for each in versions])
             pool._totals = RatingTotals(players, pool._stored[:, 0])
             pool._count_new_games()
-            pool.void(voids)
+            pool.void(counted.voids)
             pool._careers.replay()
             pool._leaders, pool._changed = pool._careers.leaders(), []
         return pool
@@ -62,9 +63,15 @@ class RatingPool:
 
     def void(self, results: Collection[int]) -> None:
         """Take out those of the games with these numbers in the results that this pool has."""
-        if results and len(rows := np.flatnonzero(np.isin(self._log.rows["result"], [*results]))):
-            self._tally(rows, -1)
-            self._careers.void(rows)
+        if results:
+            self._voided |= np.isin(self._log.rows["result"], [*results])
+            self._recount()
+
+    def disqualify(self, bots: Set[str]) -> None:
+        """Leave out every game in which one of these bots had a seat, and of no other bots."""
+        if bots != self._disqualified:
+            self._disqualified = bots
+            self._recount()
 
     def publish(self, update: Update) -> None:
         """Fit the ratings again if a game has come or gone, and add the writes for all changes."""
@@ -93,7 +100,24 @@ class RatingPool:
 
     def _count_new_games(self) -> None:
         new = self._careers.extend()
-        self._tally(np.arange(new.start, new.stop), 1)
+        self._tally(rows := np.arange(new.start, new.stop), 1)
+        self._voided = np.append(self._voided, np.zeros(len(rows), bool))
+        self._counted = np.append(self._counted, np.ones(len(rows), bool))
+        if self._disqualified:
+            self._recount(new.start)
+
+    def _recount(self, start: int = 0) -> None:
+        """From that row on, take out the games that no longer count, and put back those that do."""
+        is_out = np.array([bot in self._disqualified for bot in self._log.bots], bool)
+        seats_out = is_out[self._log.bot_of][self._careers.versions[start:]]
+        due, counted = ~(self._voided[start:] | seats_out.any(axis=1)), self._counted[start:]
+        if len(gone := start + np.flatnonzero(counted & ~due)):
+            self._tally(gone, -1)
+            self._careers.void(gone)
+        if len(back := start + np.flatnonzero(due & ~counted)):
+            self._careers.restore(back)
+            self._tally(back, 1)
+        self._counted[start:] = due
 
     def _tally(self, rows: Ints, times: int) -> None:
         boards = self._log.rows["board"][rows]

@@ -11,6 +11,7 @@ from contextlib import suppress
 from arena.common.errors import LeaseLost, Unavailable
 from arena.server.wiring import Parts, ProcessParts
 from arena.store import backup
+from arena.store.erasure import request, steps
 from arena.store.lease import Lease
 from arena.system.children import Child, python
 from arena.usecases.status import STOPPING
@@ -36,6 +37,7 @@ class ActiveServer:
             async with asyncio.TaskGroup() as group:
                 tasks = [group.create_task(loop()) for loop in (self._hold_lease, self._step_down)]
                 await backup.undo_restore(self._db)
+                await self._finish_erasures()
                 await parts.usecases.admin.load()
                 async with self._results_worker():
                     tasks += [
@@ -61,6 +63,13 @@ class ActiveServer:
         if running := len(self.parts.live_games.games):
             log.info("Waiting up to %g s for %d games to end", seconds, running)
             await self.parts.live_games.wait(seconds)
+
+    async def _finish_erasures(self) -> None:
+        for erasure in await request.pending(self._db):
+            await steps.carry_out(self._db, erasure)
+            log.info("Erased", extra={"bot": erasure.pseudonym})
+            if not self._settings.redis:  # an outside Redis is its operator's to manage
+                await steps.rewrite_files(self._db)
 
     def _results_worker(self) -> Child:
         env = {

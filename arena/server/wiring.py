@@ -30,6 +30,8 @@ from arena.store.lease import Lease
 from arena.usecases.admin import Admin
 from arena.usecases.audit_log import AuditLog
 from arena.usecases.bots import Bots
+from arena.usecases.disqualifications import Disqualifications
+from arena.usecases.erasures import Erasures
 from arena.usecases.front_pages import FrontPages
 from arena.usecases.games import Games
 from arena.usecases.grades import Grades
@@ -123,6 +125,8 @@ class Parts:
             ),
             audit_log=AuditLog(db),
             bots=Bots(registry, players, limits, settings),
+            disqualifications=Disqualifications(db, registry, lobby, live_games, tournaments),
+            erasures=Erasures(db, registry, tournaments, status),
             front_pages=front_pages,
             games=Games(db, registry, Spectators(live_games), limits),
             grades=Grades(db, registry, versions, tournaments),
@@ -177,6 +181,7 @@ class Parts:
             await self.scheduler.reload_stale()
             await self.results.measure()
             await self.director.follow_results()
+            await self.usecases.erasures.make_way()
         if self.status.is_healthy:
             await self.runner_pool.fail_trials_without_sandbox()
 

@@ -7,7 +7,7 @@ is the `players` argument of the functions here.
 import json
 import struct
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 from arena.competition.formats import StageResults
@@ -28,10 +28,12 @@ _POINT = struct.Struct("<IId")
 
 
 class Cursor(NamedTuple):
-    """A point in the arena's history, as a number of results and a number of voided games."""
+    """A point in the arena's history, as numbers of results, of voided games and of rulings."""
 
     results: int
     voids: int
+    rulings: int = 0
+    """How often a bot has been disqualified or reinstated."""
 
 
 class Counted(NamedTuple):
@@ -41,18 +43,28 @@ class Counted(NamedTuple):
     rated: int
     """How many of the results are in the rating logs. Only an earlier release leaves any out."""
     voids: Set[int]
+    rulings: int
+    disqualified: Mapping[str, str]
+    """The reason for each disqualified bot."""
 
 
 async def cursor(db: Database) -> Cursor:
-    """Return how many results and voids the stored standings and ratings take into account."""
-    return Cursor(*(int(n or 0) for n in await db.read("HMGET", keys.META, "rated", "struck")))
+    """Return how much of the arena's history the stored standings and ratings take into account."""
+    found = await db.read("HMGET", keys.META, "rated", "struck", "ruled")
+    return Cursor(*(int(n or 0) for n in found))
 
 
 async def counted(db: Database) -> Counted:
     """Return what a results worker needs to know in order to carry on."""
-    results, rated = await db.read("HMGET", keys.META, "folded", "rated")
-    voids = await db.read("SMEMBERS", keys.COUNTED_VOIDS)
-    return Counted(int(results or 0), int(rated or 0), set(map(int, voids)))
+    found = await db.read("HMGET", keys.META, "folded", "rated", "ruled")
+    results, rated, rulings = (int(n or 0) for n in found)
+    voids = set(map(int, await db.read("SMEMBERS", keys.COUNTED_VOIDS)))
+    return Counted(results, rated, voids, rulings, await _reasons(db, keys.COUNTED_DISQUALIFIED))
+
+
+async def disqualified(db: Database) -> dict[str, str]:
+    """Return the reason for each bot that is disqualified now, counted or not."""
+    return await _reasons(db, keys.DISQUALIFIED)
 
 
 async def is_indexed(db: Database) -> bool:
@@ -62,8 +74,9 @@ async def is_indexed(db: Database) -> bool:
 
 
 async def latest_cursor(db: Database) -> Cursor:
-    """Return how many results and voids exist. `cursor` reaches this when it has caught up."""
-    return Cursor(*await db.read_all([("XLEN", keys.RESULTS), ("HLEN", keys.VOIDS)]))
+    """Return the end of the arena's history. `cursor` reaches this when it has caught up."""
+    reads = ("XLEN", keys.RESULTS), ("HLEN", keys.VOIDS), ("HGET", keys.META, "rulings")
+    return Cursor(*(int(n or 0) for n in await db.read_all(reads)))
 
 
 async def played(db: Database, tournament: Tournament) -> list[StageResults]:
@@ -72,9 +85,9 @@ async def played(db: Database, tournament: Tournament) -> list[StageResults]:
     saved = pairs(await db.read("HGETALL", keys.tournament_tallies(tournament.id)))
     for field, data in saved.items():
         stage, entrant = map(int, field.split())
-        found[stage].tallies[entrant] = _tally(data)
-    for each in found:
-        each.done = sum(tally.games for tally in each.tallies.values()) // each.stage.players
+        found[stage].tallies[entrant] = decode_tally(data)
+    for each in found:  # the tallies can lack a disqualified bot's games, which are done too
+        each.done = max(0, min(each.stage.games, tournament.games_done - each.stage.first_game))
     return found
 
 
@@ -87,12 +100,12 @@ async def tallies(
     stages = range(1 + len(json.loads(later or "[]")))
     key = keys.tournament_tallies(tournament.id)
     found = await db.read_all([("HMGET", key, *(f"{s} {e}" for s in stages)) for e in entrants])
-    return [[_tally(data) for data in theirs if data] for theirs in found]
+    return [[decode_tally(data) for data in theirs if data] for theirs in found]
 
 
 async def ratings(db: Database, players: int) -> list[Rating]:
     """Return the rating of every version of every bot, in no order. This is too slow for a call."""
-    found = await _hash(db, keys.ratings(players))
+    found = await db.read_hash(keys.ratings(players))
     return [Rating.FromString(data) for data in found.values()]
 
 
@@ -115,8 +128,8 @@ async def ranking_size(db: Database, players: int) -> int:
 
 async def rating_log(db: Database, players: int) -> tuple[list[bytes], list[Version]]:
     """Return the pieces of a rating log, and the versions that it numbers, both in order."""
-    pieces = await _hash(db, keys.rating_log(players), 50)
-    names = await _hash(db, keys.rating_log_versions(players))
+    pieces = await db.read_hash(keys.rating_log(players), 50)
+    names = await db.read_hash(keys.rating_log_versions(players))
     return (
         [pieces[number] for number in sorted(pieces, key=int)],
         [_version(names[number].decode()) for number in sorted(names, key=int)],
@@ -180,16 +193,19 @@ def _version(name: str, separator: str = "/") -> Version:
     return bot, label
 
 
-async def _hash(db: Database, key: str, fields_a_step: int = 1000) -> dict[str, bytes]:
-    """Return a large hash, which is read in steps so that Redis serves others meanwhile."""
-    found, place = {}, None
-    while place != b"0":
-        place, some = await db.read("HSCAN", key, place or 0, "COUNT", fields_a_step)
-        found.update(pairs(some))
-    return found
+async def _reasons(db: Database, key: str) -> dict[str, str]:
+    return {bot: reason.decode() for bot, reason in (await db.read_hash(key)).items()}
 
 
-def _tally(data: bytes) -> Tally:
+def encode_tally(tally: Tally) -> str:
+    """Return a tally as it is stored."""
+    against = [list(tally.met), list(tally.met.values()), [tally.taken[e] for e in tally.met]]
+    row = [*against, tally.games, tally.forfeits, tally.no_shows, tally.version, tally.causes]
+    return json.dumps(row, separators=(",", ":"))
+
+
+def decode_tally(data: bytes) -> Tally:
+    """Return the tally in JSON that `encode_tally` wrote."""
     opponents, met, taken, *counts = json.loads(data)
     taken, met = (Counter(dict(zip(opponents, n, strict=True))) for n in (taken, met))
     return Tally(taken, met, *counts)

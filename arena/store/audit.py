@@ -6,6 +6,8 @@ from arena.store import keys
 from arena.store.database import Command, Database
 from arena.v1.staff_pb2 import AuditEntry
 
+LONGEST_VALUE = 200  # characters; a longer one in an entry's details is cut off
+
 
 def add_commands(entries: Sequence[AuditEntry]) -> list[Command]:
     """Return the writes that add these entries."""

@@ -26,6 +26,7 @@ from arena.store import (
     tournaments,
 )
 from arena.store.database import Database
+from arena.store.erasure import hashes
 from arena.store.lease import arena_id
 from arena.v1.bots_pb2 import Bot, RosterRows
 from arena.v1.games_pb2 import Game
@@ -37,8 +38,9 @@ from arena.v1.tournaments_pb2 import Standing, Tournament
 
 _MAGIC = b"fish-arena backup\n"
 _GAMES_A_STEP = 100
+_ERASING = "Someone was erased during the backup. Start it again."
 _LONGEST_FIELD = 2**26
-_KEPT = ("spec", "tables", "stages", "control", "cancelled")  # of a tournament
+_KEPT = ("spec", "tables", "stages", "control", "cancelled", "disqualified")  # of a tournament
 
 _SNAPSHOT = """#!lua flags=no-writes
 local results, meta, voids, schedules, running = unpack(KEYS)
@@ -55,6 +57,7 @@ async def dump(db: Database) -> AsyncIterator[bytes]:
     """Yield a consistent backup of the arena in chunks, while its games go on."""
     # The results only grow, and what else can change under them is read in the same step as their
     # number. That gives a consistent copy without holding anything up.
+    erasures = await _count_erasures(db)
     names = keys.RESULTS, keys.META, keys.VOIDS, keys.SCHEDULES, keys.RUNNING
     total, last, voids, stored_schedules, live = await db.run(
         _SNAPSHOT, names, (keys.tournament(""), *_KEPT)
@@ -77,12 +80,14 @@ async def dump(db: Database) -> AsyncIterator[bytes]:
     cancellations, running = [], {int(id): values for id, *values in live}
     for id in range(1, int(last or 0) + 1):
         values = running.get(id) or await db.read("HMGET", keys.tournament(str(id)), *_KEPT)
-        *parts, cancelled = (value or b"" for value in values)
+        *parts, cancelled, disqualified = (value or b"" for value in values)
         yield _row(b"tournament", *parts)
         if authors := await db.read("HGET", keys.tournament(str(id)), "authors"):
             yield _row(b"authors", b"%d" % id, authors)
         if await db.read("SISMEMBER", keys.HIDDEN, id):
             yield _row(b"hidden", b"%d" % id)
+        if disqualified:
+            yield _row(b"disqualified", b"%d" % id, disqualified)
         if cancelled:
             cancellations.append(_row(b"cancelled", b"%d" % id, cancelled))
     listing, void = games.Listing(db), set(map(int, voids))
@@ -96,9 +101,21 @@ async def dump(db: Database) -> AsyncIterator[bytes]:
         yield _row(b"front page", *page)
     for ladder in await ladders.load(db):
         yield _row(b"ladder", ladder.SerializeToString())
+    for each in await db.read("SMEMBERS", keys.ERASED):
+        yield _row(b"erased", each)
+    if await _count_erasures(db) != erasures:
+        raise Unavailable(_ERASING)
     yield b"".join(
         [*cancellations, *(_row(b"schedule", data) for data in stored_schedules), _row(b"end")]
     )
+
+
+async def _count_erasures(db: Database) -> int:
+    """Return a number that rises with each erasure. Raises Unavailable while one is under way."""
+    under_way, begun = await db.read_all([("HLEN", keys.ERASURES), ("HGET", keys.META, "erasures")])
+    if under_way:
+        raise Unavailable(_ERASING)
+    return int(begun or 0)
 
 
 async def _dump_audit_log(db: Database) -> AsyncIterator[bytes]:
@@ -172,6 +189,8 @@ async def undo_restore(db: Database) -> None:
                 "folded",
                 "rated",
                 "struck",
+                "rulings",
+                "ruled",
                 "trimmed",
                 "notes_bytes",
                 "restoring",
@@ -184,16 +203,21 @@ async def _restore_row(db: Database, row: list[bytes]) -> Counter[str]:
     match row:
         case [b"bot", data, secrets]:
             bot = Bot.FromString(data)
-            await bots.save(db, [bot], {bot.name: bots.decode(secrets)})
+            reason = bot.disqualification
+            ruling = bots.ruling_commands(bot.name, reason) if reason else []
+            await bots.save(db, [bot], {bot.name: bots.decode(secrets)}, ruling)
             return Counter(bots=1)
         case [b"roster", data]:
             await db.write_all(rosters.save_commands(RosterRows.FromString(data)))
             return Counter()
-        case [b"authors", number, data]:
-            await db.write_all([("HSET", keys.tournament(number.decode()), "authors", data)])
+        case [b"authors" | b"disqualified" as part, number, data]:
+            await db.write_all([("HSET", keys.tournament(number.decode()), part, data)])
             return Counter()
         case [b"hidden", number]:
             await db.write_all(tournaments.hide_commands(number.decode()))
+            return Counter()
+        case [b"erased", digest]:
+            await db.write_all(hashes.add_commands([digest]))
             return Counter()
         case [b"staff", owner, secrets]:
             await bots.save(db, [], {owner.decode(): bots.decode(secrets)})

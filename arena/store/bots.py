@@ -33,6 +33,11 @@ async def load(db: Database) -> tuple[dict[str, Bot], dict[str, Credentials]]:
     )
 
 
+async def get(db: Database, name: str) -> Bot:
+    """Return a bot that exists, as it is stored."""
+    return Bot.FromString(await db.read("HGET", keys.BOTS, name))
+
+
 async def save(
     db: Database,
     bots: Iterable[Bot],
@@ -45,6 +50,17 @@ async def save(
     ]
     commands += [("HSET", keys.CREDENTIALS, who, encode(c)) for who, c in credentials.items()]
     await db.write_all([*commands, *extra_writes])
+
+
+def ruling_commands(bot: str, reason: str) -> list[Command]:
+    """Return the writes that tell the results worker of a disqualification, or of its end.
+
+    An empty reason ends it. The count only wakes the worker, so a repeat does no harm.
+    """
+    change = (
+        ("HSET", keys.DISQUALIFIED, bot, reason) if reason else ("HDEL", keys.DISQUALIFIED, bot)
+    )
+    return [change, ("HINCRBY", keys.META, "rulings", 1)]
 
 
 def encode(credentials: Credentials) -> bytes:

@@ -92,6 +92,22 @@ class Database:
         await self._note_lineage()
         return await self._send(commands)
 
+    async def read_hash(self, key: str, fields_a_step: int = 1000) -> dict[str, bytes]:
+        """Return a large hash, which is read in steps so that Redis serves others meanwhile."""
+        found, place = {}, None
+        while place != b"0":
+            place, some = await self.read("HSCAN", key, place or 0, "COUNT", fields_a_step)
+            found.update(pairs(some))
+        return found
+
+    async def find_keys(self, pattern: str) -> set[str]:
+        """Return the keys that match a glob, which are also found in steps."""
+        found, place = set[str](), None
+        while place != b"0":
+            place, some = await self.read("SCAN", place or 0, "MATCH", pattern, "COUNT", 1000)
+            found.update(key.decode() for key in some)
+        return found
+
     async def run(self, lua: str, names: Sequence[str] = (), args: Sequence[Value] = ()) -> Any:
         """Run a Lua script that only reads, with `names` as its KEYS, and return its reply."""
         return await self.read("EVAL", lua, len(names), *names, *args)

@@ -167,6 +167,11 @@ async def of_tournament(db: Database, id: str, results: int) -> list[Game]:
     return await _listed(db, keys.tournament_games(id), results)
 
 
+async def numbers_of_bot(db: Database, bot: str) -> list[int]:
+    """Return the numbers in the results of all of a bot's games, in order."""
+    return list(map(int, await db.read("LRANGE", keys.bot_games(bot), 0, -1)))
+
+
 async def void_numbers(db: Database) -> set[int]:
     """Return the number in the results of every voided game."""
     return set(map(int, await db.read("HKEYS", keys.VOIDS)))

@@ -13,6 +13,9 @@ PREFIX = "arena:"
 #   folded       how many RESULTS the standings and ratings take into account
 #   rated        the same, except that releases without rating logs leave it behind
 #   struck       how many VOIDS they take into account
+#   erasures     rises with each erasure, so that a backup can notice one
+#   rulings      how often a bot has been disqualified or reinstated
+#   ruled        how many of those the standings and ratings take into account
 #   trimmed      how many RESULTS have had their replays dropped
 #   contested    the latest epoch in which a standby asked for the lease
 META = PREFIX + "meta"
@@ -24,10 +27,18 @@ FRONT_PAGE = PREFIX + "front-page"
 
 # Hash of name to Bot. Bounded by --max-bots.
 BOTS = PREFIX + "bots"
+# Hashes of bot to the reason for its disqualification: as in BOTS, and as far as the standings and
+# ratings take it into account. Derived.
+DISQUALIFIED = PREFIX + "disqualified"
+COUNTED_DISQUALIFIED = PREFIX + "counted-disqualified"
 # Hash of owner to Credentials as JSON, for each bot, the admin, the staff and the runners.
 CREDENTIALS = PREFIX + "credentials"
 # Sorted set of AuditEntry, by its time in microseconds. The latest 100,000.
 AUDIT = PREFIX + "audit"
+# Hash of the erasures that have yet to be finished, each as JSON.
+ERASURES = PREFIX + "erasures"
+# Set of the salted hashes of erased names. One for a bot, and a few for a member of a team.
+ERASED = PREFIX + "erased"
 # Hash of owner to its web sessions as JSON. At most 10 an owner.
 WEB_SESSIONS = PREFIX + "web-sessions"
 # Hash of bot to RosterRows. At most 64 kB a bot.
@@ -65,6 +76,8 @@ REOPENED = PREFIX + "reopened"
 # Stream with one entry a game, never trimmed. Its ids count from 1-0; `game` is a Game without
 # replay or notes.
 RESULTS = PREFIX + "results"
+# Stream of the first of the RESULTS, while an erasure moves them there. It then takes their place.
+MOVED_RESULTS = PREFIX + "moved-results"
 # Hash of game id to its number in RESULTS.
 GAME_NUMBERS = PREFIX + "game-numbers"
 # Hash of number in RESULTS to a Game with only its void_reason.
@@ -83,8 +96,8 @@ def tournament(id: str) -> str:
     """Return the key of the hash that holds a tournament. Ids count from 1.
 
     `tables` is the opening stage's entrants as 16-bit little-endian numbers, and `stages` is the
-    later stages as JSON. `spec`, `control`, `cancelled`, `authors`, `hidden`, and the derived
-    `progress` and `outcome` are parts of a Tournament.
+    later stages as JSON. `spec`, `control`, `cancelled`, `authors`, `hidden`, `disqualified`, and
+    the derived `progress` and `outcome` are parts of a Tournament.
     """
     return f"{PREFIX}tournament:{id}"
 

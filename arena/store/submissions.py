@@ -56,6 +56,18 @@ def delete_commands(digest: str) -> list[Command]:
     return [("UNLINK", keys.archive(digest))]
 
 
+async def delete_all(db: Database, bot: str) -> None:
+    """Delete all of a bot's submissions, and their code unless another bot has the same."""
+    everyones = await load(db)
+    theirs = [each for each in everyones if each.bot == bot]
+    shared = {each.digest for each in everyones if each.bot != bot and has_code(each)}
+    writes: list[Command] = []
+    for each in theirs:
+        writes += [("HDEL", key, _field(each)) for key in (keys.SUBMISSIONS, keys.REPORTS)]
+        writes += [] if each.digest in shared else delete_commands(each.digest)
+    await db.write_all(writes)
+
+
 def append_commands(
     digest: str, pieces_before: int, piece: bytes
 ) -> tuple[list[Command], list[Command]]:

@@ -3,7 +3,7 @@
 import json
 import sys
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, dataclass
 
@@ -13,7 +13,9 @@ from arena.store import keys
 from arena.store.database import Command, Database, pairs
 from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_CANCELLED, Tournament
 
-_PARTS = ("spec", "control", "progress", "cancelled", "hidden")  # later ones override earlier ones
+# Later parts override earlier ones.
+_PARTS = ("spec", "control", "progress", "cancelled", "hidden", "disqualified")
+_READ_AT_ONCE = 50  # tournaments, each of which can have 2,000 entrants
 
 _CANCEL = """
 local tournament, attempts, running = unpack(KEYS)
@@ -93,6 +95,11 @@ def authors_commands(id: str, authors: Mapping[str, str]) -> list[Command]:
     return [("HSET", keys.tournament(id), "authors", part)]
 
 
+def disqualified_commands(id: str, part: Tournament) -> list[Command]:
+    """Return the writes that replace a tournament's disqualified bots and struck games."""
+    return [("HSET", keys.tournament(id), "disqualified", part.SerializeToString())]
+
+
 async def without_authors(db: Database) -> list[Tournament]:
     """Return the tournaments whose authors were never recorded."""
     ids = range(1, await count(db) + 1)
@@ -105,9 +112,14 @@ async def add(db: Database, id: str, commands: Sequence[Command]) -> bool:
     return await db.write_all(commands, [("HGET", keys.META, "tournaments", int(id) - 1)])
 
 
-async def control(db: Database, id: str, control: Tournament) -> None:
-    """Store whether a tournament is paused, which bots are withdrawn and which games are held."""
-    await db.write_all([("HSET", keys.tournament(id), "control", control.SerializeToString())])
+def control_commands(tournament: Tournament) -> list[Command]:
+    """Return the writes that store a tournament's pause, withdrawn bots and held games."""
+    control = Tournament(
+        state=tournament.state,
+        withdrawn_bots=tournament.withdrawn_bots,
+        held_games=tournament.held_games,
+    )
+    return [("HSET", keys.tournament(tournament.id), "control", control.SerializeToString())]
 
 
 async def cancel(db: Database, id: str) -> bool:
@@ -143,6 +155,14 @@ async def get_many(db: Database, ids: Iterable[int]) -> list[Tournament]:
     """Return the tournaments with these ids, without their standings and matches."""
     found = await db.read_all([("HMGET", keys.tournament(str(id)), *_PARTS) for id in ids])
     return [_join(parts) for parts in found]
+
+
+async def every(db: Database) -> AsyncIterator[Tournament]:
+    """Yield all tournaments, oldest first and without their standings and matches."""
+    ids = range(1, await count(db) + 1)
+    for start in range(0, len(ids), _READ_AT_ONCE):
+        for tournament in await get_many(db, ids[start : start + _READ_AT_ONCE]):
+            yield tournament
 
 
 async def running(db: Database) -> list[Tournament]:

@@ -1,14 +1,13 @@
 """Writing the standings and ratings that `aggregates` reads."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from arena.competition.formats import StageResults
 from arena.competition.standings import Tally
 from arena.store import keys, tournaments
-from arena.store.aggregates import RECORD, Cursor, Version, field_of, member_of
+from arena.store.aggregates import RECORD, Cursor, Version, encode_tally, field_of, member_of
 from arena.store.database import Command, Database, Value
 from arena.v1.ratings_pb2 import Rating
 from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_FINISHED, Tournament
@@ -47,15 +46,18 @@ class Update:
         """Note that the voids of these results are taken into account."""
         self._commands += [("SADD", keys.COUNTED_VOIDS, number) for number in numbers]
 
+    def count_disqualified(self, reasons: Mapping[str, str]) -> None:
+        """Note that these bots' disqualifications are taken into account, and no others."""
+        self._commands.append(("DEL", keys.COUNTED_DISQUALIFIED))
+        self._commands += [("HSET", keys.COUNTED_DISQUALIFIED, *each) for each in reasons.items()]
+
     def clear_tallies(self, id: str) -> None:
         """Delete all tallies of a tournament, so that they can be counted afresh."""
         self._commands.append(("DEL", keys.tournament_tallies(id)))
 
     def tally(self, id: str, stage: int, entrant: int, tally: Tally) -> None:
         """Set one entrant's tally in one stage of a tournament."""
-        against = [list(tally.met), list(tally.met.values()), [tally.taken[e] for e in tally.met]]
-        row = [*against, tally.games, tally.forfeits, tally.no_shows, tally.version, tally.causes]
-        data = json.dumps(row, separators=(",", ":"))
+        data = encode_tally(tally)
         self._commands.append(("HSET", keys.tournament_tallies(id), f"{stage} {entrant}", data))
 
     def progress(
@@ -118,8 +120,9 @@ class Update:
                 return False
         ratings = *_commands(self._hashes), *_commands(self._sorted_sets, are_sorted_sets=True)
         move = ("HSET", keys.META, "folded", new.results, "rated", new.results, "struck", new.voids)
+        ruled = ("HSET", keys.META, "ruled", new.rulings)
         unchanged = [unmoved, ("HLEN", keys.VOIDS, new.voids)]
-        return await db.write_all([*last, *ratings, *self._commands, move], unchanged)
+        return await db.write_all([*last, *ratings, *self._commands, move, ruled], unchanged)
 
 
 def _commands(changes: _Changes, are_sorted_sets: bool = False) -> Iterator[Command]:

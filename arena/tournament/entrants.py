@@ -8,6 +8,7 @@ from typing import Protocol
 
 from arena.common.entrant_names import bot_of
 from arena.common.errors import Invalid, NotFound, OverLimit, WrongState
+from arena.common.profiles import why_barred
 from arena.competition.elo import START
 from arena.tournament.formats import setup_of
 from arena.tournament.spec import MOST_ENTRANTS
@@ -55,6 +56,8 @@ def check_named(tournament: Tournament, registry: RegisteredBots) -> None:
     if unknown := [name for name in bots if name not in registry.bots]:
         raise NotFound(f"Not registered: {', '.join(unknown)}. See `arena bot list`.")
     for name in bots:
+        if barred := why_barred(registry.bots[name]):
+            raise WrongState(barred)
         if not may_enter(name, tournament, registry):
             why = "it is retired" if registry.bots[name].retired else "--no-house-bots is set"
             raise WrongState(f"{name} cannot play: {why}.")

@@ -91,6 +91,9 @@ class TournamentVerifier:
             raise BadRecord("the seed and salt do not give the published hash")
         self._seen: set[int] = set()
         self._scoreboard = Scoreboard(tournament, [_opening(tournament)])
+        self._struck = {each.stage: set(each.bots) for each in tournament.struck_games}
+        self._ever_struck = {bot for bots in self._struck.values() for bot in bots}
+        self._struck_games: list[Game] = []
         self._note_withdrawals()
 
     def add_record(self, line: JsonObject, played: Record) -> None:
@@ -132,6 +135,10 @@ class TournamentVerifier:
         whole = self._scoreboard.is_finished or tournament.state == TOURNAMENT_STATE_CANCELLED
         if not whole or progress.games_done != tournament.games_done:
             raise BadRecord(f"it has {progress.games_done} of the tournament's games, not all")
+        *earlier, last = self._scoreboard.played
+        struck = self._struck.get(len(earlier), set())
+        if not last.stage.seeds and struck != set(tournament.disqualified_bots):
+            raise BadRecord("the struck games are not those of the disqualified bots")
         stated, due = _parse(line, Tournament()), self._scoreboard.outcome()
         if tournament.matches != due.matches or len(stated.groups) != len(due.groups):
             raise BadRecord("the bracket does not follow from the games")
@@ -152,7 +159,10 @@ class TournamentVerifier:
         self._seen.add(game.number)
         stages = len(self._scoreboard.played)
         self._scoreboard.add(game)
+        if not self._ever_struck.isdisjoint(seats):
+            self._struck_games.append(game)
         if len(self._scoreboard.played) > stages:
+            self._scoreboard.strike(self._struck.get(stages, ()), self._struck_games)
             self._note_withdrawals()
         return stage.board(within)
 
@@ -196,6 +206,7 @@ def _opening(tournament: Tournament) -> StageResults:
         != (tournament.players, tournament.boards, tournament.bracket, tournament.swiss)
         or not groups * tournament.players <= len(set(bots)) == len(bots) <= MOST_ENTRANTS
         or not {*tournament.withdrawn_bots, *tournament.bots_without_version} <= set(bots)
+        or not set(tournament.disqualified_bots) <= set(bots)
     ):
         raise BadRecord("the tournament's terms are not ones that can be played")
     return StageResults(setup.build().opening())

@@ -24,7 +24,7 @@ _RECORDED = {
     *("id", "name", "bot", "bots", "version", "tag", "tags", "players", "precision"),
     *("reason", "runner", "force", "retired", "paths", "cron", "hidden"),
 }
-_LONGEST_VALUE, _MOST_ITEMS = 200, 100
+_MOST_ITEMS = 100
 
 
 class AuditLog:
@@ -76,7 +76,9 @@ def _details(request: Message | None) -> dict[str, str]:
     for name, value in _fields(request) if request else ():
         if name in _RECORDED:
             values[name].append(str(value).lower() if isinstance(value, bool) else str(value))
-    return {name: ",".join(dict.fromkeys(some))[:_LONGEST_VALUE] for name, some in values.items()}
+    return {
+        name: ",".join(dict.fromkeys(some))[: audit.LONGEST_VALUE] for name, some in values.items()
+    }
 
 
 def _identity(response: Message) -> dict[str, str]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from arena.usecases.admin import Admin
 from arena.usecases.audit_log import AuditLog
 from arena.usecases.bots import Bots
+from arena.usecases.disqualifications import Disqualifications
+from arena.usecases.erasures import Erasures
 from arena.usecases.front_pages import FrontPages
 from arena.usecases.games import Games
 from arena.usecases.grades import Grades
@@ -29,6 +31,8 @@ class UseCases:
     admin: Admin
     audit_log: AuditLog
     bots: Bots
+    disqualifications: Disqualifications
+    erasures: Erasures
     front_pages: FrontPages
     games: Games
     grades: Grades

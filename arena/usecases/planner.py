@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from arena.accounts.registry import Registry
 from arena.common.entrant_names import bot_of, version_of
-from arena.common.errors import ArenaError, WrongState
-from arena.common.profiles import is_house
+from arena.common.errors import ArenaError, NotReady, WrongState
+from arena.common.profiles import is_house, why_barred
 from arena.common.settings import Settings
 from arena.scheduler.players import Players
 from arena.scheduler.scheduler import QUICK_ENTRANTS
@@ -98,6 +98,12 @@ class Planner:
             return entrants.choose(tournament, registry, self._players.lobby.online, hosted), hosted
         references, graded = grading.choose(tournament, registry.bots.values(), versions.current)
         return [*references, *graded], hosted.union(filter(version_of, references))
+
+    def check_entrants(self, plan: Plan) -> None:
+        """Raise NotReady if an entrant has been barred since the plan was made."""
+        for bot in map(bot_of, {*plan.tournament.bots} - {*plan.tournament.bots_without_version}):
+            if barred := why_barred(self._registry.bots[bot]):
+                raise NotReady(f"The entrants have just changed, so try again. {barred}")
 
     def _named_versions(self, spec: Tournament) -> set[str]:
         """Return the entrants that name a version. Raises an ArenaError if one cannot play."""

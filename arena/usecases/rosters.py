@@ -2,21 +2,23 @@
 
 import asyncio
 import logging
-import re
 from collections.abc import Mapping, Sequence
 
 from arena.accounts.registry import Registry
 from arena.common.entrant_names import bot_of
 from arena.common.errors import Invalid, OverLimit, Unauthenticated, WrongState
+from arena.common.person_names import words
 from arena.common.profiles import checked_bot
 from arena.common.roster_limits import MOST_BOT_BYTES, MOST_HEADING_BYTES, MOST_MEMBERS
 from arena.common.text import checked_length, checked_name
 from arena.scheduler.players import Players
 from arena.store import game_logs, rosters, tournaments
 from arena.store.database import Command, Database
+from arena.store.erasure.hashes import ErasedNames
 from arena.tournament.spec import MOST_ENTRANTS
 from arena.usecases import paging
 from arena.usecases.paging import ListPage
+from arena.usecases.roster_skips import drop_erased_members, skip_reason
 from arena.v1 import bots_pb2 as pb
 
 log = logging.getLogger(__name__)
@@ -33,8 +35,36 @@ class Rosters:
         self._lock = asyncio.Lock()
 
     async def import_bots(self, request: pb.ImportBotsRequest) -> list[pb.ImportedBot]:
-        """Register, update or hand over all the bots of a roster in one step, and return them."""
-        entries = _checked(request)
+        """Register, update or hand over all the bots of a roster in one step, and return them.
+
+        A bot that is left out is returned with only its name and the reason.
+        """
+        entries, erased = _checked(request), await ErasedNames.load(self._db)
+        names = [entry.bot.name for entry in entries]
+        reasons = {name: skip_reason(name, self._registry.bots, erased) for name in names}
+        wanted = [entry for entry in entries if not reasons[entry.bot.name]]
+        skipped_rows = {entry.bot.name: drop_erased_members(entry, erased) for entry in wanted}
+        done = {each.bot.name: each for each in await self._import(wanted, request)}
+        for name, places in skipped_rows.items():
+            done[name].skipped_rows.extend(places)
+        return [
+            done.get(name) or pb.ImportedBot(bot=pb.Bot(name=name), skip_reason=reasons[name])
+            for name in names
+        ]
+
+    async def page(self, request: pb.ListRosterRowsRequest) -> ListPage[pb.RosterRows]:
+        """Return a page of the rows of one bot, of the bots with a tag, or of all bots, by name."""
+        bots = [self._registry.get(request.bot)] if request.bot else self._registry.bots.values()
+        tag = request.tag and checked_name(request.tag, "tag")
+        wanted = sorted(bot.name for bot in bots if not tag or tag in bot.tags)
+        request.page_size = min(paging.size(request), BOTS_A_PAGE)
+        page = paging.page_of_names(request, wanted)
+        found = await rosters.get_many(self._db, page.items)
+        return ListPage([each for each in found if each.rows], page.next_token)
+
+    async def _import(
+        self, entries: Sequence[pb.ImportedBot], request: pb.ImportBotsRequest
+    ) -> list[pb.ImportedBot]:
         names = [entry.bot.name for entry in entries]
         async with self._lock:
             earlier = {rows.bot: rows for rows in await rosters.get_many(self._db, names)}
@@ -59,16 +89,6 @@ class Rosters:
             log.info("Bot handed over", extra={"bot": name})
         return done
 
-    async def page(self, request: pb.ListRosterRowsRequest) -> ListPage[pb.RosterRows]:
-        """Return a page of the rows of one bot, of the bots with a tag, or of all bots, by name."""
-        bots = [self._registry.get(request.bot)] if request.bot else self._registry.bots.values()
-        tag = request.tag and checked_name(request.tag, "tag")
-        wanted = sorted(bot.name for bot in bots if not tag or tag in bot.tags)
-        request.page_size = min(paging.size(request), BOTS_A_PAGE)
-        page = paging.page_of_names(request, wanted)
-        found = await rosters.get_many(self._db, page.items)
-        return ListPage([each for each in found if each.rows], page.next_token)
-
     def _leaving_authors(
         self, entries: Sequence[pb.ImportedBot], earlier: Mapping[str, pb.RosterRows]
     ) -> dict[str, str]:
@@ -80,7 +100,7 @@ class Rosters:
         for new in (entry.bot for entry in entries):
             if old := self._registry.bots.get(new.name):
                 author = earlier.get(new.name, old).author or old.author
-                is_another = author and new.author and _words(author) != _words(new.author)
+                is_another = author and new.author and words(author) != words(new.author)
                 if is_another and set(new.tags) - set(old.tags):
                     leaving[new.name] = author
         return leaving
@@ -150,11 +170,6 @@ def _rows(
         rows = pb.RosterRows(headings=headings, rows=entry.rows)
     rows.bot, rows.author = entry.bot.name, entry.bot.author or earlier.author
     return rows
-
-
-def _words(author: str) -> list[str]:
-    """Return what stays the same when names are put in another order or letter case."""
-    return sorted(re.findall(r"\w+", author.casefold()))
 
 
 def _refusal(entries: Sequence[pb.ImportedBot], leaving: Mapping[str, str]) -> str:

@@ -9,7 +9,7 @@ from itertools import filterfalse
 
 from arena.accounts.caller import Caller
 from arena.accounts.limits import CallerLimits
-from arena.common.entrant_names import checked_entrant
+from arena.common.entrant_names import bot_of, checked_entrant
 from arena.common.errors import Denied, NotFound, NotReady, WrongState
 from arena.scheduler.scheduler import Scheduler
 from arena.store import aggregates, requests, tournaments
@@ -155,11 +155,22 @@ class Tournaments:
         async with self._controlling(id) as control:
             if bot not in control.bots:
                 raise NotFound(f"{bot} is not an entrant of tournament {id}.")
-            control.withdrawn_bots[:] = sorted({*control.withdrawn_bots, bot})
-            for game in [game for game in control.held_games if bot in game.bots]:
-                control.held_games.remove(game)
+            _withdraw(control, bot)
         log.info("Bot withdrawn", extra={"tournament": id, "bot": bot})
         return await self.get(id)
+
+    @asynccontextmanager
+    async def withdrawing(self, bot: str) -> AsyncIterator[list[Command]]:
+        """Yield the writes that withdraw a bot wherever it still plays. The block must run them."""
+        async with self._lock:
+            running = await tournaments.running(self._db)
+            theirs = [each for each in running if bot in map(bot_of, each.bots)]
+            for tournament in theirs:
+                for entrant in [each for each in tournament.bots if bot_of(each) == bot]:
+                    _withdraw(tournament, entrant)
+            yield [write for each in theirs for write in tournaments.control_commands(each)]
+        for tournament in theirs:
+            await self._scheduler.reload(tournament.id)
 
     async def reveal(self, id: str) -> pb.Tournament:
         """Show a hidden tournament to everyone, and return it. Its games then count in ratings."""
@@ -188,6 +199,7 @@ class Tournaments:
 
     async def _store(self, plan: Plan, extra_writes: Callable[[str], Sequence[Command]]) -> str:
         """Store a tournament under the next id, and return that. Hold the lock for this."""
+        self._planner.check_entrants(plan)
         plan.tournament.id = id = str(await tournaments.count(self._db) + 1)
         creation = tournaments.create_commands(plan.tournament, plan.opening, plan.outcome)
         creation += tournaments.authors_commands(id, plan.authors)
@@ -206,12 +218,7 @@ class Tournaments:
             if tournament.state in ENDED:
                 raise WrongState(f"Tournament {id} has ended.")
             yield tournament
-            control = pb.Tournament(
-                state=tournament.state,
-                withdrawn_bots=tournament.withdrawn_bots,
-                held_games=tournament.held_games,
-            )
-            await tournaments.control(self._db, id, control)
+            await self._db.write_all(tournaments.control_commands(tournament))
         await self._scheduler.reload(id)
 
     def _shown(self, tournament: pb.Tournament) -> pb.Tournament:
@@ -233,3 +240,9 @@ class Tournaments:
             why = "Waiting for its games to be counted."
         tournament.waiting_for = self._status.why_no_games or why
         return tournament
+
+
+def _withdraw(tournament: pb.Tournament, entrant: str) -> None:
+    tournament.withdrawn_bots[:] = sorted({*tournament.withdrawn_bots, entrant})
+    for game in [game for game in tournament.held_games if entrant in game.bots]:
+        tournament.held_games.remove(game)

@@ -5,6 +5,7 @@ import time
 
 from arena.accounts.registry import Registry
 from arena.common.errors import NotFound
+from arena.common.profiles import why_barred
 from arena.hosted.versions import HostedVersions
 from arena.ladder.director import LadderDirector
 from arena.ladder.entrants import LadderEntrant
@@ -100,6 +101,8 @@ class VersionSummaries:
             summary.waiting_for = self._why_not_on_ladder(bot, players)
 
     def _why_not_on_ladder(self, bot: str, players: int) -> str:
+        if barred := why_barred(self._registry.bots[bot]):
+            return barred
         if not (ladder := self._director.ladders.get(players)):
             return (
                 f"No ladder is running for tables of {players}, so only tournaments rate bots. "

@@ -92,6 +92,8 @@ class Voids:
         """Return why the game cannot be voided, or an empty string if it can."""
         if game.number < latest.first_game:
             return _later_round(tournament.id)
+        if out := [each for each in entrants_of(game) if each in tournament.disqualified_bots]:
+            return f"{out[0]} is disqualified, so its games are not played again."
         if force or tournament.state == TOURNAMENT_STATE_CANCELLED:
             return ""
         seats = zip(entrants_of(game), game.bots, game.versions, game.results, strict=True)

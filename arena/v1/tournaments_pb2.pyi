@@ -50,6 +50,22 @@ class Tournament(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     @typing.final
+    class DisqualifiedBotsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
+    @typing.final
     class AuthorsEntry(google.protobuf.message.Message):
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -105,6 +121,8 @@ class Tournament(google.protobuf.message.Message):
     ROUNDS_FIELD_NUMBER: builtins.int
     SCORING_RULES_FIELD_NUMBER: builtins.int
     BOTS_WITHOUT_VERSION_FIELD_NUMBER: builtins.int
+    DISQUALIFIED_BOTS_FIELD_NUMBER: builtins.int
+    STRUCK_GAMES_FIELD_NUMBER: builtins.int
     AUTHORS_FIELD_NUMBER: builtins.int
     title: builtins.str
     """Free text, at most 100 characters."""
@@ -228,6 +246,16 @@ class Tournament(google.protobuf.message.Message):
         """If it is hosted-only: the entrants that had nothing to play when it started."""
 
     @property
+    def disqualified_bots(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """The entrants that are disqualified, each with the reason. They stand last."""
+
+    @property
+    def struck_games(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___StruckGames]:
+        """Whose games were struck from which stage, in order of stage. It can differ from
+        `disqualified_bots`, since a playoff stays as it was drawn and played.
+        """
+
+    @property
     def authors(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
         """Each entrant's author at the start, by the bot's name. It comes only with the standings. It can
         be empty for a tournament of version 0.1, whose authors are then still those of its bots.
@@ -276,10 +304,12 @@ class Tournament(google.protobuf.message.Message):
         rounds: collections.abc.Iterable[global___SwissRound] | None = ...,
         scoring_rules: builtins.int = ...,
         bots_without_version: collections.abc.Iterable[builtins.str] | None = ...,
+        disqualified_bots: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        struck_games: collections.abc.Iterable[global___StruckGames] | None = ...,
         authors: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "format", b"format", "gauntlet", b"gauntlet", "grading", b"grading", "patience_ms", b"patience_ms", "round_robin", b"round_robin", "seed", b"seed", "swiss", b"swiss", "time_control", b"time_control", "versions_as_of", b"versions_as_of"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "authors", b"authors", "boards", b"boards", "bots", b"bots", "bots_without_version", b"bots_without_version", "bracket", b"bracket", "create_time", b"create_time", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "grading", b"grading", "groups", b"groups", "held_games", b"held_games", "hidden", b"hidden", "hosted_only", b"hosted_only", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "rounds", b"rounds", "schedule", b"schedule", "scoring_rules", b"scoring_rules", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "swiss", b"swiss", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "versions_as_of", b"versions_as_of", "waiting_for", b"waiting_for", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_patience_ms", b"_patience_ms", "_seed", b"_seed", "absent_bots", b"absent_bots", "authors", b"authors", "boards", b"boards", "bots", b"bots", "bots_without_version", b"bots_without_version", "bracket", b"bracket", "create_time", b"create_time", "disqualified_bots", b"disqualified_bots", "end_time", b"end_time", "finish_within_ms", b"finish_within_ms", "format", b"format", "games_at_once", b"games_at_once", "games_done", b"games_done", "games_total", b"games_total", "gauntlet", b"gauntlet", "grading", b"grading", "groups", b"groups", "held_games", b"held_games", "hidden", b"hidden", "hosted_only", b"hosted_only", "id", b"id", "longest_ms", b"longest_ms", "matches", b"matches", "owner", b"owner", "patience_ms", b"patience_ms", "players", b"players", "round_robin", b"round_robin", "rounds", b"rounds", "schedule", b"schedule", "scoring_rules", b"scoring_rules", "seed", b"seed", "seed_hash", b"seed_hash", "seed_salt", b"seed_salt", "standings", b"standings", "state", b"state", "struck_games", b"struck_games", "swiss", b"swiss", "tag", b"tag", "time_control", b"time_control", "title", b"title", "unrated", b"unrated", "versions_as_of", b"versions_as_of", "waiting_for", b"waiting_for", "withdrawn_bots", b"withdrawn_bots"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_patience_ms", b"_patience_ms"]) -> typing.Literal["patience_ms"] | None: ...
     @typing.overload
@@ -316,6 +346,31 @@ class HeldGame(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["bots", b"bots", "number", b"number", "reason", b"reason"]) -> None: ...
 
 global___HeldGame = HeldGame
+
+@typing.final
+class StruckGames(google.protobuf.message.Message):
+    """The entrants whose games in a stage do not count as they were played. In a round robin, a
+    gauntlet or a group, their games are left out. In a knockout they are lost. In Swiss rounds they
+    are lost too, and the entry of the latest round holds for all rounds.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    STAGE_FIELD_NUMBER: builtins.int
+    BOTS_FIELD_NUMBER: builtins.int
+    stage: builtins.int
+    """From 0. The groups are one stage, and so is each round and each extra board."""
+    @property
+    def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        stage: builtins.int = ...,
+        bots: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bots", b"bots", "stage", b"stage"]) -> None: ...
+
+global___StruckGames = StruckGames
 
 @typing.final
 class RoundRobin(google.protobuf.message.Message):

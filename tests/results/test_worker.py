@@ -14,7 +14,7 @@ from arena.competition.rating_fit import MOST_EXACT
 from arena.competition.recent_form import game_points
 from arena.competition.stage import Stage
 from arena.results.worker import ResultsWorker
-from arena.store import aggregates, games, keys, tournaments, update
+from arena.store import aggregates, bots, games, keys, tournaments, update
 from arena.store.database import Database
 from arena.store.lease import Lease
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_NO_SHOW, SeatResult
@@ -322,3 +322,27 @@ def test_a_long_history_is_thinned_evenly(store):
         store.play(*(game("ab") for _ in range(more)))
         points = store.answers(2).histories["a"]
         assert [number for number, _, _ in points] == list(range(step, total + 1, step))
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_a_disqualified_bots_games_leave_every_figure_and_come_back(store, players):
+    def rule(reason):
+        store.run(store.db.write_all(bots.ruling_commands("a", reason)))
+
+    played = random_games(Random(players), players, 120)
+    voided = next(each for each in played if "a" in each.bots)
+    standing = [each for each in played if each is not voided]
+    without = store.answers_after_only([g for g in played if "a" not in g.bots], players)
+    with_it = store.answers_after_only(standing, players)
+    store.empty()
+    store.play(*played[:60])
+    rule("It cheated.")
+    store.play(*played[60:90])
+    store.void(voided)
+    store.restart()
+    store.play(*played[90:])
+    assert store.answers(players) == without
+    store.restart()
+    rule("")
+    store.count()
+    assert store.answers(players) == with_it

@@ -26,7 +26,7 @@ def list_(
         rows = [bot_json(bot) for bot in client.all_bots() if not tag or tag.lower() in bot.tags]
     extras = [
         key
-        for key in ("hosted_version", "title", "author", "tags", "retired")
+        for key in ("hosted_version", "title", "author", "tags", "retired", "disqualified")
         if any(r[key] for r in rows)
     ]
     columns = ("name", "online", "version", *extras)
@@ -44,6 +44,10 @@ def show(name: BotName, connection: Connection, json: Json = False) -> None:
         return
     retired = " and retired" * shown["retired"]
     say(f"{shown['name']} is {'online' if shown['online'] else 'offline'}{retired}")
+    if shown["disqualified"]:
+        say(f"Disqualified: {shown['disqualified']}")
+    if shown["erased"]:
+        say("Its owner was erased, so this name is a pseudonym.")
     shown["tags"] = ", ".join(shown["tags"])
     for key in ("title", "author", "tags", "version", "hosted_version", "created", "last_seen"):
         if shown[key]:
