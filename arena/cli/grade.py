@@ -1,7 +1,6 @@
 """`arena grade`, which plays what a class handed in against reference bots and prints the sheet."""
 
 import sys
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -14,10 +13,10 @@ from arena.cli.tournament.progress import report, wait_for_end
 from arena.cli.tournament.standings import forecast
 from arena.client import grades
 from arena.client.connection import Connection
+from arena.client.grades import GradingOptions
 from arena.client.rosters import RosterOptions, read_roster
 from arena.client.tournament_options import split_names
 from arena.client.tournaments import create_tournament
-from arena.common.settings import Millis, flag
 from arena.common.text_files import read_bytes
 from arena.v1.tournaments_pb2 import Tournament
 
@@ -25,27 +24,6 @@ Extensions = Annotated[
     list[str] | None,
     typer.Option(metavar="BOT=TIME", help="A later deadline for one bot. It can be repeated."),
 ]
-
-
-@dataclass(frozen=True, slots=True)
-class GradingOptions:
-    """The flags that say whom to grade, and how."""
-
-    tag: str = flag("", "Grade the bots that have this tag.", metavar="TAG", show_default=False)
-    bots: str = flag("", "Grade these bots instead.", metavar="NAMES", show_default=False)
-    against: str = flag(
-        "",
-        "The references: house bots, hosted bots or BOT@VERSION.",
-        metavar="NAMES",
-        show_default=False,
-    )
-    as_of: str = flag("", "The deadline.", metavar="TIME", show_default=False)
-    boards: int = flag(grades.BOARDS, "Boards against each reference.", min=1, max=10**9)
-    move_time: Millis = flag(Millis(grades.MOVE_TIME_MS), "Time for each move.")
-    seed: int | None = flag(
-        None, "Picks the boards. Default: those of the earlier gradings.", min=0, max=2**64 - 1
-    )
-    title: str = flag("", "A name for people to read.", metavar="TEXT", show_default=False)
 
 
 @expand
@@ -104,10 +82,7 @@ def _request(options: GradingOptions, extend: list[str]) -> Tournament:
         if bot.lower() in extensions:
             raise UsageError(f"{bot} has two extensions.")
         extensions[bot.lower()] = deadline_option(time, what=f"The deadline of {bot}")
-    terms = references, deadline, extensions, options.boards, options.move_time
-    return grades.grading_request(
-        options.tag, *terms, bots=bots, seed=options.seed, title=options.title
-    )
+    return options.request(deadline, extensions)
 
 
 def _wait(connection: Connection, tournament: Tournament, announce: bool) -> Tournament:

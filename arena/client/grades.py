@@ -11,8 +11,10 @@ from arena.client.calls import Client
 from arena.client.exports import csv_line
 from arena.client.messages import iso_time
 from arena.client.rosters import Roster
+from arena.client.tournament_options import split_names
 from arena.client.tournaments import get_tournament
 from arena.common.errors import NotFound
+from arena.common.settings import Millis, flag
 from arena.common.text import checked_name
 from arena.v1 import grades_pb2 as pb
 from arena.v1.bots_pb2 import RosterRow, RosterRows
@@ -24,6 +26,33 @@ BOARDS, MOVE_TIME_MS = 10, 1000
 
 _CAUSES = ("timeout", "illegal", "disconnect")
 _Column = tuple[str, int]  # a heading, and how often it has come before in its roster
+
+
+@dataclass(frozen=True, slots=True)
+class GradingOptions:
+    """The flags that say whom to grade, and how."""
+
+    tag: str = flag("", "Grade the bots that have this tag.", metavar="TAG", show_default=False)
+    bots: str = flag("", "Grade these bots instead.", metavar="NAMES", show_default=False)
+    against: str = flag(
+        "",
+        "The references: house bots, hosted bots or BOT@VERSION.",
+        metavar="NAMES",
+        show_default=False,
+    )
+    as_of: str = flag("", "The deadline.", metavar="TIME", show_default=False)
+    boards: int = flag(BOARDS, "Boards against each reference.", min=1, max=10**9)
+    move_time: Millis = flag(Millis(MOVE_TIME_MS), "Time for each move.")
+    seed: int | None = flag(
+        None, "Picks the boards. Default: those of the earlier gradings.", min=0, max=2**64 - 1
+    )
+    title: str = flag("", "A name for people to read.", metavar="TEXT", show_default=False)
+
+    def request(self, deadline: datetime, extensions: Mapping[str, datetime]) -> Tournament:
+        """Return the tournament to create. `deadline` is `as_of` as it was read."""
+        terms = split_names(self.against), deadline, extensions, self.boards, self.move_time
+        bots = split_names(self.bots)
+        return grading_request(self.tag, *terms, bots=bots, seed=self.seed, title=self.title)
 
 
 def grading_request(
