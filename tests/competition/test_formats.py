@@ -127,3 +127,33 @@ def test_the_picked_turn_is_the_longest_that_fits(limit_ms):
     length = forecast.length(format, format.opening(), [1] * 12, 2)
     turn_ms = length.turn_ms_within(limit_ms, bank_ms=500)
     assert length.longest_ms(turn_ms, 500) <= limit_ms <= length.longest_ms(turn_ms + 1, 500)
+
+
+def one_level_group(_, seats):
+    """Group A, of the seeds 0, 3, 4 and 7, draws every game. In group B the better seed wins."""
+    return [1, 1] if set(seats) <= {0, 3, 4, 7} else seats
+
+
+def test_a_tie_in_one_group_takes_none_of_another_groups_places():
+    played, outcome = play(Bracket(8, 2, 1, groups=2, playoff=4, extra_boards=0), one_level_group)
+    assert list(played[1].stage.seeds) == [1, 0, 2, 3]
+    assert [[line.place for line in group] for group in outcome.groups] == [[1, 2, 3, 4]] * 2
+    places = {line.entrant: line.place for line in outcome.standings}
+    assert [places[entrant] for entrant in (4, 5, 6, 7)] == [5, 5, 7, 7]
+
+
+def test_a_bracket_of_the_first_release_keeps_the_playoff_that_it_had():
+    played, _ = play(Bracket(8, 2, 1, 2, 4, 0, shares_places=False), one_level_group)
+    assert list(played[1].stage.seeds) == [1, 0, 3, 4]
+
+
+@given(st.integers(2, 4), st.integers(2, 12), st.sets(st.integers(0, 15), max_size=2), st.randoms())
+def test_each_group_gets_its_share_whatever_the_ties_and_withdrawals(groups, playoff, gone, rng):
+    format = Bracket(6 * groups, 2, 1, groups, min(playoff, 4 * groups), extra_boards=0)
+    played, outcome = play(format, lambda *_: rng.choice([[1, 1], [1, 1], [1, 2]]), gone)
+    seeds = list(played[1].stage.seeds)
+    shares = [sum(line.entrant in seeds for line in group) for group in outcome.groups]
+    assert sum(shares) == format.playoff and max(shares) - min(shares) <= 1
+    # An export does not say when a bot was withdrawn, so those left out must make no difference.
+    later = {*gone, *rng.sample(sorted(set(range(format.entrants)).difference(seeds)), 3)}
+    assert list(format.next_stage(played[:1], later).seeds) == seeds

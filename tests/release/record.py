@@ -11,12 +11,14 @@ import sys
 import tarfile
 import tempfile
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
 import fishbot
 from arena.store.keys import FORMAT
 from arena.v1.bots_pb2 import RevokeBotTokenRequest
+from arena.v1.submissions_pb2 import DeleteVersionRequest
 from tests.commands import run_arena
 from tests.hosted.hosts import RUNNER_TOKEN, host, python_bot, start_runner
 from tests.release.stored import Stored, ask
@@ -72,6 +74,7 @@ def fill(arena, folder, stack):
         arena.finish(arena.create(["ada", "hosted"], title="Hidden", hidden=True))
 
         run_ladder(arena)
+        grade(arena, folder)
 
         # Neither can come due, whenever the arena is opened.
         terms = {"bots": ["ada", "bob"], "boards": 1, "time_control": {"move_time_ms": 10_000}}
@@ -102,6 +105,21 @@ def run_ladder(arena):
     ask(arena, "games", "VoidGame", id=arena.games()[-1].id)
 
 
+def grade(arena, folder):
+    """Leave a grading in which an extension let a version play that its author had deleted."""
+    deadline = datetime.now(UTC).isoformat()
+    token, version = host(arena, "student", python_bot(folder / "handed-in"))
+    extensions = {"student": datetime.now(UTC).isoformat()}
+    fishbot.submit(python_bot(folder / "later", pick=-1), address=arena.address, token=token)
+    with arena.client(token) as author:
+        deletion = DeleteVersionRequest(bot="student", version=version)
+        author.call(author.submissions.DeleteVersion, deletion)
+    terms = {"bots": ["student", "ada"], "boards": 1, "versions_as_of": deadline}
+    terms["grading"] = {"references": ["hosted"], "extensions": extensions}
+    made = ask(arena, "tournaments", "CreateTournament", tournament=terms)
+    arena.finish(made["tournament"]["id"])
+
+
 def hold_a_game(arena, folder, stack, runner, token):
     """Leave a paused tournament in which one game has lost its runner three times."""
     with WireBot(arena.address, "cy", token) as opponent:
@@ -125,6 +143,10 @@ def questions(arena):
     yield "ladder", "ListLadders", {}
     yield "ladder", "ListVersionSummaries", {"bot": "hosted"}
     yield "games", "ListGames", {"ladder": True}
+    yield "grades", "ListGradings", {}
+    for grading in ask(arena, "grades", "ListGradings")["tournaments"]:
+        yield "grades", "ListGrades", {"id": grading["id"]}
+    yield "submissions", "ListSubmissions", {"bot": "student"}
     yield "schedules", "ListSchedules", {}
     for schedule in ask(arena, "schedules", "ListSchedules")["schedules"]:
         yield "schedules", "GetSchedule", {"name": schedule["name"]}
