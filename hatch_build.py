@@ -19,7 +19,14 @@ from setuptools.errors import BaseError, CCompilerError
 ROOT = Path(__file__).parent
 SOURCES = sorted(ROOT.glob("arena/*/*.pyx"))
 FLAGS = () if sys.platform == "win32" else ("-O2", "-g0")
-DIRECTIVES = {"language_level": 3, "cdivision": True, "annotation_typing": False}
+DIRECTIVES = {
+    "language_level": 3,
+    "cdivision": True,
+    "annotation_typing": False,
+    "binding": False,  # Python's own method objects check the type of `self`, and Cython's do not
+    "embedsignature": True,
+    "embedsignature.format": "clinic",  # for `inspect.signature`
+}
 # Classes made from specs take new attributes, as those written in Python do.
 MACROS: list[tuple[str, str | None]] = [("CYTHON_USE_TYPE_SPECS", "1")]
 

@@ -6,28 +6,32 @@ every call on to it. So do calls with unusual arguments, and thus all errors com
 """
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 from libc.string cimport memcmp, memset
 
-import copyreg
-
 from arena.rules import board as geometry
-from arena.rules import notation, python_position, slides
+from arena.rules import notation, playouts, python_position, slides
 
 cdef object Player = python_position.Player
 cdef object PythonPosition = python_position.Position
 cdef object new_tuple = tuple.__new__
 cdef int MAX_CATCH = 1_000_000  # far from where adding to it could overflow
+cdef int FEW_GAMES = 20  # these are not worth waiting for the interpreter's lock again
+cdef int BATCH = 2000  # games between two looks for Ctrl-C
 
 ACTIONS = tuple([notation.ACTIONS.get(code) for code in range(CODES)])
+# Each ray as a mask in which nearer cells are lower bits. For that, the odd ones are mirrored.
+cdef uint64_t RAY_MASKS[CELLS][6]
 memset(RAYS, END_OF_RAY, sizeof(RAYS))
 for _cell, _rays in enumerate(geometry.RAYS):
     NEXT_TO[_cell] = slides.NEXT_TO[_cell]
     for _direction, _ray in enumerate(_rays):
         for _step, _target in enumerate(_ray):
             RAYS[_cell][_direction][_step] = _target
+            RAY_MASKS[_cell][_direction] |= bit(63 - _target if _direction % 2 else _target)
 for _code, _path in slides.PATHS.items():
     PATHS[_code] = _path
 
@@ -40,16 +44,16 @@ cdef class Position:
     def __init__(self, floes, players, seat, is_over, _free, _legal=None):
         self._become(PythonPosition(floes, players, seat, is_over, _free, _legal))
 
-    @staticmethod
-    def start(board, players):
+    @classmethod  # as a static method, it could not be pickled
+    def start(cls, board, players):
         """Return the position before the first placement, given the fish on each cell."""
         if type(players) is int and players in python_position.PENGUINS:
             seat = Player(unplaced=python_position.PENGUINS[players])
             return Position.of(board, [seat] * players, 0)
         return _from_python(PythonPosition.start(board, players))
 
-    @staticmethod
-    def of(floes, players, seat):
+    @classmethod
+    def of(cls, floes, players, seat):
         """Return a position set up from its parts, with `seat` on turn.
 
         If that seat cannot act, the turn goes to the next one that can.
@@ -111,6 +115,29 @@ cdef class Position:
         if not state.players:
             return self._in_python().ranks()
         return tuple([rank_of(&state, seat) for seat in range(state.players)])
+
+    def playouts(self, n, seed=None):
+        """Return each seat's mean points in `n` games from here, with every action drawn at random.
+
+        A game is worth from 0 to 1, as in a tournament. The same seed gives the same numbers.
+        """
+        cdef State state = self.state
+        cdef uint64_t halves[MAX_SEATS]
+        cdef uint64_t chance
+        cdef long long left
+        if not state.players:
+            return self._in_python().playouts(n, seed)
+        n, chance = playouts.checked(n, seed)
+        left = n
+        memset(halves, 0, sizeof(halves))
+        while left > FEW_GAMES:
+            with nogil:
+                _play_out(&state, min(left, BATCH), &chance, halves)
+            left -= min(left, BATCH)
+            PyErr_CheckSignals()
+        _play_out(&state, left, &chance, halves)
+        most = 2 * (state.players - 1) * n
+        return tuple([halves[seat] / most for seat in range(state.players)])
 
     @property
     def floes(self):
@@ -191,15 +218,8 @@ cdef class Position:
     def __repr__(self):
         return PythonPosition.__repr__(self)
 
-    def __reduce__(self):
-        # This is the form in which Python pickles a class with slots.
-        attributes, slots = None, {name: getattr(self, name) for name in PythonPosition.__slots__}
-        own = object.__getstate__(self) if type(self) is not Position else None
-        if isinstance(own, tuple):
-            attributes, slots = own[0], slots | own[1]
-        elif own:
-            attributes = own
-        return copyreg.__newobj__, (type(self),), (attributes, slots)
+    def __getstate__(self):
+        return object.__getstate__(self)  # without this method, Python refuses to pickle C fields
 
     def __setstate__(self, state):
         attributes, slots = state
@@ -229,7 +249,7 @@ cdef class Position:
         regular = (
             _read(&state, position.floes, position.players, position.seat)
             and type(position.is_over) is bool
-            and (position.is_over or not state.seats[state.seat].forfeited)
+            and (position.is_over or _can_act(&state, &state.seats[state.seat]))
             and type(position._free) is int
             and position._free == state.free
             and (position._legal is None or type(position._legal) is tuple)
@@ -244,12 +264,18 @@ cdef class Position:
         return 0
 
 
-# The functions of `dataclasses` and `match` statements go by these.
-for _name in "__dataclass_fields__", "__dataclass_params__", "__match_args__", "__annotations__":
-    setattr(Position, _name, getattr(PythonPosition, _name))
-if hasattr(PythonPosition, "__replace__"):
-    setattr(Position, "__replace__", PythonPosition.__replace__)
-setattr(Position, "__name__", "Position")  # Python's own messages would give the module too
+# Python's messages, pickle, copy, `dataclasses` and `match` statements go by these.
+for _name in (
+    "__name__",
+    "__slots__",
+    "__annotations__",
+    "__dataclass_fields__",
+    "__dataclass_params__",
+    "__match_args__",
+    "__replace__",
+):
+    if hasattr(PythonPosition, _name):
+        setattr(Position, _name, getattr(PythonPosition, _name))
 
 
 cdef Position position_of(const State* state):
@@ -262,6 +288,69 @@ cdef const State* state_of(Position position) except NULL:
     if position is None or not position.state.players:
         raise ValueError("no game can reach this position")
     return &position.state
+
+
+cdef void _play_out(
+    const State* start, int games, uint64_t* chance, uint64_t* halves
+) noexcept nogil:
+    """Play random games, and add each seat's half points to `halves`."""
+    cdef State state
+    cdef uint64_t mirrored, mirrored_at_start = 0
+    cdef int _, cell, action, seat, other
+    cdef long long lead
+    for cell in range(CELLS):
+        mirrored_at_start |= (start.free >> cell & 1) << 63 - cell
+    for _ in range(games):
+        state, mirrored = start[0], mirrored_at_start
+        while not state.is_over:
+            action = _drawn_action(&state, mirrored, _draw(chance))
+            mirrored ^= bit(63 - action % 100)
+            apply_action(&state, action)
+        for seat in range(state.players):
+            for other in range(state.players):
+                lead = _score(&state.seats[seat]) - _score(&state.seats[other])
+                halves[seat] += (other != seat) * ((lead > 0) + (lead >= 0))
+
+
+cdef inline int _drawn_action(const State* state, uint64_t mirrored, uint64_t draw) noexcept nogil:
+    """Return the legal action that a draw picks. `mirrored` is `state.free` from its other end.
+
+    Counting the actions takes few branches, and so is much quicker than listing them.
+    """
+    cdef const Seat* seat = &state.seats[state.seat]
+    cdef uint64_t rays[MAX_PENGUINS][6]
+    cdef uint64_t* ray
+    cdef uint64_t blocked, starts = state.free & ~state.twos
+    cdef int before[MAX_PENGUINS]
+    cdef int _, penguin, direction, index, found = 0
+    if seat.unplaced:
+        index = draw * count(starts) >> 32
+        for _ in range(index):
+            starts &= starts - 1
+        return 101 * lowest(starts)
+    for penguin in range(seat.placed):
+        ray, before[penguin] = rays[penguin], found
+        for direction in range(6):
+            ray[direction] = RAY_MASKS[seat.penguins[penguin]][direction]
+            blocked = ray[direction] & ~(mirrored if direction % 2 else state.free)
+            ray[direction] &= ~blocked & (blocked - 1)
+        found += count(ray[0] | ray[2] | ray[4]) + count(ray[1] | ray[3] | ray[5])
+    index, penguin, direction = draw * found >> 32, seat.placed - 1, 0
+    while before[penguin] > index:
+        penguin -= 1
+    index -= before[penguin]
+    while index >= (found := count(rays[penguin][direction])):
+        index -= found
+        direction += 1
+    return 100 * seat.penguins[penguin] + RAYS[seat.penguins[penguin]][direction][index]
+
+
+cdef inline uint64_t _draw(uint64_t* chance) noexcept nogil:
+    """Return the next of the numbers that `draws` in playouts.py yields."""
+    chance[0] += 0x9E3779B97F4A7C15ULL
+    cdef uint64_t mixed = (chance[0] ^ chance[0] >> 30) * 0xBF58476D1CE4E5B9ULL
+    mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EBULL
+    return (mixed ^ mixed >> 31) >> 32
 
 
 cdef Position _from_python(position):

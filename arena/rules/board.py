@@ -52,7 +52,9 @@ def as_floes(board: Iterable[Any]) -> bytes:
     if isinstance(board, bytes):
         return bytes(board)
     cells = list(board)  # `bytes` would copy an array's memory instead of its numbers
-    if len(cells) == len(ROW_LENGTHS):
+    if len(cells) == len(ROW_LENGTHS) and isinstance(cells[0], Iterable):
+        if tuple(map(len, cells)) != ROW_LENGTHS:
+            raise ValueError("a board's rows must have 8 and 7 cells in turn")
         cells = [fish for row in cells for fish in row]
     return bytes(cells)
 

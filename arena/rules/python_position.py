@@ -3,12 +3,14 @@
 These rules are the reference for the compiled ones. Other modules import them from position.py.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import chain
-from typing import NamedTuple, SupportsIndex, TypeVar
+from operator import index
+from typing import Any, NamedTuple, SupportsIndex, TypeVar
 
+from arena.rules import playouts
 from arena.rules.board import CELLS, NAMES, RAYS, as_floes
 from arena.rules.notation import ACTIONS, Action, as_number
 from arena.rules.slides import NEXT_TO, PATHS, Slides, mask
@@ -52,19 +54,21 @@ class Position:
     _legal: tuple[Action, ...] | None = field(default=None, compare=False, repr=False)
 
     @staticmethod
-    def start(board: Sequence[int], players: int) -> "Position":
+    def start(board: Iterable[Any], players: int) -> "Position":
         """Return the position before the first placement, given the fish on each cell."""
         return Position.of(board, [Player(unplaced=PENGUINS[players])] * players, 0)
 
     @staticmethod
-    def of(floes: Sequence[int], players: Sequence[Player], seat: int) -> "Position":
+    def of(floes: Iterable[Any], players: Sequence[Player], seat: int) -> "Position":
         """Return a position set up from its parts, with `seat` on turn.
 
         If that seat cannot act, the turn goes to the next one that can.
         """
         floes = as_floes(floes)
+        if any(type(cell) is not int for player in players for cell in player.penguins):
+            players = [p._replace(penguins=tuple(map(index, p.penguins))) for p in players]
         taken = mask(cell for player in players for cell in player.penguins)
-        free = mask(cell for cell in CELLS if floes[cell]) & ~taken
+        free = sum([1 << cell for cell in CELLS if floes[cell]]) & ~taken
         return _unless_decided(floes, list(players), seat, free)
 
     @property
@@ -76,7 +80,7 @@ class Position:
 
     def is_free(self, cell: int) -> bool:
         """Return whether the cell is a floe with no penguin on it."""
-        return bool(self._free >> cell & 1)
+        return self._free >> index(cell) & 1 == 1
 
     def play(self, action: SupportsIndex | str) -> "Position":
         """Return the position after the seat on turn plays the action. Raises IllegalAction."""
@@ -115,6 +119,22 @@ class Position:
         """Return each seat's rank by its catch so far. 1 is best, and level seats share a rank."""
         scores = [(-1, 0) if p.forfeited else (p.fish, p.floes) for p in self.players]
         return tuple(1 + sum(other > score for other in scores) for score in scores)
+
+    def playouts(self, n: int, seed: int | None = None) -> tuple[float, ...]:
+        """Return each seat's mean points in `n` games from here, with every action drawn at random.
+
+        A game is worth from 0 to 1, as in a tournament. The same seed gives the same numbers.
+        """
+        n, seed = playouts.checked(n, seed)
+        draws, halves = playouts.draws(seed), [0] * len(self.players)
+        for _ in range(n):
+            position = self
+            while not position.is_over:
+                actions = position.legal_actions
+                position = position.play(actions[next(draws) * len(actions) >> 32])
+            ranks = position.ranks()
+            halves = [each + playouts.half_points(ranks, seat) for seat, each in enumerate(halves)]
+        return tuple(each / (2 * (len(halves) - 1) * n) for each in halves)
 
     def _objection(self, code: int) -> str:
         """Return why an action is illegal here, in words for the bot's author."""

@@ -11,7 +11,7 @@ from arena.rules.position import Position
 from arena.rules.record import Record, positions
 from arena.rules.regions import own_ice
 from arena.rules.slides import mask
-from arena.rules.solver import Moves, Solver, TooLarge
+from arena.rules.solver import Moves, TooLarge, solver_for
 
 BUDGET = 20_000
 
@@ -80,8 +80,8 @@ def review(record: Record, budget: int = BUDGET) -> Review:
     nothing but the count of fish can speak for it. The solver looks at no more than `budget`
     positions for each piece of ice that it is asked to solve.
     """
-    solver, history = Solver(record.board), list(positions(record))
-    seats = range(record.players)
+    history = list(positions(record))
+    solver, seats = solver_for(history[0]), range(record.players)
 
     @cache
     def best(ice: int, penguins: int) -> Moves | None:

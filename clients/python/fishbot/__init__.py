@@ -7,7 +7,7 @@ from arena.rules.board import cell_name, neighbours
 from arena.rules.drawing import draw
 from arena.rules.notation import Action
 from arena.rules.position import IllegalAction, Player, Position
-from arena.rules.regions import Region, regions
+from arena.rules.regions import Region, Territory, regions, territory
 from arena.rules.solver import Solution, solve
 from fishbot.running import play, run
 from fishbot.streams import Refused
@@ -22,6 +22,7 @@ __all__ = [
     "Refused",
     "Region",
     "Solution",
+    "Territory",
     "Turn",
     "Verdict",
     "cell_name",
@@ -32,4 +33,5 @@ __all__ = [
     "run",
     "solve",
     "submit",
+    "territory",
 ]
