@@ -159,8 +159,7 @@ class Dispatcher:
 
     def _take(self, queue: PendingGames, table: int) -> Pairing | None:
         """Take the table's first game on a board that none of its bots is playing, if any."""
-        keys = [(bot, queue.seed) for bot in queue.names(table)]
-        busy = set[int]().union(*(self._boards.get(key, ()) for key in keys))
+        busy = [self._boards.get((bot, queue.seed), ()) for bot in queue.names(table)]
         stage = queue.stage
         game = queue.first_pending(table, busy)
         if game is None:

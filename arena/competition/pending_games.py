@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
+from itertools import count, filterfalse
 
 from arena.competition.stage import Stage
 
@@ -67,14 +68,17 @@ class PendingGames:
         """Make every deferred game pending again."""
         self._games = self._games.replace(bytes([DEFERRED]), bytes([PENDING]))
 
-    def first_pending(self, table: int, busy_boards: Container[int]) -> int | None:
-        """Return the table's first pending game that is not on a busy board, or None."""
-        size, find = self.stage.games_a_table, self._games.find
-        orders, start = size // self.stage.boards, table * size
-        game, first = start - 1, self.stage.first_board
-        while (game := find(PENDING, game + 1, start + size)) >= 0:
-            if first + (game - start) // orders not in busy_boards:
+    def first_pending(self, table: int, busy: Sequence[Container[int]]) -> int | None:
+        """Return the table's first pending game on a board that is in none of `busy`, or None."""
+        size, first = self.stage.games_a_table, self.stage.first_board
+        orders, game = size // self.stage.boards, (start := table * size)
+        while (game := self._games.find(PENDING, game, start + size)) >= 0:
+            free: Iterator[int] = count(board := first + (game - start) // orders)
+            for boards in busy:
+                free = filterfalse(boards.__contains__, free)
+            if (next_free := next(free)) == board:
                 return game
+            game = start + (next_free - first) * orders
         return None
 
     def has_table(self, bot: str) -> bool:

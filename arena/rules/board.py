@@ -1,7 +1,9 @@
 """The 60 cells: their names, how they touch, and the fish that they start with."""
 
 import hashlib
+import struct
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 ROW_LENGTHS = (8, 7, 8, 7, 8, 7, 8, 7)
@@ -59,6 +61,7 @@ def as_floes(board: Iterable[Any]) -> bytes:
     return bytes(cells)
 
 
+@lru_cache(1024)  # every table plays each board, in several seat orders
 def deal(seed: int, number: int) -> bytes:
     """Return the fish on each cell of board `number` in a tournament with this seed.
 
@@ -66,5 +69,5 @@ def deal(seed: int, number: int) -> bytes:
     tells nothing about the next. Stored tournaments rely on this never changing.
     """
     noise = hashlib.shake_256(f"fish-arena board {seed} {number}".encode()).digest(8 * len(FISH))
-    order = sorted(CELLS, key=lambda i: noise[8 * i : 8 * i + 8])
-    return bytes(FISH[i] for i in order)
+    keys = struct.unpack("8s" * len(FISH), noise)
+    return bytes(map(FISH.__getitem__, sorted(CELLS, key=keys.__getitem__)))

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -122,7 +123,7 @@ class LiveGames:
                 extra={"game": game.id, "runner": game.runner},
             )
             return False
-        game.end_time.GetCurrentTime()
+        game.end_time.FromMicroseconds(time.time_ns() // 1000)
         return await order.save(game)
 
     def _end(self, live: LiveGame, order: GameOrder) -> None:

@@ -48,7 +48,7 @@ class Ids:
 
 def game_id(number: int) -> str:
     """Return the number as a game's id. Ids sort as their numbers do."""
-    return "".join(_DIGITS[number >> 5 * place & 31] for place in reversed(range(_LENGTH)))
+    return "".join([_DIGITS[number >> shift & 31] for shift in range(5 * _LENGTH - 5, -1, -5)])
 
 
 def _number_of(id: str) -> int:
