@@ -85,20 +85,23 @@ class BotThreads:
     def _work(self) -> None:
         wakeup, jobs = threading.Lock(), self._jobs
         wakeup.acquire()
+        self._waking = False
         while True:
-            self._waking = False
-            while job := self._next_job(wakeup):
+            # A lock here would make the threads queue up at it, and then switch for every job.
+            while True:
+                try:
+                    job = jobs.popleft()
+                except IndexError:
+                    break
                 if jobs and not self._waking:
                     self.wake_one()
                 job()
+            with self._lock:
+                if jobs:
+                    continue
+                self._sleeping.append(wakeup)
             wakeup.acquire()
-
-    def _next_job(self, wakeup: "threading.Lock") -> Callable[[], None] | None:
-        with self._lock:
-            if self._jobs:
-                return self._jobs.popleft()
-            self._sleeping.append(wakeup)
-            return None
+            self._waking = False
 
 
 BOT_THREADS = BotThreads()

@@ -8,6 +8,8 @@ from arena.rules.notation import ACTIONS, Action
 from arena.rules.position import Player, Position
 from arena.v1 import referee_pb2
 
+_BY_NUMBER = [ACTIONS.get(number, ACTIONS[0]) for number in range(max(ACTIONS) + 1)]
+
 
 class Turn:
     """One request for an action. Its parts are decoded when they are first used."""
@@ -16,7 +18,7 @@ class Turn:
         self._message, self._received = message, received
         self.bots = bots
         """Everyone's names, in seat order."""
-        self.legal_actions: list[Action] = list(map(ACTIONS.__getitem__, message.legal_actions[:]))
+        self.legal_actions: list[Action] = [_BY_NUMBER[n] for n in message.legal_actions[:]]
         """The actions that the bot may return. The list is never empty."""
         self.note = ""
         """Set it to say something in the replay, in up to 200 characters."""
