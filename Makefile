@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 GENERATED ?= .
 BASELINE := tests/release/protocol.binpb
+TWINS := tests/rules tests/referee tests/programs
 
-.PHONY: demo install core test test-long bytecode lint proto proto-check baseline bench chaos
+.PHONY: demo install core test test-pure test-long fuzz bytecode lint proto proto-check baseline bench chaos
 
 demo: install
 	$(BIN)/arena demo
@@ -16,6 +17,14 @@ core: .venv/.test
 
 test: bytecode
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
+
+# The tests of what has a compiled twin, again without it.
+test-pure: bytecode
+	ARENA_PURE_PYTHON=1 $(BIN)/pytest --numprocesses 3 --dist loadfile $(TWINS) \
+		tests/house tests/workshop/test_play.py
+
+fuzz: .venv/.test
+	tests/fuzz $(or $(ARGS),$(TWINS))
 
 test-long: bytecode
 	$(BIN)/pytest -m long --numprocesses 2 --dist loadfile

@@ -60,7 +60,8 @@ def build(target: Path, flags: Sequence[str] = FLAGS) -> list[Path]:
 
 def _compile(source: Path, file: Path, flags: Sequence[str]) -> None:
     name = ".".join(source.relative_to(ROOT).with_suffix("").parts)
-    extension = Extension(name, [str(source)], define_macros=MACROS, extra_compile_args=[*flags])
+    extension = Extension(name, [str(source)], define_macros=MACROS)
+    extension.extra_compile_args = extension.extra_link_args = list(flags)
     with tempfile.TemporaryDirectory() as scratch:
         modules = cythonize(  # type: ignore[no-untyped-call]
             [extension],
@@ -97,4 +98,4 @@ class CoreHook(BuildHookInterface[Any]):
 
 
 if __name__ == "__main__":
-    build(ROOT)
+    build(ROOT, sys.argv[1:] or FLAGS)

@@ -14,6 +14,7 @@ from tests.rig.outside_redis import OutsideRedis
 from tests.wire_bots import WireBot
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.register_profile("fuzz", deadline=None, max_examples=1000, database=None)
 settings.load_profile("seeded")
 
 _names = (f"bot{n}" for n in itertools.count())

@@ -12,6 +12,7 @@ def runner_json(runner: pb.Runner) -> dict[str, Any]:
         "name": runner.name,
         "cores": runner.cores,
         "sandbox": runner.sandbox,
+        "rules": runner.rules or "python",
         "problem": runner.problem,
         "jobs": runner.jobs,
         "running": [

@@ -38,6 +38,7 @@ async def run_checks(
         "ports": list(machine.check_ports(settings, held)),
         "file limit": [machine.check_file_limit(settings)],
         "disk": [machine.check_disk(settings, data)],
+        "rules": [machine.check_rules()],
         "time zone": [machine.check_time_zone()],
         **arena.findings,
     }

@@ -1,4 +1,4 @@
-"""The checks of the machine's ports, file limit, disk and time zone."""
+"""The checks of the machine's ports, file limit, disk, core of the rules and time zone."""
 
 import errno
 import os
@@ -16,7 +16,8 @@ from arena.client.times import local_zone
 from arena.common.errors import Invalid
 from arena.common.settings import Settings
 from arena.competition.cron import zone
-from arena.doctor.findings import Finding, ok, problem, warning
+from arena.doctor.findings import Finding, install, ok, problem, warning
+from arena.rules.core import OBSTACLE, PURE_VARIABLE, Obstacle
 from arena.system.file_limit import allow_many_files
 
 _OWN_FILES = 200  # what the server needs besides a connection for each bot
@@ -85,6 +86,21 @@ def check_disk(settings: Settings, data: Path) -> Finding:
             f"arena serve --code-quota-mb {free // 4}",  # Redis copies its data as it compacts it
         )
     return ok(said)
+
+
+def check_rules() -> Finding:
+    """Say whether the rules run in the compiled core, and if not, how to get it."""
+    if OBSTACLE is None:
+        return ok("The compiled core is in use.")
+    tools = "xcode-select --install" if sys.platform == "darwin" else install("gcc python3-dev")
+    pip = f"{shlex.quote(sys.executable)} -m pip install --force-reinstall --no-deps --no-cache-dir"
+    fixes = {
+        Obstacle.SWITCHED_OFF: f"unset {PURE_VARIABLE}",
+        Obstacle.NOT_BUILT: f"{tools} && {pip} SOURCE",
+        Obstacle.OUTDATED: "make core",
+    }
+    message = f"The rules run as pure Python, which is slower, because {OBSTACLE.value}."
+    return warning(message, fixes[OBSTACLE])
 
 
 def check_time_zone() -> Finding:

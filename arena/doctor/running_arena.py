@@ -84,6 +84,9 @@ def _judge_runners(page: ListRunnersResponse) -> list[Finding]:
     return [
         unusable(f"{runner.name} takes no games. {runner.problem}", "ssh RUNNER-HOST arena doctor")
         if runner.problem
-        else ok(f"{runner.name} is connected. Cores: {runner.cores}. Sandbox: {runner.sandbox}.")
+        else ok(
+            f"{runner.name} is connected. Cores: {runner.cores}. Sandbox: {runner.sandbox}. "
+            f"Rules: {runner.rules or 'python'}."
+        )
         for runner in page.runners
     ]

@@ -17,6 +17,7 @@ import uvloop
 from arena.client.connection import Connection
 from arena.common.errors import ArenaError, Invalid, Unavailable
 from arena.common.settings import RunnerSettings
+from arena.rules.core import CORE
 from arena.runner.build_cache import BuildCache
 from arena.runner.sandbox.factory import SandboxFactory
 from arena.runner.server_connection import ServerConnection
@@ -57,7 +58,7 @@ async def _work(connection: Connection, settings: RunnerSettings) -> None:
         sockets, cores = _emptied(DataFolder(home).sockets()), _cores(settings.cores)
         factory = SandboxFactory(settings, [data], _emptied(home / "scratch"))
         machine = settings.runner_name or socket.gethostname()
-        about = Runner(name=f"{machine}:{os.getpid()}", sandbox=factory.mode)
+        about = Runner(name=f"{machine}:{os.getpid()}", sandbox=factory.mode, rules=CORE)
         about.start_time_ms = settings.start_time
         try:
             await factory.prepare(_emptied(home / "empty"), cores[0])

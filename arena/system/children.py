@@ -12,6 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+from arena.rules.core import PURE_VARIABLE
+
 log = logging.getLogger(__name__)
 
 _DIE_WITH_PARENT = Path(__file__).with_name("die_with_parent.py")
@@ -23,8 +25,15 @@ def python(module: str, *args: str) -> list[str]:
 
 
 def clean_environment() -> dict[str, str]:
-    """Return this process's variables without the arena's own, which can hold secrets."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
+    """Return this process's variables without the arena's own, which can hold secrets.
+
+    The one that chooses the core stays.
+    """
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("ARENA_") or name == PURE_VARIABLE
+    }
 
 
 def spawn(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:

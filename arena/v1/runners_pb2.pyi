@@ -27,6 +27,7 @@ class Runner(google.protobuf.message.Message):
     JOBS_FIELD_NUMBER: builtins.int
     START_TIME_MS_FIELD_NUMBER: builtins.int
     RUNNING_JOBS_FIELD_NUMBER: builtins.int
+    RULES_FIELD_NUMBER: builtins.int
     name: builtins.str
     """For people to read."""
     cores: builtins.int
@@ -39,6 +40,8 @@ class Runner(google.protobuf.message.Message):
     """Jobs that it has now. The arena fills this in."""
     start_time_ms: builtins.int
     """The time that it gives a bot to start."""
+    rules: builtins.str
+    """The core of the rules that its Python bots get: "compiled" or "python". Older runners leave it empty."""
     @property
     def running_jobs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RunningJob]:
         """What each of its busy cores is doing. The arena fills this in."""
@@ -53,8 +56,9 @@ class Runner(google.protobuf.message.Message):
         jobs: builtins.int = ...,
         start_time_ms: builtins.int = ...,
         running_jobs: collections.abc.Iterable[global___RunningJob] | None = ...,
+        rules: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cores", b"cores", "jobs", b"jobs", "name", b"name", "problem", b"problem", "running_jobs", b"running_jobs", "sandbox", b"sandbox", "start_time_ms", b"start_time_ms"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cores", b"cores", "jobs", b"jobs", "name", b"name", "problem", b"problem", "rules", b"rules", "running_jobs", b"running_jobs", "sandbox", b"sandbox", "start_time_ms", b"start_time_ms"]) -> None: ...
 
 global___Runner = Runner
 

@@ -6,6 +6,7 @@ import socket
 
 import pytest
 
+from arena.rules.core import COMPILED
 from tests.deploy.files import need
 from tests.rig import free_port
 
@@ -65,6 +66,12 @@ def test_a_data_folder_that_cannot_be_made_is_a_problem(doctor, tmp_path):
     assert "cannot write" in doctor(under=under, status=1)["disk"][0]["message"]
     (tmp_path / "data").touch()
     assert "not a folder" in doctor(status=1)["disk"][0]["message"]
+
+
+def test_the_core_of_the_rules_is_named(doctor):
+    assert statuses(doctor()["rules"]) == ["ok" if COMPILED else "warning"]
+    [pure] = doctor(env={"ARENA_PURE_PYTHON": "1"})["rules"]
+    assert "as pure Python" in pure["message"] and pure["fix"] == "unset ARENA_PURE_PYTHON"
 
 
 def test_the_time_zone_is_named_and_one_without_a_name_is_not_taken_for_utc(doctor):

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from arena.rules import position, python_position, python_regions, python_solver, regions, solver
 from arena.rules.board import CELLS, deal
-from arena.rules.core import COMPILED, WHY_PURE
+from arena.rules.core import COMPILED
 from arena.rules.position import Player
 from arena.rules.slides import mask
 
-pytestmark = pytest.mark.skipif(not COMPILED, reason=WHY_PURE)
+pytestmark = pytest.mark.skipif(not COMPILED, reason="needs the compiled core")
 
 CORES = (
     SimpleNamespace(Position=position.Position, ice=regions, solver_for=solver.solver_for),

@@ -18,7 +18,8 @@ from fishbot import IllegalAction, Player, Position, Territory, regions, solve, 
 LONG_CALL = """
 import math, threading
 from fishbot import *
-alone = Position.of([1, 2, 3, 1, 0, 2, 1] * 8 + [1] * 4, [Player((0, 9, 30, 59)), Player()], 0)
+floes = map(int, "333301101112201200112131302212332022010121232001002221211022")
+alone = Position.of(floes, [Player((22, 58)), Player()], 0)
 threading.Timer(0.1, print, ["Another thread runs."], {"flush": True}).start()
 """
 
@@ -102,9 +103,7 @@ def test_a_records_board_and_actions_work_as_they_are():
         Position.start(numpy.ones((8, 8), int), 2)
 
 
-@pytest.mark.parametrize(
-    "call", ["alone.playouts(10**12)", "while True: solve(alone, 0, math.inf)"]
-)
+@pytest.mark.parametrize("call", ["alone.playouts(10**12)", "solve(alone, 0, math.inf)"])
 def test_a_long_call_lets_other_threads_run_and_stops_at_ctrl_c(call, stack):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     handling = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"

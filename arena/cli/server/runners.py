@@ -67,7 +67,8 @@ def runners(
 
 
 def _print_runners(rows: list[dict[str, Any]]) -> None:
-    columns = ["name", "cores", "jobs", "sandbox", *["problem"] * any(r["problem"] for r in rows)]
+    columns = ["name", "cores", "jobs", "sandbox", "rules"]
+    columns += ["problem"] * any(row["problem"] for row in rows)
     print_table(rows, columns, "No runner is connected. Start one: `arena runner`.")
     if jobs := [{"runner": row["name"], **job} for row in rows for job in row["running"]]:
         say()

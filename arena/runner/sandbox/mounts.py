@@ -9,6 +9,7 @@ from pathlib import Path
 
 import arena
 import fishbot
+from arena.rules.core import COMPILED, PURE_VARIABLE
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _BINS = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -34,6 +35,7 @@ class Mounts:
             "PATH": os.pathsep.join(dict.fromkeys(map(str, bins))),
             "PYTHONPATH": os.pathsep.join(dict.fromkeys(map(str, [*_libraries(), *homes]))),
             "ARENA_PYTHON": sys.executable,
+            PURE_VARIABLE: "0" if COMPILED else "1",
             "LANG": "C.UTF-8",
             "PYTHONUNBUFFERED": "1",
             "GRPC_ENABLE_FORK_SUPPORT": "0",  # with it, a bot's forked helper can crash
