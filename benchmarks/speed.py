@@ -17,6 +17,7 @@ from benchmarks import (
     pages,
     rating_scale,
     ratings,
+    rules,
     scale,
     swiss,
     throughput,
@@ -31,6 +32,7 @@ from benchmarks.revision import CHECKOUT, Revision, installed
 COMPARABLE: dict[str, Case] = {
     **throughput.CASES,
     **echo.CASES,
+    **rules.CASES,
 }
 # These use this revision's internals. Another revision runs its own case of the same name.
 CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
