@@ -31,7 +31,11 @@ def verify(
         raise
     if json:
         verified = [
-            {"id": each.tournament.id, "seed_hash": each.tournament.seed_hash}
+            {
+                "id": each.tournament.id,
+                "seed_hash": each.tournament.seed_hash,
+                "disqualified_bots": dict(each.tournament.disqualified_bots),
+            }
             for each in verifier.tournaments
         ]
         print_json({"ok": True, "games": verifier.games, "error": None, "tournaments": verified})
@@ -40,5 +44,10 @@ def verify(
     for each in verifier.tournaments:
         say(f"Tournament {each.tournament.id}'s seats, boards and standings follow from its seed.")
         say(f"Compare with the hash published at its start: {each.tournament.seed_hash}")
+        for bot, reason in sorted(each.tournament.disqualified_bots.items()):
+            say(f"Taken as stated: {bot} is disqualified: {reason}")
+        struck = {bot for stage in each.tournament.struck_games for bot in stage.bots}
+        for bot in sorted(struck - set(each.tournament.disqualified_bots)):
+            say(f"Taken as stated: {bot} was disqualified for a part of it.")
         if unplayed := ", ".join(f"{n} {kind}" for kind, n in each.unplayed.items() if n):
             say(f"Taken as stated, having no record to replay: {unplayed}.")

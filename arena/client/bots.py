@@ -20,6 +20,8 @@ def bot_json(bot: pb.Bot) -> dict[str, Any]:
         "author": bot.author,
         "tags": list(bot.tags),
         "retired": bot.retired,
+        "disqualified": bot.disqualification or None,
+        "erased": bot.erased,
         "house": bot.house,
         "online": bot.online,
         "version": bot.version,

@@ -94,6 +94,7 @@ def table(client: Client, tournament: Tournament, which: CsvTable) -> Iterator[s
     elif which is CsvTable.STANDINGS:
         columns = ["place", "bot", "author", "title", "group", "withdrawn"]
         columns += [key for key in flat_json(Standing()) if key not in columns]
+        columns.append("disqualified")
         yield from csv_lines(_standing_rows(client, tournament), columns)
     else:
         rows = cross_table_rows(client, tournament)
@@ -161,6 +162,7 @@ def _standing_rows(client: Client, tournament: Tournament) -> Iterator[dict[str,
             "title": bot.title,
             "group": group_of.get(standing.bot),
             "withdrawn": "yes" if standing.bot in tournament.withdrawn_bots else "no",
+            "disqualified": tournament.disqualified_bots.get(standing.bot),
         }
 
 

@@ -35,6 +35,18 @@ def import_request(
     return _request(roster, tokens, fitting), [*roster.notes, note]
 
 
+def skip_notes(roster: Roster, done: Sequence[pb.ImportedBot]) -> list[str]:
+    """Return a note for each bot and each member's row that the arena has left out."""
+    notes = []
+    for asked, result in zip(roster.bots, done, strict=True):
+        name = asked.bot.name
+        notes += [f"Skipped {name}. {result.skip_reason}"] if result.skip_reason else []
+        for row in (asked.rows[place] for place in result.skipped_rows):
+            whose = f"the row of {row.author}" if row.author else "a row"
+            notes.append(f"Skipped {whose} in the team {name}, which was erased on request.")
+    return notes
+
+
 def _request(roster: Roster, tokens: Mapping[str, str], width: int) -> pb.ImportBotsRequest:
     def cut(rows: Sequence[pb.RosterRow]) -> list[pb.RosterRow]:
         return [pb.RosterRow(cells=row.cells[:width], author=row.author) for row in rows if width]

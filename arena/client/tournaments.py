@@ -33,6 +33,7 @@ def tournament_json(tournament: pb.Tournament) -> dict[str, Any]:
         "held_games": [flat_json(game) for game in tournament.held_games],
         "withdrawn_bots": list(tournament.withdrawn_bots),
         "bots_without_version": list(tournament.bots_without_version),
+        "disqualified_bots": dict(sorted(tournament.disqualified_bots.items())),
         "created": iso_time(tournament.create_time),
         "ended": iso_time(tournament.end_time),
         "standings": [flat_json(standing) for standing in tournament.standings],

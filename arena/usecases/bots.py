@@ -7,8 +7,8 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from arena.accounts.caller import Caller
 from arena.accounts.limits import CallerLimits
 from arena.accounts.registry import Registry
-from arena.common.errors import Denied, Invalid, Unauthenticated
-from arena.common.profiles import tags
+from arena.common.errors import Denied, Invalid, Unauthenticated, WrongState
+from arena.common.profiles import tags, why_barred
 from arena.common.settings import Registration, Settings
 from arena.common.text import checked_length
 from arena.scheduler.players import Players
@@ -40,7 +40,7 @@ class Bots:
         bot, players = Bot(), self._players
         bot.CopyFrom(self._registry.get(name))
         bot.hosted_version = players.versions.current(bot.name)
-        hosted = bool(bot.hosted_version and players.runner_pool.cores)
+        hosted = bool(bot.hosted_version and players.runner_pool.cores) and not why_barred(bot)
         bot.online = hosted or bot.name in players.lobby.online
         return bot
 
@@ -76,6 +76,8 @@ class Bots:
     async def rotate_token(self, caller: Caller, name: str) -> str:
         """Return a new token for the bot, and end the streams that used the old one."""
         name = self._token_holder(caller, name)
+        if barred := why_barred(self._registry.bots[name]):
+            raise WrongState(barred)
         token = await self._registry.rotate(name)
         why = Unauthenticated("The token was rotated. Use the new one.")
         self._players.lobby.disconnect(name, why)

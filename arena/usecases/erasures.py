@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from arena.accounts.registry import Registry
 from arena.common import person_names
@@ -64,7 +64,7 @@ class Erasures:
         return erasure
 
     async def _ask_for_member(self, bot: Bot, rows: RosterRows, member: str) -> Erasure:
-        theirs = [row for row in rows.rows if _is_row_of(member, row)]
+        theirs = _rows_of(member, rows.rows)
         if len(theirs) > 1:
             raise Invalid(
                 f"{len(theirs)} of {bot.name}'s rows in the roster have that text. "
@@ -77,9 +77,8 @@ class Erasures:
         people = [member]
         for row in theirs:
             rows.rows.remove(row)
-            # A whole team can share one row, whose author then holds the others' names too.
-            is_shared = not rows.rows and words(member) not in map(words, [row.author, *row.cells])
-            people += [] if is_shared else _names(row)
+            if rows.rows or not _is_shared(row.author, member):
+                people += _names(row)
         erasure = Erasure(bot.name, bot.name, people, secrets.token_hex(16))
         rows.author = person_names.without(people, rows.author)
         for row in rows.rows:  # a form may ask each member who the others are
@@ -121,9 +120,16 @@ class Erasures:
         return name
 
 
-def _is_row_of(member: str, row: RosterRow) -> bool:
-    is_a_cell = bool(words(member)) and words(member) in map(words, row.cells)
-    return is_a_cell or bool(person_names.pattern([member]).search(row.author))
+def _rows_of(member: str, rows: Sequence[RosterRow]) -> list[RosterRow]:
+    """Return the rows with that name in their author, or else those with that text as a cell."""
+    name = person_names.pattern([member])
+    by_name = [row for row in rows if name.search(row.author)]
+    return by_name or [row for row in rows if any(map(name.fullmatch, row.cells))]
+
+
+def _is_shared(author: str, member: str) -> bool:
+    """Return whether a team's only row names others beside the member, whose names must stay."""
+    return person_names.without([member], author) not in ("", author)
 
 
 def _names(row: RosterRow) -> list[str]:

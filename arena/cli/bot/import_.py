@@ -9,7 +9,7 @@ import typer
 from arena.cli.options import Json, expand
 from arena.cli.output import print_json, print_table, say, warn
 from arena.client.connection import Connection
-from arena.client.roster_requests import import_request
+from arena.client.roster_requests import import_request, skip_notes
 from arena.client.rosters import RosterOptions, read_roster
 from arena.client.token_files import read_token_file, write_token_file
 from arena.common.text_files import read_bytes
@@ -64,16 +64,22 @@ def import_(
             request.validate_only = False
             done = client.call(client.bots.ImportBots, request).bots
             for each in done:
+                if each.skip_reason:
+                    continue
                 name, kept = each.bot.name, saved.get(each.bot.name, {}).get("token", "")
                 saved[name] = {"name": name, "author": each.bot.author, "token": each.token or kept}
             write_token_file(tokens, saved)
-    _report(done, None if dry_run else tokens, notes, json)
+    for note in (skips := skip_notes(found, done)):
+        (warn if json else say)(note)
+    _report(done, None if dry_run else tokens, notes + skips, json)
 
 
 def _report(
     done: Sequence[pb.ImportedBot], tokens: Path | None, notes: list[str], json: bool
 ) -> None:
     """Print the outcome. A dry run has no file of tokens."""
+    skipped = [each.bot.name for each in done if each.skip_reason]
+    done = [each for each in done if not each.skip_reason]
     created = [each.bot.name for each in done if each.created]
     known = [each.bot.name for each in done if not each.created]
     handed_over = [each.bot.name for each in done if each.handed_over]
@@ -94,6 +100,7 @@ def _report(
                 "created": created,
                 "existing": known,
                 "handed_over": handed_over,
+                "skipped": skipped,
                 "without_token": lacking,
                 "file": tokens and str(tokens),
                 "bots": rows,
@@ -106,7 +113,7 @@ def _report(
         if tokens:
             say(f"Registered {len(created)} bots; {len(known)} were there. Tokens are in {tokens}")
         else:
-            print_table(rows, rows[0])
+            print_table(rows, rows[0] if rows else ())
             say("Nothing was imported.")
     if lacking:
         warn(

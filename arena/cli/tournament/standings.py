@@ -44,8 +44,10 @@ def print_tournament(tournament: pb.Tournament) -> None:
     say(f"Seed hash {tournament.seed_hash}")
     if tournament.seed_salt:
         say(f"Seed {tournament.seed}, salt {tournament.seed_salt}")
-    if tournament.withdrawn_bots:
-        say(f"Withdrawn: {', '.join(tournament.withdrawn_bots)}.")
+    if gone := [b for b in tournament.withdrawn_bots if b not in tournament.disqualified_bots]:
+        say(f"Withdrawn: {', '.join(gone)}.")
+    for bot, reason in shown["disqualified_bots"].items():
+        say(f"{bot} is disqualified: {reason}")
     _print_without_version(tournament)
     if tournament.waiting_for:
         say(tournament.waiting_for)
