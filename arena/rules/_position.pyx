@@ -10,7 +10,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
-from libc.string cimport memcmp, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from arena.rules import board as geometry
 from arena.rules import notation, playouts, python_position, slides
@@ -64,6 +64,11 @@ cdef class Position:
             _unless_decided(&state, state.seat)
             return position_of(&state)
         return _from_python(PythonPosition.of(floes, players, seat))
+
+    @classmethod
+    def parse(cls, text):
+        """Return the position that `str` wrote as this line. Raises ValueError."""
+        return _from_python(PythonPosition.parse(text))
 
     @property
     def legal_actions(self):
@@ -138,6 +143,13 @@ cdef class Position:
         _play_out(&state, left, &chance, halves)
         most = 2 * (state.players - 1) * n
         return tuple([halves[seat] / most for seat in range(state.players)])
+
+    def key(self):
+        """Return bytes that are the same for positions that differ only in their penguins' order.
+
+        Positions that differ in anything else, be it the catch or the seat on turn, have others.
+        """
+        return _key(&self.state) if self.state.players else self._in_python().key()
 
     @property
     def floes(self):
@@ -217,6 +229,12 @@ cdef class Position:
 
     def __repr__(self):
         return PythonPosition.__repr__(self)
+
+    def __str__(self):
+        return PythonPosition.__str__(self)
+
+    def _repr_svg_(self):
+        return PythonPosition._repr_svg_(self)
 
     def __getstate__(self):
         return object.__getstate__(self)  # without this method, Python refuses to pickle C fields
@@ -351,6 +369,29 @@ cdef inline uint64_t _draw(uint64_t* chance) noexcept nogil:
     cdef uint64_t mixed = (chance[0] ^ chance[0] >> 30) * 0xBF58476D1CE4E5B9ULL
     mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EBULL
     return (mixed ^ mixed >> 31) >> 32
+
+
+cdef bytes _key(const State* state):
+    cdef uint8_t key[CELLS + 2 + MAX_SEATS * (11 + MAX_PENGUINS)]
+    cdef uint8_t* end = key + CELLS + 2
+    cdef const Seat* seat
+    cdef uint64_t penguins
+    cdef int number, place
+    memcpy(key, state.floes, CELLS)
+    key[CELLS], key[CELLS + 1] = state.seat, state.is_over
+    for number in range(state.players):
+        seat = &state.seats[number]
+        penguins = 0
+        for place in range(4):
+            end[place], end[4 + place] = seat.fish >> 8 * place, seat.floes >> 8 * place
+        end[8], end[9], end[10] = seat.unplaced, seat.forfeited, seat.placed
+        for place in range(seat.placed):
+            penguins |= bit(seat.penguins[place])
+        for place in range(seat.placed):
+            end[11 + place] = lowest(penguins)
+            penguins &= penguins - 1
+        end += 11 + seat.placed
+    return (<char*>key)[:end - &key[0]]
 
 
 cdef Position _from_python(position):

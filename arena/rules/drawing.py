@@ -18,10 +18,16 @@ def draw(position: Position) -> str:
     lines = ["    " + "   ".join("abcdefgh")]
     for row, cells in enumerate(rows(CELLS)):
         lines.append(f"{row + 1}  {'  ' * (row % 2)}{' '.join(marks[c] for c in cells)}".rstrip())
+    return "\n".join([*lines, *catches(position)])
+
+
+def catches(position: Position) -> list[str]:
+    """Return a line for each seat, with its catch and whether it is on turn or has forfeited."""
+    lines = []
     for seat, player in enumerate(position.players):
         state = ", forfeited" if player.forfeited else ""
         if seat == position.seat and not position.is_over:
             state = ", to place" if player.unplaced else ", to move"
         catch = f"{player.fish} fish on {player.floes} floes"
         lines.append(f"[{SEAT_LETTERS[seat]}] seat {seat}: {catch}{state}")
-    return "\n".join(lines)
+    return lines

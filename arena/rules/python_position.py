@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import chain
 from operator import index
+from struct import pack
 from typing import Any, NamedTuple, SupportsIndex, TypeVar
 
 from arena.rules import playouts
@@ -70,6 +71,13 @@ class Position:
         taken = mask(cell for player in players for cell in player.penguins)
         free = sum([1 << cell for cell in CELLS if floes[cell]]) & ~taken
         return _unless_decided(floes, list(players), seat, free)
+
+    @staticmethod
+    def parse(text: str) -> "Position":
+        """Return the position that `str` wrote as this line. Raises ValueError."""
+        from arena.rules.position_text import parse
+
+        return parse(text)
 
     @property
     def legal_actions(self) -> tuple[Action, ...]:
@@ -135,6 +143,27 @@ class Position:
             ranks = position.ranks()
             halves = [each + playouts.half_points(ranks, seat) for seat, each in enumerate(halves)]
         return tuple(each / (2 * (len(halves) - 1) * n) for each in halves)
+
+    def key(self) -> bytes:
+        """Return bytes that are the same for positions that differ only in their penguins' order.
+
+        Positions that differ in anything else, be it the catch or the seat on turn, have others.
+        """
+        key = bytes([*self.floes, self.seat, self.is_over])
+        for penguins, unplaced, fish, floes, forfeited in self.players:
+            key += pack("<2i3B", fish, floes, unplaced, forfeited, len(penguins))
+            key += bytes(sorted(penguins))
+        return key
+
+    def __str__(self) -> str:
+        from arena.rules.position_text import text_of
+
+        return text_of(self)
+
+    def _repr_svg_(self) -> str:
+        from arena.rules.picture import svg
+
+        return svg(self)
 
     def _objection(self, code: int) -> str:
         """Return why an action is illegal here, in words for the bot's author."""
