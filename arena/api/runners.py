@@ -16,7 +16,7 @@ async def work(call: Call) -> None:
     first = await read_message(call.context, pb.WorkRequest)
     if not (first and first.HasField("hello")):
         raise Invalid("The first frame on a stream must hold a hello.")
-    runner = call.usecases.runners.connect(call.caller, first.hello)
+    runner = call.usecases.runners.connect(call.caller, first.hello, first.cached_digests)
     start_reader(_read(call, runner))
     try:
         while not isinstance(frame := await runner.outgoing.get(), ArenaError):

@@ -104,6 +104,10 @@ class HostedVersions:
                 before = submission.version
         return None
 
+    def digests(self) -> set[str]:
+        """Return the digests of all stored code."""
+        return set(_sizes(self._all()))
+
     def count_hosted(self) -> int:
         """Return how many bots have a current version."""
         return sum(bool(self.current(bot)) for bot in list(self.submissions))

@@ -6,7 +6,7 @@ import shlex
 import shutil
 import uuid
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterable, Callable, Iterator
+from collections.abc import AsyncIterable, Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import accumulate
@@ -77,6 +77,19 @@ class BuildCache:
         with suppress(BotFault):
             return _program(self._folder / digest)
         return None
+
+    def digests(self) -> list[str]:
+        """Return the name of each folder, built or not."""
+        return [home.name for home in self._folder.glob("*")]
+
+    async def delete(self, digests: Collection[str]) -> None:
+        """Delete the folders of these versions, unless they are in use."""
+        for digest in set(digests).intersection(self.digests()):
+            async with self._locks[digest]:
+                if not self.in_use[digest]:
+                    home = self._folder / digest
+                    (home / "size").unlink(missing_ok=True)  # so that no remains count as complete
+                    await asyncio.to_thread(shutil.rmtree, home, ignore_errors=True)
 
     async def _install(self, digest: str, home: Path, fetch: Fetch, core: int) -> None:
         with (archive := home / "archive").open("wb") as file:

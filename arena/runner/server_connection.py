@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 _HEARTBEAT = 1.0
 _MOST_UNANSWERED = 10  # pings, after which the server counts as gone
 _WELCOME_TIME = 10.0
+_MOST_CACHED = 10_000  # digests in a hello, which then still fits in a message
 
 
 class ServerConnection:
@@ -52,7 +53,8 @@ class ServerConnection:
     async def work(self, about: pb.Runner) -> None:
         """Run the server's jobs until the stream ends. Raises AioRpcError or TimeoutError."""
         stream = self._runners.Work(metadata=self._metadata)
-        self._outgoing.put_nowait(pb.WorkRequest(hello=about))
+        cached = self._warm_bots.cached_digests()[:_MOST_CACHED]
+        self._outgoing.put_nowait(pb.WorkRequest(hello=about, cached_digests=cached))
         self._in_background(self._write(stream))
         try:
             async with asyncio.timeout(_WELCOME_TIME) as limit:
@@ -81,6 +83,8 @@ class ServerConnection:
                 self._jobs[order.cancel_job_id].cancel()
             case "question":
                 self._in_background(self._confirm_forfeits(order.question))
+            case "deleted_code":
+                self._in_background(self._warm_bots.forget(set(order.deleted_code.digests)))
             case None:
                 self._unanswered = 0
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -64,6 +64,16 @@ class WarmBots:
         if not (program := self._cache.fetched(seat.digest)):
             return []
         return await asyncio.to_thread(lambda: tools.used(program, self._factory.programs()))
+
+    def cached_digests(self) -> list[str]:
+        """Return the digests of the code that this runner keeps."""
+        return self._cache.digests()
+
+    async def forget(self, digests: Collection[str]) -> None:
+        """Close the idle bots that run this code, and delete it."""
+        for bot in [bot for bot in self._warm if bot.key[1] in digests]:
+            self._discard(bot)
+        await self._cache.delete(digests)
 
     async def close(self) -> None:
         """Close every idle bot, and wait until all that are closing have gone."""

@@ -134,7 +134,7 @@ class Parts:
             play=Play(registry, players, status, limits, settings),
             ratings=ratings,
             rosters=Rosters(db, registry, players),
-            runners=Runners(db, registry, pool, live_games, scheduler, status),
+            runners=Runners(db, registry, versions, pool, live_games, scheduler, status),
             schedules=Schedules(db, planner, tournaments, now),
             sign_ins=SignIns(registry.sessions),
             staff=Staff(registry),

@@ -1,12 +1,13 @@
 """Connecting runners, giving them code, listing them, and replacing their token."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 
 from arena.accounts.caller import Caller
 from arena.accounts.registry import Registry
 from arena.common.errors import Unauthenticated, Unavailable
 from arena.hosted.jobs import Runner
 from arena.hosted.runner_pool import RunnerPool
+from arena.hosted.versions import HostedVersions
 from arena.scheduler.live_games import LiveGames
 from arena.scheduler.scheduler import Scheduler
 from arena.store import submissions
@@ -27,19 +28,26 @@ class Runners:
         self,
         db: Database,
         registry: Registry,
+        versions: HostedVersions,
         pool: RunnerPool,
         live_games: LiveGames,
         scheduler: Scheduler,
         status: ServerStatus,
     ) -> None:
         self._db, self._registry, self._pool, self._status = db, registry, pool, status
-        self._live_games, self._scheduler = live_games, scheduler
+        self._versions, self._live_games, self._scheduler = versions, live_games, scheduler
 
-    def connect(self, caller: Caller, about: pb.Runner) -> Runner:
-        """Add the runner that has said this hello to the pool, and return it."""
+    def connect(self, caller: Caller, about: pb.Runner, cached: Collection[str]) -> Runner:
+        """Add the runner that has said this hello to the pool, and return it.
+
+        It is told which of its cached code to delete. After an erasure, all runners connect anew.
+        """
         self._registry.check_token(caller)  # it may have been rotated since the stream opened
         self._status.check_not_closed()
-        return self._pool.join(about, str(caller.token))
+        runner = self._pool.join(about, str(caller.token))
+        if gone := cached and set(cached) - self._versions.digests():
+            runner.outgoing.put_nowait(pb.WorkResponse(deleted_code=pb.DeletedCode(digests=gone)))
+        return runner
 
     def receive(self, runner: Runner, frame: pb.WorkRequest) -> bool:
         """Act on a frame from the runner. Return False if the runner has been dropped."""

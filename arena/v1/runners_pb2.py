@@ -26,7 +26,7 @@ from arena.v1 import submissions_pb2 as arena_dot_v1_dot_submissions__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61rena/v1/runners.proto\x12\x08\x61rena.v1\x1a\x1a\x61rena/v1/submissions.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa7\x01\n\x06Runner\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ores\x18\x02 \x01(\r\x12\x0f\n\x07sandbox\x18\x03 \x01(\t\x12\x0f\n\x07problem\x18\x04 \x01(\t\x12\x0c\n\x04jobs\x18\x05 \x01(\r\x12\x15\n\rstart_time_ms\x18\x06 \x01(\r\x12*\n\x0crunning_jobs\x18\x07 \x03(\x0b\x32\x14.arena.v1.RunningJob\x12\r\n\x05rules\x18\x08 \x01(\t\"\x84\x01\n\nRunningJob\x12\x0c\n\x04\x62ots\x18\x01 \x03(\t\x12\x0f\n\x07game_id\x18\x02 \x01(\t\x12\x15\n\rtournament_id\x18\x03 \x01(\t\x12\x10\n\x08starting\x18\x04 \x01(\x08\x12.\n\nstart_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"T\n\nQueuedWork\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x15\n\rtournament_id\x18\x02 \x01(\t\x12\r\n\x05games\x18\x03 \x01(\r\x12\x13\n\x0bwaiting_for\x18\x04 \x01(\t\"\x9b\x01\n\x0bWorkRequest\x12!\n\x05hello\x18\x01 \x01(\x0b\x32\x10.arena.v1.RunnerH\x00\x12%\n\x06report\x18\x02 \x01(\x0b\x32\x13.arena.v1.JobReportH\x00\x12*\n\x0c\x63onfirmation\x18\x03 \x01(\x0b\x32\x12.arena.v1.LatenessH\x00\x12\x0e\n\x04ping\x18\x04 \x01(\x08H\x00\x42\x06\n\x04news\"v\n\x0cWorkResponse\x12\x1c\n\x03job\x18\x01 \x01(\x0b\x32\r.arena.v1.JobH\x00\x12\x17\n\rcancel_job_id\x18\x02 \x01(\x04H\x00\x12&\n\x08question\x18\x03 \x01(\x0b\x32\x12.arena.v1.LatenessH\x00\x42\x07\n\x05order\"T\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\x04\x12 \n\x05seats\x18\x02 \x03(\x0b\x32\x11.arena.v1.JobSeat\x12\r\n\x05trial\x18\x03 \x01(\x08\x12\x10\n\x08grace_ms\x18\x04 \x01(\r\"x\n\x07JobSeat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0e\n\x06\x64igest\x18\x04 \x01(\t\x12\r\n\x05token\x18\x05 \x01(\t\x12\x13\n\x0blast_chance\x18\x06 \x01(\x08\x12\r\n\x05tools\x18\x07 \x03(\t\"\x8c\x01\n\x08Lateness\x12\x0e\n\x06job_id\x18\x01 \x01(\x04\x12,\n\x05turns\x18\x02 \x03(\x0b\x32\x1d.arena.v1.Lateness.TurnsEntry\x12\x14\n\x0cinterruption\x18\x03 \x01(\t\x1a,\n\nTurnsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"\xfc\x01\n\tJobReport\x12\x0e\n\x06job_id\x18\x01 \x01(\x04\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12+\n\x04logs\x18\x03 \x03(\x0b\x32\x1d.arena.v1.JobReport.LogsEntry\x12\x0e\n\x06passed\x18\x04 \x01(\x08\x12\x15\n\runfit_version\x18\x05 \x01(\t\x12\x15\n\rmissing_tools\x18\x06 \x03(\t\x12\r\n\x05tools\x18\x07 \x03(\t\x12)\n\x0b\x66\x61iled_turn\x18\x08 \x01(\x0b\x32\x14.arena.v1.FailedTurn\x1a+\n\tLogsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\"\n\x10\x46\x65tchCodeRequest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\"!\n\x11\x46\x65tchCodeResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\";\n\x12ListRunnersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"v\n\x13ListRunnersResponse\x12!\n\x07runners\x18\x01 \x03(\x0b\x32\x10.arena.v1.Runner\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12#\n\x05queue\x18\x03 \x03(\x0b\x32\x14.arena.v1.QueuedWork\"\x1a\n\x18RotateRunnerTokenRequest\"*\n\x19RotateRunnerTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t2\xc6\x02\n\rRunnerService\x12\x39\n\x04Work\x12\x15.arena.v1.WorkRequest\x1a\x16.arena.v1.WorkResponse(\x01\x30\x01\x12K\n\tFetchCode\x12\x1a.arena.v1.FetchCodeRequest\x1a\x1b.arena.v1.FetchCodeResponse\"\x03\x90\x02\x01\x30\x01\x12O\n\x0bListRunners\x12\x1c.arena.v1.ListRunnersRequest\x1a\x1d.arena.v1.ListRunnersResponse\"\x03\x90\x02\x01\x12\\\n\x11RotateRunnerToken\x12\".arena.v1.RotateRunnerTokenRequest\x1a#.arena.v1.RotateRunnerTokenResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61rena/v1/runners.proto\x12\x08\x61rena.v1\x1a\x1a\x61rena/v1/submissions.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa7\x01\n\x06Runner\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ores\x18\x02 \x01(\r\x12\x0f\n\x07sandbox\x18\x03 \x01(\t\x12\x0f\n\x07problem\x18\x04 \x01(\t\x12\x0c\n\x04jobs\x18\x05 \x01(\r\x12\x15\n\rstart_time_ms\x18\x06 \x01(\r\x12*\n\x0crunning_jobs\x18\x07 \x03(\x0b\x32\x14.arena.v1.RunningJob\x12\r\n\x05rules\x18\x08 \x01(\t\"\x84\x01\n\nRunningJob\x12\x0c\n\x04\x62ots\x18\x01 \x03(\t\x12\x0f\n\x07game_id\x18\x02 \x01(\t\x12\x15\n\rtournament_id\x18\x03 \x01(\t\x12\x10\n\x08starting\x18\x04 \x01(\x08\x12.\n\nstart_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"T\n\nQueuedWork\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x15\n\rtournament_id\x18\x02 \x01(\t\x12\r\n\x05games\x18\x03 \x01(\r\x12\x13\n\x0bwaiting_for\x18\x04 \x01(\t\"\xb3\x01\n\x0bWorkRequest\x12!\n\x05hello\x18\x01 \x01(\x0b\x32\x10.arena.v1.RunnerH\x00\x12%\n\x06report\x18\x02 \x01(\x0b\x32\x13.arena.v1.JobReportH\x00\x12*\n\x0c\x63onfirmation\x18\x03 \x01(\x0b\x32\x12.arena.v1.LatenessH\x00\x12\x0e\n\x04ping\x18\x04 \x01(\x08H\x00\x12\x16\n\x0e\x63\x61\x63hed_digests\x18\n \x03(\tB\x06\n\x04news\"\xa5\x01\n\x0cWorkResponse\x12\x1c\n\x03job\x18\x01 \x01(\x0b\x32\r.arena.v1.JobH\x00\x12\x17\n\rcancel_job_id\x18\x02 \x01(\x04H\x00\x12&\n\x08question\x18\x03 \x01(\x0b\x32\x12.arena.v1.LatenessH\x00\x12-\n\x0c\x64\x65leted_code\x18\n \x01(\x0b\x32\x15.arena.v1.DeletedCodeH\x00\x42\x07\n\x05order\"\x1e\n\x0b\x44\x65letedCode\x12\x0f\n\x07\x64igests\x18\x01 \x03(\t\"T\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\x04\x12 \n\x05seats\x18\x02 \x03(\x0b\x32\x11.arena.v1.JobSeat\x12\r\n\x05trial\x18\x03 \x01(\x08\x12\x10\n\x08grace_ms\x18\x04 \x01(\r\"x\n\x07JobSeat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0e\n\x06\x64igest\x18\x04 \x01(\t\x12\r\n\x05token\x18\x05 \x01(\t\x12\x13\n\x0blast_chance\x18\x06 \x01(\x08\x12\r\n\x05tools\x18\x07 \x03(\t\"\x8c\x01\n\x08Lateness\x12\x0e\n\x06job_id\x18\x01 \x01(\x04\x12,\n\x05turns\x18\x02 \x03(\x0b\x32\x1d.arena.v1.Lateness.TurnsEntry\x12\x14\n\x0cinterruption\x18\x03 \x01(\t\x1a,\n\nTurnsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"\xfc\x01\n\tJobReport\x12\x0e\n\x06job_id\x18\x01 \x01(\x04\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12+\n\x04logs\x18\x03 \x03(\x0b\x32\x1d.arena.v1.JobReport.LogsEntry\x12\x0e\n\x06passed\x18\x04 \x01(\x08\x12\x15\n\runfit_version\x18\x05 \x01(\t\x12\x15\n\rmissing_tools\x18\x06 \x03(\t\x12\r\n\x05tools\x18\x07 \x03(\t\x12)\n\x0b\x66\x61iled_turn\x18\x08 \x01(\x0b\x32\x14.arena.v1.FailedTurn\x1a+\n\tLogsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\"\n\x10\x46\x65tchCodeRequest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\"!\n\x11\x46\x65tchCodeResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\";\n\x12ListRunnersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"v\n\x13ListRunnersResponse\x12!\n\x07runners\x18\x01 \x03(\x0b\x32\x10.arena.v1.Runner\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12#\n\x05queue\x18\x03 \x03(\x0b\x32\x14.arena.v1.QueuedWork\"\x1a\n\x18RotateRunnerTokenRequest\"*\n\x19RotateRunnerTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t2\xc6\x02\n\rRunnerService\x12\x39\n\x04Work\x12\x15.arena.v1.WorkRequest\x1a\x16.arena.v1.WorkResponse(\x01\x30\x01\x12K\n\tFetchCode\x12\x1a.arena.v1.FetchCodeRequest\x1a\x1b.arena.v1.FetchCodeResponse\"\x03\x90\x02\x01\x30\x01\x12O\n\x0bListRunners\x12\x1c.arena.v1.ListRunnersRequest\x1a\x1d.arena.v1.ListRunnersResponse\"\x03\x90\x02\x01\x12\\\n\x11RotateRunnerToken\x12\".arena.v1.RotateRunnerTokenRequest\x1a#.arena.v1.RotateRunnerTokenResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -48,33 +48,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_QUEUEDWORK']._serialized_start=402
   _globals['_QUEUEDWORK']._serialized_end=486
   _globals['_WORKREQUEST']._serialized_start=489
-  _globals['_WORKREQUEST']._serialized_end=644
-  _globals['_WORKRESPONSE']._serialized_start=646
-  _globals['_WORKRESPONSE']._serialized_end=764
-  _globals['_JOB']._serialized_start=766
-  _globals['_JOB']._serialized_end=850
-  _globals['_JOBSEAT']._serialized_start=852
-  _globals['_JOBSEAT']._serialized_end=972
-  _globals['_LATENESS']._serialized_start=975
-  _globals['_LATENESS']._serialized_end=1115
-  _globals['_LATENESS_TURNSENTRY']._serialized_start=1071
-  _globals['_LATENESS_TURNSENTRY']._serialized_end=1115
-  _globals['_JOBREPORT']._serialized_start=1118
-  _globals['_JOBREPORT']._serialized_end=1370
-  _globals['_JOBREPORT_LOGSENTRY']._serialized_start=1327
-  _globals['_JOBREPORT_LOGSENTRY']._serialized_end=1370
-  _globals['_FETCHCODEREQUEST']._serialized_start=1372
-  _globals['_FETCHCODEREQUEST']._serialized_end=1406
-  _globals['_FETCHCODERESPONSE']._serialized_start=1408
-  _globals['_FETCHCODERESPONSE']._serialized_end=1441
-  _globals['_LISTRUNNERSREQUEST']._serialized_start=1443
-  _globals['_LISTRUNNERSREQUEST']._serialized_end=1502
-  _globals['_LISTRUNNERSRESPONSE']._serialized_start=1504
-  _globals['_LISTRUNNERSRESPONSE']._serialized_end=1622
-  _globals['_ROTATERUNNERTOKENREQUEST']._serialized_start=1624
-  _globals['_ROTATERUNNERTOKENREQUEST']._serialized_end=1650
-  _globals['_ROTATERUNNERTOKENRESPONSE']._serialized_start=1652
-  _globals['_ROTATERUNNERTOKENRESPONSE']._serialized_end=1694
-  _globals['_RUNNERSERVICE']._serialized_start=1697
-  _globals['_RUNNERSERVICE']._serialized_end=2023
+  _globals['_WORKREQUEST']._serialized_end=668
+  _globals['_WORKRESPONSE']._serialized_start=671
+  _globals['_WORKRESPONSE']._serialized_end=836
+  _globals['_DELETEDCODE']._serialized_start=838
+  _globals['_DELETEDCODE']._serialized_end=868
+  _globals['_JOB']._serialized_start=870
+  _globals['_JOB']._serialized_end=954
+  _globals['_JOBSEAT']._serialized_start=956
+  _globals['_JOBSEAT']._serialized_end=1076
+  _globals['_LATENESS']._serialized_start=1079
+  _globals['_LATENESS']._serialized_end=1219
+  _globals['_LATENESS_TURNSENTRY']._serialized_start=1175
+  _globals['_LATENESS_TURNSENTRY']._serialized_end=1219
+  _globals['_JOBREPORT']._serialized_start=1222
+  _globals['_JOBREPORT']._serialized_end=1474
+  _globals['_JOBREPORT_LOGSENTRY']._serialized_start=1431
+  _globals['_JOBREPORT_LOGSENTRY']._serialized_end=1474
+  _globals['_FETCHCODEREQUEST']._serialized_start=1476
+  _globals['_FETCHCODEREQUEST']._serialized_end=1510
+  _globals['_FETCHCODERESPONSE']._serialized_start=1512
+  _globals['_FETCHCODERESPONSE']._serialized_end=1545
+  _globals['_LISTRUNNERSREQUEST']._serialized_start=1547
+  _globals['_LISTRUNNERSREQUEST']._serialized_end=1606
+  _globals['_LISTRUNNERSRESPONSE']._serialized_start=1608
+  _globals['_LISTRUNNERSRESPONSE']._serialized_end=1726
+  _globals['_ROTATERUNNERTOKENREQUEST']._serialized_start=1728
+  _globals['_ROTATERUNNERTOKENREQUEST']._serialized_end=1754
+  _globals['_ROTATERUNNERTOKENRESPONSE']._serialized_start=1756
+  _globals['_ROTATERUNNERTOKENRESPONSE']._serialized_end=1798
+  _globals['_RUNNERSERVICE']._serialized_start=1801
+  _globals['_RUNNERSERVICE']._serialized_end=2127
 # @@protoc_insertion_point(module_scope)

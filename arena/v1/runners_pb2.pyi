@@ -138,6 +138,7 @@ class WorkRequest(google.protobuf.message.Message):
     REPORT_FIELD_NUMBER: builtins.int
     CONFIRMATION_FIELD_NUMBER: builtins.int
     PING_FIELD_NUMBER: builtins.int
+    CACHED_DIGESTS_FIELD_NUMBER: builtins.int
     ping: builtins.bool
     """Asks for an empty frame in return, which shows that the server is still there."""
     @property
@@ -150,6 +151,10 @@ class WorkRequest(google.protobuf.message.Message):
     def confirmation(self) -> global___Lateness:
         """Those of the seats asked about that really were late."""
 
+    @property
+    def cached_digests(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """With `hello`: the digests of the code that it keeps, at most 10,000."""
+
     def __init__(
         self,
         *,
@@ -157,9 +162,10 @@ class WorkRequest(google.protobuf.message.Message):
         report: global___JobReport | None = ...,
         confirmation: global___Lateness | None = ...,
         ping: builtins.bool = ...,
+        cached_digests: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["confirmation", b"confirmation", "hello", b"hello", "news", b"news", "ping", b"ping", "report", b"report"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["confirmation", b"confirmation", "hello", b"hello", "news", b"news", "ping", b"ping", "report", b"report"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cached_digests", b"cached_digests", "confirmation", b"confirmation", "hello", b"hello", "news", b"news", "ping", b"ping", "report", b"report"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["news", b"news"]) -> typing.Literal["hello", "report", "confirmation", "ping"] | None: ...
 
 global___WorkRequest = WorkRequest
@@ -173,6 +179,7 @@ class WorkResponse(google.protobuf.message.Message):
     JOB_FIELD_NUMBER: builtins.int
     CANCEL_JOB_ID_FIELD_NUMBER: builtins.int
     QUESTION_FIELD_NUMBER: builtins.int
+    DELETED_CODE_FIELD_NUMBER: builtins.int
     cancel_job_id: builtins.int
     """Stop this job, and report."""
     @property
@@ -183,18 +190,41 @@ class WorkResponse(google.protobuf.message.Message):
         and names no interruption, the game is played again.
         """
 
+    @property
+    def deleted_code(self) -> global___DeletedCode:
+        """Those of `cached_digests` that the arena no longer has. The runner deletes them too."""
+
     def __init__(
         self,
         *,
         job: global___Job | None = ...,
         cancel_job_id: builtins.int = ...,
         question: global___Lateness | None = ...,
+        deleted_code: global___DeletedCode | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["cancel_job_id", b"cancel_job_id", "job", b"job", "order", b"order", "question", b"question"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["cancel_job_id", b"cancel_job_id", "job", b"job", "order", b"order", "question", b"question"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["order", b"order"]) -> typing.Literal["job", "cancel_job_id", "question"] | None: ...
+    def HasField(self, field_name: typing.Literal["cancel_job_id", b"cancel_job_id", "deleted_code", b"deleted_code", "job", b"job", "order", b"order", "question", b"question"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cancel_job_id", b"cancel_job_id", "deleted_code", b"deleted_code", "job", b"job", "order", b"order", "question", b"question"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["order", b"order"]) -> typing.Literal["job", "cancel_job_id", "question", "deleted_code"] | None: ...
 
 global___WorkResponse = WorkResponse
+
+@typing.final
+class DeletedCode(google.protobuf.message.Message):
+    """Code that was deleted or erased."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DIGESTS_FIELD_NUMBER: builtins.int
+    @property
+    def digests(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        digests: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["digests", b"digests"]) -> None: ...
+
+global___DeletedCode = DeletedCode
 
 @typing.final
 class Job(google.protobuf.message.Message):

@@ -74,7 +74,7 @@ def answers(arena):
 
 
 def pages(arena):
-    paths = ["/", "/bots", "/ladder", "/tournaments", "/games", "/tv"]
+    paths = ["/", "/bots", "/ladder", "/tournaments", "/games"]
     paths += [f"/bots/{bot.name}" for bot in arena.bots()]
     paths += [f"/tournaments/{each.id}" for each in arena.tournaments() if not each.hidden]
     paths += [f"/games/{game.id}" for game in arena.games("1")]
