@@ -1,5 +1,6 @@
 """The compiled twin of python_game.py, which describes what is here."""
 
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -86,14 +87,12 @@ cdef class RefereedGame:
     def write_turn(self, uint64_t id):
         """Return a serialised PlayResponse that holds just the open turn, with that id."""
         cdef uint8_t[LONGEST_TURN] fields
-        cdef uint8_t[32] head
-        cdef Py_ssize_t rest = self._put_fields(fields, id) - fields
-        cdef Py_ssize_t named = len(self.game_id)
-        cdef uint8_t[16] name_head
-        cdef Py_ssize_t naming = put_head(name_head, 2, named) - name_head
-        cdef Py_ssize_t opening = put_head(head, 3, naming + named + rest) - head
-        memcpy(head + opening, name_head, naming)
-        return b"".join((head[:opening + naming], self.game_id, fields[:rest]))
+        cdef Py_ssize_t rest = self._put_fields(fields, id) - fields, named = len(self.game_id)
+        cdef Py_ssize_t length = field_size(named) + rest
+        frame = PyBytes_FromStringAndSize(NULL, field_size(length))
+        cdef uint8_t* out = put_head(frame, 3, length)
+        memcpy(put_bytes(out, 2, self.game_id, named), fields, rest)
+        return frame
 
     def answer(self, action, note="", uint32_t charged_ms=0, credited_ms=0, fault=None):
         """Close the open turn. The seat forfeits unless the action is legal."""
@@ -153,6 +152,12 @@ cdef class RefereedGame:
         out = put_number(out, 7, self.banks[seat])
         out = put_actions(out, 8, self.played + seen, self.played_count - seen)
         return put_number(out, 9, self.charged[seat])
+
+
+cdef Py_ssize_t field_size(Py_ssize_t length) noexcept:
+    """Return how many bytes `put_bytes` writes for data of this length."""
+    cdef uint8_t[16] head
+    return put_head(head, 1, length) - head + length
 
 
 # Each of these writes one field in protobuf's wire format, and returns where the next one starts.
