@@ -39,6 +39,7 @@ CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
     "hosted": hosted.hosted,
     "authors": authors.authors,
     "thinkers": scale.thinkers,
+    "crowded": scale.crowded,
     "idle": scale.idle,
     "waiting": waiting.waiting,
     "large": scale.large,
