@@ -37,13 +37,14 @@ class RatingPool:
         self._leaders = np.zeros(0, np.intp)
         self._changed: list[Ints] = []  # rows of the log that have come or gone
         self._disqualified: Set[str] = set()
+        self._hidden: Set[str] = set()
         self._voided, self._counted = np.zeros(0, bool), np.zeros(0, bool)  # by row of the log
 
     @staticmethod
     async def load(db: Database, players: int, counted: aggregates.Counted) -> "RatingPool":
         """Return the pool as it was stored when all that had been counted."""
         pool = RatingPool(players)
-        pool._disqualified = set(counted.disqualified)
+        pool._disqualified, pool._hidden = set(counted.disqualified), counted.hidden
         pool._log.load(*await aggregates.rating_log(db, players), counted.rated)
         if versions := pool._log.versions:
             stored = {(r.bot, r.version): r for r in await aggregates.ratings(db, players)}
@@ -67,10 +68,10 @@ class RatingPool:
             self._voided |= np.isin(self._log.rows["result"], [*results])
             self._recount()
 
-    def disqualify(self, bots: Set[str]) -> None:
-        """Leave out every game in which one of these bots had a seat, and of no other bots."""
-        if bots != self._disqualified:
-            self._disqualified = bots
+    def leave_out(self, disqualified: Set[str], hidden: Set[str]) -> None:
+        """Leave out the games of these bots and of these tournaments, and put others' back."""
+        if (disqualified, hidden) != (self._disqualified, self._hidden):
+            self._disqualified, self._hidden = disqualified, hidden
             self._recount()
 
     def publish(self, update: Update) -> None:
@@ -103,14 +104,16 @@ class RatingPool:
         self._tally(rows := np.arange(new.start, new.stop), 1)
         self._voided = np.append(self._voided, np.zeros(len(rows), bool))
         self._counted = np.append(self._counted, np.ones(len(rows), bool))
-        if self._disqualified:
+        if self._disqualified or self._hidden:
             self._recount(new.start)
 
     def _recount(self, start: int = 0) -> None:
         """From that row on, take out the games that no longer count, and put back those that do."""
         is_out = np.array([bot in self._disqualified for bot in self._log.bots], bool)
         seats_out = is_out[self._log.bot_of][self._careers.versions[start:]]
-        due, counted = ~(self._voided[start:] | seats_out.any(axis=1)), self._counted[start:]
+        hidden = np.isin(self._log.rows["tournament"][start:], [*map(int, self._hidden)])
+        due = ~(self._voided[start:] | seats_out.any(axis=1) | hidden)
+        counted = self._counted[start:]
         if len(gone := start + np.flatnonzero(counted & ~due)):
             self._tally(gone, -1)
             self._careers.void(gone)

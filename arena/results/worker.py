@@ -39,20 +39,24 @@ class Batch(NamedTuple):
     rulings: int
     disqualified: Mapping[str, str]
     """The reason for each bot that is disqualified after that many rulings."""
+    hidden: Set[str]
+    """The ids of the tournaments that are still hidden."""
 
 
 class ResultsWorker:
     """Adds stored games to the stored standings and ratings, and takes out those that must go.
 
-    Those are the voided games and the games of disqualified bots. What it keeps in memory is only
-    a copy. Load a new worker after any error.
+    Those are the voided games and the games of disqualified bots. Hidden games are scored but not
+    yet rated. What it keeps in memory is only a copy. Load a new worker after any error.
     """
 
     def __init__(
         self, db: Database, counted: aggregates.Counted, pools: Mapping[int, RatingPool]
     ) -> None:
         self._db, self._pools = db, pools
-        self._results, self._rated, self._voids, self._rulings, self._disqualified = counted
+        self._results, self._rated, self._voids = counted.results, counted.rated, counted.voids
+        self._rulings, self._disqualified = counted.rulings, counted.disqualified
+        self._hidden = counted.hidden
         self._in_pools = self._rated  # results; the pools are ahead after a refused write
         self._unstored = Update()  # the writes that the pools have published since
         self._scoreboards: dict[str, Scoreboard] = {}
@@ -76,7 +80,9 @@ class ResultsWorker:
             voids = await games.void_numbers(self._db)
         numbers = range(self._results + 1, min(latest.results, self._results + _BATCH) + 1)
         results = await games.numbered(self._db, numbers)
-        return Batch(results, voids, latest.rulings, await aggregates.disqualified(self._db))
+        disqualified = await aggregates.disqualified(self._db)
+        hidden = await tournaments.hidden_ids(self._db)
+        return Batch(results, voids, latest.rulings, disqualified, hidden)
 
     async def count(self, batch: Batch) -> bool:
         """Count a batch, and store what changes.
@@ -97,12 +103,15 @@ class ResultsWorker:
         update.count_voids(new_voids)
         if ruled_on:
             update.count_disqualified(batch.disqualified)
+        if batch.hidden != self._hidden:
+            update.count_hidden(batch.hidden)
         if not await update.write(db, self._results, cursor):
             self._scoreboards = {}
             return False
         self._results = self._rated = cursor.results
         self._voids, self._unstored = batch.voids, Update()
         self._rulings, self._disqualified = batch.rulings, batch.disqualified
+        self._hidden = batch.hidden
         return True
 
     async def _rate(self, batch: Batch, new_voids: Set[int]) -> None:
@@ -115,7 +124,7 @@ class ResultsWorker:
         await self._add_to_pools(batch.results, batch.voids)
         for pool in self._pools.values():
             pool.void(new_voids)
-            pool.disqualify(set(batch.disqualified))
+            pool.leave_out(set(batch.disqualified), batch.hidden)
             pool.publish(self._unstored)
 
     async def _add_to_pools(self, results: Mapping[int, Game], voids: Set[int]) -> None:

@@ -33,7 +33,7 @@ class Cursor(NamedTuple):
     results: int
     voids: int
     rulings: int = 0
-    """How often a bot has been disqualified or reinstated."""
+    """How often a bot has been disqualified or reinstated, or a tournament revealed."""
 
 
 class Counted(NamedTuple):
@@ -46,6 +46,8 @@ class Counted(NamedTuple):
     rulings: int
     disqualified: Mapping[str, str]
     """The reason for each disqualified bot."""
+    hidden: Set[str]
+    """The ids of the tournaments whose games the ratings leave out."""
 
 
 async def cursor(db: Database) -> Cursor:
@@ -59,7 +61,9 @@ async def counted(db: Database) -> Counted:
     found = await db.read("HMGET", keys.META, "folded", "rated", "ruled")
     results, rated, rulings = (int(n or 0) for n in found)
     voids = set(map(int, await db.read("SMEMBERS", keys.COUNTED_VOIDS)))
-    return Counted(results, rated, voids, rulings, await _reasons(db, keys.COUNTED_DISQUALIFIED))
+    reasons = await _reasons(db, keys.COUNTED_DISQUALIFIED)
+    hidden = {id.decode() for id in await db.read("SMEMBERS", keys.COUNTED_HIDDEN)}
+    return Counted(results, rated, voids, rulings, reasons, hidden)
 
 
 async def disqualified(db: Database) -> dict[str, str]:

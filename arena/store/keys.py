@@ -14,7 +14,7 @@ PREFIX = "arena:"
 #   rated        the same, except that releases without rating logs leave it behind
 #   struck       how many VOIDS they take into account
 #   erasures     rises with each erasure, so that a backup can notice one
-#   rulings      how often a bot has been disqualified or reinstated
+#   rulings      how often a bot has been disqualified or reinstated, or a tournament revealed
 #   ruled        how many of those the standings and ratings take into account
 #   trimmed      how many RESULTS have had their replays dropped
 #   contested    the latest epoch in which a standby asked for the lease
@@ -54,8 +54,9 @@ SCHEDULES_DUE = PREFIX + "schedules-due"
 
 # Set of the ids of the tournaments that have not ended.
 RUNNING = PREFIX + "running"
-# Set of the ids of the hidden tournaments.
+# Set of the ids of the hidden tournaments, and the derived set of those that the ratings leave out.
 HIDDEN = PREFIX + "hidden"
+COUNTED_HIDDEN = PREFIX + "counted-hidden"
 # Set of the ids of the tournaments that are gradings. Derived.
 GRADINGS = PREFIX + "gradings"
 

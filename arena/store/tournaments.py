@@ -70,11 +70,12 @@ def hide_commands(id: str) -> list[Command]:
 
 
 async def reveal(db: Database, id: str) -> None:
-    """Show a hidden tournament, and make it news to the webhook. Any other stays as it is."""
+    """Show a hidden tournament, have it rated, and make it news. Any other stays as it is."""
     writes: list[Command] = [
         ("HDEL", keys.tournament(id), "hidden"),
         ("SREM", keys.HIDDEN, id),
         ("SADD", keys.REOPENED, id),
+        ("HINCRBY", keys.META, "rulings", 1),
     ]
     await db.write_all(writes, [("SISMEMBER", keys.HIDDEN, id, 1)])
 

@@ -51,6 +51,11 @@ class Update:
         self._commands.append(("DEL", keys.COUNTED_DISQUALIFIED))
         self._commands += [("HSET", keys.COUNTED_DISQUALIFIED, *each) for each in reasons.items()]
 
+    def count_hidden(self, ids: Iterable[str]) -> None:
+        """Note that the ratings leave out these tournaments' games, and no others'."""
+        self._commands.append(("DEL", keys.COUNTED_HIDDEN))
+        self._commands += [("SADD", keys.COUNTED_HIDDEN, id) for id in ids]
+
     def clear_tallies(self, id: str) -> None:
         """Delete all tallies of a tournament, so that they can be counted afresh."""
         self._commands.append(("DEL", keys.tournament_tallies(id)))
