@@ -1,4 +1,4 @@
-"""Measures arenas with thousands of thinking bots, with a huge tournament, and with nothing to do."""
+"""Measures arenas with thousands of thinking bots, with a huge tournament, and with no work."""
 
 import time
 from collections.abc import Iterator, Mapping
