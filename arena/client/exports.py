@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import chain
@@ -19,6 +18,7 @@ from arena.common.entrant_names import bot_of
 from arena.common.errors import WrongState
 from arena.common.records import forfeit_name, record_of
 from arena.common.text import escape_controls
+from arena.common.text_files import json_line
 from arena.rules import record
 from arena.tournament.spec import ENDED
 from arena.v1.games_pb2 import Game, ListGamesRequest
@@ -53,7 +53,7 @@ def records(
 
 def ladder_records(client: Client, warn: Callable[[str], None]) -> Iterator[JsonObject]:
     """Yield the record of each game of the ladders, as `records` does for a tournament."""
-    request = ListGamesRequest(ladder=True, oldest_first=True, with_replays=True)
+    request = ListGamesRequest(ladder=True, oldest_first=True, with_replays=True, with_notes=True)
     pages = client.pages(client.games.ListGames, request)
     return _records((game for page in pages for game in page.games), warn, "")
 
@@ -105,7 +105,7 @@ def table(client: Client, tournament: Tournament, which: CsvTable) -> Iterator[s
 
 def json_lines(lines: Iterable[JsonObject]) -> Iterator[str]:
     """Return each object as one line of compact JSON, with its line end."""
-    return (json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+    return map(json_line, lines)
 
 
 def csv_lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> Iterator[str]:
@@ -120,7 +120,9 @@ def csv_line(cells: Iterable[object]) -> str:
 
 
 def _games(client: Client, id: str, with_replays: bool) -> Iterator[Game]:
-    request = ListGamesRequest(tournament_id=id, oldest_first=True, with_replays=with_replays)
+    request = ListGamesRequest(
+        tournament_id=id, oldest_first=True, with_replays=with_replays, with_notes=with_replays
+    )
     return (game for page in client.pages(client.games.ListGames, request) for game in page.games)
 
 

@@ -41,7 +41,8 @@ def record_of(game: Game) -> Record:
     if not game.HasField("replay"):
         why = "it was a walkover" if game.walkover else "the arena has trimmed it"
         raise NotFound(f"Game {game.id} has no replay: {why}.")
-    replay, results = game.replay, game.results
+    replay, results, notes = game.replay, game.results, dict(game.notes)
+    plies = zip(replay.seats, replay.actions, replay.times_ms, strict=True)
     return Record(
         id=game.id,
         bots=tuple(game.bots),
@@ -49,10 +50,10 @@ def record_of(game: Game) -> Record:
         runner=game.runner,
         board=bytes(replay.floes),
         plies=tuple(
-            Ply(seat, None, forfeit_name(results[seat]), ms)
+            Ply(seat, None, forfeit_name(results[seat]), ms, notes.get(number, ""))
             if action == FORFEIT
-            else Ply(seat, Action(action), None, ms)
-            for seat, action, ms in zip(replay.seats, replay.actions, replay.times_ms, strict=True)
+            else Ply(seat, Action(action), None, ms, notes.get(number, ""))
+            for number, (seat, action, ms) in enumerate(plies)
         ),
         fish=tuple(result.fish for result in results),
         floes=tuple(result.floes for result in results),

@@ -66,6 +66,11 @@ def json_values(text: str) -> Iterator[tuple[int, object]]:
             yield line, item
 
 
+def json_line(value: object) -> str:
+    """Return a value as one line of compact JSON in ASCII, with its line end."""
+    return json.dumps(value, separators=(",", ":")) + "\n"
+
+
 def _number(text: str) -> float:
     """Parse a JSON float, as an int if it is whole. Some tools write every number like 2.0."""
     return int(number) if (number := float(text)).is_integer() else number

@@ -23,6 +23,7 @@ class Ply:
     action: Action | None = None
     forfeit: str | None = None
     ms: int = 0
+    note: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +83,7 @@ def to_json(record: Record) -> dict[str, Any]:
 
     def ply_json(ply: Ply) -> dict[str, Any]:
         what = {"forfeit": ply.forfeit} if ply.action is None else {"action": str(ply.action)}
-        return {"seat": ply.seat, **what, "ms": ply.ms}
+        return {"seat": ply.seat, **what, "ms": ply.ms, **({"note": ply.note} if ply.note else {})}
 
     return {
         "id": record.id,
@@ -98,11 +99,16 @@ def to_json(record: Record) -> dict[str, Any]:
     }
 
 
+def is_record(value: object) -> bool:
+    """Return False for the JSON objects that a full export has besides its games."""
+    return not (isinstance(value, dict) and "kind" in value)
+
+
 def from_json(value: object) -> Record:
     """Return the record in a parsed JSON object, without replaying it.
 
     Raises BadRecord if a field that the rules need is missing or malformed. The other fields (id,
-    bots, versions, runner and times) are left empty if they are malformed.
+    bots, versions, runner, times and notes) are left empty if they are malformed.
     """
     if not isinstance(value, dict):
         raise BadRecord("a record must be a JSON object")
@@ -159,12 +165,13 @@ def _ply(value: object, number: int) -> Ply:
         raise BadRecord(f'ply {number}: it must be an object with a whole number for "seat"')
     action, forfeit = value.get("action"), value.get("forfeit")
     ms = value["ms"] if type(value.get("ms")) is int and 0 <= value["ms"] < 2**32 else 0
+    note = _text(value["note"]) if "note" in value else ""
     if action is None and forfeit in FORFEITS:
-        return Ply(value["seat"], forfeit=forfeit, ms=ms)
+        return Ply(value["seat"], forfeit=forfeit, ms=ms, note=note)
     if not isinstance(action, str) or forfeit is not None:
         kinds = ", ".join(FORFEITS)
         raise BadRecord(f'ply {number}: it needs either "action" as text or "forfeit" ({kinds})')
     try:
-        return Ply(value["seat"], Action.parse(action), ms=ms)
+        return Ply(value["seat"], Action.parse(action), ms=ms, note=note)
     except ValueError as error:
         raise BadRecord(f"ply {number}: {error}") from None

@@ -53,10 +53,10 @@ class ExportVerifier:
         if not (self.games or self.tournaments):
             raise Invalid(f"{name} holds no game records. `arena tournament export` writes them.")
 
-    def _check_value(self, value: object) -> None:
-        if not (isinstance(value, dict) and "kind" in value):
+    def _check_value(self, value: Any) -> None:
+        if record.is_record(value):
             record.verify(played := record.from_json(value))
-            if self._open and isinstance(value, dict):
+            if self._open:
                 self._open.add_record(value, played)
             self.games += 1
         elif value["kind"] == "tournament" and "seed_hash" in value:

@@ -16,6 +16,7 @@ from arena.usecases.paging import ListPage
 from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
 
 _WATCH_EVERY = 0.1  # seconds between a watcher's looks at its game
+_GAMES_WITH_NOTES = 50  # a game's notes can take 55 kB, and a message 4 MiB
 _PLACES_A_STEP = 2000  # of a list, while passing over hidden games
 
 
@@ -41,13 +42,15 @@ class Games:
     async def page(self, caller: Caller, request: ListGamesRequest) -> ListPage[Game]:
         """Return a page of the stored games that match the request."""
         size, id, forwards = paging.size(request), request.tournament_id, request.oldest_first
+        if notes := request.with_replays and request.with_notes:
+            size = min(size, _GAMES_WITH_NOTES)
         self._limits.charge_calls(caller, size // 50)
         bot = await self._check_filter(caller, id, request.bot)
         listing = games.Listing(self._db, id, bot, request.ladder)
         places = await listing.during(id) if bot and id else range(await listing.count())
         rest, hidden = paging.rest(request, places, forwards), await self._hidden.numbers(caller)
         numbers, left = await _first_shown(listing, rest, hidden, size)
-        found = await listing.fetch(numbers, request.with_replays)
+        found = await listing.fetch(numbers, request.with_replays, notes)
         token = paging.token_for_rest(left, len(places), forwards)
         return ListPage([game for game in found if _belongs(game, request)], token)
 

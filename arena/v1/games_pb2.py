@@ -26,7 +26,7 @@ from arena.v1 import game_pb2 as arena_dot_v1_dot_game__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x61rena/v1/games.proto\x12\x08\x61rena.v1\x1a\x13\x61rena/v1/game.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9e\x04\n\x04Game\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rtournament_id\x18\x02 \x01(\t\x12\x0e\n\x06number\x18\x03 \x01(\r\x12\x14\n\x0c\x62oard_number\x18\x04 \x01(\r\x12\x0c\n\x04\x62ots\x18\x05 \x03(\t\x12\x10\n\x08versions\x18\x06 \x03(\t\x12%\n\x07results\x18\x07 \x03(\x0b\x32\x14.arena.v1.SeatResult\x12+\n\x0ctime_control\x18\x08 \x01(\x0b\x32\x15.arena.v1.TimeControl\x12,\n\x08\x65nd_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08walkover\x18\n \x01(\x08\x12 \n\x06replay\x18\x0b \x01(\x0b\x32\x10.arena.v1.Replay\x12(\n\x05notes\x18\x0c \x03(\x0b\x32\x19.arena.v1.Game.NotesEntry\x12\x0f\n\x07unrated\x18\r \x01(\x08\x12\x18\n\x0bvoid_reason\x18\x0e \x01(\tH\x00\x88\x01\x01\x12\x0e\n\x06runner\x18\x0f \x01(\t\x12\x18\n\x0bladder_seed\x18\x10 \x01(\x04H\x01\x88\x01\x01\x12\x18\n\x10\x63ompared_version\x18\x11 \x01(\t\x12\x10\n\x08\x65ntrants\x18\x14 \x03(\t\x1a,\n\nNotesEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0e\n\x0c_void_reasonB\x0e\n\x0c_ladder_seed\"\xb3\x01\n\x06Replay\x12\r\n\x05\x66loes\x18\x01 \x03(\r\x12\r\n\x05seats\x18\x02 \x03(\r\x12\x0f\n\x07\x61\x63tions\x18\x03 \x03(\r\x12\x10\n\x08times_ms\x18\x04 \x03(\r\x12\x35\n\x0b\x63redited_ms\x18\x05 \x03(\x0b\x32 .arena.v1.Replay.CreditedMsEntry\x1a\x31\n\x0f\x43reditedMsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"3\n\x0eGetGameRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rallow_running\x18\x02 \x01(\x08\"/\n\x0fGetGameResponse\x12\x1c\n\x04game\x18\x01 \x01(\x0b\x32\x0e.arena.v1.Game\"\x99\x01\n\x10ListGamesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x15\n\rtournament_id\x18\x03 \x01(\t\x12\x0b\n\x03\x62ot\x18\x04 \x01(\t\x12\x14\n\x0coldest_first\x18\x05 \x01(\x08\x12\x14\n\x0cwith_replays\x18\x06 \x01(\x08\x12\x0e\n\x06ladder\x18\x07 \x01(\x08\"K\n\x11ListGamesResponse\x12\x1d\n\x05games\x18\x01 \x03(\x0b\x32\x0e.arena.v1.Game\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x8a\x01\n\x17ListRunningGamesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x15\n\rtournament_id\x18\x03 \x01(\t\x12\x0b\n\x03\x62ot\x18\x04 \x01(\t\x12\x14\n\x0cwith_replays\x18\x05 \x01(\x08\x12\x0e\n\x06ladder\x18\x06 \x01(\x08\"f\n\x18ListRunningGamesResponse\x12\x1d\n\x05games\x18\x01 \x03(\x0b\x32\x0e.arena.v1.Game\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x12\n\ntotal_size\x18\x03 \x01(\r\"\x1e\n\x10WatchGameRequest\x12\n\n\x02id\x18\x01 \x01(\t\"1\n\x11WatchGameResponse\x12\x1c\n\x04game\x18\x01 \x01(\x0b\x32\x0e.arena.v1.Game\"<\n\x0fVoidGameRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\r\n\x05\x66orce\x18\x03 \x01(\x08\"0\n\x10VoidGameResponse\x12\x1c\n\x04game\x18\x01 \x01(\x0b\x32\x0e.arena.v1.Game\"\xbc\x01\n\x16VoidRunnerGamesRequest\x12\x0e\n\x06runner\x18\x01 \x01(\t\x12.\n\nstart_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x15\n\rvalidate_only\x18\x06 \x01(\x08\"\xa1\x01\n\x17VoidRunnerGamesResponse\x12\x12\n\nvoided_ids\x18\x01 \x03(\t\x12\x41\n\x08refusals\x18\x02 \x03(\x0b\x32/.arena.v1.VoidRunnerGamesResponse.RefusalsEntry\x1a/\n\rRefusalsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x32\xe5\x03\n\x0bGameService\x12\x43\n\x07GetGame\x12\x18.arena.v1.GetGameRequest\x1a\x19.arena.v1.GetGameResponse\"\x03\x90\x02\x01\x12I\n\tListGames\x12\x1a.arena.v1.ListGamesRequest\x1a\x1b.arena.v1.ListGamesResponse\"\x03\x90\x02\x01\x12^\n\x10ListRunningGames\x12!.arena.v1.ListRunningGamesRequest\x1a\".arena.v1.ListRunningGamesResponse\"\x03\x90\x02\x01\x12K\n\tWatchGame\x12\x1a.arena.v1.WatchGameRequest\x1a\x1b.arena.v1.WatchGameResponse\"\x03\x90\x02\x01\x30\x01\x12\x41\n\x08VoidGame\x12\x19.arena.v1.VoidGameRequest\x1a\x1a.arena.v1.VoidGameResponse\x12V\n\x0fVoidRunnerGames\x12 .arena.v1.VoidRunnerGamesRequest\x1a!.arena.v1.VoidRunnerGamesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x61rena/v1/games.proto\x12\x08\x61rena.v1\x1a\x13\x61rena/v1/game.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9e\x04\n\x04Game\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rtournament_id\x18\x02 \x01(\t\x12\x0e\n\x06number\x18\x03 \x01(\r\x12\x14\n\x0c\x62oard_number\x18\x04 \x01(\r\x12\x0c\n\x04\x62ots\x18\x05 \x03(\t\x12\x10\n\x08versions\x18\x06 \x03(\t\x12%\n\x07results\x18\x07 \x03(\x0b\x32\x14.arena.v1.SeatResult\x12+\n\x0ctime_control\x18\x08 \x01(\x0b\x32\x15.arena.v1.TimeControl\x12,\n\x08\x65nd_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08walkover\x18\n \x01(\x08\x12 \n\x06replay\x18\x0b \x01(\x0b\x32\x10.arena.v1.Replay\x12(\n\x05notes\x18\x0c \x03(\x0b\x32\x19.arena.v1.Game.NotesEntry\x12\x0f\n\x07unrated\x18\r \x01(\x08\x12\x18\n\x0bvoid_reason\x18\x0e \x01(\tH\x00\x88\x01\x01\x12\x0e\n\x06runner\x18\x0f \x01(\t\x12\x18\n\x0bladder_seed\x18\x10 \x01(\x04H\x01\x88\x01\x01\x12\x18\n\x10\x63ompared_version\x18\x11 \x01(\t\x12\x10\n\x08\x65ntrants\x18\x14 \x03(\t\x1a,\n\nNotesEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0e\n\x0c_void_reasonB\x0e\n\x0c_ladder_seed\"\xb3\x01\n\x06Replay\x12\r\n\x05\x66loes\x18\x01 \x03(\r\x12\r\n\x05seats\x18\x02 \x03(\r\x12\x0f\n\x07\x61\x63tions\x18\x03 \x03(\r\x12\x10\n\x08times_ms\x18\x04 \x03(\r\x12\x35\n\x0b\x63redited_ms\x18\x05 \x03(\x0b\x32 .arena.v1.Replay.CreditedMsEntry\x1a\x31\n\x0f\x43reditedMsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"3\n\x0eGetGameRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rallow_running\x18\x02 \x01(\x08\"/\n\x0fGetGameResponse\x12\x1c\n\x04game\x18\x01 \x01(\x0b\x32\x0e.arena.v1.Game\"\xad\x01\n\x10ListGamesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x15\n\rtournament_id\x18\x03 \x01(\t\x12\x0b\n\x03\x62ot\x18\x04 \x01(\t\x12\x14\n\x0coldest_first\x18\x05 \x01(\x08\x12\x14\n\x0cwith_replays\x18\x06 \x01(\x08\x12\x0e\n\x06ladder\x18\x07 \x01(\x08\x12\x12\n\nwith_notes\x18\x08 \x01(\x08\"K\n\x11ListGamesResponse\x12\x1d\n\x05games\x18\x01 \x03(\x0b\x32\x0e.arena.v1.Game\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x8a\x01\n\x17ListRunningGamesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x15\n\rtournament_id\x18\x03 \x01(\t\x12\x0b\n\x03\x62ot\x18\x04 \x01(\t\x12\x14\n\x0cwith_replays\x18\x05 \x01(\x08\x12\x0e\n\x06ladder\x18\x06 \x01(\x08\"f\n\x18ListRunningGamesResponse\x12\x1d\n\x05games\x18\x01 \x03(\x0b\x32\x0e.arena.v1.Game\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x12\n\ntotal_size\x18\x03 \x01(\r\"\x1e\n\x10WatchGameRequest\x12\n\n\x02id\x18\x01 \x01(\t\"1\n\x11WatchGameResponse\x12\x1c\n\x04game\x18\x01 \x01(\x0b\x32\x0e.arena.v1.Game\"<\n\x0fVoidGameRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\r\n\x05\x66orce\x18\x03 \x01(\x08\"0\n\x10VoidGameResponse\x12\x1c\n\x04game\x18\x01 \x01(\x0b\x32\x0e.arena.v1.Game\"\xbc\x01\n\x16VoidRunnerGamesRequest\x12\x0e\n\x06runner\x18\x01 \x01(\t\x12.\n\nstart_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x15\n\rvalidate_only\x18\x06 \x01(\x08\"\xa1\x01\n\x17VoidRunnerGamesResponse\x12\x12\n\nvoided_ids\x18\x01 \x03(\t\x12\x41\n\x08refusals\x18\x02 \x03(\x0b\x32/.arena.v1.VoidRunnerGamesResponse.RefusalsEntry\x1a/\n\rRefusalsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x32\xe5\x03\n\x0bGameService\x12\x43\n\x07GetGame\x12\x18.arena.v1.GetGameRequest\x1a\x19.arena.v1.GetGameResponse\"\x03\x90\x02\x01\x12I\n\tListGames\x12\x1a.arena.v1.ListGamesRequest\x1a\x1b.arena.v1.ListGamesResponse\"\x03\x90\x02\x01\x12^\n\x10ListRunningGames\x12!.arena.v1.ListRunningGamesRequest\x1a\".arena.v1.ListRunningGamesResponse\"\x03\x90\x02\x01\x12K\n\tWatchGame\x12\x1a.arena.v1.WatchGameRequest\x1a\x1b.arena.v1.WatchGameResponse\"\x03\x90\x02\x01\x30\x01\x12\x41\n\x08VoidGame\x12\x19.arena.v1.VoidGameRequest\x1a\x1a.arena.v1.VoidGameResponse\x12V\n\x0fVoidRunnerGames\x12 .arena.v1.VoidRunnerGamesRequest\x1a!.arena.v1.VoidRunnerGamesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -60,27 +60,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETGAMERESPONSE']._serialized_start=868
   _globals['_GETGAMERESPONSE']._serialized_end=915
   _globals['_LISTGAMESREQUEST']._serialized_start=918
-  _globals['_LISTGAMESREQUEST']._serialized_end=1071
-  _globals['_LISTGAMESRESPONSE']._serialized_start=1073
-  _globals['_LISTGAMESRESPONSE']._serialized_end=1148
-  _globals['_LISTRUNNINGGAMESREQUEST']._serialized_start=1151
-  _globals['_LISTRUNNINGGAMESREQUEST']._serialized_end=1289
-  _globals['_LISTRUNNINGGAMESRESPONSE']._serialized_start=1291
-  _globals['_LISTRUNNINGGAMESRESPONSE']._serialized_end=1393
-  _globals['_WATCHGAMEREQUEST']._serialized_start=1395
-  _globals['_WATCHGAMEREQUEST']._serialized_end=1425
-  _globals['_WATCHGAMERESPONSE']._serialized_start=1427
-  _globals['_WATCHGAMERESPONSE']._serialized_end=1476
-  _globals['_VOIDGAMEREQUEST']._serialized_start=1478
-  _globals['_VOIDGAMEREQUEST']._serialized_end=1538
-  _globals['_VOIDGAMERESPONSE']._serialized_start=1540
-  _globals['_VOIDGAMERESPONSE']._serialized_end=1588
-  _globals['_VOIDRUNNERGAMESREQUEST']._serialized_start=1591
-  _globals['_VOIDRUNNERGAMESREQUEST']._serialized_end=1779
-  _globals['_VOIDRUNNERGAMESRESPONSE']._serialized_start=1782
-  _globals['_VOIDRUNNERGAMESRESPONSE']._serialized_end=1943
-  _globals['_VOIDRUNNERGAMESRESPONSE_REFUSALSENTRY']._serialized_start=1896
-  _globals['_VOIDRUNNERGAMESRESPONSE_REFUSALSENTRY']._serialized_end=1943
-  _globals['_GAMESERVICE']._serialized_start=1946
-  _globals['_GAMESERVICE']._serialized_end=2431
+  _globals['_LISTGAMESREQUEST']._serialized_end=1091
+  _globals['_LISTGAMESRESPONSE']._serialized_start=1093
+  _globals['_LISTGAMESRESPONSE']._serialized_end=1168
+  _globals['_LISTRUNNINGGAMESREQUEST']._serialized_start=1171
+  _globals['_LISTRUNNINGGAMESREQUEST']._serialized_end=1309
+  _globals['_LISTRUNNINGGAMESRESPONSE']._serialized_start=1311
+  _globals['_LISTRUNNINGGAMESRESPONSE']._serialized_end=1413
+  _globals['_WATCHGAMEREQUEST']._serialized_start=1415
+  _globals['_WATCHGAMEREQUEST']._serialized_end=1445
+  _globals['_WATCHGAMERESPONSE']._serialized_start=1447
+  _globals['_WATCHGAMERESPONSE']._serialized_end=1496
+  _globals['_VOIDGAMEREQUEST']._serialized_start=1498
+  _globals['_VOIDGAMEREQUEST']._serialized_end=1558
+  _globals['_VOIDGAMERESPONSE']._serialized_start=1560
+  _globals['_VOIDGAMERESPONSE']._serialized_end=1608
+  _globals['_VOIDRUNNERGAMESREQUEST']._serialized_start=1611
+  _globals['_VOIDRUNNERGAMESREQUEST']._serialized_end=1799
+  _globals['_VOIDRUNNERGAMESRESPONSE']._serialized_start=1802
+  _globals['_VOIDRUNNERGAMESRESPONSE']._serialized_end=1963
+  _globals['_VOIDRUNNERGAMESRESPONSE_REFUSALSENTRY']._serialized_start=1916
+  _globals['_VOIDRUNNERGAMESRESPONSE_REFUSALSENTRY']._serialized_end=1963
+  _globals['_GAMESERVICE']._serialized_start=1966
+  _globals['_GAMESERVICE']._serialized_end=2451
 # @@protoc_insertion_point(module_scope)

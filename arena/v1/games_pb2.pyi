@@ -234,6 +234,7 @@ class ListGamesRequest(google.protobuf.message.Message):
     OLDEST_FIRST_FIELD_NUMBER: builtins.int
     WITH_REPLAYS_FIELD_NUMBER: builtins.int
     LADDER_FIELD_NUMBER: builtins.int
+    WITH_NOTES_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """0 means 50. More than 200 means 200."""
     page_token: builtins.str
@@ -245,6 +246,8 @@ class ListGamesRequest(google.protobuf.message.Message):
     with_replays: builtins.bool
     ladder: builtins.bool
     """Only the ladders' games. With `bot` too, a page can be short or empty."""
+    with_notes: builtins.bool
+    """Adds the bots' notes, if `with_replays` is set too. A page then has at most 50 games."""
     def __init__(
         self,
         *,
@@ -255,8 +258,9 @@ class ListGamesRequest(google.protobuf.message.Message):
         oldest_first: builtins.bool = ...,
         with_replays: builtins.bool = ...,
         ladder: builtins.bool = ...,
+        with_notes: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "ladder", b"ladder", "oldest_first", b"oldest_first", "page_size", b"page_size", "page_token", b"page_token", "tournament_id", b"tournament_id", "with_replays", b"with_replays"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "ladder", b"ladder", "oldest_first", b"oldest_first", "page_size", b"page_size", "page_token", b"page_token", "tournament_id", b"tournament_id", "with_notes", b"with_notes", "with_replays", b"with_replays"]) -> None: ...
 
 global___ListGamesRequest = ListGamesRequest
 

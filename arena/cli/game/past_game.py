@@ -48,7 +48,7 @@ def fetch(
 
 def _read(file: Path, pick: str | None) -> Record:
     values = json_values(read_text(file))
-    games = [(line, v) for line, v in values if not (isinstance(v, dict) and "kind" in v)]
+    games = [(line, v) for line, v in values if record.is_record(v)]
     if not games:
         raise Invalid(f"{file} holds no game records. `arena play --export FILE` writes them.")
     by_place = {str(place): game for place, game in enumerate(games, 1)}
