@@ -40,16 +40,17 @@ def decide(
             raise ValueError(action)
     except (TypeError, ValueError):
         return _fail(turn, f"choose() returned {chosen!r:.60}, not one of turn.legal_actions")
-    return action, _sendable(turn.note) if turn.note else ""
+    return action, sendable_note(turn.note) if turn.note else ""
 
 
 def _fail(turn: Turn, what: str, trace: str = "") -> tuple[None, str]:
     where = f"The bot forfeits game {turn.game_id}, as seat {turn.seat} in this position:"
     log.error("%s\n%s\n%s", trace.rstrip() or what, where, draw(turn.position))
-    return None, _sendable(what)
+    return None, sendable_note(what)
 
 
-def _sendable(note: object) -> str:
+def sendable_note(note: object) -> str:
+    """Return a bot's note as text that an arena keeps whole."""
     return str(note)[:_LONGEST_NOTE].encode(errors="replace").decode()
 
 

@@ -1,7 +1,7 @@
 """What a bot is given when it has to choose."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from arena.rules.notation import ACTIONS, Action
@@ -22,6 +22,34 @@ class Turn:
         """The actions that the bot may return. The list is never empty."""
         self.note = ""
         """Set it to say something in the replay, in up to 200 characters."""
+
+    @staticmethod
+    def of(
+        position: Position,
+        *,
+        time_left_ms: int = 1000,
+        bank_ms: int = 0,
+        bots: Sequence[str] = (),
+        game_id: str = "local",
+        recent_actions: Sequence[int] = (),
+    ) -> "Turn":
+        """Return a turn for the seat on turn in this position. Its time counts down from now.
+
+        Raises ValueError if the game is over.
+        """
+        if position.is_over:
+            raise ValueError("The game is over, so no seat has a turn.")
+        message = referee_pb2.Turn(
+            game_id=game_id,
+            seat=position.seat,
+            time_left_ms=int(time_left_ms),
+            bank_ms=int(bank_ms),
+            recent_actions=recent_actions,
+        )
+        names = bots or [f"seat {seat}" for seat in range(len(position.players))]
+        turn = Turn(message, tuple(names), time.monotonic())
+        turn.position, turn.legal_actions = position, list(position.legal_actions)
+        return turn
 
     @property
     def game_id(self) -> str:
