@@ -16,11 +16,13 @@ from typing import Any
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from arena.competition.pairing import SEAT_ORDERS
+from arena.competition.stage import Stage
 from arena.store import aggregates, games, keys, tournaments
 from arena.store.database import Database
 from arena.v1.game_pb2 import ENDING_FINISHED, SeatResult
 from arena.v1.games_pb2 import Game, VoidGameRequest
 from arena.v1.ratings_pb2 import ListRatingsRequest
+from arena.v1.tournaments_pb2 import Tournament
 from benchmarks.figure import Figure
 from tests.rig import wait_for
 from tests.rig.arena import Arena
@@ -62,6 +64,13 @@ class History:
             **fields,
         )
 
+    def of_stage(self, tournament: Tournament, stage: Stage) -> Iterator[Game]:
+        """Yield the games of a tournament's opening stage."""
+        for number in range(stage.games):
+            bots = [tournament.bots[entrant] for entrant in stage.seats(number)]
+            board = stage.board(number)
+            yield self.game(bots, tournament_id=tournament.id, number=number, board_number=board)
+
     def ladder(self, games_a_version: int) -> Iterator[Game]:
         """Yield ladder games without end."""
         while True:
@@ -90,10 +99,10 @@ def rating_scale(folder: Path, rounds: int) -> Iterator[Figure]:
         arena.kill()
         history = History()
         ladder = history.ladder(GAMES // VERSIONS)
-        runner.run(_fill(_connect(redis), history, ladder, id))
+        runner.run(_fill(connect(redis), history, ladder, id))
         arena.start()
-        db, started = _connect(redis), time.monotonic()
-        wait_for(lambda: runner.run(_is_counted(db)), 3600, every=0.2)
+        db, started = connect(redis), time.monotonic()
+        wait_for(lambda: runner.run(is_counted(db)), 3600, every=0.2)
         rated = runner.run(aggregates.ranking_size(db, 2))
         counted = f"{time.monotonic() - started:.0f} s, {rated:,} versions"
         yield Figure("Counting a million games", counted, f"{VERSIONS:,}", rated >= VERSIONS)
@@ -108,13 +117,13 @@ def rating_scale(folder: Path, rounds: int) -> Iterator[Figure]:
         yield Figure("Ratings behind the games", lag, "5 s", max(lags) <= 5)
         load = f"{share:.0%} of a core, {worker.memory_info().rss / 1e6:.0f} MB"
         yield Figure("Worker at 5 games a second", load, "33%", share < 1 / 3)
-        yield _longest_command(redis, "at 5 games a second")
+        yield longest_command(redis, "at 5 games a second")
 
         firsts = {"a recent game": GAMES, "an old tournament game": 1, "an old game": GAMES // 20}
         for name, first in firsts.items():
             seconds = median(_void_seconds(arena, first + n) for n in range(rounds))
             yield Figure(f"Void of {name}", f"{seconds:.1f} s", "5 s", seconds <= 5)
-        yield _longest_command(redis, "in a void")
+        yield longest_command(redis, "in a void")
 
         for name, request in READS.items():
             ms = _read_ms(arena, request)
@@ -123,7 +132,7 @@ def rating_scale(folder: Path, rounds: int) -> Iterator[Figure]:
         worker.kill()
         started = time.monotonic()
         runner.run(games.commit(db, [next(ladder)]))
-        wait_for(lambda: runner.run(_is_counted(db)), 600)
+        wait_for(lambda: runner.run(is_counted(db)), 600)
         seconds, cpu = (
             time.monotonic() - started,
             sum(arena.child("results.worker").cpu_times()[:2]),
@@ -133,7 +142,7 @@ def rating_scale(folder: Path, rounds: int) -> Iterator[Figure]:
         runner.run(db.close())
 
 
-def _connect(redis: OutsideRedis) -> Database:
+def connect(redis: OutsideRedis) -> Database:
     """Return a connection that may write as the latest server."""
     epoch: Any = redis.client.hget(keys.META, "epoch")
     return Database(redis.url, int(epoch))
@@ -142,22 +151,14 @@ def _connect(redis: OutsideRedis) -> Database:
 async def _fill(db: Database, history: History, ladder: Iterator[Game], id: str) -> None:
     tournament = await tournaments.get(db, id)
     [stage] = await tournaments.stages(db, tournament)
-    round_robin = (
-        history.game(
-            [tournament.bots[entrant] for entrant in stage.seats(number)],
-            tournament_id=id,
-            number=number,
-            board_number=stage.board(number),
-        )
-        for number in range(stage.games)
-    )
-    for source in (round_robin, islice(ladder, GAMES)):
+    for source in (history.of_stage(tournament, stage), islice(ladder, GAMES)):
         while some := list(islice(source, 1000)):
             await games.commit(db, some)
     await db.close()
 
 
-async def _is_counted(db: Database) -> bool:
+async def is_counted(db: Database) -> bool:
+    """Return whether the worker has caught up."""
     return await aggregates.cursor(db) == await aggregates.latest_cursor(db)
 
 
@@ -183,7 +184,7 @@ def _void_seconds(arena: Arena, number: int) -> float:
     return time.monotonic() - started
 
 
-def _longest_command(redis: OutsideRedis, when: str) -> Figure:
+def longest_command(redis: OutsideRedis, when: str) -> Figure:
     """Return the longest that Redis has kept others waiting since the last such figure."""
     entries: Any = redis.client.slowlog_get(-1)
     redis.client.slowlog_reset()

@@ -18,6 +18,7 @@ from benchmarks import (
     rating_scale,
     ratings,
     rules,
+    rulings,
     scale,
     swiss,
     throughput,
@@ -52,6 +53,7 @@ CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
     "fit": ratings.refit,
     "intervals": intervals,
     "versions": rating_scale.rating_scale,
+    "rulings": rulings.rulings,
 }
 
 
