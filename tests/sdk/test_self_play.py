@@ -161,7 +161,8 @@ def test_a_wrong_file_names_its_line(records, tmp_path, last, why):
 
 
 def assert_has_the_talkers_notes(file, name):
-    assert len(found := read_records(file)) == 2
+    found = read_records(file)
+    assert len(found) == 2
     for record in found:
         seat = record.bots.index(name)
         assert {(ply.seat, ply.note) for ply in record.plies} == {
@@ -175,7 +176,7 @@ def test_a_local_export_has_the_notes_and_the_same_bytes(tmp_path, cli):
     (bot := tmp_path / "talker.py").write_text(TALKER, "utf-8")
     file, again = tmp_path / "games.jsonl", tmp_path / "again.jsonl"
     cli("play", bot, "house-greedy", "--seed=1", "--boards=1", "--move-time=10s", "--export", file)
-    fishbot.write_records(again, found := assert_has_the_talkers_notes(file, "talker.py"))
+    fishbot.write_records(again, found := assert_has_the_talkers_notes(file, str(bot)))
     assert found[0].board == BOARD and read_records(again) == found
 
 
