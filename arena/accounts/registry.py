@@ -45,7 +45,7 @@ class Registry:
         self.sessions = WebSessions(db)
         self._own = {hash_secret(token): owner for token, owner in own_tokens.items()}
         self._house = set(filter(is_house, own_tokens.values()))
-        self._db, self._max_bots = db, max_bots
+        self._db, self._max_bots, self._next_refresh = db, max_bots, 0.0
         self._credentials: dict[str, Credentials] = {}
         self._owners: dict[str, str] = {}
         self._unsaved: set[str] = set()
@@ -215,7 +215,9 @@ class Registry:
 
     def refresh_last_seen(self, online: Iterable[str]) -> None:
         """Note the online bots as seen once an hour, so that a crash loses little of that."""
-        stale = time.time() - 3600
+        if time.monotonic() < self._next_refresh:  # a look at 10,000 bots takes 10 ms
+            return
+        stale, self._next_refresh = time.time() - 3600, time.monotonic() + 60
         for name in online:
             if self.bots[name].last_seen_time.seconds < stale:
                 self.note_seen(name)

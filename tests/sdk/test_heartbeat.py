@@ -12,23 +12,29 @@ from fishbot import streams
 
 
 class CountingReferee(RefereeServiceServicer):
-    def __init__(self):
+    def __init__(self, headers):
+        self.headers, self.has_one = headers, asyncio.Event()
         self.empty_frames, self.has_twenty = 0, asyncio.Event()
 
     async def Play(self, frames, context):
+        await context.send_initial_metadata(self.headers)
         yield pb.PlayResponse(welcome=pb.Welcome(bot="ada"))
         async for frame in frames:
             self.empty_frames += frame == pb.PlayRequest()
+            if self.empty_frames:
+                self.has_one.set()
             if self.empty_frames == 20:
                 self.has_twenty.set()
 
 
-def test_empty_frames_go_over_tcp_but_never_over_a_socket(monkeypatch, tmp_path_factory):
+def test_empty_frames_go_through_a_proxy_but_hardly_to_the_arena_itself(
+    monkeypatch, tmp_path_factory
+):
     monkeypatch.setattr(streams, "_HEARTBEAT", 0.01)
     socket = f"unix:{tmp_path_factory.mktemp('s')}/s"
 
-    async def idle_bot(address):
-        server, referee = grpc.aio.server(), CountingReferee()
+    async def idle_bot(address, *headers):
+        server, referee = grpc.aio.server(), CountingReferee(headers)
         add_RefereeServiceServicer_to_server(referee, server)
         port = server.add_insecure_port(address)
         await server.start()
@@ -36,14 +42,19 @@ def test_empty_frames_go_over_tcp_but_never_over_a_socket(monkeypatch, tmp_path_
         return server, referee, asyncio.create_task(fishbot.play(print, address=address, token="t"))
 
     async def main():
-        pairs = await idle_bot(socket), await idle_bot("127.0.0.1:0")
-        (_, on_socket, _), (_, on_tcp, _) = pairs
+        proxy = ("date", "Fri, 25 Dec 2026 12:00:00 GMT")
+        bots = [await idle_bot(socket, proxy), await idle_bot("127.0.0.1:0")]
+        await bots[1][1].has_one.wait()
+        bots.append(await idle_bot("127.0.0.1:0", proxy))
+        (_, on_socket, _), (_, direct, _), (_, proxied, _) = bots
+        before = direct.empty_frames
         with suppress(TimeoutError):
-            await asyncio.wait_for(on_tcp.has_twenty.wait(), 20)
-        for server, _, bot in pairs:
+            await asyncio.wait_for(proxied.has_twenty.wait(), 20)
+        for server, _, bot in bots:
             assert not bot.done()
             bot.cancel()
             await server.stop(None)
-        return on_socket.empty_frames, on_tcp.has_twenty.is_set()
+        assert on_socket.empty_frames == 0 and proxied.has_twenty.is_set()
+        assert direct.empty_frames - before < 10
 
-    assert asyncio.run(main()) == (0, True)
+    asyncio.run(main())

@@ -26,6 +26,7 @@ log = logging.getLogger("fishbot")
 _WELCOME_TIME = 10.0
 _GIVE_UP_DRAINING = 30.0
 _HEARTBEAT = 3.0
+_DIRECT_HEARTBEAT = 60.0  # in case there is a proxy after all
 _FINAL = {
     grpc.StatusCode.UNAUTHENTICATED,
     grpc.StatusCode.PERMISSION_DENIED,
@@ -48,7 +49,7 @@ class Streams:
         self._target, self._metadata, self._hello = target, authorization(token), hello
         self._games, self._stop = games, stop
         self._away_since: float | None = None
-        self._welcomed = self._heartbeat_due = False
+        self._welcomed = self._heartbeat_due = self._is_direct = False
 
     async def run(self) -> None:
         """Play until `stop` has been set and the running games have ended. Raises Refused."""
@@ -82,7 +83,7 @@ class Streams:
         return error.code() in _FINAL or error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
 
     async def _exchange_frames(self, stream: "Stream") -> None:
-        tasks = [asyncio.create_task(self._write(stream))]
+        tasks, self._is_direct = [asyncio.create_task(self._write(stream))], False
         # No proxy stands before a socket, and a runner's counts empty frames against its bot.
         if not self._target.is_socket:
             tasks.append(asyncio.create_task(self._request_heartbeats()))
@@ -90,6 +91,8 @@ class Streams:
             frame = await asyncio.wait_for(stream.read(), _WELCOME_TIME)
             if isinstance(frame, pb.PlayResponse):
                 self._away_since, self._welcomed = None, True
+                # The arena sends no headers of its own, and a proxy adds some, such as the date.
+                self._is_direct = not await stream.initial_metadata()
                 name, version = frame.welcome.bot, self._hello.version
                 log.info("Connected as %s, version %s. Waiting for games.", name, version)
             while isinstance(frame, pb.PlayResponse):
@@ -103,9 +106,10 @@ class Streams:
         """Have the writer send a frame every few seconds, even an empty one.
 
         A proxy answers keepalive pings itself, and may hold a stream's end until the next frame.
+        Without a proxy such frames are rare, since they would be most of an idle bot's cost.
         """
         while True:
-            await asyncio.sleep(_HEARTBEAT)
+            await asyncio.sleep(_DIRECT_HEARTBEAT if self._is_direct else _HEARTBEAT)
             self._heartbeat_due = True
             self._games.has_outgoing.set()
 
