@@ -161,7 +161,9 @@ class Caddy(Proxy):
     def configure(self) -> list[str]:
         (self.folder / "site").write_text(self._example("Caddyfile", {":443": f":{self.port}"}))
         options = "admin off", "auto_https off", "ocsp_stapling off", "default_bind 127.0.0.1"
-        (self.folder / "Caddyfile").write_text("\n".join(["{", *options, "}", "import site\n"]))
+        no_udp = "servers {", "protocols h1 h2", "}"  # `free_port` holds the UDP port
+        lines = "{", *options, *no_udp, "}", "import site\n"
+        (self.folder / "Caddyfile").write_text("\n".join(lines))
         return ["run", "--config", "Caddyfile"]
 
 
