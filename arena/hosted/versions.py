@@ -6,7 +6,7 @@ never changes, even if its trial ended after the deadline.
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from arena.common import metrics
 from arena.common.errors import Invalid, NotFound, OverLimit, WrongState
 from arena.common.profiles import SUBMITTED
 from arena.common.settings import Settings
+from arena.hosted import quotas
 from arena.store import requests
 from arena.store import submissions as stored
 from arena.store.database import Command, Database
@@ -157,9 +158,8 @@ class HostedVersions:
                 return earlier
             with await asyncio.to_thread(archive.open, "rb") as file:
                 new = self._next(bot, SUBMITTED + digest[:10], digest, file.seek(0, 2), PENDING)
-                self._check_fits(new)
                 await self._make_room(new)
-                if digest not in _sizes(self._all(), with_kept=True):
+                if not any(s.digest == digest and stored.has_code(s) for s in self._all()):
                     file.seek(0)
                     await stored.write_archive(self._db, digest, file)
             retry = requests.remember_commands(f"submit {bot}", request_id, b"%d" % new.number)
@@ -241,18 +241,14 @@ class HostedVersions:
         await self._save(gone, [] if needed else stored.delete_commands(same[0].digest))
 
     async def _make_room(self, new: Submission) -> None:
-        """Drop code that is kept only for grading, oldest first, until the new archive fits.
-
-        With such code, a bot may take twice its quota, and all bots together the arena's.
-        """
-        quotas = {new.bot: 2 * self._settings.bot_quota_mb, "": self._settings.code_quota_mb}
-        for bot, megabytes in quotas.items():
-            while True:
-                some = self.submissions.get(bot, []) if bot else list(self._all())
-                kept = [each for each in some if each.kept_for_grading]
-                if not kept or sum(_sizes([*some, new], True).values()) <= megabytes * 2**20:
-                    break
-                await self._delete([min(kept, key=_submitted_at)], keep_code=False)
+        """Drop kept code until the new submission fits. Raises an ArenaError if it cannot."""
+        self.check_room(new.bot)
+        theirs = self.submissions.get(new.bot, [])
+        if any(s.version == new.version and s.digest != new.digest for s in theirs):
+            raise Invalid(f"Other code already has the label {new.version}. Change any one byte.")
+        quotas.check_fits(new, self._all(), self._settings)
+        while kept := quotas.next_to_drop(new, self._all(), self._settings):
+            await self._delete([kept], keep_code=False)
 
     async def _earlier(self, bot: str, request_id: str) -> Submission | None:
         number = await requests.answer(self._db, f"submit {bot}", request_id)
@@ -263,24 +259,8 @@ class HostedVersions:
         new.create_time.GetCurrentTime()
         return _changed(new, version=version, digest=digest, state=state)
 
-    def _check_fits(self, new: Submission) -> None:
-        self.check_room(new.bot)
-        theirs, settings = self.submissions.get(new.bot, []), self._settings
-        if any(s.version == new.version and s.digest != new.digest for s in theirs):
-            raise Invalid(f"Other code already has the label {new.version}. Change any one byte.")
-        if sum(_sizes([*theirs, new]).values()) > settings.bot_quota_mb * 2**20:
-            raise OverLimit(
-                f"A bot's stored versions may take {settings.bot_quota_mb} MB. "
-                f"Make room with `arena bot delete-version {new.bot} VERSION`."
-            )
-        if sum(_sizes([*self._all(), new]).values()) > settings.code_quota_mb * 2**20:
-            raise OverLimit(
-                f"The arena's {settings.code_quota_mb} MB for code are used up. "
-                "The organiser can delete versions or raise --code-quota-mb."
-            )
-
-    def _all(self) -> Iterator[Submission]:
-        return (submission for theirs in self.submissions.values() for submission in theirs)
+    def _all(self) -> list[Submission]:
+        return [submission for theirs in self.submissions.values() for submission in theirs]
 
     async def _save(
         self, changed: Sequence[Submission], extra_writes: Sequence[Command] = (), report: str = ""
@@ -311,11 +291,6 @@ def deadline_of(bot: str, tournament: Tournament) -> Timestamp:
 
 def _submitted_at(submission: Submission) -> int:
     return submission.create_time.ToNanoseconds()
-
-
-def _sizes(some: Iterable[Submission], with_kept: bool = False) -> dict[str, int]:
-    """Return by digest the size of each archive that these submissions use, or keep for grading."""
-    return {s.digest: s.size for s in some if not s.deleted or (with_kept and s.kept_for_grading)}
 
 
 def _changed(old: Submission, **fields: object) -> Submission:

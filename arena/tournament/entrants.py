@@ -39,7 +39,7 @@ def may_enter(entrant: str, tournament: Tournament, registry: RegisteredBots) ->
     bots in any case.
     """
     bot = registry.bots[bot_of(entrant)]
-    if not bot.retired or bot.house or bot.disqualification or bot.erased:
+    if not bot.retired or bot.house or why_barred(bot):
         return registry.can_enter(bot.name)
     deadline = tournament.versions_as_of.ToNanoseconds()
     return tournament.HasField("grading") or 0 < deadline < bot.retire_time.ToNanoseconds()

@@ -81,6 +81,7 @@ class _GradingSetup(FormatSetup):
         if not (deadline and (spec.tag or spec.bots) and spec.players == 2):
             raise Invalid("A grading needs versions_as_of, a tag or bots, and tables of 2.")
         spec.hidden = spec.unrated = True
+        spec.title = spec.title or f"Grading of {spec.tag or ', '.join(spec.bots)}"[:100]
         spec.grading.references.extend(map(checked_entrant, asked.references))
         for name, end in asked.extensions.items():
             bot = checked_name(name)

@@ -35,7 +35,7 @@ class Grades:
     async def page(self, id: str, request: PageRequest) -> ListPage[pb.Grade]:
         """Return a page of a finished grading's grades, in order of bot."""
         tournament = await tournaments.get(self._db, id, outcome=True)
-        _check_finished(tournament)
+        _check_has_grades(tournament)
         request.page_size = min(paging.size(request), BOTS_A_PAGE)
         page = paging.page(request, range(len(tournament.grading.references), len(tournament.bots)))
         bots = [tournament.bots[entrant] for entrant in page.items]
@@ -83,7 +83,7 @@ class Grades:
         return in_time, late
 
 
-def _check_finished(tournament: Tournament) -> None:
+def _check_has_grades(tournament: Tournament) -> None:
     id = tournament.id
     if not tournament.HasField("grading"):
         raise WrongState(f"Tournament {id} is not a grading. `arena grade` starts one.")
@@ -91,6 +91,12 @@ def _check_finished(tournament: Tournament) -> None:
         raise WrongState(f"Grading {id} was cancelled, so it has no grades.")
     if tournament.state != tournaments_pb2.TOURNAMENT_STATE_FINISHED:
         raise WrongState(f"Grading {id} has not finished. See `arena tournament show {id}`.")
+    for reference in tournament.bots[: len(tournament.grading.references)]:
+        if reference in tournament.disqualified_bots:
+            raise WrongState(
+                f"The reference {reference} is disqualified, so its games in grading {id} do not "
+                "count. Grade again without it."
+            )
 
 
 def _note_submissions(

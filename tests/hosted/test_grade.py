@@ -11,6 +11,7 @@ import pytest
 
 import fishbot
 from arena.system.children import clean_environment, python, spawn
+from arena.v1.bots_pb2 import DisqualifyBotRequest, EraseBotRequest
 from arena.v1.staff_pb2 import AddStaffMemberRequest
 from tests.hosted.hosts import host, python_bot, with_sandbox
 from tests.rig import wait_for
@@ -74,3 +75,10 @@ def test_a_grading_outlives_its_command_a_restart_and_a_backup(new_arena, cli, s
     [again] = json.loads(cli("grade", "--bots=tidy", *terms, "--json", on=copy).stdout)
     assert (again["version"], again["scores"]["ref"]) == (version, won / 8)
     assert copy.tournament("2").seed == copy.tournament("1").seed
+
+    copy.call("bots", "DisqualifyBot", DisqualifyBotRequest(name="tidy", reason="Copied."))
+    pseudonym = copy.call("bots", "EraseBot", EraseBotRequest(name="cheat")).bot.name
+    after = cli("grade", "--resume=1", "--json", on=copy).stdout
+    statuses = {grade["bot"]: grade["status"] for grade in json.loads(after)}
+    assert statuses == {pseudonym: "graded", "tidy": "disqualified"} and "cheat" not in after
+    assert not any(score for grade in json.loads(after) for score in grade["scores"].values())

@@ -128,6 +128,22 @@ async def test_a_bot_without_a_version_has_a_status_that_says_why(server):
 
 
 @in_process
+async def test_a_disqualified_bot_is_listed_and_a_disqualified_reference_spoils_the_grades(server):
+    rulings = server.usecases.disqualifications
+    await enrol(server, "cheat")
+    await server.submit("ref")
+    version = await server.submit("cheat")
+    await server.while_counting(rulings.disqualify("cheat", "Copied."))
+    grading = await start(server, now())
+    assert "cheat" not in playing(server, grading)
+    grade = (await grades(server, grading))["cheat"]
+    assert (grade.status, grade.version) == (pb.GRADE_STATUS_DISQUALIFIED, version)
+    await server.while_counting(rulings.disqualify("ref", "Copied."))
+    with pytest.raises(WrongState, match=r"reference ref@\S+ is disqualified"):
+        await server.usecases.grades.page(grading.id, pb.ListGradesRequest())
+
+
+@in_process
 async def test_next_terms_authors_are_kept_apart_from_this_terms(server):
     await enrol(server, "team")
     await server.submit("ref")
