@@ -72,9 +72,9 @@ def _explain(request: Request, status: int, heading: str, text: str) -> Response
 def _respond(request: Request, status: int, page: Page) -> Response:
     templates: Templates = request.app.state.templates
     path = request.scope["path"]
-    for_author = f"{path}/".startswith("/me/")
-    signed_in = for_author and status != 401 and bool(session_of(request))
-    rendered = templates.render(page, path=path, signed_in=signed_in, for_author=for_author)
+    section = path.removeprefix("/").partition("/")[0]
+    signed_in = section in ("me", "admin") and status != 401 and bool(session_of(request))
+    rendered = templates.render(page, path=path, signed_in=signed_in, section=section)
     return rendered.response(request, status)
 
 

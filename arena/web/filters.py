@@ -46,6 +46,11 @@ def when(stamp: Timestamp) -> Markup:
     return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(iso_time(stamp), text)
 
 
+def utc(stamp: Timestamp) -> str:
+    """Return a time in UTC, such as "2030-06-01 14:00:59"."""
+    return f"{stamp.ToDatetime():%Y-%m-%d %H:%M:%S}"
+
+
 def with_code(text: str) -> Markup:
     """Return a message as HTML, with whatever stands between backticks marked as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(escape_controls(text)))))
@@ -123,7 +128,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
             points,
             forfeit,
         ),
-        *(lines, trial_state, turn_frame),
+        *(utc, lines, trial_state, turn_frame),
         *(duration, rough_duration, conclusion_name, group_name, bot_of),
     )
 }

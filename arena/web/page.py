@@ -19,6 +19,7 @@ T = TypeVar("T")
 PARAMETERS = (
     *("players", "version", "tournament", "bot", "opponent", "ply", "ladder", "saved"),
     *("page", "columns", "versions", "groups", "round", "tables", "from", "live", "tag"),
+    *("find", "who", "timezone"),
 )
 
 

@@ -20,6 +20,7 @@ from arena.client.connection import Connection
 from arena.common.errors import NotFound, TimedOut, Unauthenticated
 from arena.v1.arena_pb2 import GetArenaRequest, GetArenaResponse
 from arena.web import downloads, errors
+from arena.web.admin.routes import Console
 from arena.web.api import routes as api
 from arena.web.api.uploads import Uploads
 from arena.web.base_path import BasePath
@@ -80,6 +81,7 @@ class Site:
             Route("/starters/{language}.zip", self._starter),
             *(Route(path, self._page(*page)) for path, page in _PAGES.items()),
             *authors.routes(),
+            *Console(self._base, self._channel, self._templates).routes(),
             Route("/{path:path}", sessions.sign_in_or_out, methods=["POST"]),
         ]
         middleware = [Middleware(BasePath, base=self._base), Middleware(RefuseOtherSites)]

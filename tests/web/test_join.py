@@ -63,7 +63,7 @@ def test_in_a_closed_arena_an_imported_student_signs_in(new_arena, new_web):
     assert (join(web, name="eve").status, organiser.post("/join", name="eve").status) == (403, 403)
     stolen = {"authorization": f"Bearer {organiser.secret}", "content-type": "application/json"}
     assert web.get("/api/arena.v1.BotService/RegisterBot", stolen, '{"name": "eve"}').status == 403
-    assert "has no bot" in organiser.get("/me").text
+    assert "has no bot" in organiser.post("/me/profile", title="Mine").text
     [row] = arena.call(
         "bots", "ImportBots", ImportBotsRequest(bots=[{"bot": {"name": "ada"}}])
     ).bots

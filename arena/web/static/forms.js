@@ -1,9 +1,9 @@
-// Small helps for the authors' plain forms, which also work without this.
+// Small helps for plain forms, which also work without this.
 
 // A second click on Register would throw away the answer to the first, and the token with it.
 let sentAt = -Infinity;
 addEventListener("submit", (event) => {
-  if (event.defaultPrevented || !event.target.closest("main")) return;
+  if (event.defaultPrevented || !event.target.matches("main [method=post]")) return;
   if (performance.now() - sentAt < 10000) event.preventDefault();
   else sentAt = performance.now();
 });

@@ -1,0 +1,1 @@
+"""The console at /admin, in which the staff do their everyday work."""
