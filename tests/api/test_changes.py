@@ -143,6 +143,9 @@ def changes(world, tmp_path):
     for rpc, name in (("RotateBotToken", "rotated"), ("RevokeBotToken", "revoked")):
         token = tokens[name]
         yield f"BotService.{rpc}", name, {"name": name}, lambda t=token: not world.accepts(t)
+    cheater, ruling = arena.register("cheater"), {"name": "cheater", "reason": "A test."}
+    yield "BotService.DisqualifyBot", "rulings", ruling, lambda: not world.accepts(cheater)
+    yield "BotService.ReinstateBot", "rulings", {"name": "cheater"}, lambda: world.accepts(cheater)
 
     # A new session's secret is lost with the reply, so what shows is that the oldest makes way.
     request = web_sessions_pb2.CreateWebSessionRequest()
@@ -265,6 +268,8 @@ def changes(world, tmp_path):
             return fetch.code() is grpc.StatusCode.UNAUTHENTICATED
 
     yield "RunnerService.RotateRunnerToken", "@runner", {}, runner_is_refused
+
+    yield "BotService.EraseBot", "erasures", {"name": "cheater"}, lambda: not world.bot("cheater")
 
 
 @pytest.mark.long

@@ -33,6 +33,10 @@ TALKING = """\
 if turn.position.players[turn.seat].unplaced:
     turn.note = "a note"
     print("a line of the log")"""
+TEAM = {
+    "headings": ["ID"],
+    "bots": [{"bot": {"name": "team"}, "rows": [{"cells": ["S002"], "author": "Eve"}]}],
+}
 FAR_AWAY = "2999-01-01T12:00:00Z"
 
 
@@ -73,6 +77,7 @@ def fill(arena, folder, stack):
 
         arena.finish(arena.create(["ada", "hosted"], title="Hidden", hidden=True))
 
+        disqualify_and_erase(arena)
         run_ladder(arena)
         grade(arena, folder)
 
@@ -92,6 +97,17 @@ def fill(arena, folder, stack):
     hold_a_game(arena, folder, stack, runner, tokens["cy"])
     runner = call("runners", "RotateRunnerToken")["token"]
     return {"admin": arena.admin_token, "runner": runner, "bots": tokens}
+
+
+def disqualify_and_erase(arena):
+    """Leave a Swiss tournament with a disqualified and an erased entrant, and an erased member."""
+    tokens = {name: arena.register(name) for name in ("cheater", "leaver")}
+    with crowd(arena.address, tokens):
+        arena.finish(arena.create(["ada", *tokens], players=3, swiss={"rounds": 2}))
+    ask(arena, "bots", "ImportBots", **TEAM)
+    ask(arena, "bots", "DisqualifyBot", name="cheater", reason="It is a copy.")
+    ask(arena, "bots", "EraseBot", name="leaver")
+    ask(arena, "bots", "EraseBot", name="team", member="Eve")
 
 
 def run_ladder(arena):
@@ -138,6 +154,8 @@ def questions(arena):
     yield "arena", "GetFrontPage", {}
     yield "bots", "ListBots", {}
     yield "bots", "ListRosterRows", {}
+    for roster in (TEAM, {"bots": [{"bot": {"name": "leaver"}}]}):  # the hashes must still match
+        yield "bots", "ImportBots", {**roster, "validate_only": True}
     yield "staff", "ListStaffMembers", {}
     yield "staff", "ListAuditEntries", {"who": "assistant", "page_size": 200}
     yield "ladder", "ListLadders", {}

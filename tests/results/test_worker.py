@@ -14,7 +14,7 @@ from arena.competition.rating_fit import MOST_EXACT
 from arena.competition.recent_form import game_points
 from arena.competition.stage import Stage
 from arena.results.worker import ResultsWorker
-from arena.store import aggregates, bots, games, keys, tournaments, update
+from arena.store import aggregates, bots, games, keys, ladders, tournaments, update
 from arena.store.database import Database
 from arena.store.lease import Lease
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_NO_SHOW, SeatResult
@@ -346,3 +346,15 @@ def test_a_disqualified_bots_games_leave_every_figure_and_come_back(store, playe
     rule("")
     store.count()
     assert store.answers(players) == with_it
+
+
+def test_a_disqualified_bot_has_no_comparison(store):
+    def comparison_after(reason):
+        store.run(store.db.write_all(bots.ruling_commands("a", reason)))
+        store.count()
+        return store.run(ladders.comparisons(store.db, [("a", "2")])).get(("a", "2"))
+
+    terms = {"ladder_seed": 1, "compared_version": "2", "unrated": True}
+    store.play(game(["a1", "a2"], **terms), game(["a2", "a1"], **terms))
+    assert comparison_after("It cheated.") is None
+    assert comparison_after("").games == 2

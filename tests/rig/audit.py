@@ -64,8 +64,10 @@ def audit(arena: Arena, ids: Sequence[str]) -> Audit:
         lost += len(set(range(tournament.games_total)) - numbers)
         twice += len(theirs) - len(numbers)
         wrong += [*_wrong_boards(tournament, theirs), *_wrong_standings(tournament, theirs)]
+    cheaters = {bot.name for bot in arena.bots() if bot.disqualification}
+    games_of_others = [game for game in games if cheaters.isdisjoint(game.bots)]
     for players in (2, 3, 4):
-        rated = [game for game in games if len(game.bots) == players and not game.unrated]
+        rated = [game for game in games_of_others if len(game.bots) == players and not game.unrated]
         wrong += _wrong_ratings(arena.version_ratings(players), rated, players)
     forfeits = [
         f"{game.id} {bot}: {result.explanation}"

@@ -9,6 +9,8 @@ from arena.common.errors import AlreadyExists, Invalid, Unauthenticated, WrongSt
 from arena.store import aggregates, backup, games
 from arena.tournament.verify import ExportVerifier
 from arena.v1.bots_pb2 import ImportBotsRequest
+from arena.v1.ladder_pb2 import Ladder
+from arena.v1.runners_pb2 import Runner
 from arena.v1.tournaments_pb2 import TOURNAMENT_STATE_FINISHED
 from tests.scheduler.in_process import in_process
 
@@ -166,7 +168,7 @@ async def test_an_export_cannot_strike_games_in_secret(server):
 
 @in_process
 async def test_no_way_leads_back_in_until_it_is_reinstated(server):
-    registry, rosters = server.parts.registry, server.usecases.rosters
+    registry = server.parts.registry
     token = await registry.register("y", "", "Yan", "retry")
     session, _ = await registry.sessions.start("y", token)
     server.strengths["y"] = 0
@@ -208,3 +210,23 @@ async def test_a_server_that_stops_before_the_games_are_recounted_carries_on(ser
     await server.restart()
     assert table(await server.tournament(id))[-1] == (3, "x", 0, 0)
     assert "x" not in await ratings(server)
+
+
+@in_process
+async def test_its_hosted_play_ends_on_the_ladder_and_in_tournaments(server):
+    for bot in "abx":
+        await server.submit(bot, code=bot.encode())
+    id, live = await server.create("ax"), server.parts.live_games.games
+    await server.usecases.ladders.start(Ladder())
+    server.stuck_games = 4
+    server.parts.runner_pool.join(Runner(name="box:1", cores=4), "")
+    while (
+        len({bool(each.game.tournament_id) for each in live.values() if "x" in each.game.bots}) < 2
+    ):
+        await server.wait(1)
+    await disqualify(server)
+    await server.wait(1)
+    assert not [each for each in live.values() if "x" in each.game.bots and not each.game.walkover]
+    assert set(server.parts.director.ladders[2].by_bot) == {"a", "b"}
+    assert (await server.tournament(id)).withdrawn_bots == ["x"]
+    assert not server.usecases.bots.get("x").online
