@@ -69,6 +69,11 @@ class SandboxFactory:
             return "none"
         return "cgroups" if self._cgroup else "rlimits"
 
+    @property
+    def path(self) -> str:
+        """Return the PATH of a sandbox."""
+        return self._mounts.environment["PATH"]
+
     async def prepare(self, code: Path, core: int) -> None:
         """Find bubblewrap and try a sandbox out. Raises Unavailable with why there can be none."""
         if not self._settings.unsafe_no_sandbox:
