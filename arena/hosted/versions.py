@@ -107,7 +107,7 @@ class HostedVersions:
 
     def digests(self) -> set[str]:
         """Return the digests of all stored code."""
-        return set(_sizes(self._all()))
+        return {each.digest for each in self._all() if stored.has_code(each)}
 
     def count_hosted(self) -> int:
         """Return how many bots have a current version."""
