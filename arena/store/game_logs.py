@@ -22,14 +22,9 @@ async def add(db: Database, bot: str, log: GameLog, later_seat: int = 0) -> None
 
     `later_seat` is the log's seat, if the bot also had an earlier one in that game.
     """
-    name = name_of(log.game_id, later_seat)
+    name = f"{log.game_id}/{later_seat}" if later_seat else log.game_id
     where = keys.bot_logs(bot), keys.bot_logged(bot)
     await db.write(_ADD, where, (name, log.SerializeToString(), KEPT))
-
-
-def name_of(game_id: str, later_seat: int) -> str:
-    """Return the name under which `add` stores a log."""
-    return f"{game_id}/{later_seat}" if later_seat else game_id
 
 
 def delete_commands(bot: str) -> list[Command]:

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ from arena.store import audit
 from arena.store.database import Database
 from arena.usecases import paging
 from arena.usecases.paging import ListPage
+from arena.v1.bots_pb2 import ImportBotsRequest, ImportBotsResponse
 from arena.v1.staff_pb2 import AuditEntry, ListAuditEntriesRequest
 
 M = TypeVar("M", bound=Message)
@@ -22,7 +23,7 @@ M = TypeVar("M", bound=Message)
 # Only these fields are recorded, so that no secret and no person's details ever are.
 _RECORDED = {
     *("id", "name", "bot", "bots", "version", "tag", "tags", "players", "precision"),
-    *("reason", "runner", "force", "retired", "paths", "cron", "hidden"),
+    *("reason", "runner", "force", "retired", "paths", "cron", "hidden", "update"),
 }
 _MOST_ITEMS = 100
 
@@ -76,13 +77,19 @@ def _details(request: Message | None) -> dict[str, str]:
     for name, value in _fields(request) if request else ():
         if name in _RECORDED:
             values[name].append(str(value).lower() if isinstance(value, bool) else str(value))
-    return {
-        name: ",".join(dict.fromkeys(some))[: audit.LONGEST_VALUE] for name, some in values.items()
-    }
+    if isinstance(request, ImportBotsRequest):  # an old roster still names those who were erased
+        values.pop("name", None)
+    return {name: _joined(some) for name, some in values.items()}
+
+
+def _joined(values: Iterable[str]) -> str:
+    return ",".join(dict.fromkeys(values))[: audit.LONGEST_VALUE]
 
 
 def _identity(response: Message) -> dict[str, str]:
-    """Return what only the response can say: which tournament or submission the call has made."""
+    """Return what only the response can say: which tournament, submission or bots it has made."""
+    if isinstance(response, ImportBotsResponse):
+        return {"name": _joined(each.bot.name for each in response.bots if not each.skip_reason)}
     if tournament := getattr(response, "tournament", None):
         return {"id": tournament.id} if tournament.id else {}
     made = getattr(response, "submission", None)

@@ -8,7 +8,12 @@ import pytest
 from arena.common.errors import AlreadyExists, Invalid, Unauthenticated, WrongState
 from arena.v1 import staff_pb2 as pb
 from arena.v1.arena_pb2 import GetArenaRequest
-from arena.v1.bots_pb2 import RotateBotTokenRequest, UpdateBotRequest
+from arena.v1.bots_pb2 import (
+    EraseBotRequest,
+    ImportBotsRequest,
+    RotateBotTokenRequest,
+    UpdateBotRequest,
+)
 from arena.v1.games_pb2 import VoidGameRequest
 from arena.v1.tournaments_pb2 import CancelTournamentRequest, CreateTournamentRequest
 from tests.rig import wait_for
@@ -62,6 +67,18 @@ def test_the_log_says_who_changed_what_and_outlives_them_and_a_restore(new_arena
         with pytest.raises(Unauthenticated):
             tom.call(tom.arena.GetArena, GetArenaRequest())
     assert log(copy, who="Tom", page_size=1) == [*toms, ("tom", "RotateBotToken", {"name": "ada"})]
+
+
+def test_an_import_is_logged_without_those_who_were_erased(new_arena):
+    arena = new_arena()
+    bots = [{"bot": {"name": name, "tags": ["5b"]}} for name in ("ada", "bob")]
+    arena.call("bots", "ImportBots", ImportBotsRequest(bots=bots))
+    pseudonym = arena.call("bots", "EraseBot", EraseBotRequest(name="ada")).bot.name
+    arena.call("bots", "ImportBots", ImportBotsRequest(bots=bots, update=True))
+    assert [details for _, action, details in log(arena) if action == "ImportBots"] == [
+        {"name": f"{pseudonym},bob", "tags": "5b"},
+        {"name": "bob", "tags": "5b", "update": "true"},
+    ]
 
 
 def test_a_change_is_logged_although_the_server_dies_before_it_answers(new_arena, outside_redis):

@@ -3,19 +3,24 @@
 import json
 import re
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import pytest
 import redis
 from google.protobuf.descriptor_pb2 import MethodOptions
 
 import fishbot
+from arena.client.grades import grading_request
 from arena.common import person_names
 from arena.common.errors import ArenaError, Invalid, NotFound, Unavailable
-from arena.store import aggregates, backup, games
+from arena.store import aggregates, backup, game_logs, games
 from arena.store.erasure import steps
 from arena.store.erasure.request import pending
 from arena.system.data_folder import DataFolder
 from arena.v1.bots_pb2 import ImportBotsRequest, ListRosterRowsRequest
+from arena.v1.games_pb2 import Game
+from arena.v1.schedules_pb2 import Schedule
+from arena.v1.submissions_pb2 import GameLog
 from arena.v1.web_sessions_pb2 import CreateWebSessionRequest
 from fishbot.channel import Target
 from tests.api.test_access import served_methods
@@ -215,6 +220,24 @@ async def test_an_erasure_survives_a_crash_after_each_of_its_writes(server, monk
     assert await server.tournament(id) == after
     again = await aggregates.rating(server.db, 2, name, label)
     assert (again.elo, again.games) == (pytest.approx(rated.elo), rated.games)
+
+
+@in_process
+async def test_the_name_leaves_later_logs_and_a_scheduled_grading(server, request):
+    await server.register(**{BOT: 1, "bob": 1, "ref": 1})
+    await server.submit("ref")
+    played = Game(id="1", bots=[BOT, "bob"], versions="ab", results=[{}, {}], runner="one")
+    await games.commit(server.db, [played])
+    await game_logs.add(server.db, "bob", GameLog(game_id="2", text=f"Game 1 lost: {BOT} 57"))
+    spec = grading_request("5b", ["ref"], now := datetime.now(UTC), {BOT: now})
+    schedule = Schedule(name="marks", cron="@daily", tournament=spec)
+    await server.usecases.schedules.create(schedule, "", False)
+
+    erasure = await ask_to_erase(server, BOT)
+    await steps.carry_out(server.db, erasure)
+    assert not traces(everything_in(request.getfixturevalue("outside_redis").client))
+    [log] = await game_logs.get_many(server.db, "bob", ["2"])
+    assert log.text == f"Game 1 lost: {erasure.pseudonym} 57"
 
 
 @pytest.mark.parametrize("member", ["augusta lovelace", "AUGUSTA@example.org", "s1815"])

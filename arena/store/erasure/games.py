@@ -5,10 +5,8 @@ go too. So all results move to a new stream, in steps that keep Redis's memory l
 """
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Collection
 
-from arena.store import game_logs, games, keys
+from arena.store import games, keys
 from arena.store.database import Command, Database, Value
 from arena.store.erasure.request import Erasure
 from arena.v1.game_pb2 import ENDING_NO_SHOW
@@ -43,11 +41,14 @@ async def erase(db: Database, erasure: Erasure) -> None:
         return
     names = keys.RESULTS, keys.MOVED_RESULTS, keys.NOTES
     left, moved = await db.read_all([("XLEN", key) for key in names[:2]])
+    scrubbed = {erasure.bot}  # its own logs are deleted
     for start in range(moved, moved + left, _A_STEP):
         stop = min(start + _A_STEP, moved + left)
         numbers = theirs[bisect_right(theirs, start) : bisect_right(theirs, stop)]
         found = await games.Listing(db).fetch(numbers, replays=True, notes=True)
-        await _erase_from_logs(db, erasure, found)
+        for opponent in {bot for game in found if game.runner for bot in game.bots} - scrubbed:
+            await _erase_from_logs(db, erasure, opponent)
+            scrubbed.add(opponent)
         args: list[Value] = [start + 1, stop]
         for number, game in zip(numbers, found, strict=True):
             notes = Game(notes=_others_notes(erasure, game))
@@ -84,20 +85,13 @@ def _renamed(erasure: Erasure, game: Game) -> Game:
     return game
 
 
-async def _erase_from_logs(db: Database, erasure: Erasure, found: Collection[Game]) -> None:
-    """Erase from what hosted bots have printed in these games, such as an opponent's name."""
-    fields = defaultdict[str, list[str]](list)
-    for game in (game for game in found if game.runner):
-        for seat, bot in enumerate(bots := list(game.bots)):
-            fields[keys.bot_logs(bot)].append(
-                game_logs.name_of(game.id, seat * (bot in bots[:seat]))
-            )
-    writes: list[Command] = []
-    for key, names in fields.items():
-        for name, data in zip(names, await db.read("HMGET", key, *names), strict=True):
-            log = GameLog.FromString(data or b"")
-            if (text := erasure.text(log.text)) != log.text:
-                log.text = text
-                writes.append(("HSET", key, name, log.SerializeToString()))
+async def _erase_from_logs(db: Database, erasure: Erasure, bot: str) -> None:
+    """Erase from all of an opponent's logs, since one may begin with the game before it."""
+    key, writes = keys.bot_logs(bot), list[Command]()
+    for name, data in (await db.read_hash(key)).items():
+        log = GameLog.FromString(data)
+        if (text := erasure.text(log.text)) != log.text:
+            log.text = text
+            writes.append(("HSET", key, name, log.SerializeToString()))
     if writes:
         await db.write_all(writes)

@@ -83,11 +83,10 @@ def _erase_from_part(erasure: Erasure, part: Tournament) -> None:
 
 async def _schedules(db: Database, erasure: Erasure) -> None:
     for schedule in await schedules.get_many(db, await schedules.names(db)):
-        before = copy(schedule)
-        if erasure.bot in map(
-            bot_of, [*schedule.tournament.bots, schedule.tournament.gauntlet.bot]
-        ):
-            erasure.apply(schedule.tournament)
+        before, spec = copy(schedule), schedule.tournament
+        named = *spec.bots, spec.gauntlet.bot, *spec.grading.references, *spec.grading.extensions
+        if erasure.bot in map(bot_of, named):
+            erasure.apply(spec)
         for run in schedule.runs:
             erasure.apply(run)
         if schedule != before:
