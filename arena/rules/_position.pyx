@@ -225,6 +225,8 @@ cdef class Position:
         return _compared(self) == _compared(other)
 
     def __hash__(self):
+        if not self.state.players:  # Python notices a position that holds itself, and C does not
+            return hash(self._in_python())
         return hash(_compared(self))
 
     def __repr__(self):

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import tomllib
 import urllib.request
@@ -27,8 +28,10 @@ PORTS = "--port=0", "--http-port=0", "--metrics-port=0"
 BOT = """\
 import os, sys
 import numpy
+from arena.rules.core import CORE
 
 def choose(turn):
+    print("core:", CORE)
     print("python %d.%d" % sys.version_info[:2], "sees the home:", os.path.exists({home!r}))
     fish = numpy.array([turn.position.floes[action.target] for action in turn.legal_actions])
     return turn.legal_actions[int(fish.argmax())]
@@ -77,7 +80,7 @@ class Installed:
 )
 def installed(request):
     install, version = request.param
-    tools = "micromamba", "git", "redis-server", "bwrap", "setpriv"
+    tools = "micromamba", "gcc", "git", "redis-server", "bwrap", "setpriv"
     if missing := [tool for tool in tools if not shutil.which(tool)]:
         pytest.skip(f"needs {', '.join(missing)}")
     with tempfile.TemporaryDirectory() as name:  # pytest's own folders are closed to other users
@@ -124,6 +127,18 @@ def fetch(url):
         return response.read().decode()
 
 
+def test_without_a_compiler_pip_installs_pure_python(tmp_path):
+    bare = {"cwd": tmp_path, "env": {"PATH": str(tmp_path), "PYTHONPATH": str(tmp_path / "site")}}
+    offline = "--no-index", "--no-deps", "--no-build-isolation", "--no-compile", "--no-cache-dir"
+    run(*python("pip", "install"), *offline, "--target=site", ROOT, **bare)
+    [about] = tmp_path.glob("site/*.dist-info/WHEEL")
+    assert "Tag: py3-none-any" in about.read_text()
+    code = """if True:
+        import fishbot, arena.referee.game, arena.rules.core as core
+        print(core.OBSTACLE.name, fishbot.play_game(["house-greedy"] * 2).players)"""
+    assert run(sys.executable, "-c", code, **bare).split() == ["NOT_BUILT", "2"]
+
+
 def test_the_demo_plays_its_round_robin(user):
     shown = user.json("demo", "--exit", *PORTS)
     assert shown["tournament"]["state"] == "finished" and len(shown["ratings"]) == 3
@@ -144,7 +159,8 @@ def test_a_submitted_bot_plays_in_the_sandbox_and_shows_on_the_pages(installed, 
     terms = "--bots=ada,house-greedy", "--boards=1", "--move-time=10s"
     played = user.json("tournament", "create", *terms, "--wait")
     assert [(line["games"], line["forfeits"]) for line in played["standings"]] == [(2, 0)] * 2
-    assert f"python {installed.python} sees the home: False" in user.arena("bot", "logs", "ada")
+    logs = user.arena("bot", "logs", "ada")
+    assert f"python {installed.python} sees the home: False" in logs and "core: compiled" in logs
 
     [game, _] = user.json("game", "list")
     for path in ("/", "/bots/ada", "/tournaments/1", f"/games/{game['id']}"):

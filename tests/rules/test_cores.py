@@ -170,6 +170,16 @@ def test_what_is_no_whole_position_is_refused_in_the_same_way():
                 function(value)
 
 
+@pytest.mark.parametrize("core", CORES, ids=["compiled", "python"])
+def test_a_position_that_holds_itself_does_not_overflow_the_stack(core):
+    one, other = (core.Position.start(deal(0, 0), 2) for _ in range(2))
+    one.floes, other.floes = one, other
+    assert repr(one).startswith("Position(floes=...")
+    for question in one.__hash__, lambda: one == other:
+        with pytest.raises(RecursionError):
+            question()
+
+
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_playouts_give_the_same_numbers(players):
     twins = [core.Position.start(deal(players, 0), players) for core in CORES]
