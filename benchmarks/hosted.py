@@ -1,56 +1,55 @@
-"""Compares warm hosted Python bots with the same bots connected directly, one game at a time."""
+"""Measures the moves a second of two warm hosted bots that play one game at a time."""
 
-import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from statistics import median
+
+import psutil
 
 import fishbot
-from arena import house
-from benchmarks.figure import Figure
-from tests.rig import module, wait_for
+from benchmarks.comparing import Case, Run
+from benchmarks.cpu import cpu_seconds
+from benchmarks.revision import Revision
+from tests.rig import wait_for
 from tests.rig.arena import Arena
 
-BOT = house.BOTS["house-random"]
-SECONDS = 5
+_SECONDS = 4
 
 
-def hosted(folder: Path, rounds: int) -> Iterator[Figure]:
-    """Yield the time from upload to verdict, and the speed of hosted bots against direct ones."""
-    with Arena(folder, "--no-house-bots", "--runner") as arena, ExitStack() as stack:
-        for name in ("direct-1", "direct-2"):
-            env = {"ARENA_ADDR": arena.address, "ARENA_TOKEN": arena.register(name)}
-            bot = module("arena.programs", str(BOT), "1", env=env, stderr=subprocess.DEVNULL)
-            stack.callback(stack.enter_context(bot).kill)
-        for name in ("hosted-1", "hosted-2"):
-            started = time.monotonic()
-            verdict = fishbot.submit(BOT, address=arena.address, token=arena.register(name))
+def moves(bot: str, revision: Revision, folder: Path) -> Run:
+    """Return the moves a second, each part's processor time for a move, and a verdict's wait.
+
+    `bot` is the path of the bot's code within the revision's source.
+    """
+    names = ["hosted-1", "hosted-2"]
+    with Arena(folder, "--no-house-bots", "--runner", python=revision.python) as arena:
+        for name in names:
+            token, started = arena.register(name), time.monotonic()
+            verdict = fishbot.submit(revision.source / bot, address=arena.address, token=token)
+            trial = time.monotonic() - started
             if not verdict.passed:
                 raise RuntimeError(verdict.report)
-        trial = time.monotonic() - started
-        runs = [(_moves(arena, "direct"), _moves(arena, "hosted")) for _ in range(rounds)]
-    yield Figure("From upload to verdict", f"{trial:.1f} s", "10 s", trial < 10)
-    ratios = sorted(ours / direct for direct, ours in runs)
-    direct, ours = map(median, zip(*runs, strict=True))
-    yield Figure(
-        "Hosted bots, one game at a time",
-        f"{ours:,.0f} moves/s, {median(ratios):.2f} x the direct {direct:,.0f} "
-        f"({ratios[0]:.2f} to {ratios[-1]:.2f})",
-        "1/3",
-        median(ratios) >= 1 / 3,
-    )
-
-
-def _moves(arena: Arena, kind: str) -> float:
-    games = arena.metrics()["arena_games_total"]
-    id = arena.create([f"{kind}-1", f"{kind}-2"], move_ms=1000, boards=10_000, games_at_once=1)
-    wait_for(lambda: arena.metrics()["arena_games_total"] > games + 2, every=0.2)
-    before, started = arena.metrics(), time.monotonic()
-    time.sleep(SECONDS)
-    after, elapsed = arena.metrics(), time.monotonic() - started
-    arena.cancel(id)
+        arena.create(names, move_ms=1000, boards=10_000, games_at_once=1)
+        wait_for(lambda: arena.metrics()["arena_games_total"] > 2, every=0.2)
+        runner = arena.child("arena runner")
+        parts = {
+            "server": [psutil.Process(arena.process.pid)],
+            "runner": [runner],
+            "sandboxes": runner.children(recursive=True),
+        }
+        before, started = arena.metrics(), time.monotonic()
+        used = {name: cpu_seconds(*processes) for name, processes in parts.items()}
+        time.sleep(_SECONDS)
+        after, elapsed = arena.metrics(), time.monotonic() - started
+        used = {name: cpu_seconds(*processes) - used[name] for name, processes in parts.items()}
     if arena.forfeits(after):
         raise RuntimeError("The run had forfeits, so it measures nothing.")
-    return (after["arena_moves_total"] - before["arena_moves_total"]) / elapsed
+    played = after["arena_moves_total"] - before["arena_moves_total"]
+    costs = {f"{name} µs": 1e6 * seconds / played for name, seconds in used.items()}
+    return Run(played / elapsed, {**costs, "upload to verdict s": trial})
+
+
+CASES = {
+    "hosted": Case("Hosted Python bots", "moves/s", partial(moves, "arena/house/random_play.py")),
+    "hosted-c": Case("Hosted C starters", "moves/s", partial(moves, "clients/c/bot.c")),
+}

@@ -14,6 +14,7 @@ from benchmarks import (
     hosted,
     ladder,
     ladder_simulation,
+    local_play,
     pages,
     rating_scale,
     ratings,
@@ -34,10 +35,11 @@ COMPARABLE: dict[str, Case] = {
     **throughput.CASES,
     **echo.CASES,
     **rules.CASES,
+    **hosted.CASES,
+    **local_play.CASES,
 }
 # These use this revision's internals. Another revision runs its own case of the same name.
 CASES: dict[str, Callable[[Path, int], Iterator[Figure]]] = {
-    "hosted": hosted.hosted,
     "authors": authors.authors,
     "thinkers": scale.thinkers,
     "crowded": scale.crowded,

@@ -1,4 +1,4 @@
-"""Measures how fast local play starts, and whether each house bot is in time and beats the last."""
+"""Measures whether each house bot is in time and beats the last, and how long reviews take."""
 
 import argparse
 import json
@@ -28,17 +28,6 @@ def play(*words: str) -> Any:
     return json.loads(
         subprocess.check_output(python("arena", "play", "--json", "--seed=1", *words))
     )
-
-
-def start(rounds: int = 5) -> Figure:
-    """Return the median time that `arena play` takes for one board, from start to exit."""
-    times = []
-    for _ in range(rounds):
-        started = time.monotonic()
-        play("house-random", "house-greedy", "--boards=1")
-        times.append(time.monotonic() - started)
-    seconds = median(times)
-    return Figure("One board, from start to exit", f"{seconds:.1f} s", "2 s", seconds < 2)
 
 
 def house_ranking(file: Path, *flags: str) -> Iterator[Figure]:
@@ -81,12 +70,11 @@ def reviews(file: Path) -> str:
 
 
 def main() -> None:
-    """Run every measurement of local play and the house bots, and print each as it comes."""
+    """Run every measurement of the house bots, and print each as it comes."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--boards", type=int, default=100, help="for each pair of house bots")
     parser.add_argument("--jobs", type=int, default=1, help="games at once")
     options = parser.parse_args()
-    print(start(), flush=True)
     with tempfile.TemporaryDirectory() as folder:
         print(crowded(Path(folder)), flush=True)
         file = Path(folder) / "games.jsonl"

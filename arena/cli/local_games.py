@@ -1,32 +1,23 @@
 """The options that `arena play` and `arena compare` share, and how both run their games."""
 
-import asyncio
-import json
-import logging
 import secrets
-import signal
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from arena.cli.local_bots import build
 from arena.cli.options import flag
 from arena.cli.output import warn
 from arena.common.errors import Invalid
-from arena.common.records import record_of
 from arena.common.settings import Millis
-from arena.programs.playing import python_program
-from arena.programs.program import Program, find
-from arena.rules import record
+from arena.competition.stage import Stage
+from arena.programs.program import Program, find, python_program
 from arena.system.cores import cores
-from arena.v1.game_pb2 import TimeControl
 from arena.v1.games_pb2 import Game
-
-if TYPE_CHECKING:
-    from arena.workshop.series import Series
+from arena.workshop.series import BotSpec, Series
+from arena.workshop.workers import Workers
 
 INTERRUPTED = 130  # the exit status after Ctrl-C
 
@@ -48,56 +39,39 @@ class LocalGameOptions:
         if self.export and self.export.suffix in (".py", ".toml"):
             raise Invalid(f"--export would overwrite {self.export}. Name a file like games.jsonl.")
 
-    def series(self, bots: Sequence[str], boards: int) -> "Series":
+    def series(self, bots: Sequence[str], boards: int) -> Series:
         """Find and build the bots, and return a series of this many boards between them."""
-        # The other commands start quicker without these.
-        from arena.workshop.local_bot import BotSpec
-        from arena.workshop.series import Series
-
         found = [find(bot) for bot in bots]
         programs = [bot if isinstance(bot, Program) else python_program(bot) for bot in found]
         for program in dict.fromkeys(programs):
             build(program)
-        entrants = [
-            BotSpec(name, program, partial(self._log, name))
-            for name, program in zip(distinct_names(bots), programs, strict=True)
-        ]
+        specs = list(map(BotSpec, distinct_names(bots), programs))
+        stage = Stage.of(len(bots), boards, [tuple(range(len(bots)))])
         seed = secrets.randbelow(10**9) if self.seed is None else self.seed
-        control = TimeControl(move_time_ms=self.move_time, bank_ms=self.bank)
-        return Series(
-            entrants, boards, seed, control, self.jobs or cores(), partial(_warn_of_forfeit, set())
-        )
+        return Series(specs, stage, seed, self.move_time, self.bank)
 
-    def play(self, series: "Series", on_board: Callable[[list[Game]], bool | None]) -> bool:
+    def play(self, series: Series, on_board: Callable[[list[Game]], bool | None]) -> bool:
         """Play the series, and return False if Ctrl-C cut it short.
 
         Each finished board's games are written to the --export file and passed to `on_board`, which
         can end the series by returning True.
         """
-        logging.getLogger("fishbot").setLevel(logging.ERROR)  # the bridge's remarks on each game
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         holds_old_games = bool(self.export and self.export.is_file())
-
-        def export_and_count(board: list[Game]) -> bool | None:
-            nonlocal holds_old_games
-            if file and holds_old_games:  # not before, since a bot may fail to start
-                file.truncate(0)
-                holds_old_games = False
-            for game in board if file else ():
-                print(json.dumps(record.to_json(record_of(game))), file=file, flush=True)
-            return on_board(board)
-
+        log = (lambda bot, line: warn(f"{bot}: {line}")) if self.verbose else None
+        workers = Workers(series, self.jobs or cores(), bool(self.export), log)
         with ExitStack() as stack:
             file = stack.enter_context(self.export.open("a")) if self.export else None
-            try:
-                asyncio.run(series.play(export_and_count))
-            except KeyboardInterrupt:
-                return False
-        return True
-
-    def _log(self, name: str, line: str) -> None:
-        if self.verbose:
-            warn(f"{name}: {line}")
+            stack.enter_context(workers)
+            for board in workers.boards(partial(_warn_of_forfeit, set())):
+                if file:
+                    if holds_old_games:  # not before, since a bot may fail to start
+                        file.truncate(0)
+                        holds_old_games = False
+                    file.writelines(played.record for played in board)
+                    file.flush()
+                if on_board([played.game for played in board]):
+                    break
+        return not workers.interrupted
 
 
 def distinct_names(bots: Sequence[str]) -> list[str]:

@@ -1,1 +1,1 @@
-"""Bots as programs in any language: finding, building and running them, and the stdio bridge."""
+"""Bots as programs in any language: finding, building and running them, and their pipes."""

@@ -5,27 +5,25 @@ the stream and passes the turns on.
 """
 
 import asyncio
-import shlex
-import sys
+import concurrent.futures
 import time
 from collections.abc import Coroutine, Iterable
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
-from typing import Any
 
 from arena.common.errors import ArenaError
-from arena.programs.process import Log, Process
+from arena.programs.pipes import BoundedLog, Log
+from arena.programs.process import Process
 from arena.programs.program import Program
-from arena.programs.stdio import StdioBot
-from arena.v1.referee_pb2 import Hello
+from arena.programs.stdio import Decision
+from arena.programs.stdio_bot import StdioBot
+from arena.v1 import referee_pb2
+from fishbot import Turn
 from fishbot.channel import Target
 from fishbot.discovery import active, active_first
 from fishbot.running import connect_and_play
 
 _LOOK_EVERY = 2.0
-
-LOAD_TIME = 60.0  # seconds
+_LATE = 2.0  # seconds past the limit for which an answer may still be within the arena's grace
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -57,12 +55,6 @@ class OutputSinks:
 
     log: Log
     fault: Log
-
-
-def python_program(file: Path, capacity: int = 1) -> Program:
-    """Return a program that plays a Python bot's file in a process of its own."""
-    words = [sys.executable, "-u", "-P", "-m", "arena.programs", str(file.resolve()), str(capacity)]
-    return Program(f"exec {shlex.join(words)}", "grpc", Path.cwd())
 
 
 async def play(
@@ -111,18 +103,16 @@ async def _run(
     takeover: asyncio.Future[None],
 ) -> None:
     """Run a gRPC program until it is stopped or a standby takes over. Raise if it ends first."""
-    process = Process(program.run, program.folder, login.environment(), output.log)
-    process.close_input()
+    process = Process(program.run, program.folder, login.environment(), BoundedLog(output.log))
     stopping = asyncio.create_task(stop.wait())
     stopping.add_done_callback(lambda _: process.ask_to_stop())
     try:
-        ends: list[asyncio.Future[Any]] = [asyncio.wrap_future(process.ended), takeover]
-        await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait((process.ended, takeover), return_when=asyncio.FIRST_COMPLETED)
         if not (stop.is_set() or takeover.done()):
             raise ArenaError(process.failure("The bot ended by itself."))
     finally:
         stopping.cancel()
-        await _end(process)
+        await process.stop()
 
 
 async def _bridge(
@@ -135,40 +125,67 @@ async def _bridge(
     while not stop.is_set():
         bot, started = StdioBot(program, output.log), time.monotonic()
         try:
-            await asyncio.to_thread(bot.greet, load_time)
-            while not (stop.is_set() or bot.missed or bot.process.ended.done()):
-                await _stream(bot, login, stop)
+            await bot.greet(load_time)
+            await _Bridge(bot).play(login, stop)
             if not stop.is_set():
-                output.fault(await asyncio.to_thread(bot.explain))
+                output.fault(await bot.explain())
         finally:
-            await _end(bot.process)
+            await bot.stop()
         await asyncio.sleep(0 if stop.is_set() else started + 0.5 - time.monotonic())
 
 
-async def _stream(bot: StdioBot, login: BotLogin, stop: asyncio.Event) -> None:
-    """Play one process on one stream.
+class _Bridge:
+    """Passes an arena's turns on to one process of a stdio bot.
 
-    The stream drains at the first sign of trouble, so that the next game waits for the next
+    Its stream drains at the first sign of trouble, so that the next game waits for the next
     process.
     """
-    drain = asyncio.Event()
-    on_forfeit_risk = partial(asyncio.get_running_loop().call_soon_threadsafe, drain.set)
-    signs = asyncio.create_task(stop.wait()), asyncio.wrap_future(bot.process.ended)
-    for sign in signs:
-        sign.add_done_callback(lambda _: drain.set())
-    try:
-        decide = partial(bot.decide, on_forfeit_risk=on_forfeit_risk)
-        await connect_and_play(
-            decide, login.target, login.token, Hello(version=login.version), drain
+
+    def __init__(self, bot: StdioBot) -> None:
+        self._bot, self._loop = bot, asyncio.get_running_loop()
+        self._drain, self._missed = asyncio.Event(), False
+
+    async def play(self, login: BotLogin, stop: asyncio.Event) -> None:
+        """Play until `stop` is set, or until the bot has ended or let a deadline pass."""
+        ended, stopping = self._bot.process.ended, asyncio.create_task(stop.wait())
+        for sign in (ended, stopping):
+            sign.add_done_callback(lambda _: self._drain.set())
+        try:
+            while not (stop.is_set() or self._missed or ended.done()):
+                self._drain.clear()
+                hello = referee_pb2.Hello(version=login.version)
+                await connect_and_play(self._decide, login.target, login.token, hello, self._drain)
+        finally:
+            stopping.cancel()
+
+    def _decide(self, turn: Turn) -> Decision:
+        """Return the bot's decision. The SDK calls this on a thread of its own."""
+        limit = turn.time_left_ms / 1000
+        deadline, early = time.monotonic() + limit, min(0.05, limit / 10)
+        answer: concurrent.futures.Future[Decision] = concurrent.futures.Future()
+        self._loop.call_soon_threadsafe(
+            self._bot.ask, _serialised(turn), lambda *decision: answer.set_result(decision)
         )
-    finally:
-        for sign in signs:
-            sign.cancel()
+        if not concurrent.futures.wait([answer], limit - early).done:
+            missed, self._missed = self._missed, True
+            self._loop.call_soon_threadsafe(self._drain.set)
+            concurrent.futures.wait([answer], deadline + _LATE - time.monotonic())
+            self._missed = missed or time.monotonic() > deadline
+        return answer.result() if answer.done() else (None, "The program did not answer.")
 
 
-async def _end(process: Process) -> None:
-    process.kill()
-    await asyncio.wait([asyncio.wrap_future(process.ended)], timeout=5)
+def _serialised(turn: Turn) -> bytes:
+    """Return a frame with what a `turn` line shows, and the time that is left at this moment."""
+    message = referee_pb2.Turn(
+        seat=turn.seat,
+        legal_actions=turn.legal_actions,
+        time_left_ms=int(turn.time_left_ms),
+        bank_ms=turn.bank_ms,
+    )
+    message.position.floes.extend(turn.position.floes)
+    for player in turn.position.players:
+        message.position.players.add(**player._asdict())
+    return referee_pb2.PlayResponse(turns=[message]).SerializeToString()
 
 
 async def _run_copies(jobs: Iterable[Coroutine[None, None, None]], stop: asyncio.Event) -> None:

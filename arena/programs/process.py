@@ -1,127 +1,97 @@
-"""A bot's running command, with its output as a bounded log."""
+"""A bot's running command, on this machine and outside any sandbox."""
 
-import os
+import asyncio
 import subprocess
 import sys
-import threading
-from collections import deque
-from collections.abc import Callable, Mapping
-from concurrent.futures import Future
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 from arena.common.errors import ArenaError
 from arena.programs import failures
+from arena.programs.pipes import BoundedLog, LineReader, pipe
 from arena.system.children import clean_environment
 
-Log = Callable[[str], None]
+LOAD_TIME = 60.0  # seconds
 
-LONGEST_LINE = 4096
+_TIME_TO_EXIT = 3.0  # seconds, after the end of its input and again after SIGTERM
 _REAPER = Path(__file__).with_name("reaper.py")
 
 
+def check_platform() -> None:
+    """Raise ArenaError where bots cannot run as processes of their own."""
+    if sys.platform == "win32":
+        raise ArenaError("On Windows, run bots that are not Python files under WSL.")
+
+
 class Process:
-    """A shell command that runs under the reaper. Any thread may call its methods."""
+    """A shell command that runs under the reaper, and is followed on the running event loop."""
 
     def __init__(
         self,
         command: str,
         folder: Path,
         env: Mapping[str, str],
-        log: Log,
-        listen: Callable[[str], bool] = lambda line: False,
-        quota: int | None = None,
+        output: BoundedLog,
+        stdin: IO[bytes] | None = None,
+        stdout: IO[bytes] | None = None,
     ) -> None:
-        """Start the command in `folder`.
+        """Start the command in `folder`, and hand the files `stdin` and `stdout` over to it.
 
-        `listen` sees each line of standard output, and returns whether it has used the line. `log`
-        gets the rest, up to `quota` bytes between two calls of `send`.
+        `output` gets its standard error, and its standard output unless that goes to `stdout`.
         """
-        if sys.platform == "win32":
-            raise ArenaError("On Windows, run bots that are not Python files under WSL.")
-        self.command = command
-        self.ended: Future[int] = Future()
-        """The command's exit status, set once all its output has been read."""
-        self.ended.set_running_or_notify_cancel()
-        self.last_lines: deque[str] = deque(maxlen=12)
-        self._log, self._quota, self._logged = log, quota, 0
-        theirs, ours = os.pipe()
-        self._control = os.fdopen(ours, "wb", buffering=0)
+        check_platform()
+        self.command, self.output = command, output
+        self.ended: asyncio.Future[int] = asyncio.Future()
+        """The exit status. Wait for it with `asyncio.wait`, which never cancels it."""
+        (their_control, self._control), (errors, their_errors) = pipe(), pipe()
         try:
             self._reaper = subprocess.Popen(
-                [sys.executable, "-I", "-S", _REAPER, str(theirs), command],
+                [sys.executable, "-I", "-S", _REAPER, str(their_control.fileno()), command],
                 cwd=folder,
                 env={**clean_environment(), "ARENA_PYTHON": sys.executable, **env},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                pass_fds=[theirs],
+                stdin=stdin or subprocess.DEVNULL,
+                stdout=stdout or their_errors,
+                stderr=their_errors,
+                pass_fds=[their_control.fileno()],
                 start_new_session=True,
             )
         finally:
-            os.close(theirs)
-        threading.Thread(target=self._follow, args=(listen,), daemon=True).start()
-
-    def send(self, line: str) -> None:
-        """Write a line to the command's input, and renew its quota of logged output."""
-        self._logged = 0
-        with suppress(OSError, ValueError):  # it has ended, which `ended` will say
-            if stdin := self._reaper.stdin:
-                stdin.write(line.encode() + b"\n")
-                stdin.flush()
-
-    def close_input(self) -> None:
-        """Close the command's input, so that its next read finds the end of the file."""
-        with suppress(OSError):
-            if self._reaper.stdin:
-                self._reaper.stdin.close()
+            for file in filter(None, (their_control, their_errors, stdin, stdout)):
+                file.close()
+        # The reaper holds this pipe open for as long as it lives.
+        LineReader(errors, output.add).closed.add_done_callback(self._end)
 
     def ask_to_stop(self) -> None:
         """Send SIGTERM to the command's process group, so that a bot can finish its games."""
         with suppress(OSError, ValueError):
             self._control.write(b"!")
 
-    def kill(self) -> None:
-        """Have the reaper kill the command and its descendants. `ended` says when that is done."""
-        self._control.close()
+    async def stop(self, after_input: bool = False) -> None:
+        """Send SIGTERM, and kill the command and its descendants if it does not end in a moment.
+
+        With `after_input`, it first gets a moment to end because its input has been closed.
+        """
+        try:
+            if after_input:
+                await asyncio.wait([self.ended], timeout=_TIME_TO_EXIT)
+            self.ask_to_stop()
+            await asyncio.wait([self.ended], timeout=_TIME_TO_EXIT)
+        finally:
+            self._control.close()
+        await asyncio.wait([self.ended], timeout=5)
 
     def failure(self, what: str) -> str:
         """Return a report of `what` happened, with the command, its exit and its last output."""
         ending = [f"It {self.ending()}."] if self.ended.done() else []
-        output = failures.last_output(self.last_lines.copy()) or [failures.NO_OUTPUT]
+        output = failures.last_output(list(self.output.last_lines)[-12:]) or [failures.NO_OUTPUT]
         return failures.report(what, self.command, [*ending, *output])
 
     def ending(self) -> str:
-        """Return "ended with exit code N", waiting for the command to end if it has not."""
+        """Return "ended with exit code N". Call it only once `ended` is done."""
         return failures.ending(self.ended.result())
 
-    def _follow(self, listen: Callable[[str], bool]) -> None:
-        errors = threading.Thread(target=self._read, args=(self._reaper.stderr, None), daemon=True)
-        errors.start()
-        self._read(self._reaper.stdout, listen)
-        errors.join()
-        status = self._reaper.wait()
-        self.kill()
-        self.close_input()
-        self.ended.set_result(status)
-
-    def _read(self, pipe: IO[bytes] | None, listen: Callable[[str], bool] | None) -> None:
-        assert pipe
-        with pipe:
-            while data := pipe.readline(LONGEST_LINE):
-                cut = False
-                while not data.endswith(b"\n") and (more := pipe.readline(LONGEST_LINE)):
-                    data, cut = data[-LONGEST_LINE:] + more, True  # its end may be an answer
-                line = data.decode(errors="replace").rstrip("\r\n")
-                if not (listen and listen(line)) or cut:
-                    self._keep(f"[a long line was cut] {line[-200:]}" if cut else line)
-
-    def _keep(self, line: str) -> None:
-        self.last_lines.append(line)
-        before, self._logged = self._logged, self._logged + len(line) + 1
-        with suppress(OSError):  # a log that has gone must not block the bot
-            if self._quota is None or self._logged <= self._quota:
-                self._log(line)
-            elif before <= self._quota:
-                self._log(f"[the output was cut after {self._quota:,} bytes in this turn]")
+    def _end(self, _: object) -> None:
+        self._control.close()
+        self.ended.set_result(self._reaper.wait())

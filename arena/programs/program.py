@@ -1,10 +1,12 @@
 """The lookup from a BOT argument to a program or a Python file, and the version of its code."""
 
+import asyncio
 import hashlib
 import json
 import os
 import re
 import shlex
+import sys
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,7 +18,8 @@ from pathspec import GitIgnoreSpec
 from arena import house
 from arena.common.errors import ArenaError, Invalid, NotFound
 from arena.common.text_files import read_text
-from arena.programs.process import Log, Process
+from arena.programs.pipes import BoundedLog, Log
+from arena.programs.process import Process
 
 _KEYS = ("build", "run", "protocol")
 _NEVER_CODE = [".*", "__pycache__/", "node_modules/", "venv/", "*.log"]
@@ -31,17 +34,28 @@ class Program:
     folder: Path
     build: str = ""
     version: str = ""
+    is_python_file: bool = False
+    """Whether the command is `python -m arena.programs`, which can take its stream over a pipe."""
 
     def run_build(self, log: Log) -> None:
         """Run the build command, if there is one. Raises ArenaError if the build fails."""
         if self.build:
-            process = Process(self.build, self.folder, {}, log)
-            process.close_input()
-            try:
-                if process.ended.result():
-                    raise ArenaError(process.failure("The bot's build failed."))
-            finally:
-                process.kill()
+            asyncio.run(self._build(log))
+
+    async def _build(self, log: Log) -> None:
+        process = Process(self.build, self.folder, {}, BoundedLog(log))
+        try:
+            await asyncio.wait([process.ended])
+        finally:
+            await process.stop()
+        if process.ended.result():
+            raise ArenaError(process.failure("The bot's build failed."))
+
+
+def python_program(file: Path, capacity: int = 1) -> Program:
+    """Return a program that plays a Python bot's file in a process of its own."""
+    words = [sys.executable, "-u", "-P", "-m", "arena.programs", str(file.resolve()), str(capacity)]
+    return Program(f"exec {shlex.join(words)}", "grpc", Path.cwd(), is_python_file=True)
 
 
 def find(argument: str) -> Program | Path:

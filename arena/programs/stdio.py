@@ -1,176 +1,181 @@
-"""The stdio protocol: one process, a line for each turn, and a line back."""
+"""The arena's end of the stdio protocol: a line for each turn, and a line back."""
 
+import asyncio
+import os
 import re
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from arena.common.errors import ArenaError
-from arena.programs.process import LONGEST_LINE, Log, Process
-from arena.programs.program import Program
-from arena.rules.board import cell_name, rows
-from arena.rules.notation import Action
-from fishbot import Turn
+from arena.programs.pipes import LONGEST_LINE, LineReader, pipe
+from arena.programs.turn_line import turn_line
+from arena.rules.notation import ACTIONS, Action
+from arena.v1.referee_pb2 import PlayResponse, Turn
 
 Decision = tuple[int | None, str]
+OnAnswer = Callable[[int | None, str], object]
 
-_LOG_A_TURN = 16_384
-_LATE = 2.0  # seconds past the limit for which an answer may still be within the arena's grace
-_NOT_FLUSHED = (
+RUN_ON_WAIT = 0.8
+NOT_FLUSHED = (
     "It printed `{}` only when its input was closed, so its output is not flushed. Flush after "
     "each line: fflush(stdout), std::endl, or print(..., flush=True)."
 )
 
-
-def turn_line(id: int, turn: Turn) -> str:
-    """Return the `turn` line that gives a stdio bot the clock, position and legal actions."""
-    position = turn.position
-    floes = "/".join("".join(map(str, row)) for row in rows(position.floes))
-    players = "/".join(
-        f"{','.join(map(cell_name, p.penguins)) or '-'}:{p.fish}:{p.floes}:{p.unplaced}"
-        + ":out" * p.forfeited
-        for p in position.players
-    )
-    words = id, turn.seat, int(turn.time_left_ms), turn.bank_ms, floes, players, *turn.legal_actions
-    return " ".join(["turn", *map(str, words)])
+_READY = re.compile(r"(?<![^\W_])ready[^\S\n]*\n")
+_PLAY = re.compile(r"play[^\S\n]+(\d+)(?=\s)")
+_PLAIN_ANSWERS = {f"{action}\n".encode(): number for number, action in ACTIONS.items()}
 
 
-def read_answer(answer: str, legal: list[Action]) -> Decision:
+def read_answer(answer: str, example: Action) -> Decision:
     """Return the action and the note in the text that follows `play ID`.
 
-    A malformed action comes back as None, with the reason as its note.
+    A malformed action comes back as None, with the reason as its note. `example` is a legal action.
     """
     word, note = [*answer.split(maxsplit=1), "", ""][:2]
     with suppress(ValueError):
         action = Action.parse(word)
-        if action.is_placement == legal[0].is_placement or not re.match(r"\W*[a-hA-H]\d\b", note):
+        if action.is_placement == example.is_placement or not re.match(r"\W*[a-hA-H]\d\b", note):
             return action, note.strip()[:200]
     return None, (
         f"{answer.strip()[:40]!r} is not an action. Answer with one word from the end of the turn "
-        f"line, like {legal[0]}."
+        f"line, like {example}."
     )
 
 
-class StdioBot:
-    """One process of a stdio bot. Its methods block, and one thread at a time may call them."""
+class StdioLink:
+    """The pipes to one process of a stdio bot, wherever that runs. Nothing here ever blocks."""
 
-    def __init__(self, program: Program, log: Log, log_quota: int | None = _LOG_A_TURN) -> None:
-        self.missed = False
-        """Whether the bot has let a deadline pass, so that it must be replaced."""
-        self._log, self._id = log, 0
-        self._changed = threading.Condition()
-        self._awaited = re.compile(r"ready\s*$()")
-        self._answer: str | None = None
-        self._run_on: str | None = None  # an answer that came at the end of other output
-        self.process = Process(program.run, program.folder, {}, log, self._listen, log_quota)
-        self.process.ended.add_done_callback(lambda _: self._wake_waiter())
+    def __init__(self, run_on_wait: float = RUN_ON_WAIT) -> None:
+        """Make the pipes, and send `hello`. Give the bot `their_input` and `their_output`.
 
-    def greet(self, seconds: float) -> None:
-        """Send `hello`, and wait that long for `ready`. Raises ArenaError with a hint if none
-        comes.
+        An answer further along a line may be mere talk, so a proper one is waited for until the
+        share `run_on_wait` of the move time has passed.
         """
-        self.process.send("hello")
-        if self._wait(seconds, take_run_on=True) is not None:
-            return
-        if self.process.ended.done():
-            failure = self.process.failure("The bot ended before it said `ready`.")
-            speaks_grpc = "ARENA_TOKEN" in failure
-            raise ArenaError(failure + '\nPut protocol = "grpc" in its bot.toml.' * speaks_grpc)
-        hint = "It must read the line `hello` and answer with the line `ready`, on standard output."
-        failure = self.process.failure(f"The bot did not say `ready` within {seconds:g} s.")
-        raise ArenaError(
-            f"{failure}\n{_NOT_FLUSHED.format('ready') if self._is_unflushed() else hint}"
-        )
+        self.ready: asyncio.Future[None] = asyncio.Future()
+        self.id = 0
+        """The ID of the latest turn."""
+        self._run_on_wait = run_on_wait
+        self._reader: LineReader | None = None
+        self._on_answer: OnAnswer | None = None
+        self._frame, self._asked_at = b"", 0.0
+        self._run_on: asyncio.TimerHandle | None = None
+        self._answer_text = ""
+        (self.their_input, self._input), (self._output, self.their_output) = pipe(), pipe()
+        os.set_blocking(self._input.fileno(), False)
+        self._input.write(b"hello\n")
 
-    def decide(self, turn: Turn, on_forfeit_risk: Callable[[], object]) -> Decision:
-        """Send a turn, and return the bot's decision, or no action and why if it gives none.
+    @property
+    def is_awaiting_answer(self) -> bool:
+        """Whether the latest turn has had no answer."""
+        return self._on_answer is not None
 
-        `on_forfeit_risk` is called in good time before the bot can forfeit by delay or by ending.
-        """
-        limit = turn.time_left_ms / 1000
-        deadline, early = time.monotonic() + limit, min(0.05, limit / 10)
-        self._send_turn(turn)
-        answer = self._wait(0.8 * (limit - turn.bank_ms / 1000))
-        if answer is None:
-            answer = self._wait(deadline - early - time.monotonic(), take_run_on=True)
-        if answer is None:
-            on_forfeit_risk()
-            missed, self.missed = self.missed, True
-            answer = self._wait(deadline + _LATE - time.monotonic(), take_run_on=True)
-            self.missed = missed or answer is None or time.monotonic() > deadline
-        if answer is not None:
-            return read_answer(answer, turn.legal_actions)
-        ended = self.process.ended.done()
-        return None, f"The program {self.process.ending() if ended else 'did not answer'}."
+    @property
+    def is_input_closed(self) -> bool:
+        """Whether the bot's input has been closed."""
+        return self._input.closed
 
-    def decide_without_deadline(self, turn: Turn) -> Decision | None:
-        """Send a turn and wait however long the bot takes. Return None if it ends instead."""
-        self._send_turn(turn)
-        answer = self._wait(None, take_run_on=True)
-        return None if answer is None else read_answer(answer, turn.legal_actions)
+    def listen(self, log: Callable[[bytes], None]) -> None:
+        """Start reading what the bot prints. `log` gets the lines that are no answer."""
+        self._log, self._reader = log, LineReader(self._output, self._hear)
 
-    def explain(self) -> str:
-        """Return why the bot has to be replaced. The bot cannot be used afterwards."""
-        if self.process.ended.done():
-            return self.process.failure("The bot ended while it was wanted.")
-        if self._answer is not None:
-            return "The bot answered too late. TIME_LEFT_MS on the turn line says how long it has."
-        said = self.process.last_lines.copy()
-        if self._is_unflushed():
-            return _NOT_FLUSHED.format(f"play {self._id} …")
-        for line in reversed(said):
-            if re.match(r"(?i)\s*(play\b|(\d+ )?[a-h]\d(-[a-h]\d)?\s*$)", line):
-                return (
-                    f"The bot printed {line[:60]!r}. An answer is `play {self._id} ACTION` on "
-                    "standard output, with the ID that follows `turn`."
+    def catch_up(self) -> None:
+        """Take in what the bot has printed so far."""
+        if self._reader:
+            self._reader.catch_up()
+
+    def ask(self, frame: bytes, on_answer: OnAnswer) -> None:
+        """Send the turn in a serialised PlayResponse. `on_answer` gets the action and the note."""
+        if self._run_on:
+            self._forget_run_on()
+        self.id += 1
+        self._frame, self._on_answer, self._asked_at = frame, on_answer, time.monotonic()
+        line = turn_line(self.id, frame)
+        try:  # noqa: SIM105
+            self._input.write(line)  # a full pipe drops it, and the bot's time runs out
+        except (OSError, ValueError):  # the bot has ended, which its process shows
+            pass
+
+    def close_input(self) -> None:
+        """Close the bot's input, so that its next read finds the end of the file."""
+        self._input.close()
+
+    async def why_not_ready(self) -> str:
+        """Return advice for a bot that has not said `ready`. It cannot be used afterwards."""
+        self.close_input()
+        await asyncio.wait([self.ready], timeout=0.5)
+        if self.ready.done():
+            return NOT_FLUSHED.format("ready")
+        return "It must read the line `hello` and answer with the line `ready`, on standard output."
+
+    def close(self) -> None:
+        """Take in what the bot has printed, which may answer its turn, and close the pipes."""
+        if self._reader:
+            self._reader.catch_up()
+            self._reader.close()
+        if self._run_on:
+            self._take_run_on()
+        for file in (self._input, self._output, self.their_input, self.their_output):
+            file.close()
+
+    def _hear(self, lines: bytes) -> None:
+        if on_answer := self._on_answer:
+            action = _PLAIN_ANSWERS.get(lines.removeprefix(start := b"play %d " % self.id))
+            if action is not None and lines.startswith(start) and not self._run_on:
+                self._on_answer = None
+                on_answer(action, "")
+            else:
+                self._find_answer(lines.decode(errors="replace"))
+        elif not self.ready.done() and (found := _READY.search(lines.decode(errors="replace"))):
+            self._log_all_but(found.string, found.start(), found.end())
+            self.ready.set_result(None)
+        else:
+            self._log(lines)
+
+    def _find_answer(self, text: str) -> None:
+        id, end = str(self.id), 0
+        for found in _PLAY.finditer(text):
+            if found[1] == id and found.start() >= end:
+                start, end = (
+                    text.rfind("\n", 0, found.start()) + 1,
+                    text.find("\n", found.end()) + 1,
                 )
-        return "The bot did not answer in time. It may be stuck, or may not flush its output."
+                self._answer_text = text[found.end() : end]
+                if end - start > LONGEST_LINE // 4 or _is_blank(text[start : found.start()]):
+                    self._log_all_but(text, found.start(), end)
+                    self._answer()
+                    return
+        self._log(text.encode())
+        if end and not self._run_on:
+            message = self._turn()
+            wait = self._run_on_wait * (message.time_left_ms - message.bank_ms) / 1000
+            left = self._asked_at + wait - time.monotonic()
+            self._run_on = asyncio.get_running_loop().call_later(max(0, left), self._take_run_on)
 
-    def _send_turn(self, turn: Turn) -> None:
-        with self._changed:
-            self._id += 1
-            self._awaited = re.compile(rf"play\s+{self._id}(?:\s+|$)(.*)")
-            self._answer = self._run_on = None
-        self.process.send(turn_line(self._id, turn))
+    def _log_all_but(self, text: str, start: int, end: int) -> None:
+        """Log the text without this part, which reaches to the end of its line."""
+        lines, line_end, before = text[:start].rpartition("\n")
+        if rest := lines + line_end + ("" if _is_blank(before) else f"{before}\n") + text[end:]:
+            self._log(rest.encode())
 
-    def _is_unflushed(self) -> bool:
-        """Close the bot's input, and return whether that flushed the awaited line."""
-        self.process.close_input()
-        return self._wait(0.5, take_run_on=True) is not None
+    def _take_run_on(self) -> None:
+        self._log(b"[its answer ran on from other output: end debug prints with a newline]\n")
+        self._answer()
 
-    def _wait(self, seconds: float | None, take_run_on: bool = False) -> str | None:
-        """Return the awaited answer, or None if the bot ends or the time runs out first.
+    def _answer(self) -> None:
+        self._forget_run_on()
+        on_answer, self._on_answer = self._on_answer, None
+        assert on_answer
+        example = Action(self._turn().legal_actions[0])
+        on_answer(*read_answer(self._answer_text, example))
 
-        With `take_run_on`, also accept an answer that came at the end of a line of other output.
-        """
+    def _turn(self) -> Turn:
+        return PlayResponse.FromString(self._frame).turns[0]
 
-        def heard() -> str | None:
-            return self._run_on if self._answer is None and take_run_on else self._answer
+    def _forget_run_on(self) -> None:
+        if self._run_on:
+            self._run_on.cancel()
+            self._run_on = None
 
-        with self._changed:
-            self._changed.wait_for(
-                lambda: heard() is not None or self.process.ended.done(), seconds
-            )
-            if self._answer is None and heard() is not None:
-                self._log("[its answer ran on from other output: end debug prints with a newline]")
-                self._answer = heard()
-            return self._answer
 
-    def _listen(self, line: str) -> bool:
-        """Look for the awaited answer in a line of output, and return whether the line was it."""
-        with self._changed:
-            found = self._awaited.search(line) if self._answer is None else None
-            if found:
-                # Further along a line it may be mere talk, so a proper answer is waited for.
-                alone = not line[: found.start()].strip("\ufeff \t")
-                if alone or len(line) > LONGEST_LINE // 4:
-                    self._answer = found[1]
-                elif self._id or not line[found.start() - 1].isalnum():
-                    self._run_on = found[1]
-                self._changed.notify_all()
-            return bool(found) and self._answer is not None
-
-    def _wake_waiter(self) -> None:
-        with self._changed:
-            self._changed.notify_all()
+def _is_blank(text: str) -> bool:
+    return not text.strip("\ufeff \t")

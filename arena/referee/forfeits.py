@@ -38,7 +38,7 @@ def forfeit(ply: int, answer: Answer, objection: str, limits: Limits) -> SeatRes
     elif action is None:
         why = "its reply held no action." + (f" Its note: {answer.note}" if answer.note else "")
     else:
-        why = f"it sent {Action(action)} (action {action}), which is illegal: {objection}."
+        why = f"it sent {Action(action)} (action {action:d}), which is illegal: {objection}."
     return SeatResult(ending=fault or ENDING_ILLEGAL, explanation=f"At ply {ply} {why}")
 
 

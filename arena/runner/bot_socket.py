@@ -1,15 +1,20 @@
-"""The one socket that a sandbox has: a RefereeService that offers only its bot's Play."""
+"""The one socket that a sandbox has: a RefereeService that offers only its bot's Play.
+
+A Python file is also offered that stream over a pipe, which the SDK prefers.
+"""
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import grpc
 
 from arena import __version__
 from arena.common.errors import ArenaError, Replaced
 from arena.common.streams import Context
+from arena.programs.piped_stream import PipedStream
 from arena.referee.outbox import Outbox
 from arena.referee.stream import carry_frames, read_hello
 from arena.v1.referee_pb2 import GameEnd, GameStart, Hello, PlayRequest, Reply, Turn
@@ -40,6 +45,7 @@ class BotSocket:
         self._turn: tuple[Turn, Callable[[Reply], None]] | None = None
         self._strays = 0
         self._server: grpc.aio.Server | None = None
+        self._piped: PipedStream | None = None
 
     @property
     def is_connected(self) -> bool:
@@ -58,8 +64,15 @@ class BotSocket:
         self._path.chmod(0o666)  # its folder is private, and the bot may be another user
         await self._server.start()
 
+    def open_pipe(self) -> IO[bytes]:
+        """Serve a stream over a pipe as well, and return the bot's end of it."""
+        self._piped = PipedStream(partial(self._serve, None))
+        return self._piped.theirs
+
     async def close(self) -> None:
         """Stop listening, and end the bot's stream at once."""
+        if self._piped:
+            self._piped.close()
         if self._server:
             await self._server.stop(None)
 

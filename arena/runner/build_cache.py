@@ -156,7 +156,8 @@ def _program(home: Path) -> Program:
             return replace(read_manifest(home / "bot.toml", "bot.toml"), folder=home / "bot")
         except Invalid as error:
             raise BotFault(str(error)) from None
-    return Program('exec "$ARENA_PYTHON" -P -m arena.programs bot.py 1', "grpc", home / "bot")
+    run = 'exec "$ARENA_PYTHON" -P -m arena.programs bot.py 1'
+    return Program(run, "grpc", home / "bot", is_python_file=True)
 
 
 def _finish(home: Path) -> None:

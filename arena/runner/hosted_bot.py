@@ -1,14 +1,15 @@
 """One hosted bot in its sandbox, which is frozen except while the bot starts or is on turn."""
 
 import asyncio
-import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena.common.settings import RunnerSettings
 from arena.common.text import duration
+from arena.programs.piped_stream import PipedStream
 from arena.programs.program import Program
 from arena.referee.clock import Clock
+from arena.runner.bot_pipes import BotPipes
 from arena.runner.bot_socket import BotSocket
 from arena.runner.faults import BotFault, failure_report, start_sandbox
 from arena.runner.sandbox.factory import SandboxFactory, SandboxSpec
@@ -47,16 +48,22 @@ class _PendingReply:
 
 
 class HostedBot:
-    """One running process of a submitted version, with its sandbox and its socket."""
+    """One running process of a submitted version, with its sandbox and its link to the runner."""
 
     def __init__(self, seat: JobSeat, socket_path: Path, clock: Clock) -> None:
         self.key = seat.bot, seat.digest
-        self.socket = BotSocket(seat.bot, socket_path, self._stop_for_flooding)
         self.failed = False
         self._version, self._socket_path, self._clock = seat.version, socket_path, clock
         self._pending: _PendingReply | None = None
         self._turn_id = 0
+        self._link: BotSocket | BotPipes | None = None
         self._sandbox: Sandbox | None = None
+
+    @property
+    def link(self) -> BotSocket | BotPipes:
+        """Return the way to the bot, which exists once `start` has opened it."""
+        assert self._link
+        return self._link
 
     @property
     def sandbox(self) -> Sandbox:
@@ -69,12 +76,12 @@ class HostedBot:
         """Return whether the bot is connected, idle and healthy enough for another game."""
         done = (
             self.failed
-            or self.socket.draining
+            or self.link.draining
             or self.sandbox.ended.done()
             or self.sandbox.broken_limit
             or self.sandbox.interruption
         )
-        return self.socket.is_connected and not (done or self._pending)
+        return self.link.is_connected and not (done or self._pending)
 
     async def start(
         self,
@@ -88,22 +95,29 @@ class HostedBot:
 
         Raises BotFault or Interrupted. Call `close` afterwards, whatever happens.
         """
-        await self.socket.open()
-        spec = self._sandbox_spec(program, settings, within_ms)
-        self._sandbox = await start_sandbox(factory, spec, core)
+        spec = await self._open_link(_sandbox_spec(program, settings), program)
+        try:
+            self._sandbox = await start_sandbox(factory, spec, core)
+        finally:
+            for file in filter(None, (spec.stdin, spec.stdout)):
+                file.close()
+        if isinstance(self.link, BotPipes):
+            self.link.stdio.listen(self.sandbox.add_output)
         self.sandbox.ended.add_done_callback(self._answer_with_ending)
         self._pending = pending = _PendingReply(self._clock, within_ms)
-        self.socket.hello.add_done_callback(lambda _: pending.ring())
+        self.link.hello.add_done_callback(lambda _: pending.ring())
         await self._answer(pending)
-        if self.socket.hello.done():
+        if self.link.hello.done():
             self.sandbox.freeze()
             return
-        how = f"It was not ready within {duration(settings.start_time)}."
+        how, advice = f"It was not ready within {duration(settings.start_time)}.", ""
         if self.sandbox.ended.done() or self.sandbox.interruption:
             await self.sandbox.check_not_interrupted()
             how = self.sandbox.ending()
-        output = self.sandbox.take_output()
-        raise BotFault(failure_report(f"It did not start. {how}", program.run, output))
+        elif isinstance(self.link, BotPipes):
+            advice = await self.link.stdio.why_not_ready()
+        output = self._take_output()
+        raise BotFault(failure_report(f"It did not start. {how}", program.run, output, advice))
 
     async def ask(self, turn: Turn, within_ms: float) -> TimedReply:
         """Let the bot run until it answers the turn or the time is up, and return its reply.
@@ -113,7 +127,7 @@ class HostedBot:
         self._turn_id, self._pending = turn.id, (pending := _PendingReply(self._clock, within_ms))
         if self.sandbox.ended.done():
             self._answer_with_ending(None)
-        self.socket.ask(turn, pending.ring)
+        self.link.ask(turn, pending.ring)
         self.sandbox.thaw()
         answer = await self._answer(pending)
         self.sandbox.freeze()
@@ -130,18 +144,19 @@ class HostedBot:
 
     async def finish(self, end: GameEnd, settle: float) -> str:
         """Tell the bot of the game's end, let it run for `settle` seconds, and return its log."""
-        self.socket.end(end)
+        self.link.end(end)
         self.sandbox.thaw()
         await asyncio.wait([self.sandbox.ended], timeout=_TIME_TO_PRINT if self.failed else settle)
         self.sandbox.freeze()
         ending = self.sandbox.ending() if self.sandbox.ended.done() else self.sandbox.broken_limit
-        return "\n".join(filter(None, [self.sandbox.take_output(), ending and f"[{ending}]"]))
+        return "\n".join(filter(None, [self._take_output(), ending and f"[{ending}]"]))
 
     async def close(self) -> None:
-        """Kill the sandbox, if there is one, and close the socket."""
+        """Kill the sandbox and close the link, as far as `start` has made them."""
         if self._sandbox:
             self._sandbox.kill()
-        await self.socket.close()
+        if self._link:
+            await self._link.close()
 
     async def _answer(self, pending: _PendingReply) -> TimedReply:
         try:
@@ -151,24 +166,37 @@ class HostedBot:
         self._pending = None
         return answer
 
+    def _take_output(self) -> str:
+        if isinstance(self.link, BotPipes):
+            self.link.stdio.catch_up()
+        return self.sandbox.take_output()
+
     def _answer_with_ending(self, _: object) -> None:
+        if isinstance(self.link, BotPipes):
+            self.link.stdio.close()  # its last words may be an answer
         if self._pending:
             self._pending.ring(Reply(turn_id=self._turn_id, note=self.sandbox.ending()))
 
     def _stop_for_flooding(self) -> None:
         self.sandbox.stop_for("It was stopped for sending too much that answered no turn.")
 
-    def _sandbox_spec(
-        self, program: Program, settings: RunnerSettings, start_ms: float
-    ) -> SandboxSpec:
-        command, megabytes = program.run, settings.bot_memory_mb
-        if program.protocol == "stdio":  # the bridge goes inside, so that its work is the bot's
-            command = f'exec "$ARENA_PYTHON" -P -m arena.runner.bridge {shlex.quote(command)}'
-        environment = {
-            "ARENA_TOKEN": "hosted",  # the socket alone says who it is
-            "ARENA_VERSION": self._version,
-            "ARENA_LOAD_SECONDS": str(max(start_ms / 1000 - 2, 1)),
-            "JDK_JAVA_OPTIONS": f"-XX:MaxRAM={megabytes}m -XX:MaxRAMPercentage=50",
-        }
-        limits = megabytes, settings.bot_scratch_mb, settings.bot_processes
-        return SandboxSpec(command, program.folder, *limits, self._socket_path, environment)
+    async def _open_link(self, spec: SandboxSpec, program: Program) -> SandboxSpec:
+        """Open the link that the program speaks, and return the spec with the bot's end of it."""
+        if program.protocol == "stdio":
+            self._link = pipes = BotPipes()
+            return replace(spec, stdin=pipes.stdio.their_input, stdout=pipes.stdio.their_output)
+        self._link = socket = BotSocket(self.key[0], self._socket_path, self._stop_for_flooding)
+        await socket.open()
+        # The link alone says who the bot is, so any token will do.
+        environment = {**spec.environment, "ARENA_TOKEN": "hosted", "ARENA_VERSION": self._version}
+        if program.is_python_file:
+            spec = replace(spec, stdin=socket.open_pipe())
+            environment |= PipedStream.ENVIRONMENT
+        return replace(spec, socket=self._socket_path, environment=environment)
+
+
+def _sandbox_spec(program: Program, settings: RunnerSettings) -> SandboxSpec:
+    megabytes = settings.bot_memory_mb
+    limits = megabytes, settings.bot_scratch_mb, settings.bot_processes
+    environment = {"JDK_JAVA_OPTIONS": f"-XX:MaxRAM={megabytes}m -XX:MaxRAMPercentage=50"}
+    return SandboxSpec(program.run, program.folder, *limits, environment=environment)

@@ -54,13 +54,13 @@ class SeatRelay:
     def _begin(self, start: GameStart) -> None:
         self._players = len(start.bots)
         if isinstance(self._bot, HostedBot):
-            self._bot.socket.begin(start)
+            self._bot.link.begin(start)
 
     async def _decide(self, turn: Turn) -> Reply | None:
         bot = self._bot
         if not isinstance(bot, HostedBot):
             return Reply(turn_id=turn.id, note="It did not start. `arena bot logs` says why.")
-        if self._players not in (bot.socket.hello.result().player_counts or [self._players]):
+        if self._players not in (bot.link.hello.result().player_counts or [self._players]):
             return Reply(turn_id=turn.id, note=f"It does not play tables of {self._players}.")
         self._turns += 1
         self._between_turns.clear()

@@ -46,11 +46,11 @@ async def run(bot_name: str, borrow: Callable[[], AbstractAsyncContextManager[Ho
 
 
 async def _play(bot_name: str, bot: HostedBot, seat: int) -> Game:
-    sizes = set(bot.socket.hello.result().player_counts) & {2, 3, 4}
+    sizes = set(bot.link.hello.result().player_counts) & {2, 3, 4}
     names = [bot_name if each == seat else OPPONENT for each in range(min(sizes, default=2))]
     control = TimeControl(move_time_ms=_MOVE_MS)
     game = Game(id=f"trial-{seat + 1}", bots=names, time_control=control)
-    bot.socket.begin(GameStart(game_id=game.id, seat=seat, bots=names, time_control=control))
+    bot.link.begin(GameStart(game_id=game.id, seat=seat, bots=names, time_control=control))
     refereed, last_turn = RefereedGame(game, deal(0, seat), _GRACE_MS), None
     while not refereed.is_over:
         turn = refereed.turn(next(_turn_ids))

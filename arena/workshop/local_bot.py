@@ -1,100 +1,169 @@
 """One process of a bot, kept ready to play at a local referee."""
 
 import asyncio
-from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from functools import partial
 from typing import Self
 
 from arena.common.errors import ArenaError
-from arena.programs import failures, playing
-from arena.programs.playing import LOAD_TIME, BotLogin, OutputSinks
-from arena.programs.program import Program
-from arena.referee.session import Session
+from arena.programs import failures
+from arena.programs.piped_stream import PipedStream
+from arena.programs.pipes import BoundedLog, Log
+from arena.programs.playing import BotLogin
+from arena.programs.process import LOAD_TIME, Process
+from arena.programs.stdio_bot import StdioBot
+from arena.referee.clock import Clock
+from arena.referee.driver import OpenTurn
+from arena.referee.seat import Seat
 from arena.workshop.local_referee import LocalReferee
-from fishbot import Refused
+from arena.workshop.series import BotSpec
 from fishbot.channel import Target
 
-
-@dataclass(frozen=True, slots=True)
-class BotSpec:
-    """A bot to play locally: its name in results, its program, and a callback for its output."""
-
-    name: str
-    program: Program
-    log: Callable[[str], None]
+_LOG_A_GAME = 1_000_000  # bytes
 
 
-class LocalBot:
-    """Runs a bot for the length of an `async with` block, and replaces its process as needed."""
+class LocalBot(ABC):
+    """A bot whose process is replaced when it has ended or was late. `async with` stops it."""
 
-    def __init__(self, spec: BotSpec, referee: LocalReferee, players: int) -> None:
-        self._spec, self._referee, self._players = spec, referee, players
-        self._output: deque[str] = deque(maxlen=25)
-        self._fault = ""
+    process: Process
+
+    def __init__(self, spec: BotSpec, referee: LocalReferee, log: Log, debugging: bool) -> None:
+        self.spec, self._referee, self._log, self._debugging = spec, referee, log, debugging
+        self._is_started = False
+        self._seat: Seat | None = None
 
     async def __aenter__(self) -> Self:
-        self._id, token = self._referee.admit()
-        program, self._has_played = self._spec.program, False
-        login = BotLogin(Target(self._referee.address), token, program.version)
-        output = OutputSinks(self._log, self._note_fault)
-        self.running = asyncio.create_task(
-            playing.play(program, login, 1, LOAD_TIME, output, asyncio.Event())
-        )
-        """The task that plays the bot, which ends only if the bot fails."""
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self.running.cancel()
-        await asyncio.gather(self.running, return_exceptions=True)
+        await self.stop()
 
-    async def session(self) -> Session:
-        """Wait until the bot can take a game, and return its session. Raises ArenaError."""
-        name, lobby, loop = self._spec.name, self._referee.lobby, asyncio.get_running_loop()
-        if self.running.done() and self._has_played:
-            await self.replace()
-        give_up = loop.time() + LOAD_TIME + 5  # the bridge knows more, so it gives up first
-        while not (able := lobby.able(self._id, self._players, None)):
-            if self.running.done():
-                raise self.failure()
-            if any(session.player_counts for session in lobby.sessions(self._id)):
-                raise ArenaError(f"{name} does not play at tables of {self._players}.")
-            if loop.time() > give_up:
-                raise ArenaError(f"{name} did not connect. `arena bot check` can say why.")
-            await asyncio.sleep(0.01)
-        self._has_played = True
-        return able[-1]
+    def start(self) -> None:
+        """Start a process for the bot, unless it has one."""
+        if not self._is_started:
+            self._start()
+            self._is_started = True
 
-    async def replace(self) -> None:
-        """Kill the bot's process, and start a new one."""
-        await self.__aexit__()
-        await self.__aenter__()
+    async def stop(self) -> None:
+        """Give the bot's process a moment to exit, if it has one, and then kill it."""
+        if self._is_started:
+            await self._stop()
+            self._is_started, self._seat = False, None
 
-    def failure(self) -> BaseException:
-        """Return the error to raise once `running` has ended, with the bot's name if it is at
-        fault.
-        """
-        error = self.running.exception()
-        if error is None or isinstance(error, ArenaError | Refused):
-            return ArenaError(f"{self._spec.name}: {error}")
-        return error
+    async def seat(self, players: int) -> Seat:
+        """Wait until the bot can play at a table of that size. Raises ArenaError."""
+        if self._seat and self.process.ended.done():
+            await self.stop()
+        self.start()
+        self._seat = await self._ready_seat(players)
+        return self._seat
 
     async def recover(self, late: bool) -> str:
-        """Make the bot ready to play after a forfeit, and return what is known of the cause."""
-        if self._spec.program.protocol == "stdio":
-            await self.session()  # the bridge replaces it, and says why
+        """Return what is known of the cause of a forfeit, and stop a process that is unfit."""
         await asyncio.sleep(0.02)  # for the output that goes with its last reply
-        cause = self._fault or "\n".join(failures.last_output(self._output.copy()))
-        if self.running.done():
-            cause = str(self.running.exception())
-        elif late and self._spec.program.protocol == "grpc":
-            await self.replace()  # it may think on, in the time of the next game
-        self._fault = ""
-        return cause
+        if late or self.process.ended.done():
+            cause = await self._explain()
+            await self.stop()  # it may think on, in the time of the next game
+            return cause
+        return self._last_output()
 
-    def _log(self, line: str) -> None:
-        self._output.append(line)
-        self._spec.log(line)
+    def _last_output(self) -> str:
+        return "\n".join(failures.last_output(self.process.output.last_lines))
 
-    def _note_fault(self, fault: str) -> None:
-        self._fault = fault
+    @abstractmethod
+    def _start(self) -> None: ...
+
+    @abstractmethod
+    async def _stop(self) -> None: ...
+
+    @abstractmethod
+    async def _ready_seat(self, players: int) -> Seat: ...
+
+    @abstractmethod
+    async def _explain(self) -> str: ...
+
+
+def local_bot(spec: BotSpec, referee: LocalReferee, log: Log, debugging: bool = False) -> LocalBot:
+    """Return a bot that is not started yet. With `debugging`, its log is never cut."""
+    kind = _StdioLocalBot if spec.program.protocol == "stdio" else _StreamingLocalBot
+    return kind(spec, referee, log, debugging)
+
+
+class _StdioSeat(Seat):
+    def __init__(self, bot: StdioBot, clock: Clock, version: str) -> None:
+        super().__init__()
+        self.version, self._bot, self._clock, self._turn_id = version, bot, clock, 0
+
+    def ask(self, turn: OpenTurn) -> None:
+        self._turn_id = id = turn.turn_id
+        self._bot.ask(turn.game.write_turn(id), self._answer)
+
+    def _answer(self, action: int | None, note: str) -> None:
+        if turn := self.open_turns.pop(self._turn_id, None):
+            turn.answer(action, note, *self._clock.read())
+
+
+class _StdioLocalBot(LocalBot):
+    """A bot that reads and prints lines."""
+
+    def _start(self) -> None:
+        self._bot = StdioBot(self.spec.program, self._log, self._debugging)
+        self.process = self._bot.process
+
+    async def _stop(self) -> None:
+        await self._bot.stop()
+
+    async def _ready_seat(self, players: int) -> Seat:
+        if self._seat:
+            return self._seat
+        try:
+            await self._bot.greet(LOAD_TIME)
+        except ArenaError as error:
+            raise ArenaError(f"{self.spec.name}: {error}") from None
+        return _StdioSeat(self._bot, self._referee.clock, self.spec.program.version)
+
+    async def _explain(self) -> str:
+        return await self._bot.explain()
+
+
+class _StreamingLocalBot(LocalBot):
+    """A bot with a Play stream. A Python file is offered one over a pipe, as well as by gRPC."""
+
+    def _start(self) -> None:
+        program, (self._id, token) = self.spec.program, self._referee.admit()
+        env = BotLogin(Target(self._referee.address), token, program.version).environment()
+        output = BoundedLog(self._log, None if self._debugging else _LOG_A_GAME, "game")
+        self._is_stuck = False
+        self._piped = (
+            PipedStream(partial(self._referee.serve, self._id)) if program.is_python_file else None
+        )
+        if self._piped:
+            env |= PipedStream.ENVIRONMENT
+        stdin = self._piped.theirs if self._piped else None
+        self.process = Process(program.run, program.folder, env, output, stdin)
+
+    async def _stop(self) -> None:
+        if self._piped:
+            self._piped.close()
+        await self.process.stop(after_input=bool(self._piped) and not self._is_stuck)
+
+    async def _ready_seat(self, players: int) -> Seat:
+        name, lobby, loop = self.spec.name, self._referee.lobby, asyncio.get_running_loop()
+        give_up, self.process.output.logged = loop.time() + LOAD_TIME, 0
+        while not (able := lobby.able(self._id, players, None)):
+            if self.process.ended.done():
+                if self._seat:
+                    return await self.seat(players)
+                raise ArenaError(f"{name}: {await self._explain()}")
+            if any(session.player_counts for session in lobby.sessions(self._id)):
+                raise ArenaError(f"{name} does not play at tables of {players}.")
+            if loop.time() > give_up:
+                raise ArenaError(f"{name} did not connect. `arena bot check` can say why.")
+            await asyncio.wait([self.process.ended], timeout=0.01)
+        return able[-1]
+
+    async def _explain(self) -> str:
+        if self.process.ended.done():
+            return self.process.failure("The bot ended by itself.")
+        self._is_stuck = True
+        return self._last_output()

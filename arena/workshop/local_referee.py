@@ -1,4 +1,4 @@
-"""The arena's own referee on a loopback port, with no store behind it."""
+"""The arena's own referee in this process, with no store behind it."""
 
 import asyncio
 import secrets
@@ -62,7 +62,7 @@ class _GivenTurns:
 
 
 class LocalReferee:
-    """Serves the Play RPC for the length of an `async with` block, and referees local games."""
+    """Referees local games for the length of an `async with` block, and serves their streams."""
 
     def __init__(self) -> None:
         self.clock = Clock()
@@ -74,7 +74,7 @@ class LocalReferee:
         self.lobby = Lobby(self.clock, self._ids, self._settings)
 
     async def __aenter__(self) -> Self:
-        methods: Any = {"Play": grpc.stream_stream_rpc_method_handler(self._serve)}
+        methods: Any = {"Play": grpc.stream_stream_rpc_method_handler(self._serve_call)}
         handler = grpc.method_handlers_generic_handler("arena.v1.RefereeService", methods)
         self._server = grpc.aio.server(
             handlers=[handler], options=[("grpc.http2.max_ping_strikes", 0)]
@@ -95,24 +95,33 @@ class LocalReferee:
     async def play(self, game: Game, board: bytes, seats: Sequence[Seat]) -> None:
         """Play a game to its end, and write its replay and results into `game`."""
         announce_start(game, seats)
-        await drive(RefereedGame(game, board, self._settings.grace), seats, self.clock, self._ids)
-        for seat in seats:
-            seat.end(GameEnd(game_id=game.id, results=game.results))
+        refereed = RefereedGame(game, board, self._settings.grace)
+        try:
+            await drive(refereed, seats, self.clock, self._ids)
+        finally:
+            end = GameEnd(game_id=game.id, results=game.results, aborted=not refereed.is_over)
+            for seat in seats:
+                seat.end(end)
 
     async def ask(
-        self, session: Session, game: Game, seat: int, turns: Sequence[Turn]
+        self, bot: Seat, game: Game, seat: int, turns: Sequence[Turn]
     ) -> list[tuple[int | None, str]]:
         """Return the action and note with which a bot answers each of these turns, however late."""
         control = game.time_control
-        session.begin(GameStart(game_id=game.id, seat=seat, bots=game.bots, time_control=control))
-        await drive(asked := _GivenTurns(turns), [session], self.clock, self._ids)
+        bot.begin(GameStart(game_id=game.id, seat=seat, bots=game.bots, time_control=control))
+        await drive(asked := _GivenTurns(turns), [bot], self.clock, self._ids)
+        bot.end(GameEnd(game_id=game.id, aborted=True))
         return asked.answers
 
-    async def _serve(self, _: object, context: Any) -> None:
+    async def _serve_call(self, _: object, context: Any) -> None:
         self.streams += 1
+        bots = map(self._admitted.get, map(tuple, context.invocation_metadata()))
+        await self.serve(next(filter(None, bots), None), context)
+
+    async def serve(self, bot: str | None, context: Any) -> None:
+        """Serve a Play stream, by gRPC or over a pipe, for the bot that was admitted as `bot`."""
         try:
-            bots = map(self._admitted.get, map(tuple, context.invocation_metadata()))
-            if not (bot := next(filter(None, bots), None)):
+            if not bot:
                 raise Unauthenticated('Send ARENA_TOKEN as the metadata "authorization: Bearer …".')
             session, outbox = self.lobby.connect(bot, await read_hello(context))
             await serve_session(context, session, outbox, partial(self._take_replies, session))

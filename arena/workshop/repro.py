@@ -7,15 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from arena.common.errors import ArenaError
-from arena.programs.playing import LOAD_TIME
-from arena.programs.stdio import Decision, StdioBot
+from arena.programs.pipes import Log
+from arena.programs.stdio import Decision
 from arena.referee.game import RefereedGame
 from arena.rules.record import Record
 from arena.v1 import referee_pb2
 from arena.v1.game_pb2 import TimeControl
 from arena.v1.games_pb2 import Game
-from arena.workshop.local_bot import BotSpec, LocalBot
+from arena.workshop.local_bot import local_bot
 from arena.workshop.local_referee import LocalReferee
+from arena.workshop.series import BotSpec
 from fishbot.thinking import decide
 from fishbot.turn import Choose, Turn
 
@@ -69,34 +70,19 @@ def ask_function(choose: Choose, rerun: Rerun) -> list[Decision]:
     return [decide(choose, turn, (KeyboardInterrupt, BdbQuit)) for turn in rerun.sdk_turns()]
 
 
-def ask_program(spec: BotSpec, rerun: Rerun) -> list[Decision]:
+def ask_program(spec: BotSpec, log: Log, rerun: Rerun) -> list[Decision]:
     """Start a program, and return its decision for each turn. Raises ArenaError if it ends."""
-    if spec.program.protocol == "grpc":
-        return asyncio.run(_ask_by_grpc(spec, rerun))
-    return _ask_by_stdio(spec, rerun)
+    return asyncio.run(_ask_program(spec, log, rerun))
 
 
-async def _ask_by_grpc(spec: BotSpec, rerun: Rerun) -> list[Decision]:
-    async with LocalReferee() as referee, LocalBot(spec, referee, len(rerun.game.bots)) as bot:
-        session = await bot.session()
-        asking = asyncio.create_task(referee.ask(session, rerun.game, rerun.seat, rerun.turns))
-        await asyncio.wait([asking, bot.running], return_when=asyncio.FIRST_COMPLETED)
-        if asking.cancel():
-            raise bot.failure()
-        return asking.result()
-
-
-def _ask_by_stdio(spec: BotSpec, rerun: Rerun) -> list[Decision]:
-    """Ask the process directly, since the bridge would give up on a bot that is late."""
-    bot = StdioBot(spec.program, spec.log, log_quota=None)
-    try:
-        bot.greet(LOAD_TIME)
-        decisions = []
-        for turn in rerun.sdk_turns():
-            if (decision := bot.decide_without_deadline(turn)) is None:
-                raise ArenaError(bot.process.failure(f"{spec.name} did not answer `turn`."))
-            decisions.append(decision)
-        return decisions
-    finally:
-        bot.process.kill()
-        bot.process.ended.result()
+async def _ask_program(spec: BotSpec, log: Log, rerun: Rerun) -> list[Decision]:
+    players = len(rerun.game.bots)
+    async with LocalReferee() as referee, local_bot(spec, referee, log, debugging=True) as bot:
+        seat = await bot.seat(players)
+        asking = asyncio.create_task(referee.ask(seat, rerun.game, rerun.seat, rerun.turns))
+        await asyncio.wait((asking, bot.process.ended), return_when=asyncio.FIRST_COMPLETED)
+        answers = None if asking.cancel() else asking.result()
+        # A stdio bot that ends gives no action, which may just have closed the last turn.
+        if answers is None or (bot.process.ended.done() and answers and answers[-1][0] is None):
+            raise ArenaError(bot.process.failure(f"{spec.name} did not answer `turn`."))
+        return answers

@@ -1,99 +1,86 @@
-"""Local games between two to four bots, on duplicate boards and several at once."""
+"""A series of local games, and what passes between the command and the workers that play it."""
 
-import asyncio
-from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import cached_property
 
 from arena.competition.pairing import SEAT_ORDERS
 from arena.competition.stage import Stage
-from arena.rules.board import deal
-from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_ILLEGAL, TimeControl
+from arena.programs.program import Program
 from arena.v1.games_pb2 import Game
-from arena.workshop.local_bot import BotSpec, LocalBot
-from arena.workshop.local_referee import LocalReferee
+
+NUMBER_SIZE = 8  # bytes of a game's number, in the pipe from which all workers take their games
+
+
+@dataclass(frozen=True, slots=True)
+class BotSpec:
+    """A bot to play locally: its name in results, and its program."""
+
+    name: str
+    program: Program
 
 
 @dataclass(frozen=True, slots=True)
 class Series:
-    """The bots, boards and clock of a local match. `on_forfeit` gets a game, a seat and a cause."""
+    """The bots, games and clock of a local match. A game follows from its number in the stage."""
 
     specs: Sequence[BotSpec]
-    boards: int
+    stage: Stage
     seed: int
-    control: TimeControl
-    jobs: int
-    """How many games run at once. Each has its own process of every bot."""
-    on_forfeit: Callable[[Game, int, str], None] = lambda game, seat, cause: None
-
-    async def play(self, on_board: Callable[[list[Game]], bool | None]) -> None:
-        """Play until the boards run out, or `on_board` returns True.
-
-        `on_board` gets all the games of one board after another, in the order that they were
-        scheduled. Taken as they end, short games would count before long ones.
-        """
-        players = len(self.specs)
-        stage, size = Stage.of(players, self.boards, [tuple(range(players))]), self.games_a_board
-        numbers, played = iter(range(stage.games)), dict[int, Game]()
-        progress = asyncio.Event()
-
-        async def keep_playing(lineup: list[LocalBot]) -> None:
-            for number in numbers:
-                played[number] = await self._game(referee, lineup, stage, number)
-                progress.set()
-
-        async with AsyncExitStack() as stack:
-            referee = await stack.enter_async_context(LocalReferee())
-            lineups = [
-                [
-                    await stack.enter_async_context(LocalBot(spec, referee, players))
-                    for spec in self.specs
-                ]
-                for _ in range(min(self.jobs, stage.games))
-            ]
-            for bot in chain.from_iterable(lineups):
-                await bot.session()  # so that no game shares its core with a bot that is loading
-            tasks = [asyncio.create_task(keep_playing(lineup)) for lineup in lineups]
-            stack.push_async_callback(_cancel, tasks)
-            for task in tasks:
-                task.add_done_callback(lambda _: progress.set())
-            for first in range(0, stage.games, size):
-                board = range(first, first + size)
-                while not all(number in played for number in board):
-                    for task in filter(asyncio.Task.done, tasks):
-                        task.result()
-                    await progress.wait()
-                    progress.clear()
-                if on_board([played.pop(number) for number in board]):
-                    return
+    move_ms: int
+    bank_ms: int
 
     @property
     def games_a_board(self) -> int:
         """Return how many games each board takes, which is one for each seat order."""
-        return len(SEAT_ORDERS[len(self.specs)])
-
-    async def _game(
-        self, referee: LocalReferee, lineup: list[LocalBot], stage: Stage, number: int
-    ) -> Game:
-        seats, board = stage.seats(number), stage.board(number)
-        sessions = [await lineup[index].session() for index in seats]
-        game = Game(
-            id=f"local-{number + 1}",
-            bots=[self.specs[index].name for index in seats],
-            versions=[session.version for session in sessions],
-            board_number=board,
-            time_control=self.control,
-        )
-        await referee.play(game, deal(self.seed, board), sessions)
-        for seat, result in enumerate(game.results):
-            if result.ending != ENDING_FINISHED:
-                cause = await lineup[seats[seat]].recover(late=result.ending != ENDING_ILLEGAL)
-                self.on_forfeit(game, seat, cause)
-        return game
+        return len(SEAT_ORDERS[self.stage.players])
 
 
-async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)
+@dataclass(frozen=True, slots=True)
+class Order:
+    """A worker's task. Each of its `jobs` plays a game at a time, with its own bot processes."""
+
+    series: Series
+    jobs: int
+    with_records: bool
+    with_output: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Ready:
+    """A worker's report that all its bots have loaded."""
+
+
+@dataclass(frozen=True, slots=True)
+class Printed:
+    """A worker's report of a line that a bot has printed."""
+
+    bot: str
+    line: str
+
+
+@dataclass(frozen=True)
+class Played:
+    """A worker's report of a finished game."""
+
+    number: int
+    serialised: bytes
+    record: str
+    """The game's line in an export, if records were ordered."""
+    causes: Mapping[int, str]
+    """For each seat that forfeited, what its bot's output and exit show of the cause."""
+
+    @cached_property
+    def game(self) -> Game:
+        """Return the game, with its replay and results."""
+        return Game.FromString(self.serialised)
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    """A worker's report that it cannot go on, as when a bot does not start."""
+
+    why: str
+
+
+Report = Ready | Printed | Played | Failed

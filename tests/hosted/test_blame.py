@@ -167,7 +167,7 @@ def test_games_wait_while_a_program_that_a_bots_script_needs_is_missing(
 
 def test_a_command_that_no_process_can_be_given_fails_its_trial(hosting, name, tmp_path):
     quotes = "'" * 40_000  # each takes five characters once it is quoted itself
-    (tmp_path / "bot.toml").write_text(f'run = "echo {quotes}"')
+    (tmp_path / "bot.toml").write_text(f'build = "echo {quotes}"\nrun = "./bot"')
     token = hosting.arena.register(name())
     assert "too long" in fishbot.submit(tmp_path, address=hosting.arena.address, token=token).report
 

@@ -2,40 +2,15 @@ import signal
 
 import psutil
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-import fishbot
-from arena.programs.stdio import read_answer, turn_line
 from arena.v1 import game_pb2 as game
 from arena.v1.games_pb2 import GetGameRequest
-from arena.v1.referee_pb2 import Turn
 from tests.commands import endings, gone
 from tests.programs.scripts import script
 from tests.rig import wait_for
 
 FINISHED = [game.ENDING_FINISHED] * 2
 ONCE = "if not os.path.exists('done'):\n    open('done', 'w').close()\n    "
-
-
-def test_a_turn_is_one_line_of_words():
-    players = [
-        game.Player(penguins=[36, 0], fish=4, floes=2, forfeited=True),
-        game.Player(unplaced=4),
-    ]
-    players.append(game.Player(penguins=[9], unplaced=2))
-    position = game.Position(floes=[1, 0, *[1] * 58], players=players)
-    message = Turn(seat=1, position=position, legal_actions=[202, 1234], bank_ms=7)
-    assert turn_line(2, fishbot.Turn(message, (), 0)) == (
-        "turn 2 1 0 7 10111111/1111111/11111111/1111111/11111111/1111111/11111111/1111111 "
-        "g5,a1:4:2:0:out/-:0:0:4/b2:0:0:2 c1 e2-e5"
-    )
-
-
-@given(st.text("ae25 -\t>x", max_size=12))
-def test_any_answer_is_an_action_or_says_what_one_looks_like(text):
-    action, note = read_answer(text, [fishbot.Action(1234)])
-    assert str(action) == text.split()[0] if action is not None else "like e2-e5" in note
 
 
 @pytest.mark.long

@@ -11,8 +11,8 @@ from arena.cli.options import Json, expand, flag
 from arena.cli.output import print_json, say
 from arena.common.errors import ArenaError
 from arena.common.settings import Millis
-from arena.programs.playing import python_program
-from arena.programs.program import Program, find
+from arena.programs.program import Program, find, python_program
+from arena.workshop.check import Check, CheckReport
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +24,6 @@ class _TimeOptions:
 @expand
 def check(bot: BotArgument, times: _TimeOptions, json: Json = False) -> None:
     """Try a bot and say what is wrong. It needs no server."""
-    from arena.workshop.check import (  # the other commands start quicker without it
-        Check,
-        CheckReport,
-    )
-
     program = found if isinstance(found := find(bot), Program) else python_program(found)
     logging.getLogger("fishbot").setLevel(logging.ERROR)  # the bridge's remarks on the trials
     try:

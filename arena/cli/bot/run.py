@@ -15,8 +15,9 @@ from arena.client.connection import Connection
 from arena.common.errors import ArenaError
 from arena.common.text import checked_name
 from arena.programs import playing, python
-from arena.programs.playing import BotLogin, OutputSinks, python_program
-from arena.programs.program import Program, find
+from arena.programs.playing import BotLogin, OutputSinks
+from arena.programs.process import LOAD_TIME
+from arena.programs.program import Program, find, python_program
 from fishbot.running import log_to_terminal, run_until_stopped
 
 
@@ -63,9 +64,7 @@ def run(
         play = partial(fishbot.play, choose, token=token, version=login.version, capacity=capacity)
         work = partial(play, **where)
     else:
-        work = partial(
-            playing.play, program, login, copies, playing.LOAD_TIME, OutputSinks(warn, warn)
-        )
+        work = partial(playing.play, program, login, copies, LOAD_TIME, OutputSinks(warn, warn))
     try:
         run_until_stopped(lambda stop: work(stop=stop))
     except fishbot.Refused as refusal:

@@ -28,6 +28,8 @@ from arena.rules.notation import Action
 from arena.rules.position import Position
 from arena.rules.record import Record, positions
 from arena.v1.game_pb2 import TimeControl
+from arena.workshop.repro import Rerun, ask_function, ask_program
+from arena.workshop.series import BotSpec
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,16 +61,13 @@ def repro(
 
     The clock is off. A .py file runs in this process, so breakpoint() works in it.
     """
-    from arena.workshop.local_bot import BotSpec  # the other commands start quicker without them
-    from arena.workshop.repro import Rerun, ask_function, ask_program
-
     (played, control), found = fetch(source, pick, connection), find(bot)
     if time.move_time or not control:
         control = TimeControl(move_time_ms=time.move_time or 1000)
     report = _set_output_aside()
     if isinstance(found, Program):
         build(found)
-        ask, version = partial(ask_program, BotSpec(bot, found, warn)), found.version
+        ask, version = partial(ask_program, BotSpec(bot, found), warn), found.version
     else:
         choose, version = python.load(found)
         ask = partial(ask_function, choose)

@@ -50,6 +50,7 @@ class SandboxSpec:
     environment: Mapping[str, str] = field(default_factory=dict)
     stdout: IO[bytes] | None = None
     """A file for standard output, which otherwise joins the sandbox's output."""
+    stdin: IO[bytes] | None = None
 
 
 class SandboxFactory:
@@ -142,7 +143,7 @@ class SandboxFactory:
     ) -> tuple[Sandbox, Setup]:
         scratch = Path(tempfile.mkdtemp(dir=self._scratch))
         env = self._environment(spec, scratch, spec.socket)
-        keeper = Keeper(command, spec.code, env, spec.stdout, [their_entered])
+        keeper = Keeper(command, spec.code, env, spec.stdin, spec.stdout, [their_entered])
         sandbox = Sandbox(keeper, spec.megabytes, None)
         sandbox.ended.add_done_callback(lambda _: shutil.rmtree(scratch, ignore_errors=True))
         return sandbox, lambda _: None
@@ -173,7 +174,7 @@ class SandboxFactory:
         cgroup = self._cgroup and self._cgroup.child(spec.megabytes, spec.processes)
         try:
             launcher = [self._bwrap, "--args", str(their_args.fileno()), *command]
-            keeper = Keeper(launcher, Path("/"), env, spec.stdout, theirs)
+            keeper = Keeper(launcher, Path("/"), env, spec.stdin, spec.stdout, theirs)
         except OSError:
             if cgroup:
                 cgroup.remove()

@@ -6,6 +6,7 @@ But it cannot reach its keeper, whereas whatever stops a service or a tree of pr
 
 import asyncio
 import os
+import stat
 import subprocess
 import sys
 import threading
@@ -33,6 +34,7 @@ class Keeper:
         command: Sequence[str],
         cwd: Path,
         env: Mapping[str, str],
+        stdin: IO[bytes] | None,
         stdout: IO[bytes] | None,
         theirs: Sequence[IO[bytes]],
     ) -> None:
@@ -54,6 +56,7 @@ class Keeper:
                 [*joined, *script, *command],
                 cwd=cwd,
                 env=env,
+                stdin=stdin or subprocess.DEVNULL,
                 stdout=stdout or subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 pass_fds=[write, *passed],
@@ -68,6 +71,11 @@ class Keeper:
         assert self._process.stderr
         self.output = self._process.stderr
         """The command's standard error, and its standard output unless that goes to `stdout`."""
+        # The command may be another user's, and open its pipes by names such as /dev/stdin.
+        for file in filter(None, (stdin, stdout, self.output)):
+            if stat.S_ISFIFO(os.fstat(file.fileno()).st_mode):
+                with suppress(OSError):
+                    os.fchmod(file.fileno(), 0o666)
         threading.Thread(target=self._follow, args=(read,), daemon=True).start()
 
     def kill(self) -> None:

@@ -118,6 +118,12 @@ class Sandbox:
                         with suppress(OSError):
                             os.sched_setaffinity(int(thread.name), {core})
 
+    def add_output(self, data: bytes) -> None:
+        """Keep something that the command has printed, and stop it if that is too much."""
+        self.output.add(data)
+        if self.output.size > _MOST_OUTPUT_MB * 2**20:
+            self.stop_for(f"It was stopped for printing more than {_MOST_OUTPUT_MB} MB.")
+
     def take_output(self) -> str:
         """Return what the command has printed since the last call."""
         for _ in range(16):  # a pipe holds no more
@@ -173,9 +179,7 @@ class Sandbox:
             return False
         if not data:
             self._loop.remove_reader(self._pipe)
-        self.output.add(data)
-        if self.output.size > _MOST_OUTPUT_MB * 2**20:
-            self.stop_for(f"It was stopped for printing more than {_MOST_OUTPUT_MB} MB.")
+        self.add_output(data)
         return bool(data)
 
     def _end(self, status: int | None) -> None:

@@ -12,6 +12,7 @@ from contextlib import suppress
 from functools import partial
 
 from arena.v1.referee_pb2 import Hello
+from fishbot import pipe
 from fishbot.channel import Target
 from fishbot.games import RunningGames
 from fishbot.loading import version_of
@@ -50,7 +51,10 @@ async def play(
     if version is None:
         version = os.environ.get("ARENA_VERSION") or version_of(choose)
     hello = Hello(version=version, capacity=capacity, player_counts=players)
-    await connect_and_play(partial(decide, choose), target, token, hello, stop)
+    if pipe.offered and address is None:
+        await pipe.play(pipe.offered.pop(), partial(decide, choose), hello, stop)
+    else:
+        await connect_and_play(partial(decide, choose), target, token, hello, stop)
 
 
 async def connect_and_play(

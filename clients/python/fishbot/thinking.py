@@ -97,6 +97,7 @@ class BotThreads:
                 if jobs and not self._waking:
                     self.wake_one()
                 job()
+                del job  # or the bot's globals would outlive its exit, and its files stay unflushed
             with self._lock:
                 if jobs:
                     continue
