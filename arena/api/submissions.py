@@ -70,3 +70,9 @@ async def list_logs(call: Call, request: pb.ListLogsRequest) -> pb.ListLogsRespo
     """Return a page of what a bot printed in its games."""
     page = await call.usecases.submissions.logs(call.caller, request.bot, request.game_id, request)
     return pb.ListLogsResponse(logs=page.items, next_page_token=page.next_token)
+
+
+@service.rpc("GetSoftware", Access.READER)
+async def get_software(call: Call, request: pb.GetSoftwareRequest) -> pb.GetSoftwareResponse:
+    """Return the Python packages and the toolchains that submitted bots can use."""
+    return call.usecases.runners.software()

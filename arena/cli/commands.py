@@ -41,6 +41,7 @@ _COMMANDS = group(
         "bot.check:check",
         "bot.run:run",
         "bot.submissions:submit",
+        "bot.packages:packages",
         "bot.tokens:register",
         "bot.profiles:list_",
         "bot.profiles:show",

@@ -14,6 +14,10 @@ def runner_json(runner: pb.Runner) -> dict[str, Any]:
         "sandbox": runner.sandbox,
         "rules": runner.rules or "python",
         "problem": runner.problem,
+        "toolchains": dict(sorted(runner.toolchains.items())),
+        "packages": dict(sorted(runner.packages.items())),
+        "installing": runner.installing,
+        "packages_problem": runner.packages_problem,
         "jobs": runner.jobs,
         "running": [
             {

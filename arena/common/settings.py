@@ -115,6 +115,11 @@ class Settings:
     )
     house_bots: bool = setting(True, "Run the house bots.")
     runner: bool = setting(True, "Run a runner, which plays submitted bots.")
+    bot_packages: Path | None = setting(
+        None,
+        "The Python packages that runners install for submitted bots, one on each line.",
+        metavar="FILE",
+    )
     web: bool = setting(True, "Serve the web pages.")
     grace: Millis = setting(Millis(50), "Time that a bot gets beyond its limit, for the network.")
     drain_time: Millis = setting(Millis(20_000), "How long running games get to end on a stop.")

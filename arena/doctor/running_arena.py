@@ -1,7 +1,7 @@
 """The checks of an arena that is running: whether it answers, what ails it, and its runners."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from arena.client.calls import Client
@@ -9,7 +9,7 @@ from arena.client.connection import Connection, OwnConnection
 from arena.common.errors import ArenaError, Denied, Unauthenticated
 from arena.doctor.findings import Finding, ok, problem, warning
 from arena.v1.arena_pb2 import GetArenaRequest
-from arena.v1.runners_pb2 import ListRunnersRequest, ListRunnersResponse
+from arena.v1.runners_pb2 import ListRunnersRequest, ListRunnersResponse, Runner
 from fishbot.channel import Target
 
 _ANSWER_SECONDS = 3
@@ -81,7 +81,7 @@ def _judge_runners(page: ListRunnersResponse) -> list[Finding]:
             ]
         return [warning("No runner is connected, so submitted bots cannot play.", _START_RUNNER)]
     unusable = warning if any(runner.cores for runner in page.runners) else problem
-    return [
+    connected = [
         unusable(f"{runner.name} takes no games. {runner.problem}", "ssh RUNNER-HOST arena doctor")
         if runner.problem
         else ok(
@@ -90,3 +90,17 @@ def _judge_runners(page: ListRunnersResponse) -> list[Finding]:
         )
         for runner in page.runners
     ]
+    return [*connected, *_judge_packages([runner for runner in page.runners if runner.cores])]
+
+
+def _judge_packages(runners: Sequence[Runner]) -> Iterator[Finding]:
+    lacking = problem if all(runner.packages_problem for runner in runners) else warning
+    for runner in runners:
+        if runner.packages_problem:
+            yield lacking(
+                f"{runner.name} lacks the packages of --bot-packages, and takes no work that needs "
+                f"what it lacks. {runner.packages_problem}",
+                "arena runners",
+            )
+        elif runner.installing:
+            yield ok(f"{runner.name} is installing the packages of --bot-packages.")

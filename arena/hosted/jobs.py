@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from arena.common.errors import ArenaError
+from arena.hosted.installs import Install
 from arena.referee.clock import Clock
 from arena.referee.session import Session
 from arena.v1 import runners_pb2 as pb
@@ -39,15 +40,21 @@ class Runner:
     """The versions whose last try on it failed, however long ago that was."""
     missing: dict[str, list[str]] = field(default_factory=dict)
     """For each unfit version, the programs and libraries that the runner lacks for it, if any."""
+    install: Install = field(default_factory=Install)
 
     @property
     def free(self) -> int:
         """How many more jobs the runner can take now."""
-        return 0 if self.rest > 0 else self.about.cores - len(self.jobs)
+        return 0 if self.rest > 0 else self.about.cores - len(self.jobs) - self.install.is_running
 
-    def can_play(self, version: str) -> bool:
+    def can_play(self, code: Submission) -> bool:
         """Return whether it can bring that version's games to an end, if only by a forfeit."""
-        return bool(self.about.cores) and not (version in self.unfit and self.missing[version])
+        lacks_tools = code.version in self.unfit and self.missing[code.version]
+        return bool(self.about.cores) and not (lacks_tools or self.lacks_packages(code))
+
+    def lacks_packages(self, code: Submission) -> list[str]:
+        """Return the Python packages that the version uses, and that the runner does not have."""
+        return [name for name in code.packages if name not in self.about.packages]
 
 
 class HostedSeat(Session):

@@ -44,7 +44,10 @@ class RunnerPool:
         clock: Clock,
         ids: Iterator[int],
         grace_ms: int,
+        packages: Sequence[str] = (),
     ) -> None:
+        self.packages = packages
+        """The requirements that every runner is told to install."""
         self.runners: list[Runner] = []
         self.seat_tokens: dict[str, HostedSeat] = {}
         """The seats whose streams have not opened yet, by the token that opens each."""
@@ -76,10 +79,10 @@ class RunnerPool:
             return ""
         return f"This arena cannot run submitted bots. {self.runners[0].about.problem}"
 
-    def free_for(self, version: str) -> int | None:
+    def free_for(self, code: Submission) -> int | None:
         """Return how many free cores could play that version, or None if no runner could."""
-        able = [runner for runner in self.runners if runner.can_play(version)]
-        fit = [runner for runner in able if version not in runner.unfit]
+        able = [runner for runner in self.runners if runner.can_play(code)]
+        fit = [runner for runner in able if code.version not in runner.unfit]
         return sum(runner.free for runner in fit or able) if able else None
 
     def why_not(self, submission: Submission) -> str:
@@ -87,12 +90,20 @@ class RunnerPool:
         if not self.cores:
             return self.problem or "No runner is connected."
         version = submission.version
+        if all(lacking := [r.lacks_packages(submission) for r in self.runners if r.about.cores]):
+            names = " and ".join(f"`{name}`" for name in sorted(set().union(*lacking)))
+            return (
+                f"No runner has the packages that version {version} of {submission.bot} uses: "
+                f"{names}. They must be in --bot-packages. `arena runners` shows the installs."
+            )
         tools = sorted({tool for r in self.runners for tool in r.missing.get(version, ())})
         needs = " and ".join(f"`{tool}`" for tool in tools) or "a program"
-        return (
-            f"No runner has what version {version} of {submission.bot} needs: {needs}. "
-            "Install that on a runner, or name its folder with --toolchains."
+        remedy = (
+            "Name that version in --bot-packages."
+            if any("==" in tool for tool in tools)
+            else "Install that on a runner, or name its folder with --toolchains."
         )
+        return f"No runner has what version {version} of {submission.bot} needs: {needs}. {remedy}"
 
     @property
     def longest_start_ms(self) -> int:
@@ -110,6 +121,14 @@ class RunnerPool:
         """Return a sentence that says what a pending submission is waiting for."""
         if status := self._trials.status(submission):
             return status
+        installs = [runner.install for runner in self.runners if runner.about.cores]
+        if installs and not any(install.allows_trial(submission) for install in installs):
+            if any(install.is_running for install in installs):
+                return "Waiting for a runner to install the arena's Python packages."
+            return (
+                "Waiting for the arena's Python packages, which no runner could install so far. "
+                "The organiser sees why in `arena runners`."
+            )
         if self._last_error:
             return f"Waiting for the runner, which last failed with: {self._last_error}"
         return (
@@ -126,6 +145,7 @@ class RunnerPool:
             log.warning("Runner %s can run no bots. %s", about.name, about.problem)
         else:
             self._sandbox_patience = math.inf
+            self._plan_install(runner)
         self.on_ability()
         self._use_free_cores()
         return runner
@@ -143,10 +163,12 @@ class RunnerPool:
             self._use_free_cores()
 
     def receive(self, runner: Runner, frame: pb.WorkRequest) -> None:
-        """Act on a frame from the runner: a confirmation, a report or a ping."""
+        """Act on a frame from the runner: a confirmation, a report of some kind or a ping."""
         runner.silence = 0
         if frame.ping:
             runner.outgoing.put_nowait(pb.WorkResponse())
+        elif frame.HasField("installed"):
+            self._end_install(runner, frame.installed)
         elif job := runner.jobs.get(frame.confirmation.job_id):
             job.confirm(frame.confirmation)
         elif job := runner.jobs.pop(frame.report.job_id, None):
@@ -159,6 +181,7 @@ class RunnerPool:
         """
         for runner in list(self.runners):
             runner.silence += seconds
+            runner.install.due_in -= seconds
             if runner.silence > _SILENCE:
                 self.drop(runner, Unavailable(f"The runner was silent for {_SILENCE:g} s."))
             elif runner.rest > 0 or runner.unfit:
@@ -173,8 +196,9 @@ class RunnerPool:
         self.start_trials()
 
     def start_trials(self) -> None:
-        """Give free cores to pending trials. Trials go before games, since an author waits."""
-        while self.free and (submission := self._trials.take()):
+        """Give free cores to installs and then to trials. Both go before games: an author waits."""
+        self._start_installs()
+        while self.free and (submission := self._trials.take(self._can_try)):
             job, order = self._new_job({0: submission}, "")
             job.runner.outgoing.put_nowait(pb.WorkResponse(job=order))
 
@@ -193,7 +217,12 @@ class RunnerPool:
         job, order = self._new_job({n: seat.submission for n, seat in hosted.items()}, game.id)
         job.tournament_id = game.tournament_id
         versions = {seat.version for seat in hosted.values()}
-        others = [other for other in self.runners if other is not job.runner and other.about.cores]
+        others = [
+            other
+            for other in self.runners
+            if other is not job.runner and other.about.cores
+            if not any(other.lacks_packages(seat.submission) for seat in hosted.values())
+        ]
         last_chance = not any(versions.isdisjoint(other.refused) for other in others)
         for entry, seat in zip(order.seats, hosted.values(), strict=True):
             entry.last_chance = last_chance
@@ -235,9 +264,8 @@ class RunnerPool:
                 text = report.logs.get(seat, "")[:_LONGEST_TEXT]
                 try:
                     if not job.game_id:
-                        turn = report.failed_turn if report.HasField("failed_turn") else None
                         await self._versions.record_verdict(
-                            code.bot, code.number, report.passed, text, report.tools, turn
+                            code.bot, code.number, report.passed, text, _findings(report)
                         )
                     elif text:
                         entry = GameLog(game_id=job.game_id, version=code.version, text=text)
@@ -259,13 +287,46 @@ class RunnerPool:
                     submission.bot, submission.number, False, problem
                 )
 
+    def _plan_install(self, runner: Runner) -> None:
+        if runner.about.toolchains:
+            runner.install.due_in = 0
+        elif self.packages:
+            runner.about.packages_problem = "It is too old to install packages. Upgrade it."
+        else:
+            runner.install.is_done = True
+
+    def _start_installs(self) -> None:
+        for runner in self.runners:
+            if runner.install.due_in <= 0 and runner.free:
+                runner.install.begin()
+                order = pb.Install(requirements=self.packages)
+                runner.outgoing.put_nowait(pb.WorkResponse(install=order))
+
+    def _end_install(self, runner: Runner, report: pb.InstallReport) -> None:
+        about = runner.about
+        about.packages.clear()
+        about.packages.update(report.packages)
+        about.packages_problem = report.error[:1000]
+        runner.install.end(failed=bool(report.error))
+        if report.error:
+            fields = {"runner": about.name, "why": about.packages_problem}
+            log.warning("A runner could not install the packages, and will try again", extra=fields)
+        self.on_ability()
+        self._use_free_cores()
+
+    def _can_try(self, submission: Submission) -> bool:
+        return any(r.free and r.install.allows_trial(submission) for r in self.runners)
+
     def _new_job(self, submissions: dict[int, Submission], game_id: str) -> tuple[Job, pb.Job]:
         """Take a core on the best free runner. Return the job and the message to send for it."""
-        versions = {submission.version for submission in submissions.values()}
+        codes = submissions.values()
+        versions = {code.version for code in codes}
         runner = max(
             (runner for runner in self.runners if runner.free),
             key=lambda r: (
-                all(map(r.can_play, versions)),
+                bool(game_id) or r.install.allows_trial(submissions[0]),
+                sum(not r.lacks_packages(code) for code in codes),
+                all(map(r.can_play, codes)),
                 versions.isdisjoint(r.unfit),
                 versions.isdisjoint(r.refused),
                 -r.failures,
@@ -279,7 +340,14 @@ class RunnerPool:
         order = pb.Job(id=job.id, trial=not game_id, grace_ms=self._grace_ms)
         for seat, code in submissions.items():
             order.seats.add(
-                seat=seat, bot=code.bot, version=code.version, digest=code.digest, tools=code.tools
+                seat=seat,
+                bot=code.bot,
+                version=code.version,
+                digest=code.digest,
+                tools=code.tools,
+                packages=code.packages,
+                requirements=code.requirements,
+                imports=code.imports,
             )
         return job, order
 
@@ -320,3 +388,9 @@ class RunnerPool:
     def _use_free_cores(self) -> None:
         self.start_trials()
         self.on_room()
+
+
+def _findings(report: pb.JobReport) -> Submission:
+    """Return the fields of a submission that the report of its trial gives."""
+    turn = report.failed_turn if report.HasField("failed_turn") else None
+    return Submission(tools=report.tools, packages=report.packages, failed_turn=turn)

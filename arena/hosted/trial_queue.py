@@ -1,6 +1,6 @@
 """Which of the pending submissions are on trial, and which wait after a runner's failure."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from arena.hosted.versions import HostedVersions
@@ -30,11 +30,11 @@ class TrialQueue:
         """Yield the pending submissions that no core has, oldest first."""
         return (each for each in self._versions.pending if _key(each) not in self._running)
 
-    def take(self) -> Submission | None:
-        """Return the oldest waiting submission that is not paused, and count it as running."""
+    def take(self, can_try: Callable[[Submission], bool]) -> Submission | None:
+        """Return the oldest waiting submission that can be tried now, and count it as running."""
         for submission in self.waiting():
             setback = self._setbacks.get(_key(submission))
-            if not (setback and setback.left > 0):
+            if not (setback and setback.left > 0) and can_try(submission):
                 self._running.add(_key(submission))
                 return submission
         return None

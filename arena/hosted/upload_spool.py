@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import IO
 
 from arena.common.errors import ArenaError, Invalid, OverLimit, TimedOut, TooFast
+from arena.hosted import needs
 from arena.programs import uploads
 from arena.system.offload import offload
+from arena.v1.submissions_pb2 import Submission
 
 _UPLOAD_SECONDS = 1800
 
@@ -24,6 +26,16 @@ class Upload:
     size: int
     """The size in bytes that the sender has announced, or 0."""
     pieces: AsyncIterable[bytes]
+
+
+@dataclass(frozen=True, slots=True)
+class ReceivedCode:
+    """An upload as its normalised archive."""
+
+    digest: str
+    archive: Path
+    needs: Submission
+    """The fields of its submission that follow from its files."""
 
 
 class UploadSpool:
@@ -45,8 +57,8 @@ class UploadSpool:
             raise TooFast(f"Another upload for {bot} is under way. Let it end first.")
 
     @asynccontextmanager
-    async def receive(self, bot: str, upload: Upload) -> AsyncIterator[tuple[str, Path]]:
-        """Yield the digest and the path of the upload's normalised archive, and then delete it."""
+    async def receive(self, bot: str, upload: Upload) -> AsyncIterator[ReceivedCode]:
+        """Yield the upload's code, and then delete its archive."""
         self._uploading.add(bot)
         try:
             with tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as own:
@@ -54,12 +66,10 @@ class UploadSpool:
                 with await asyncio.to_thread(received.open, "wb") as file:
                     await self._write(upload, file)
                 async with self._unpackers:
-                    digest = await offload(
-                        uploads.normalise_in_child, received, upload.file_name, archive
-                    )
-                if isinstance(digest, ArenaError):
-                    raise digest
-                yield digest, archive
+                    code = await offload(_prepare, received, upload.file_name, archive)
+                if isinstance(code, ArenaError):
+                    raise code
+                yield code
         except OSError as error:
             why = error.strerror or error
             raise ArenaError(f"The server could not keep the upload: {why}.") from None
@@ -81,3 +91,15 @@ class UploadSpool:
             raise TimedOut(f"An upload may take {_UPLOAD_SECONDS // 60} minutes.") from None
         if upload.size and size != upload.size:
             raise Invalid(f"The upload had {size:,} of its {upload.size:,} bytes. Submit it again.")
+
+
+def _prepare(upload: Path, name: str, archive: Path) -> ReceivedCode | ArenaError:
+    """Normalise an upload and read its needs, in a process of its own."""
+    if isinstance(digest := uploads.normalise_in_child(upload, name, archive), ArenaError):
+        return digest
+    try:
+        return ReceivedCode(digest, archive, needs.read(archive))
+    except ArenaError as error:
+        return error
+    except MemoryError:
+        return OverLimit("The upload's Python files are too large. Keep data in other files.")

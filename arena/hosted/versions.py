@@ -23,7 +23,7 @@ from arena.store.database import Command, Database
 from arena.v1.submissions_pb2 import SUBMISSION_STATE_FAILED as FAILED
 from arena.v1.submissions_pb2 import SUBMISSION_STATE_PASSED as PASSED
 from arena.v1.submissions_pb2 import SUBMISSION_STATE_PENDING as PENDING
-from arena.v1.submissions_pb2 import FailedTurn, Submission
+from arena.v1.submissions_pb2 import Submission
 from arena.v1.tournaments_pb2 import Tournament
 
 log = logging.getLogger(__name__)
@@ -148,9 +148,12 @@ class HostedVersions:
         async with self._lock:  # The first call may be between its write and its update of memory.
             return await self._earlier(bot, request_id)
 
-    async def submit(self, bot: str, digest: str, archive: Path, request_id: str) -> Submission:
+    async def submit(
+        self, bot: str, digest: str, archive: Path, request_id: str, needs: Submission | None = None
+    ) -> Submission:
         """Store an archive as the bot's next submission, and return that as pending.
 
+        `needs` holds the fields that were read from the archive's files.
         A repeated `request_id` returns the submission that it made before.
         """
         async with self._lock:
@@ -158,6 +161,7 @@ class HostedVersions:
                 return earlier
             with await asyncio.to_thread(archive.open, "rb") as file:
                 new = self._next(bot, SUBMITTED + digest[:10], digest, file.seek(0, 2), PENDING)
+                new.MergeFrom(needs or Submission())
                 await self._make_room(new)
                 if not any(s.digest == digest and stored.has_code(s) for s in self._all()):
                     file.seek(0)
@@ -168,19 +172,17 @@ class HostedVersions:
         return new
 
     async def record_verdict(
-        self,
-        bot: str,
-        number: int,
-        passed: bool,
-        report: str,
-        tools: Sequence[str] = (),
-        failed_turn: FailedTurn | None = None,
+        self, bot: str, number: int, passed: bool, report: str, findings: Submission | None = None
     ) -> None:
-        """Store the outcome of a submission's trial, unless it has one already."""
+        """Store the outcome of a submission's trial, unless it has one already.
+
+        `findings` holds the fields that the trial has found out.
+        """
         async with self._lock:
             if (old := self.get(bot, number)).state == PENDING:
                 new = _changed(old, state=PASSED if passed else FAILED)
-                new.MergeFrom(Submission(tools=tools, failed_turn=failed_turn))
+                del new.requirements[:], new.imports[:]
+                new.MergeFrom(findings or Submission())
                 await self._save([new], (), report)
                 metrics.TRIALS.labels("passed" if passed else "failed").inc()
                 log.info("Trial over", extra={"bot": bot, "version": old.version, "passed": passed})
@@ -197,7 +199,7 @@ class HostedVersions:
                 raise WrongState(f"Version {version} has not passed its trial.")
             new = self._next(bot, version, old.digest, old.size, PASSED)
             new.reused = True
-            new.tools.extend(old.tools)
+            new.MergeFrom(Submission(tools=old.tools, packages=old.packages))
             await self._save([new])
         return new
 

@@ -91,7 +91,7 @@ class LadderEntrants:
 
     def lacks_runner(self, code: Submission | None) -> bool:
         """Return whether there is such a submission, and no runner could play it."""
-        return code is not None and self._players.runner_pool.free_for(code.version) is None
+        return code is not None and self._players.runner_pool.free_for(code) is None
 
     def note_table(self, entrant: LadderEntrant, compares: bool) -> None:
         """Count a table that has been drawn for the entrant."""

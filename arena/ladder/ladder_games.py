@@ -42,7 +42,7 @@ class LadderGames:
     def can_play(self, entrant: LadderEntrant) -> bool:
         """Return whether the ladder may use the entrant, as soon as it is no longer busy."""
         if entrant.submission:
-            return self._players.runner_pool.free_for(entrant.version) is not None
+            return self._players.runner_pool.free_for(entrant.submission) is not None
         return not (entrant.bot in self.sitting_out or self._is_wanted(entrant.bot))
 
     def add(self, table: LadderTable) -> None:

@@ -48,7 +48,7 @@ class LadderTable:
     def has_core(self) -> bool:
         """Return whether a core is free for its hosted seats, if it has any."""
         pool = self._players.runner_pool
-        return all(pool.free_for(code.version) for _, code in self._seated if code)
+        return all(pool.free_for(code) for _, code in self._seated if code)
 
     def has_sessions(self) -> bool:
         """Return whether each of its connected bots has room for a game."""

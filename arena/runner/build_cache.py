@@ -56,9 +56,12 @@ class BuildCache:
         finally:
             self.in_use[digest] -= 1
 
-    async def program(self, digest: str, fetch: Fetch, core: int) -> Program:
+    async def program(
+        self, digest: str, fetch: Fetch, core: int, packages: Path | None = None
+    ) -> Program:
         """Return the version, ready to run, after fetching and building it if necessary.
 
+        The build can import the Python packages in the folder `packages`.
         Raises BotFault if it does not build, and Interrupted if its build was killed from outside.
         """
         if not digest.isalnum():
@@ -68,7 +71,7 @@ class BuildCache:
             if not (home / "size").exists():
                 for stale in self._make_room(home):
                     await asyncio.to_thread(shutil.rmtree, stale, ignore_errors=True)
-                await self._install(digest, home, fetch, core)
+                await self._install(digest, home, fetch, core, packages)
         (home / "size").touch()
         return _program(home)
 
@@ -91,7 +94,9 @@ class BuildCache:
                     (home / "size").unlink(missing_ok=True)  # so that no remains count as complete
                     await asyncio.to_thread(shutil.rmtree, home, ignore_errors=True)
 
-    async def _install(self, digest: str, home: Path, fetch: Fetch, core: int) -> None:
+    async def _install(
+        self, digest: str, home: Path, fetch: Fetch, core: int, packages: Path | None
+    ) -> None:
         with (archive := home / "archive").open("wb") as file:
             async for piece in fetch(digest):
                 await asyncio.to_thread(file.write, piece)
@@ -100,20 +105,30 @@ class BuildCache:
             shutil.copyfile(home / "source/bot.toml", home / "bot.toml")
         if command := _program(home).build:
             with archive.open("wb") as file:
-                await self._build(command, home / "source", file, core)
+                await self._build(command, home / "source", file, core, packages)
             await _unpack(archive, home / "bot", "")
         else:
             (home / "source").rename(home / "bot")
         await asyncio.to_thread(_finish, home)
 
-    async def _build(self, command: str, source: Path, result: IO[bytes], core: int) -> None:
+    async def _build(
+        self, command: str, source: Path, result: IO[bytes], core: int, packages: Path | None
+    ) -> None:
         """Build a copy of the source in a sandbox's scratch folder, and write that as a tar."""
         copy = '"$TMPDIR/bot"'
         script = (
             f"cp -R . {copy} && cd {copy} && sh -c {shlex.quote(command)} >&2 && exec tar -cf - ."
         )
         spec = SandboxSpec(
-            script, source, _BUILD_MB, _BUILD_SCRATCH_MB, _BUILD_PROCESSES, None, _OFFLINE, result
+            script,
+            source,
+            _BUILD_MB,
+            _BUILD_SCRATCH_MB,
+            _BUILD_PROCESSES,
+            None,
+            _OFFLINE,
+            result,
+            packages=packages,
         )
         sandbox, limit = await start_sandbox(self._factory, spec, core), self._settings.build_time
         try:

@@ -17,6 +17,7 @@ _MISSING = re.compile(
 )
 _HINTS = {
     "Read-only file system": "A hosted bot can write only in the folder that $TMPDIR names.",
+    "ModuleNotFoundError": "`arena bot packages` lists the packages that a hosted bot can import.",
     "`def choose(turn)`": "If it speaks the stdio protocol instead, give it a bot.toml.",
 }
 

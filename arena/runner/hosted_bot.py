@@ -50,8 +50,11 @@ class _PendingReply:
 class HostedBot:
     """One running process of a submitted version, with its sandbox and its link to the runner."""
 
-    def __init__(self, seat: JobSeat, socket_path: Path, clock: Clock) -> None:
-        self.key = seat.bot, seat.digest
+    def __init__(
+        self, seat: JobSeat, socket_path: Path, clock: Clock, packages: Path | None
+    ) -> None:
+        """`packages` is the folder of Python packages that the bot gets, if it uses any."""
+        self.key, self.packages = (seat.bot, seat.digest), packages
         self.failed = False
         self._version, self._socket_path, self._clock = seat.version, socket_path, clock
         self._pending: _PendingReply | None = None
@@ -95,7 +98,8 @@ class HostedBot:
 
         Raises BotFault or Interrupted. Call `close` afterwards, whatever happens.
         """
-        spec = await self._open_link(_sandbox_spec(program, settings), program)
+        spec = replace(_sandbox_spec(program, settings), packages=self.packages)
+        spec = await self._open_link(spec, program)
         try:
             self._sandbox = await start_sandbox(factory, spec, core)
         finally:

@@ -18,7 +18,9 @@ from arena.client.connection import Connection
 from arena.common.errors import ArenaError, Invalid, Unavailable
 from arena.common.settings import RunnerSettings
 from arena.rules.core import CORE
+from arena.runner import toolchains
 from arena.runner.build_cache import BuildCache
+from arena.runner.packages import BotPackages
 from arena.runner.sandbox.factory import SandboxFactory
 from arena.runner.server_connection import ServerConnection
 from arena.runner.warm_bots import WarmBots
@@ -66,23 +68,30 @@ async def _work(connection: Connection, settings: RunnerSettings) -> None:
         except Unavailable as error:
             about.problem = str(error)
             log.error("%s", error)
-        warm_bots = WarmBots(
-            BuildCache(home / "versions", factory, settings), factory, settings, sockets
-        )
+        packages = await asyncio.to_thread(BotPackages, home / "packages", factory)
+        about.toolchains.update(await asyncio.to_thread(toolchains.versions, factory))
+        cache = BuildCache(home / "versions", factory, settings)
+        warm_bots = WarmBots(cache, packages, factory, settings, sockets)
         try:
-            await _stay_connected(connection, about, warm_bots, cores)
+            await _stay_connected(connection, about, warm_bots, packages, cores)
         finally:
             await warm_bots.close()
 
 
 async def _stay_connected(
-    connection: Connection, about: Runner, warm_bots: WarmBots, cores: list[int]
+    connection: Connection,
+    about: Runner,
+    warm_bots: WarmBots,
+    packages: BotPackages,
+    cores: list[int],
 ) -> None:
     failures, welcomed = 0, False
     while True:
         target, why = await asyncio.to_thread(connection.target), "the arena closed the stream"
         async with target.async_channel() as channel:
-            server_connection = ServerConnection(channel, str(connection.token), warm_bots, cores)
+            server_connection = ServerConnection(
+                channel, str(connection.token), warm_bots, packages, cores
+            )
             try:
                 await server_connection.work(about)
             except TimeoutError:

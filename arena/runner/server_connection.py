@@ -13,6 +13,7 @@ from arena.common.errors import ArenaError
 from arena.runner import trial
 from arena.runner.faults import BotFault, VersionCannotRun
 from arena.runner.hosted_bot import HostedBot
+from arena.runner.packages import BotPackages
 from arena.runner.relay import SeatRelay
 from arena.runner.sandbox.sandbox import Interrupted
 from arena.runner.warm_bots import WarmBots
@@ -33,7 +34,12 @@ class ServerConnection:
     """The runner's end of one Work stream. It runs the server's jobs and reports on each."""
 
     def __init__(
-        self, channel: grpc.aio.Channel, token: str, warm_bots: WarmBots, cores: Sequence[int]
+        self,
+        channel: grpc.aio.Channel,
+        token: str,
+        warm_bots: WarmBots,
+        packages: BotPackages,
+        cores: Sequence[int],
     ) -> None:
         self.welcomed = False
         self._unanswered: int | None = None
@@ -45,6 +51,7 @@ class ServerConnection:
             warm_bots,
             list(cores),
         )
+        self._packages = packages
         self._outgoing: asyncio.Queue[pb.WorkRequest] = asyncio.Queue()
         self._jobs: dict[int, asyncio.Task[pb.JobReport]] = {}
         self._relays: dict[int, dict[int, SeatRelay]] = {}
@@ -54,7 +61,9 @@ class ServerConnection:
         """Run the server's jobs until the stream ends. Raises AioRpcError or TimeoutError."""
         stream = self._runners.Work(metadata=self._metadata)
         cached = self._warm_bots.cached_digests()[:_MOST_CACHED]
-        self._outgoing.put_nowait(pb.WorkRequest(hello=about, cached_digests=cached))
+        first = pb.WorkRequest(hello=about, cached_digests=cached)
+        first.hello.packages.update(self._packages.versions)
+        self._outgoing.put_nowait(first)
         self._in_background(self._write(stream))
         try:
             async with asyncio.timeout(_WELCOME_TIME) as limit:
@@ -85,6 +94,8 @@ class ServerConnection:
                 self._in_background(self._confirm_forfeits(order.question))
             case "deleted_code":
                 self._in_background(self._warm_bots.forget(set(order.deleted_code.digests)))
+            case "install":
+                self._in_background(self._install(order.install, self._free_cores.pop()))
             case None:
                 self._unanswered = 0
 
@@ -108,16 +119,33 @@ class ServerConnection:
         report.job_id = job.id
         self._outgoing.put_nowait(pb.WorkRequest(report=report))
 
+    async def _install(self, order: pb.Install, core: int) -> None:
+        """Install the organiser's packages, free the core, and report."""
+        why = ""
+        try:
+            await self._packages.install(order.requirements, core)
+        except Exception as error:
+            why = str(error) or type(error).__name__
+            expected = isinstance(error, ArenaError | OSError)
+            log.error("The packages were not installed. %s", why, exc_info=not expected)
+        self._free_cores.append(core)
+        report = pb.InstallReport(packages=self._packages.versions, error=why)
+        self._outgoing.put_nowait(pb.WorkRequest(installed=report))
+
     async def _run_trial(self, job: pb.Job, core: int) -> pb.JobReport:
         seat = job.seats[0]
         try:
+            seat.packages.update(self._packages.used_by(seat))
             report = await trial.run(
                 seat.bot, partial(self._warm_bots.borrow, seat, self._fetch, core, trial=True)
             )
         except BotFault as fault:
             return pb.JobReport(logs={0: str(fault)}, failed_turn=fault.turn)
         return pb.JobReport(
-            passed=True, logs={0: report}, tools=await self._warm_bots.tools_used(seat)
+            passed=True,
+            logs={0: report},
+            tools=await self._warm_bots.tools_used(seat),
+            packages=seat.packages,
         )
 
     async def _run_game(self, job: pb.Job, core: int) -> pb.JobReport:

@@ -13,6 +13,7 @@ from arena.runner import tools
 from arena.runner.build_cache import BuildCache, Fetch
 from arena.runner.faults import BotFault, VersionCannotRun
 from arena.runner.hosted_bot import HostedBot
+from arena.runner.packages import BotPackages
 from arena.runner.sandbox.factory import SandboxFactory
 from arena.runner.start_failures import StartFailures
 from arena.v1.runners_pb2 import JobSeat
@@ -24,9 +25,14 @@ class WarmBots:
     """A pool that lends hosted bots out, and keeps the idle ones frozen for their next game."""
 
     def __init__(
-        self, cache: BuildCache, factory: SandboxFactory, settings: RunnerSettings, sockets: Path
+        self,
+        cache: BuildCache,
+        packages: BotPackages,
+        factory: SandboxFactory,
+        settings: RunnerSettings,
+        sockets: Path,
     ) -> None:
-        self._cache, self.clock = cache, Clock()
+        self._cache, self._packages, self.clock = cache, packages, Clock()
         self._factory, self._settings, self._sockets = factory, settings, sockets
         self._warm: dict[HostedBot, asyncio.TimerHandle] = {}
         """The idle bots and their expiry timers. The one that has waited longest comes first."""
@@ -41,7 +47,8 @@ class WarmBots:
         """Lend a frozen bot for the seat, pinned to that core, and start one if none is warm.
 
         Raises BotFault if it does not build or start, or for a game has lately failed to. Raises
-        VersionCannotRun instead if it fails in a game, and this runner lacks one of its tools.
+        VersionCannotRun instead if it fails in a game, and this runner lacks one of its tools, or
+        has one of its packages in another version.
         """
         if not (bot := self._take_warm(seat)):
             if trial:
@@ -82,8 +89,9 @@ class WarmBots:
         await asyncio.gather(*self._closing)
 
     def _take_warm(self, seat: JobSeat) -> HostedBot | None:
+        packages = self._packages.folder_for(seat)
         for bot in [bot for bot in self._warm if bot.key == (seat.bot, seat.digest)]:
-            if bot.is_reusable:
+            if bot.is_reusable and bot.packages == packages:
                 self._warm.pop(bot).cancel()
                 return bot
             self._discard(bot)
@@ -92,13 +100,14 @@ class WarmBots:
     async def _start_for_game(self, seat: JobSeat, fetch: Fetch, core: int) -> HostedBot:
         with self._cache.holding(seat.digest):
             try:
-                await self._cache.program(seat.digest, fetch, core)
+                await self._cache.program(seat.digest, fetch, core, self._packages.folder_for(seat))
                 return await self._start_with_retry(seat, fetch, core)
             except BotFault as fault:
                 program, on_path = self._cache.fetched(seat.digest), self._factory.programs
-                if missing := await asyncio.to_thread(
+                missing = await asyncio.to_thread(
                     lambda: tools.missing(program, seat.tools, on_path())
-                ):
+                )
+                if missing := missing + self._packages.changed_for(seat):
                     raise VersionCannotRun(seat, fault, missing) from None
                 raise
 
@@ -114,10 +123,11 @@ class WarmBots:
             raise
 
     async def _start(self, seat: JobSeat, fetch: Fetch, core: int, within_ms: float) -> HostedBot:
-        bot = HostedBot(seat, self._sockets / f"{next(self._numbers)}.sock", self.clock)
+        socket, packages = f"{next(self._numbers)}.sock", self._packages.folder_for(seat)
+        bot = HostedBot(seat, self._sockets / socket, self.clock, packages)
         self._cache.in_use[seat.digest] += 1
         try:
-            program = await self._cache.program(seat.digest, fetch, core)
+            program = await self._cache.program(seat.digest, fetch, core, packages)
             await bot.start(program, self._factory, self._settings, core, within_ms)
         except BaseException:
             self._discard(bot)

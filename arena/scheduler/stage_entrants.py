@@ -56,7 +56,7 @@ class StageEntrants:
         """Return how many more of this stage's games the bot can take, or None if it is away."""
         if submission := self.submission(bot):
             on_trial = submission.state == SUBMISSION_STATE_PENDING
-            free = None if on_trial else self._players.runner_pool.free_for(submission.version)
+            free = None if on_trial else self._players.runner_pool.free_for(submission)
         else:
             sessions = self._sessions(bot)
             free = sum([max(0, s.capacity - len(s.games)) for s in sessions]) if sessions else None

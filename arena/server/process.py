@@ -22,6 +22,7 @@ from arena.common.errors import ArenaError, Unavailable
 from arena.common.front_page import checked_arena_name, read_about
 from arena.common.settings import Settings
 from arena.hosted.upload_spool import UploadSpool
+from arena.programs import requirements
 from arena.server.active import ActiveServer
 from arena.server.metrics_port import serve_metrics
 from arena.server.wiring import ProcessParts
@@ -74,8 +75,9 @@ class _ServerProcess:
         self._tokens = {token: owner for token, owner in given.items() if token}
         limits = CallerLimits(settings)
         spool = UploadSpool(self._folder.path / "uploads", settings.max_upload_mb)
+        packages = requirements.read(settings.bot_packages) if settings.bot_packages else []
         self._parts = ProcessParts(
-            settings, self._tokens, limits, spool, Throughput(), _front_page(settings)
+            settings, self._tokens, limits, spool, Throughput(), _front_page(settings), packages
         )
         self._authenticator = Authenticator(settings, limits)
         self._active: ActiveServer | None = None

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -74,6 +74,8 @@ class ProcessParts:
     throughput: Throughput
     front_page: Mapping[str, str] = field(default_factory=dict)
     """What --name and --about gave when the process started."""
+    bot_packages: Sequence[str] = ()
+    """The requirements that the file of --bot-packages held then."""
 
 
 class Parts:
@@ -94,7 +96,9 @@ class Parts:
         self.registry = registry = Registry(db, process.own_tokens, settings.max_bots)
         self.lobby = lobby = Lobby(clock, ids, settings)
         self.versions = versions = HostedVersions(db, settings)
-        self.runner_pool = pool = RunnerPool(db, versions, clock, ids, settings.grace)
+        self.runner_pool = pool = RunnerPool(
+            db, versions, clock, ids, settings.grace, process.bot_packages
+        )
         players = Players(lobby, versions, pool)
         self.live_games = live_games = LiveGames(pool, clock, ids, settings.grace)
         self.writer = writer = GameWriter(db, clock)

@@ -1,6 +1,6 @@
 """Connecting runners, giving them code, listing them, and replacing their token."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 
 from arena.accounts.caller import Caller
 from arena.accounts.registry import Registry
@@ -8,6 +8,7 @@ from arena.common.errors import Unauthenticated, Unavailable
 from arena.hosted.jobs import Runner
 from arena.hosted.runner_pool import RunnerPool
 from arena.hosted.versions import HostedVersions
+from arena.programs import requirements
 from arena.scheduler.live_games import LiveGames
 from arena.scheduler.scheduler import Scheduler
 from arena.store import submissions
@@ -17,6 +18,7 @@ from arena.usecases import paging
 from arena.usecases.paging import ListPage, PageRequest
 from arena.usecases.status import ServerStatus
 from arena.v1 import runners_pb2 as pb
+from arena.v1.submissions_pb2 import GetSoftwareResponse, Software
 
 _LONGEST_QUEUE = 200
 
@@ -83,6 +85,16 @@ class Runners:
                 queue.append(pb.QueuedWork(tournament_id=id, games=games, waiting_for=why))
         return queue
 
+    def software(self) -> GetSoftwareResponse:
+        """Return the packages and toolchains for submitted bots, in the runners' versions."""
+        runners = [runner.about for runner in self._pool.runners if runner.about.cores]
+        packages = requirements.ALWAYS_THERE.union(map(requirements.name_of, self._pool.packages))
+        toolchains = [runner.toolchains for runner in runners]
+        return GetSoftwareResponse(
+            packages=_software(packages, [runner.packages for runner in runners]),
+            toolchains=_software(set().union(*toolchains), toolchains),
+        )
+
     async def rotate_token(self) -> str:
         """Return a new token for runners, and drop those that used the old one."""
         token = await self._registry.rotate(RUNNER)
@@ -98,7 +110,7 @@ class Runners:
     def _shown(self, runner: Runner) -> pb.Runner:
         shown = pb.Runner()
         shown.CopyFrom(runner.about)
-        shown.jobs = len(runner.jobs)
+        shown.jobs, shown.installing = len(runner.jobs), runner.install.is_running
         for job in runner.jobs.values():
             live = self._live_games.games.get(job.game_id)
             running = shown.running_jobs.add(
@@ -109,3 +121,10 @@ class Runners:
             )
             running.start_time.FromDatetime(job.start_time)
         return shown
+
+
+def _software(names: Collection[str], on_runners: Sequence[Mapping[str, str]]) -> list[Software]:
+    return [
+        Software(name=name, versions=sorted({each[name] for each in on_runners if name in each}))
+        for name in sorted(names)
+    ]

@@ -50,9 +50,11 @@ class Submissions:
         self._versions.check_room(bot.name)
         self._spool.check_free(bot.name)
         self._limits.charge_submission(caller)
-        async with self._spool.receive(bot.name, upload) as (digest, archive):
+        async with self._spool.receive(bot.name, upload) as code:
             self._registry.check_token(caller)  # it may have been revoked during the upload
-            made = await self._versions.submit(bot.name, digest, archive, request_id)
+            made = await self._versions.submit(
+                bot.name, code.digest, code.archive, request_id, code.needs
+            )
         return await self._with_report(made)
 
     async def get(self, caller: Caller, name: str, number: int) -> Submission:

@@ -20,6 +20,38 @@ class Runner(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class ToolchainsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
+    @typing.final
+    class PackagesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     NAME_FIELD_NUMBER: builtins.int
     CORES_FIELD_NUMBER: builtins.int
     SANDBOX_FIELD_NUMBER: builtins.int
@@ -28,6 +60,11 @@ class Runner(google.protobuf.message.Message):
     START_TIME_MS_FIELD_NUMBER: builtins.int
     RUNNING_JOBS_FIELD_NUMBER: builtins.int
     RULES_FIELD_NUMBER: builtins.int
+    TOOLCHAINS_FIELD_NUMBER: builtins.int
+    PACKAGES_FIELD_NUMBER: builtins.int
+    INSTALLING_FIELD_NUMBER: builtins.int
+    PACKAGES_PROBLEM_FIELD_NUMBER: builtins.int
+    HAS_INSTALLED_FIELD_NUMBER: builtins.int
     name: builtins.str
     """For people to read."""
     cores: builtins.int
@@ -42,9 +79,25 @@ class Runner(google.protobuf.message.Message):
     """The time that it gives a bot to start."""
     rules: builtins.str
     """The core of the rules that its Python bots get: "compiled" or "python". Older runners leave it empty."""
+    installing: builtins.bool
+    """One of its cores is installing the packages of --bot-packages. The arena fills this in."""
+    packages_problem: builtins.str
+    """Why it does not have the packages of --bot-packages. The arena fills this in."""
+    has_installed: builtins.bool
+    """It came with packages from an earlier install."""
     @property
     def running_jobs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RunningJob]:
         """What each of its busy cores is doing. The arena fills this in."""
+
+    @property
+    def toolchains(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """The versions of the compilers and interpreters that its bots get, by the program's name, and
+        under "python" that of Python bots. Older runners leave it empty, and install no packages.
+        """
+
+    @property
+    def packages(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """The versions of the Python packages that its bots can import, by normalised name."""
 
     def __init__(
         self,
@@ -57,8 +110,13 @@ class Runner(google.protobuf.message.Message):
         start_time_ms: builtins.int = ...,
         running_jobs: collections.abc.Iterable[global___RunningJob] | None = ...,
         rules: builtins.str = ...,
+        toolchains: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        packages: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        installing: builtins.bool = ...,
+        packages_problem: builtins.str = ...,
+        has_installed: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cores", b"cores", "jobs", b"jobs", "name", b"name", "problem", b"problem", "rules", b"rules", "running_jobs", b"running_jobs", "sandbox", b"sandbox", "start_time_ms", b"start_time_ms"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cores", b"cores", "has_installed", b"has_installed", "installing", b"installing", "jobs", b"jobs", "name", b"name", "packages", b"packages", "packages_problem", b"packages_problem", "problem", b"problem", "rules", b"rules", "running_jobs", b"running_jobs", "sandbox", b"sandbox", "start_time_ms", b"start_time_ms", "toolchains", b"toolchains"]) -> None: ...
 
 global___Runner = Runner
 
@@ -138,6 +196,7 @@ class WorkRequest(google.protobuf.message.Message):
     REPORT_FIELD_NUMBER: builtins.int
     CONFIRMATION_FIELD_NUMBER: builtins.int
     PING_FIELD_NUMBER: builtins.int
+    INSTALLED_FIELD_NUMBER: builtins.int
     CACHED_DIGESTS_FIELD_NUMBER: builtins.int
     ping: builtins.bool
     """Asks for an empty frame in return, which shows that the server is still there."""
@@ -152,6 +211,8 @@ class WorkRequest(google.protobuf.message.Message):
         """Those of the seats asked about that really were late."""
 
     @property
+    def installed(self) -> global___InstallReport: ...
+    @property
     def cached_digests(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """With `hello`: the digests of the code that it keeps, at most 10,000."""
 
@@ -162,11 +223,12 @@ class WorkRequest(google.protobuf.message.Message):
         report: global___JobReport | None = ...,
         confirmation: global___Lateness | None = ...,
         ping: builtins.bool = ...,
+        installed: global___InstallReport | None = ...,
         cached_digests: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["confirmation", b"confirmation", "hello", b"hello", "news", b"news", "ping", b"ping", "report", b"report"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["cached_digests", b"cached_digests", "confirmation", b"confirmation", "hello", b"hello", "news", b"news", "ping", b"ping", "report", b"report"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["news", b"news"]) -> typing.Literal["hello", "report", "confirmation", "ping"] | None: ...
+    def HasField(self, field_name: typing.Literal["confirmation", b"confirmation", "hello", b"hello", "installed", b"installed", "news", b"news", "ping", b"ping", "report", b"report"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cached_digests", b"cached_digests", "confirmation", b"confirmation", "hello", b"hello", "installed", b"installed", "news", b"news", "ping", b"ping", "report", b"report"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["news", b"news"]) -> typing.Literal["hello", "report", "confirmation", "ping", "installed"] | None: ...
 
 global___WorkRequest = WorkRequest
 
@@ -180,6 +242,7 @@ class WorkResponse(google.protobuf.message.Message):
     CANCEL_JOB_ID_FIELD_NUMBER: builtins.int
     QUESTION_FIELD_NUMBER: builtins.int
     DELETED_CODE_FIELD_NUMBER: builtins.int
+    INSTALL_FIELD_NUMBER: builtins.int
     cancel_job_id: builtins.int
     """Stop this job, and report."""
     @property
@@ -194,6 +257,8 @@ class WorkResponse(google.protobuf.message.Message):
     def deleted_code(self) -> global___DeletedCode:
         """Those of `cached_digests` that the arena no longer has. The runner deletes them too."""
 
+    @property
+    def install(self) -> global___Install: ...
     def __init__(
         self,
         *,
@@ -201,12 +266,73 @@ class WorkResponse(google.protobuf.message.Message):
         cancel_job_id: builtins.int = ...,
         question: global___Lateness | None = ...,
         deleted_code: global___DeletedCode | None = ...,
+        install: global___Install | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["cancel_job_id", b"cancel_job_id", "deleted_code", b"deleted_code", "job", b"job", "order", b"order", "question", b"question"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["cancel_job_id", b"cancel_job_id", "deleted_code", b"deleted_code", "job", b"job", "order", b"order", "question", b"question"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["order", b"order"]) -> typing.Literal["job", "cancel_job_id", "question", "deleted_code"] | None: ...
+    def HasField(self, field_name: typing.Literal["cancel_job_id", b"cancel_job_id", "deleted_code", b"deleted_code", "install", b"install", "job", b"job", "order", b"order", "question", b"question"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cancel_job_id", b"cancel_job_id", "deleted_code", b"deleted_code", "install", b"install", "job", b"job", "order", b"order", "question", b"question"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["order", b"order"]) -> typing.Literal["job", "cancel_job_id", "question", "deleted_code", "install"] | None: ...
 
 global___WorkResponse = WorkResponse
+
+@typing.final
+class Install(google.protobuf.message.Message):
+    """Work for one core: installing the packages of --bot-packages, in place of any earlier ones."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Such as "numba>=0.60"."""
+
+    def __init__(
+        self,
+        *,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["requirements", b"requirements"]) -> None: ...
+
+global___Install = Install
+
+@typing.final
+class InstallReport(google.protobuf.message.Message):
+    """Ends an install and frees its core."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class PackagesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
+    PACKAGES_FIELD_NUMBER: builtins.int
+    ERROR_FIELD_NUMBER: builtins.int
+    error: builtins.str
+    """Why the install failed. The runner then keeps its earlier packages."""
+    @property
+    def packages(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """The runner's `packages` from now on."""
+
+    def __init__(
+        self,
+        *,
+        packages: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        error: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["error", b"error", "packages", b"packages"]) -> None: ...
+
+global___InstallReport = InstallReport
 
 @typing.final
 class DeletedCode(google.protobuf.message.Message):
@@ -261,6 +387,22 @@ class JobSeat(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class PackagesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     SEAT_FIELD_NUMBER: builtins.int
     BOT_FIELD_NUMBER: builtins.int
     VERSION_FIELD_NUMBER: builtins.int
@@ -268,6 +410,9 @@ class JobSeat(google.protobuf.message.Message):
     TOKEN_FIELD_NUMBER: builtins.int
     LAST_CHANCE_FIELD_NUMBER: builtins.int
     TOOLS_FIELD_NUMBER: builtins.int
+    PACKAGES_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
+    IMPORTS_FIELD_NUMBER: builtins.int
     seat: builtins.int
     bot: builtins.str
     version: builtins.str
@@ -280,6 +425,16 @@ class JobSeat(google.protobuf.message.Message):
     def tools(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The submission's `tools`."""
 
+    @property
+    def packages(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """In a game: the submission's `packages`."""
+
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """In a trial: the submission's `requirements` and `imports`."""
+
+    @property
+    def imports(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
@@ -290,8 +445,11 @@ class JobSeat(google.protobuf.message.Message):
         token: builtins.str = ...,
         last_chance: builtins.bool = ...,
         tools: collections.abc.Iterable[builtins.str] | None = ...,
+        packages: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        imports: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "digest", b"digest", "last_chance", b"last_chance", "seat", b"seat", "token", b"token", "tools", b"tools", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "digest", b"digest", "imports", b"imports", "last_chance", b"last_chance", "packages", b"packages", "requirements", b"requirements", "seat", b"seat", "token", b"token", "tools", b"tools", "version", b"version"]) -> None: ...
 
 global___JobSeat = JobSeat
 
@@ -360,6 +518,22 @@ class JobReport(google.protobuf.message.Message):
         ) -> None: ...
         def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
+    @typing.final
+    class PackagesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     JOB_ID_FIELD_NUMBER: builtins.int
     ERROR_FIELD_NUMBER: builtins.int
     LOGS_FIELD_NUMBER: builtins.int
@@ -368,6 +542,7 @@ class JobReport(google.protobuf.message.Message):
     MISSING_TOOLS_FIELD_NUMBER: builtins.int
     TOOLS_FIELD_NUMBER: builtins.int
     FAILED_TURN_FIELD_NUMBER: builtins.int
+    PACKAGES_FIELD_NUMBER: builtins.int
     job_id: builtins.int
     error: builtins.str
     """Why the runner could not do it. That is no bot's fault."""
@@ -391,6 +566,10 @@ class JobReport(google.protobuf.message.Message):
     def failed_turn(self) -> arena.v1.submissions_pb2.FailedTurn:
         """Of a trial that failed: the submission's `failed_turn`."""
 
+    @property
+    def packages(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """Of a trial that passed: the submission's `packages`."""
+
     def __init__(
         self,
         *,
@@ -402,9 +581,10 @@ class JobReport(google.protobuf.message.Message):
         missing_tools: collections.abc.Iterable[builtins.str] | None = ...,
         tools: collections.abc.Iterable[builtins.str] | None = ...,
         failed_turn: arena.v1.submissions_pb2.FailedTurn | None = ...,
+        packages: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["failed_turn", b"failed_turn"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["error", b"error", "failed_turn", b"failed_turn", "job_id", b"job_id", "logs", b"logs", "missing_tools", b"missing_tools", "passed", b"passed", "tools", b"tools", "unfit_version", b"unfit_version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["error", b"error", "failed_turn", b"failed_turn", "job_id", b"job_id", "logs", b"logs", "missing_tools", b"missing_tools", "packages", b"packages", "passed", b"passed", "tools", b"tools", "unfit_version", b"unfit_version"]) -> None: ...
 
 global___JobReport = JobReport
 

@@ -47,6 +47,22 @@ class Submission(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class PackagesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     BOT_FIELD_NUMBER: builtins.int
     NUMBER_FIELD_NUMBER: builtins.int
     VERSION_FIELD_NUMBER: builtins.int
@@ -61,6 +77,9 @@ class Submission(google.protobuf.message.Message):
     FAILED_TURN_FIELD_NUMBER: builtins.int
     HANDOVER_FIELD_NUMBER: builtins.int
     KEPT_FOR_GRADING_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
+    IMPORTS_FIELD_NUMBER: builtins.int
+    PACKAGES_FIELD_NUMBER: builtins.int
     bot: builtins.str
     number: builtins.int
     """From 1, for each bot."""
@@ -93,6 +112,20 @@ class Submission(google.protobuf.message.Message):
     def failed_turn(self) -> global___FailedTurn:
         """Set if it failed its trial by forfeiting a game."""
 
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """While it is pending: the lines of its requirements.txt, and the modules that its Python files
+        import, without those that it brings along or that Python has.
+        """
+
+    @property
+    def imports(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def packages(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """The packages of --bot-packages that it requires or imports, with their versions at its trial.
+        Only a runner that has them, in any version, gets its games.
+        """
+
     def __init__(
         self,
         *,
@@ -110,9 +143,12 @@ class Submission(google.protobuf.message.Message):
         failed_turn: global___FailedTurn | None = ...,
         handover: builtins.bool = ...,
         kept_for_grading: builtins.bool = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        imports: collections.abc.Iterable[builtins.str] | None = ...,
+        packages: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["create_time", b"create_time", "failed_turn", b"failed_turn"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "create_time", b"create_time", "deleted", b"deleted", "digest", b"digest", "failed_turn", b"failed_turn", "handover", b"handover", "kept_for_grading", b"kept_for_grading", "number", b"number", "report", b"report", "reused", b"reused", "size", b"size", "state", b"state", "tools", b"tools", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "create_time", b"create_time", "deleted", b"deleted", "digest", b"digest", "failed_turn", b"failed_turn", "handover", b"handover", "imports", b"imports", "kept_for_grading", b"kept_for_grading", "number", b"number", "packages", b"packages", "report", b"report", "requirements", b"requirements", "reused", b"reused", "size", b"size", "state", b"state", "tools", b"tools", "version", b"version"]) -> None: ...
 
 global___Submission = Submission
 
@@ -445,3 +481,61 @@ class ListLogsResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["logs", b"logs", "next_page_token", b"next_page_token"]) -> None: ...
 
 global___ListLogsResponse = ListLogsResponse
+
+@typing.final
+class GetSoftwareRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___GetSoftwareRequest = GetSoftwareRequest
+
+@typing.final
+class GetSoftwareResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PACKAGES_FIELD_NUMBER: builtins.int
+    TOOLCHAINS_FIELD_NUMBER: builtins.int
+    @property
+    def packages(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Software]:
+        """numpy and the packages of --bot-packages, in order of name."""
+
+    @property
+    def toolchains(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Software]:
+        """The compilers and interpreters of the connected runners, in order of name."""
+
+    def __init__(
+        self,
+        *,
+        packages: collections.abc.Iterable[global___Software] | None = ...,
+        toolchains: collections.abc.Iterable[global___Software] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["packages", b"packages", "toolchains", b"toolchains"]) -> None: ...
+
+global___GetSoftwareResponse = GetSoftwareResponse
+
+@typing.final
+class Software(google.protobuf.message.Message):
+    """A Python package or a toolchain."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    VERSIONS_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    """A package's normalised name, or a program's name, such as "c++"."""
+    @property
+    def versions(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The versions on the connected runners. More than one if they differ, and none if none has it."""
+
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        versions: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "versions", b"versions"]) -> None: ...
+
+global___Software = Software

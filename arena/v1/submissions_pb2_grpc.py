@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class SubmissionServiceStub(object):
-    """Takes code for the arena to run. Every call is for that bot or the staff.
+    """Takes code for the arena to run. Every call that names a bot is for that bot or the staff.
     """
 
     def __init__(self, channel):
@@ -70,10 +70,15 @@ class SubmissionServiceStub(object):
                 request_serializer=arena_dot_v1_dot_submissions__pb2.ListLogsRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_submissions__pb2.ListLogsResponse.FromString,
                 _registered_method=True)
+        self.GetSoftware = channel.unary_unary(
+                '/arena.v1.SubmissionService/GetSoftware',
+                request_serializer=arena_dot_v1_dot_submissions__pb2.GetSoftwareRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_submissions__pb2.GetSoftwareResponse.FromString,
+                _registered_method=True)
 
 
 class SubmissionServiceServicer(object):
-    """Takes code for the arena to run. Every call is for that bot or the staff.
+    """Takes code for the arena to run. Every call that names a bot is for that bot or the staff.
     """
 
     def Submit(self, request_iterator, context):
@@ -127,6 +132,13 @@ class SubmissionServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetSoftware(self, request, context):
+        """The Python packages and the toolchains that submitted bots can use. For anyone who may read.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SubmissionServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -165,6 +177,11 @@ def add_SubmissionServiceServicer_to_server(servicer, server):
                     request_deserializer=arena_dot_v1_dot_submissions__pb2.ListLogsRequest.FromString,
                     response_serializer=arena_dot_v1_dot_submissions__pb2.ListLogsResponse.SerializeToString,
             ),
+            'GetSoftware': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSoftware,
+                    request_deserializer=arena_dot_v1_dot_submissions__pb2.GetSoftwareRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_submissions__pb2.GetSoftwareResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'arena.v1.SubmissionService', rpc_method_handlers)
@@ -174,7 +191,7 @@ def add_SubmissionServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class SubmissionService(object):
-    """Takes code for the arena to run. Every call is for that bot or the staff.
+    """Takes code for the arena to run. Every call that names a bot is for that bot or the staff.
     """
 
     @staticmethod
@@ -356,6 +373,33 @@ class SubmissionService(object):
             '/arena.v1.SubmissionService/ListLogs',
             arena_dot_v1_dot_submissions__pb2.ListLogsRequest.SerializeToString,
             arena_dot_v1_dot_submissions__pb2.ListLogsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSoftware(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.SubmissionService/GetSoftware',
+            arena_dot_v1_dot_submissions__pb2.GetSoftwareRequest.SerializeToString,
+            arena_dot_v1_dot_submissions__pb2.GetSoftwareResponse.FromString,
             options,
             channel_credentials,
             insecure,

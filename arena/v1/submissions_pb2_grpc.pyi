@@ -18,7 +18,7 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class SubmissionServiceStub:
-    """Takes code for the arena to run. Every call is for that bot or the staff."""
+    """Takes code for the arena to run. Every call that names a bot is for that bot or the staff."""
 
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
     Submit: grpc.StreamUnaryMultiCallable[
@@ -66,8 +66,14 @@ class SubmissionServiceStub:
     ]
     """What the bot printed in its latest hosted games, newest first."""
 
+    GetSoftware: grpc.UnaryUnaryMultiCallable[
+        arena.v1.submissions_pb2.GetSoftwareRequest,
+        arena.v1.submissions_pb2.GetSoftwareResponse,
+    ]
+    """The Python packages and the toolchains that submitted bots can use. For anyone who may read."""
+
 class SubmissionServiceAsyncStub:
-    """Takes code for the arena to run. Every call is for that bot or the staff."""
+    """Takes code for the arena to run. Every call that names a bot is for that bot or the staff."""
 
     Submit: grpc.aio.StreamUnaryMultiCallable[
         arena.v1.submissions_pb2.SubmitRequest,
@@ -114,8 +120,14 @@ class SubmissionServiceAsyncStub:
     ]
     """What the bot printed in its latest hosted games, newest first."""
 
+    GetSoftware: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.submissions_pb2.GetSoftwareRequest,
+        arena.v1.submissions_pb2.GetSoftwareResponse,
+    ]
+    """The Python packages and the toolchains that submitted bots can use. For anyone who may read."""
+
 class SubmissionServiceServicer(metaclass=abc.ABCMeta):
-    """Takes code for the arena to run. Every call is for that bot or the staff."""
+    """Takes code for the arena to run. Every call that names a bot is for that bot or the staff."""
 
     @abc.abstractmethod
     def Submit(
@@ -175,5 +187,13 @@ class SubmissionServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.submissions_pb2.ListLogsResponse, collections.abc.Awaitable[arena.v1.submissions_pb2.ListLogsResponse]]:
         """What the bot printed in its latest hosted games, newest first."""
+
+    @abc.abstractmethod
+    def GetSoftware(
+        self,
+        request: arena.v1.submissions_pb2.GetSoftwareRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.submissions_pb2.GetSoftwareResponse, collections.abc.Awaitable[arena.v1.submissions_pb2.GetSoftwareResponse]]:
+        """The Python packages and the toolchains that submitted bots can use. For anyone who may read."""
 
 def add_SubmissionServiceServicer_to_server(servicer: SubmissionServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

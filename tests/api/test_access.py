@@ -81,6 +81,7 @@ ACCESS = {
     "SubmissionService.DeleteVersion": "??-+++",
     "SubmissionService.DownloadVersion": "??-+++",
     "SubmissionService.ListLogs": "??-+++",
+    "SubmissionService.GetSoftware": "r?++++",
     "RunnerService.Work": "??----",
     "RunnerService.FetchCode": "??----",
     "RunnerService.ListRunners": "??--++",

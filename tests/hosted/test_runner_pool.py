@@ -61,10 +61,10 @@ def test_a_version_that_fails_on_all_runners_at_once_waits_only_for_a_missing_to
             runner_pool.assign_game(Game(id="g"), [runner_pool.seat_for(version)]) for _ in "ab"
         ]:
             fail(runner_pool, job, unfit_version="v", missing_tools=missing)
-        assert runner_pool.free_for("v") == free
+        assert runner_pool.free_for(version) == free
         assert free or "`rare`" in runner_pool.why_not(version)
         wait(runner_pool, 61)
-        assert runner_pool.free_for("v") == 2
+        assert runner_pool.free_for(version) == 2
 
     asyncio.run(main())
 
@@ -81,5 +81,59 @@ def test_a_trial_that_always_breaks_leaves_its_core_to_games_and_says_why():
             wait(runner_pool, 1)
             seconds_free += runner_pool.free
         assert tries > 5 and seconds_free > 200
+
+    asyncio.run(main())
+
+
+NEW = {"cores": 1, "toolchains": {"python": "3"}}
+
+
+def orders(runner):
+    frames = [runner.outgoing.get_nowait() for _ in range(runner.outgoing.qsize())]
+    return [kind for frame in frames if (kind := frame.WhichOneof("order"))]
+
+
+def installed(runner_pool, runner, **fields):
+    runner_pool.receive(runner, pb.WorkRequest(installed=pb.InstallReport(**fields)))
+
+
+def test_an_install_takes_a_core_and_holds_up_only_the_trials_that_may_need_it():
+    async def main():
+        needy = Submission(bot="ada", number=1, imports=["numba"])
+        pending = [needy, Submission(bot="bob", number=1, imports=["numpy"])]
+        runner_pool = RunnerPool(
+            None, SimpleNamespace(pending=pending), Clock(), count(1), 50, ["numba"]
+        )
+        runner = runner_pool.join(pb.Runner(**NEW | {"cores": 2}), "")
+        assert orders(runner) == ["install", "job"] and runner_pool.free == 0
+        assert "to install" in runner_pool.trial_status(needy)
+        for pause in (10, 20):
+            installed(runner_pool, runner, error="No network.")
+            wait(runner_pool, pause - 1)
+            assert orders(runner) == [] and runner_pool.waiting_trials() == [needy]
+            assert "no runner could install" in runner_pool.trial_status(needy)
+            wait(runner_pool, 1)
+            assert orders(runner) == ["install"]
+        installed(runner_pool, runner, packages={"numba": "1"})
+        assert orders(runner) == ["job"] and not runner.about.packages_problem
+
+    asyncio.run(main())
+
+
+def test_a_version_goes_only_to_a_runner_with_its_packages():
+    async def main():
+        runner_pool = RunnerPool(
+            None, SimpleNamespace(pending=[]), Clock(), count(1), 50, ["numba"]
+        )
+        version = Submission(bot="ada", version="v", packages={"numba": "1"})
+        older = runner_pool.join(pb.Runner(cores=8), "")
+        assert orders(older) == [] and "Upgrade" in older.about.packages_problem
+        assert runner_pool.free_for(version) is None and "`numba`" in runner_pool.why_not(version)
+        newer = runner_pool.join(pb.Runner(**NEW), "")
+        installed(runner_pool, newer, packages={"numba": "2"})
+        assert runner_pool.free_for(version) == 1
+        assert (
+            runner_pool.assign_game(Game(id="g"), [runner_pool.seat_for(version)]).runner is newer
+        )
 
     asyncio.run(main())

@@ -70,6 +70,11 @@ def _print_runners(rows: list[dict[str, Any]]) -> None:
     columns = ["name", "cores", "jobs", "sandbox", "rules"]
     columns += ["problem"] * any(row["problem"] for row in rows)
     print_table(rows, columns, "No runner is connected. Start one: `arena runner`.")
+    for row in rows:
+        if row["installing"]:
+            say(f"{row['name']} is installing the packages of --bot-packages.")
+        if row["packages_problem"]:
+            say(f"{row['name']} lacks the packages of --bot-packages. {row['packages_problem']}")
     if jobs := [{"runner": row["name"], **job} for row in rows for job in row["running"]]:
         say()
         print_table(jobs, ("runner", "doing", "bots", "tournament", "game", "since"))

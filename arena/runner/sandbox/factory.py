@@ -31,6 +31,7 @@ Setup = Callable[[int], None]
 """A blocking function that lets a sandbox go on, given the id of its first process."""
 
 _SOCKET = Path("/run/arena.sock")
+_PACKAGES = Path("/packages")
 _SETUP_SECONDS = 60
 _PROBES = 3  # one may be killed from outside, and the runner never asks again
 _SIGNS_OF_ITS_END = ProcessLookupError, FileNotFoundError, BrokenPipeError
@@ -51,6 +52,8 @@ class SandboxSpec:
     stdout: IO[bytes] | None = None
     """A file for standard output, which otherwise joins the sandbox's output."""
     stdin: IO[bytes] | None = None
+    packages: Path | None = None
+    """A folder of Python packages, which is read-only and goes before the arena's own."""
 
 
 class SandboxFactory:
@@ -79,18 +82,27 @@ class SandboxFactory:
         """Find bubblewrap and try a sandbox out. Raises Unavailable with why there can be none."""
         if not self._settings.unsafe_no_sandbox:
             self._bwrap = await _find_bubblewrap()
-        spec = SandboxSpec('"$ARENA_PYTHON" -c "import fishbot"', code, 256, 1, 64)
         for _ in range(_PROBES):
             try:
-                sandbox = await self.start(spec, core)
-                await asyncio.wait([sandbox.ended])
-                if not sandbox.ended.result():
-                    return
-                why = f"Python does not run in it: {sandbox.take_output()[-300:]}"
+                return await self.try_out(code, core)
             except (Unavailable, OSError) as error:
                 why = str(error)
         remedy = advice.remedy(why, os.geteuid() == 0, self._bwrap)
         raise Unavailable(f"No sandbox can be made here. {why} {remedy}")
+
+    async def try_out(self, code: Path, core: int, packages: Path | None = None) -> None:
+        """Load the SDK in a sandbox. Raises Unavailable or OSError if that fails."""
+        # The SDK loads gRPC only to play, and packages can bring another gRPC or protobuf.
+        module = "fishbot.running" if packages else "fishbot"
+        command = f'"$ARENA_PYTHON" -c "import {module}"'
+        sandbox = await self.start(SandboxSpec(command, code, 256, 1, 64, packages=packages), core)
+        try:
+            await asyncio.wait([sandbox.ended])
+        finally:
+            sandbox.kill()
+        if sandbox.ended.result():
+            what = "The SDK does not load with them" if packages else "Python does not run in it"
+            raise Unavailable(f"{what}: {sandbox.take_output()[-300:]}")
 
     def programs(self) -> set[str]:
         """Return the names of the programs on a sandbox's PATH. This reads folders, and blocks."""
@@ -142,7 +154,7 @@ class SandboxFactory:
         self, spec: SandboxSpec, command: list[str], their_entered: IO[bytes], files: ExitStack
     ) -> tuple[Sandbox, Setup]:
         scratch = Path(tempfile.mkdtemp(dir=self._scratch))
-        env = self._environment(spec, scratch, spec.socket)
+        env = self._environment(spec, scratch, spec.socket, spec.packages)
         keeper = Keeper(command, spec.code, env, spec.stdin, spec.stdout, [their_entered])
         sandbox = Sandbox(keeper, spec.megabytes, None)
         sandbox.ended.add_done_callback(lambda _: shutil.rmtree(scratch, ignore_errors=True))
@@ -163,7 +175,7 @@ class SandboxFactory:
         with filter_:
             filter_.write(seccomp.program())
         words = [*self._arguments(spec), "--seccomp", str(their_filter.fileno())]
-        env = self._environment(spec, Path("/tmp"), _SOCKET)
+        env = self._environment(spec, Path("/tmp"), _SOCKET, _PACKAGES)
         words += ["--info-fd", str(their_info.fileno())]
         theirs = [their_entered, their_args, their_filter, their_info]
         if as_root:  # bubblewrap would map the bot to root, so the map is written here
@@ -207,12 +219,18 @@ class SandboxFactory:
         yield from ("--ro-bind", str(spec.code), "/bot", "--chdir", "/bot")
         if spec.socket:
             yield from bind(spec.socket, _SOCKET)
+        if spec.packages:
+            yield from bind(spec.packages, _PACKAGES)
         yield from ("--remount-ro", "/dev", "--remount-ro", "/")
 
-    def _environment(self, spec: SandboxSpec, scratch: Path, socket: Path | None) -> dict[str, str]:
+    def _environment(
+        self, spec: SandboxSpec, scratch: Path, socket: Path | None, packages: Path | None
+    ) -> dict[str, str]:
         env = {**self._mounts.environment, "HOME": str(scratch), "TMPDIR": str(scratch)}
         if spec.socket:
             env["ARENA_ADDR"] = f"unix:{socket}"
+        if spec.packages:
+            env["PYTHONPATH"] = f"{packages}{os.pathsep}{env['PYTHONPATH']}"
         return env | dict(spec.environment)
 
 

@@ -27,6 +27,7 @@ async def home(context: AuthorContext) -> Page:
         "code": code.EXAMPLE if text is None else text,
         "version": version,
         "is_example": text is None,
+        "software": await context.call(pb.GetSoftwareRequest(), pb.GetSoftwareResponse),
         "status_refresh": shown.refresh,
     }
     # The page as a whole never refreshes, since the editor is in it.
