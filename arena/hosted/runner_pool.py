@@ -393,4 +393,9 @@ class RunnerPool:
 def _findings(report: pb.JobReport) -> Submission:
     """Return the fields of a submission that the report of its trial gives."""
     turn = report.failed_turn if report.HasField("failed_turn") else None
-    return Submission(tools=report.tools, packages=report.packages, failed_turn=turn)
+    return Submission(
+        tools=report.tools,
+        packages=report.packages,
+        player_counts=report.player_counts,
+        failed_turn=turn,
+    )

@@ -200,6 +200,7 @@ class HostedVersions:
             new = self._next(bot, version, old.digest, old.size, PASSED)
             new.reused = True
             new.MergeFrom(Submission(tools=old.tools, packages=old.packages))
+            new.player_counts.extend(old.player_counts)
             await self._save([new])
         return new
 
@@ -289,6 +290,11 @@ def deadline_of(bot: str, tournament: Tournament) -> Timestamp:
         return tournament.grading.extensions[bot]
     fixed = tournament.HasField("versions_as_of")
     return tournament.versions_as_of if fixed else tournament.create_time
+
+
+def plays_at(submission: Submission | None, table_size: int) -> bool:
+    """Return whether nothing in the submission, if there is one, rules out that table size."""
+    return not submission or table_size in (submission.player_counts or [table_size])
 
 
 def _submitted_at(submission: Submission) -> int:

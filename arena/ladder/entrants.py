@@ -7,6 +7,7 @@ from arena.accounts.registry import Registry
 from arena.common import metrics
 from arena.competition.elo import START
 from arena.competition.matchmaking import Contender, needing_games
+from arena.hosted.versions import plays_at
 from arena.scheduler.players import Players
 from arena.store import aggregates, ladders
 from arena.store.database import Database
@@ -78,6 +79,11 @@ class LadderEntrants:
         """Return whether the bot may take part, whether or not it can play now."""
         has_tag = not self.options.tag or self.options.tag in self._registry.bots[bot].tags
         return has_tag and self._registry.can_enter(bot)
+
+    def plays_here(self, bot: str) -> bool:
+        """Return whether the bot's current submission, if it has one, plays this table size."""
+        hosted = self._players.versions
+        return plays_at(hosted.find(bot, hosted.current(bot)), self.options.players)
 
     def can_rate(self, bot: str) -> bool:
         """Return whether a rated table may be drawn for the bot now."""
@@ -155,6 +161,8 @@ class LadderEntrants:
             if not (sessions := self._players.lobby.able(bot, self.options.players, None)):
                 return None
             version = sessions[0].version
+        elif not self.plays_here(bot):
+            return None
         entrant = self.by_bot.get(bot)
         if not entrant or entrant.version != version:
             entrant = LadderEntrant(bot, version, self._unrated(bot, version))
@@ -163,7 +171,8 @@ class LadderEntrants:
         entrant.author = f"by {profile.author.casefold()}" if profile.author else f"of {bot}"
         entrant.author = "house" if profile.house else entrant.author
         entrant.submission = hosted.find(bot, version)
-        entrant.previous = entrant.submission and hosted.predecessor(bot, version)
+        previous = entrant.submission and hosted.predecessor(bot, version)
+        entrant.previous = previous if plays_at(previous, self.options.players) else None
         return entrant
 
     def _unrated(self, bot: str, version: str) -> Rating:

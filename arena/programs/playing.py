@@ -103,7 +103,8 @@ async def _run(
     takeover: asyncio.Future[None],
 ) -> None:
     """Run a gRPC program until it is stopped or a standby takes over. Raise if it ends first."""
-    process = Process(program.run, program.folder, login.environment(), BoundedLog(output.log))
+    env = login.environment() | {"ARENA_PLAYERS": ",".join(map(str, program.players))}
+    process = Process(program.run, program.folder, env, BoundedLog(output.log))
     stopping = asyncio.create_task(stop.wait())
     stopping.add_done_callback(lambda _: process.ask_to_stop())
     try:
@@ -126,7 +127,7 @@ async def _bridge(
         bot, started = StdioBot(program, output.log), time.monotonic()
         try:
             await bot.greet(load_time)
-            await _Bridge(bot).play(login, stop)
+            await _Bridge(bot).play(login, program.players, stop)
             if not stop.is_set():
                 output.fault(await bot.explain())
         finally:
@@ -145,7 +146,7 @@ class _Bridge:
         self._bot, self._loop = bot, asyncio.get_running_loop()
         self._drain, self._missed = asyncio.Event(), False
 
-    async def play(self, login: BotLogin, stop: asyncio.Event) -> None:
+    async def play(self, login: BotLogin, players: Iterable[int], stop: asyncio.Event) -> None:
         """Play until `stop` is set, or until the bot has ended or let a deadline pass."""
         ended, stopping = self._bot.process.ended, asyncio.create_task(stop.wait())
         for sign in (ended, stopping):
@@ -153,7 +154,7 @@ class _Bridge:
         try:
             while not (stop.is_set() or self._missed or ended.done()):
                 self._drain.clear()
-                hello = referee_pb2.Hello(version=login.version)
+                hello = referee_pb2.Hello(version=login.version, player_counts=players)
                 await connect_and_play(self._decide, login.target, login.token, hello, self._drain)
         finally:
             stopping.cancel()

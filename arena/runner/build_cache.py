@@ -17,7 +17,7 @@ from arena.common.errors import ArenaError, Invalid, OverLimit, Unavailable
 from arena.common.settings import RunnerSettings
 from arena.common.text import duration
 from arena.programs import archives, uploads
-from arena.programs.program import Program, read_manifest
+from arena.programs.program import RUN_BOT_PY, Program, read_manifest
 from arena.runner.faults import BotFault, failure_report, start_sandbox
 from arena.runner.sandbox.factory import SandboxFactory, SandboxSpec
 from arena.runner.waiting import wait_at_most
@@ -171,8 +171,7 @@ def _program(home: Path) -> Program:
             return replace(read_manifest(home / "bot.toml", "bot.toml"), folder=home / "bot")
         except Invalid as error:
             raise BotFault(str(error)) from None
-    run = 'exec "$ARENA_PYTHON" -P -m arena.programs bot.py 1'
-    return Program(run, "grpc", home / "bot", is_python_file=True)
+    return Program(RUN_BOT_PY, "grpc", home / "bot", is_python_file=True)
 
 
 def _finish(home: Path) -> None:

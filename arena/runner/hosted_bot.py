@@ -56,6 +56,8 @@ class HostedBot:
         """`packages` is the folder of Python packages that the bot gets, if it uses any."""
         self.key, self.packages = (seat.bot, seat.digest), packages
         self.failed = False
+        self.table_sizes: list[int] = []
+        """The sizes that it plays, by its bot.toml and its Hello, once it has started."""
         self._version, self._socket_path, self._clock = seat.version, socket_path, clock
         self._pending: _PendingReply | None = None
         self._turn_id = 0
@@ -113,6 +115,12 @@ class HostedBot:
         await self._answer(pending)
         if self.link.hello.done():
             self.sandbox.freeze()
+            offered = self.link.hello.result().player_counts or program.players
+            self.table_sizes = [size for size in program.players if size in offered]
+            if not self.table_sizes:
+                raise BotFault(
+                    "It offers to play none of the table sizes that its bot.toml allows."
+                )
             return
         how, advice = f"It was not ready within {duration(settings.start_time)}.", ""
         if self.sandbox.ended.done() or self.sandbox.interruption:

@@ -60,7 +60,7 @@ class SeatRelay:
         bot = self._bot
         if not isinstance(bot, HostedBot):
             return Reply(turn_id=turn.id, note="It did not start. `arena bot logs` says why.")
-        if self._players not in (bot.link.hello.result().player_counts or [self._players]):
+        if self._players not in bot.table_sizes:
             return Reply(turn_id=turn.id, note=f"It does not play tables of {self._players}.")
         self._turns += 1
         self._between_turns.clear()

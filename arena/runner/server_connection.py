@@ -141,12 +141,9 @@ class ServerConnection:
             )
         except BotFault as fault:
             return pb.JobReport(logs={0: str(fault)}, failed_turn=fault.turn)
-        return pb.JobReport(
-            passed=True,
-            logs={0: report},
-            tools=await self._warm_bots.tools_used(seat),
-            packages=seat.packages,
-        )
+        report.tools.extend(await self._warm_bots.tools_used(seat))
+        report.packages.update(seat.packages)
+        return report
 
     async def _run_game(self, job: pb.Job, core: int) -> pb.JobReport:
         """Play a game's hosted seats. No stream opens, so no clock runs, until all have started."""

@@ -12,11 +12,13 @@ from arena.programs import failures
 from arena.referee.forfeits import Answer
 from arena.referee.game import RefereedGame
 from arena.rules.board import deal
+from arena.rules.position import PENGUINS
 from arena.runner.faults import BotFault, output_with_hints
 from arena.runner.hosted_bot import HostedBot
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_TIMEOUT, TimeControl
 from arena.v1.games_pb2 import Game
 from arena.v1.referee_pb2 import GameEnd, GameStart, Turn
+from arena.v1.runners_pb2 import JobReport
 from arena.v1.submissions_pb2 import FailedTurn
 
 OPPONENT = "house-greedy"
@@ -28,8 +30,10 @@ _TIME_FOR_ANOTHER = 3.5  # seconds
 _turn_ids = count(10**15)  # as large as an arena's
 
 
-async def run(bot_name: str, borrow: Callable[[], AbstractAsyncContextManager[HostedBot]]) -> str:
-    """Play the trial's games, and return a summary for the author. Raises BotFault on a forfeit."""
+async def run(
+    bot_name: str, borrow: Callable[[], AbstractAsyncContextManager[HostedBot]]
+) -> JobReport:
+    """Play the trial's games, and report what they have shown. Raises BotFault on a forfeit."""
     lines, slowest, spent = [], 0, 0.0
     for seat in (0, 1):
         async with borrow() as bot:
@@ -42,12 +46,15 @@ async def run(bot_name: str, borrow: Callable[[], AbstractAsyncContextManager[Ho
         lines.append("Fish: " + ", ".join(f"{name} {result.fish}" for name, result in catches))
         if spent > _TIME_FOR_ANOTHER:
             break
-    return "\n".join([*lines, f"Its slowest move took {slowest} ms, when it was given {_MOVE_MS}."])
+    lines.append(f"Its slowest move took {slowest} ms, when it was given {_MOVE_MS}.")
+    sizes = bot.table_sizes if len(bot.table_sizes) < len(PENGUINS) else []
+    if sizes:
+        lines.append(f"It plays only at tables of {' and '.join(map(str, sizes))}.")
+    return JobReport(passed=True, logs={0: "\n".join(lines)}, player_counts=sizes)
 
 
 async def _play(bot_name: str, bot: HostedBot, seat: int) -> Game:
-    sizes = set(bot.link.hello.result().player_counts) & {2, 3, 4}
-    names = [bot_name if each == seat else OPPONENT for each in range(min(sizes, default=2))]
+    names = [bot_name if each == seat else OPPONENT for each in range(bot.table_sizes[0])]
     control = TimeControl(move_time_ms=_MOVE_MS)
     game = Game(id=f"trial-{seat + 1}", bots=names, time_control=control)
     bot.link.begin(GameStart(game_id=game.id, seat=seat, bots=names, time_control=control))

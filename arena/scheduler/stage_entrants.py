@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from arena.common.entrant_names import bot_of, version_of
 from arena.common.profiles import is_house
+from arena.hosted.versions import plays_at
 from arena.referee.seat import Seat
 from arena.referee.session import Session
 from arena.scheduler.players import Players
@@ -55,8 +56,8 @@ class StageEntrants:
     def free_slots(self, bot: str) -> int | None:
         """Return how many more of this stage's games the bot can take, or None if it is away."""
         if submission := self.submission(bot):
-            on_trial = submission.state == SUBMISSION_STATE_PENDING
-            free = None if on_trial else self._players.runner_pool.free_for(submission)
+            able = submission.state != SUBMISSION_STATE_PENDING and plays_at(submission, self._size)
+            free = self._players.runner_pool.free_for(submission) if able else None
         else:
             sessions = self._sessions(bot)
             free = sum([max(0, s.capacity - len(s.games)) for s in sessions]) if sessions else None
@@ -67,9 +68,15 @@ class StageEntrants:
         return is_house(bot) or bool(self.submission(bot))
 
     def cannot_come(self, bot: str) -> bool:
-        """Return whether the bot has no code to play, and may not play from outside either."""
+        """Return whether waiting for the bot is useless.
+
+        That is so if its version does not play this table size, or if it has no code and may not
+        play from outside either.
+        """
+        if submission := self.submission(bot):
+            return not plays_at(submission, self._size)
         needs_code = self._tournament.hosted_only or bool(version_of(bot))
-        return needs_code and not self.is_run_by_arena(bot)
+        return needs_code and not is_house(bot)
 
     def seat(self, bot: str) -> Seat:
         """Return the seat for the bot's next game, and pin the bot to that seat's version."""

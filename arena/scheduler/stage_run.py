@@ -55,7 +55,7 @@ class StageRun:
         self._away_since: dict[str, float] = {}
         self._withdrawn: set[str] = set()
         self._unable = set(filter(self.entrants.cannot_come, self.playing))
-        """The entrants that have no code. Nothing is gained by waiting for them."""
+        """The entrants that have no code for this stage. Nothing is gained by waiting for them."""
         self.apply_control(tournament)
 
     @property

@@ -70,8 +70,12 @@ def choose(
     registry: RegisteredBots,
     online: Collection[str],
     hosted: Collection[str],
+    at_other_sizes: Collection[str] = (),
 ) -> list[str]:
-    """Return the entrants as things stand now. A bot that the format names comes first."""
+    """Return the entrants as things stand now. A bot that the format names comes first.
+
+    The bots in `at_other_sizes` do not play at the tournament's table size, and are left out.
+    """
     able = [registry.bots[n] for n in sorted(registry.bots) if may_enter(n, tournament, registry)]
     if tournament.bots:
         bots = [name for name in tournament.bots if may_enter(name, tournament, registry)]
@@ -90,8 +94,11 @@ def choose(
             " Without --bots or --tag, the entrants are the bots that are hosted or were online "
             "in the last week."
         )
+    if unfit := [bot for bot in bots if bot in at_other_sizes]:
+        bots = [bot for bot in bots if bot not in at_other_sizes]
+        who += f" Bots such as {unfit[0]} do not play at tables of {tournament.players}."
     if first := setup_of(tournament).first_entrant():
-        if not may_enter(first, tournament, registry):
+        if first in at_other_sizes or not may_enter(first, tournament, registry):
             raise WrongState(f"{first} can no longer play.")
         bots = [first, *(name for name in bots if name != first)]
     _check_enough(tournament, len(bots), who)

@@ -1,6 +1,7 @@
 """Turning a requested tournament into a plan, given the bots and runners that are here now."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 from arena.accounts.registry import Registry
@@ -8,6 +9,7 @@ from arena.common.entrant_names import bot_of, version_of
 from arena.common.errors import ArenaError, NotReady, WrongState
 from arena.common.profiles import is_house, why_barred
 from arena.common.settings import Settings
+from arena.hosted.versions import plays_at
 from arena.scheduler.players import Players
 from arena.scheduler.scheduler import QUICK_ENTRANTS
 from arena.store import tournaments
@@ -18,7 +20,7 @@ from arena.tournament.formats import setup_of
 from arena.tournament.planning import Conditions, Plan
 from arena.tournament.spec import checked_spec
 from arena.usecases.ratings import Ratings
-from arena.v1.submissions_pb2 import SUBMISSION_STATE_PASSED
+from arena.v1.submissions_pb2 import SUBMISSION_STATE_PASSED, Submission
 from arena.v1.tournaments_pb2 import Tournament
 
 _START_MS = 35  # in each of 60 plies: a forecast allows a hosted game 2 s to start its bots
@@ -43,6 +45,8 @@ class Planner:
         spec = checked_spec(requested)
         entrants.check_named(spec, self._registry)
         self._named_versions(spec)
+        if unfit := self._at_other_sizes(spec, entrants.named(spec)):
+            raise WrongState(f"{min(unfit)} does not play at tables of {spec.players}.")
         return spec
 
     async def plan(self, spec: Tournament, most_games: int | None = None) -> Plan:
@@ -95,7 +99,8 @@ class Planner:
         hosted = {bot for bot in able if versions.entry(bot, tournament)}
         hosted |= self._named_versions(tournament)
         if not tournament.HasField("grading"):
-            return entrants.choose(tournament, registry, self._players.lobby.online, hosted), hosted
+            online, unfit = self._players.lobby.online, self._at_other_sizes(tournament, hosted)
+            return entrants.choose(tournament, registry, online, hosted, unfit), hosted
         references, graded = grading.choose(tournament, registry.bots.values(), versions.current)
         return [*references, *graded], hosted.union(filter(version_of, references))
 
@@ -104,6 +109,19 @@ class Planner:
         for bot in map(bot_of, {*plan.tournament.bots} - {*plan.tournament.bots_without_version}):
             if barred := why_barred(self._registry.bots[bot]):
                 raise NotReady(f"The entrants have just changed, so try again. {barred}")
+
+    def _at_other_sizes(self, spec: Tournament, names: Iterable[str]) -> set[str]:
+        """Return the entrants whose submitted versions do not play at the spec's table size."""
+        versions, timed = self._players.versions, Tournament()
+        timed.create_time.GetCurrentTime()
+        timed.MergeFrom(spec)
+
+        def code(entrant: str) -> Submission | None:
+            if version := version_of(entrant):
+                return versions.find(bot_of(entrant), version)
+            return versions.entry(entrant, timed)
+
+        return {entrant for entrant in names if not plays_at(code(entrant), spec.players)}
 
     def _named_versions(self, spec: Tournament) -> set[str]:
         """Return the entrants that name a version. Raises an ArenaError if one cannot play."""

@@ -39,7 +39,8 @@ class VersionSummaries:
         """Return a page of a bot's versions, newest first, or only the one that is asked for."""
         bot = self._registry.get(request.bot).name
         await self._director.refresh()
-        admitting = (size for size, each in self._director.ladders.items() if each.admits(bot))
+        running = self._director.ladders.items()
+        admitting = (size for size, each in running if each.admits(bot) and each.plays_here(bot))
         players = table_size(request.players or next(admitting, 2))
         ratings = {r.version: r for r in await aggregates.versions(self._db, players, bot)}
         current = await self._current(bot, players)
@@ -112,6 +113,8 @@ class VersionSummaries:
             return f"{bot} is retired."
         if not ladder.admits(bot) and ladder.options.tag:
             return f"The ladder is only for the bots with the tag {ladder.options.tag}."
+        if not ladder.plays_here(bot):
+            return f"Its version does not play at tables of {players}."
         return f"{bot} is not online for tables of {players}."
 
     async def _leaders(self, players: int) -> dict[str, float]:

@@ -64,7 +64,6 @@ class Runner(google.protobuf.message.Message):
     PACKAGES_FIELD_NUMBER: builtins.int
     INSTALLING_FIELD_NUMBER: builtins.int
     PACKAGES_PROBLEM_FIELD_NUMBER: builtins.int
-    HAS_INSTALLED_FIELD_NUMBER: builtins.int
     name: builtins.str
     """For people to read."""
     cores: builtins.int
@@ -83,8 +82,6 @@ class Runner(google.protobuf.message.Message):
     """One of its cores is installing the packages of --bot-packages. The arena fills this in."""
     packages_problem: builtins.str
     """Why it does not have the packages of --bot-packages. The arena fills this in."""
-    has_installed: builtins.bool
-    """It came with packages from an earlier install."""
     @property
     def running_jobs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RunningJob]:
         """What each of its busy cores is doing. The arena fills this in."""
@@ -114,9 +111,8 @@ class Runner(google.protobuf.message.Message):
         packages: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         installing: builtins.bool = ...,
         packages_problem: builtins.str = ...,
-        has_installed: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cores", b"cores", "has_installed", b"has_installed", "installing", b"installing", "jobs", b"jobs", "name", b"name", "packages", b"packages", "packages_problem", b"packages_problem", "problem", b"problem", "rules", b"rules", "running_jobs", b"running_jobs", "sandbox", b"sandbox", "start_time_ms", b"start_time_ms", "toolchains", b"toolchains"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cores", b"cores", "installing", b"installing", "jobs", b"jobs", "name", b"name", "packages", b"packages", "packages_problem", b"packages_problem", "problem", b"problem", "rules", b"rules", "running_jobs", b"running_jobs", "sandbox", b"sandbox", "start_time_ms", b"start_time_ms", "toolchains", b"toolchains"]) -> None: ...
 
 global___Runner = Runner
 
@@ -543,6 +539,7 @@ class JobReport(google.protobuf.message.Message):
     TOOLS_FIELD_NUMBER: builtins.int
     FAILED_TURN_FIELD_NUMBER: builtins.int
     PACKAGES_FIELD_NUMBER: builtins.int
+    PLAYER_COUNTS_FIELD_NUMBER: builtins.int
     job_id: builtins.int
     error: builtins.str
     """Why the runner could not do it. That is no bot's fault."""
@@ -570,6 +567,10 @@ class JobReport(google.protobuf.message.Message):
     def packages(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
         """Of a trial that passed: the submission's `packages`."""
 
+    @property
+    def player_counts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """Of a trial that passed: the submission's `player_counts`."""
+
     def __init__(
         self,
         *,
@@ -582,9 +583,10 @@ class JobReport(google.protobuf.message.Message):
         tools: collections.abc.Iterable[builtins.str] | None = ...,
         failed_turn: arena.v1.submissions_pb2.FailedTurn | None = ...,
         packages: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        player_counts: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["failed_turn", b"failed_turn"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["error", b"error", "failed_turn", b"failed_turn", "job_id", b"job_id", "logs", b"logs", "missing_tools", b"missing_tools", "packages", b"packages", "passed", b"passed", "tools", b"tools", "unfit_version", b"unfit_version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["error", b"error", "failed_turn", b"failed_turn", "job_id", b"job_id", "logs", b"logs", "missing_tools", b"missing_tools", "packages", b"packages", "passed", b"passed", "player_counts", b"player_counts", "tools", b"tools", "unfit_version", b"unfit_version"]) -> None: ...
 
 global___JobReport = JobReport
 

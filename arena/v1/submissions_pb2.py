@@ -26,7 +26,7 @@ from arena.v1 import game_pb2 as arena_dot_v1_dot_game__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rena/v1/submissions.proto\x12\x08\x61rena.v1\x1a\x13\x61rena/v1/game.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd8\x03\n\nSubmission\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\r\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0e\n\x06\x64igest\x18\x04 \x01(\t\x12\x0c\n\x04size\x18\x05 \x01(\x04\x12(\n\x05state\x18\x06 \x01(\x0e\x32\x19.arena.v1.SubmissionState\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06reused\x18\x08 \x01(\x08\x12\x0f\n\x07\x64\x65leted\x18\t \x01(\x08\x12\x0e\n\x06report\x18\n \x01(\t\x12\r\n\x05tools\x18\x0b \x03(\t\x12)\n\x0b\x66\x61iled_turn\x18\x0c \x01(\x0b\x32\x14.arena.v1.FailedTurn\x12\x10\n\x08handover\x18\x0f \x01(\x08\x12\x18\n\x10kept_for_grading\x18\x14 \x01(\x08\x12\x14\n\x0crequirements\x18\x15 \x03(\t\x12\x0f\n\x07imports\x18\x16 \x03(\t\x12\x34\n\x08packages\x18\x17 \x03(\x0b\x32\".arena.v1.Submission.PackagesEntry\x1a/\n\rPackagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"@\n\nFailedTurn\x12$\n\x08position\x18\x01 \x01(\x0b\x32\x12.arena.v1.Position\x12\x0c\n\x04seat\x18\x02 \x01(\r\"\x8e\x01\n\x07GameLog\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12,\n\x08\x65nd_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x0e\n\x06runner\x18\x05 \x01(\t\x12\x15\n\rtournament_id\x18\x06 \x01(\t\"_\n\rSubmitRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x11\n\tfile_name\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\x12\x0c\n\x04size\x18\x04 \x01(\x04\x12\x12\n\nrequest_id\x18\x05 \x01(\t\":\n\x0eSubmitResponse\x12(\n\nsubmission\x18\x01 \x01(\x0b\x32\x14.arena.v1.Submission\"3\n\x14GetSubmissionRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\r\"A\n\x15GetSubmissionResponse\x12(\n\nsubmission\x18\x01 \x01(\x0b\x32\x14.arena.v1.Submission\"L\n\x16ListSubmissionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x0b\n\x03\x62ot\x18\x03 \x01(\t\"]\n\x17ListSubmissionsResponse\x12)\n\x0bsubmissions\x18\x01 \x03(\x0b\x32\x14.arena.v1.Submission\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"1\n\x11UseVersionRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\">\n\x12UseVersionResponse\x12(\n\nsubmission\x18\x01 \x01(\x0b\x32\x14.arena.v1.Submission\"4\n\x14\x44\x65leteVersionRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\"\x17\n\x15\x44\x65leteVersionResponse\"6\n\x16\x44ownloadVersionRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\"\'\n\x17\x44ownloadVersionResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"V\n\x0fListLogsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x0b\n\x03\x62ot\x18\x03 \x01(\t\x12\x0f\n\x07game_id\x18\x04 \x01(\t\"L\n\x10ListLogsResponse\x12\x1f\n\x04logs\x18\x01 \x03(\x0b\x32\x11.arena.v1.GameLog\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x14\n\x12GetSoftwareRequest\"c\n\x13GetSoftwareResponse\x12$\n\x08packages\x18\x01 \x03(\x0b\x32\x12.arena.v1.Software\x12&\n\ntoolchains\x18\x02 \x03(\x0b\x32\x12.arena.v1.Software\"*\n\x08Software\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08versions\x18\x02 \x03(\t*\x8b\x01\n\x0fSubmissionState\x12 \n\x1cSUBMISSION_STATE_UNSPECIFIED\x10\x00\x12\x1c\n\x18SUBMISSION_STATE_PENDING\x10\x01\x12\x1b\n\x17SUBMISSION_STATE_PASSED\x10\x02\x12\x1b\n\x17SUBMISSION_STATE_FAILED\x10\x03\x32\x99\x05\n\x11SubmissionService\x12=\n\x06Submit\x12\x17.arena.v1.SubmitRequest\x1a\x18.arena.v1.SubmitResponse(\x01\x12U\n\rGetSubmission\x12\x1e.arena.v1.GetSubmissionRequest\x1a\x1f.arena.v1.GetSubmissionResponse\"\x03\x90\x02\x01\x12[\n\x0fListSubmissions\x12 .arena.v1.ListSubmissionsRequest\x1a!.arena.v1.ListSubmissionsResponse\"\x03\x90\x02\x01\x12G\n\nUseVersion\x12\x1b.arena.v1.UseVersionRequest\x1a\x1c.arena.v1.UseVersionResponse\x12P\n\rDeleteVersion\x12\x1e.arena.v1.DeleteVersionRequest\x1a\x1f.arena.v1.DeleteVersionResponse\x12]\n\x0f\x44ownloadVersion\x12 .arena.v1.DownloadVersionRequest\x1a!.arena.v1.DownloadVersionResponse\"\x03\x90\x02\x01\x30\x01\x12\x46\n\x08ListLogs\x12\x19.arena.v1.ListLogsRequest\x1a\x1a.arena.v1.ListLogsResponse\"\x03\x90\x02\x01\x12O\n\x0bGetSoftware\x12\x1c.arena.v1.GetSoftwareRequest\x1a\x1d.arena.v1.GetSoftwareResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rena/v1/submissions.proto\x12\x08\x61rena.v1\x1a\x13\x61rena/v1/game.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xef\x03\n\nSubmission\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\r\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0e\n\x06\x64igest\x18\x04 \x01(\t\x12\x0c\n\x04size\x18\x05 \x01(\x04\x12(\n\x05state\x18\x06 \x01(\x0e\x32\x19.arena.v1.SubmissionState\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06reused\x18\x08 \x01(\x08\x12\x0f\n\x07\x64\x65leted\x18\t \x01(\x08\x12\x0e\n\x06report\x18\n \x01(\t\x12\r\n\x05tools\x18\x0b \x03(\t\x12)\n\x0b\x66\x61iled_turn\x18\x0c \x01(\x0b\x32\x14.arena.v1.FailedTurn\x12\x10\n\x08handover\x18\x0f \x01(\x08\x12\x18\n\x10kept_for_grading\x18\x14 \x01(\x08\x12\x14\n\x0crequirements\x18\x15 \x03(\t\x12\x0f\n\x07imports\x18\x16 \x03(\t\x12\x34\n\x08packages\x18\x17 \x03(\x0b\x32\".arena.v1.Submission.PackagesEntry\x12\x15\n\rplayer_counts\x18\x18 \x03(\r\x1a/\n\rPackagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"@\n\nFailedTurn\x12$\n\x08position\x18\x01 \x01(\x0b\x32\x12.arena.v1.Position\x12\x0c\n\x04seat\x18\x02 \x01(\r\"\x8e\x01\n\x07GameLog\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12,\n\x08\x65nd_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x0e\n\x06runner\x18\x05 \x01(\t\x12\x15\n\rtournament_id\x18\x06 \x01(\t\"_\n\rSubmitRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x11\n\tfile_name\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\x12\x0c\n\x04size\x18\x04 \x01(\x04\x12\x12\n\nrequest_id\x18\x05 \x01(\t\":\n\x0eSubmitResponse\x12(\n\nsubmission\x18\x01 \x01(\x0b\x32\x14.arena.v1.Submission\"3\n\x14GetSubmissionRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\r\"A\n\x15GetSubmissionResponse\x12(\n\nsubmission\x18\x01 \x01(\x0b\x32\x14.arena.v1.Submission\"L\n\x16ListSubmissionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x0b\n\x03\x62ot\x18\x03 \x01(\t\"]\n\x17ListSubmissionsResponse\x12)\n\x0bsubmissions\x18\x01 \x03(\x0b\x32\x14.arena.v1.Submission\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"1\n\x11UseVersionRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\">\n\x12UseVersionResponse\x12(\n\nsubmission\x18\x01 \x01(\x0b\x32\x14.arena.v1.Submission\"4\n\x14\x44\x65leteVersionRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\"\x17\n\x15\x44\x65leteVersionResponse\"6\n\x16\x44ownloadVersionRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\"\'\n\x17\x44ownloadVersionResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"V\n\x0fListLogsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x0b\n\x03\x62ot\x18\x03 \x01(\t\x12\x0f\n\x07game_id\x18\x04 \x01(\t\"L\n\x10ListLogsResponse\x12\x1f\n\x04logs\x18\x01 \x03(\x0b\x32\x11.arena.v1.GameLog\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x14\n\x12GetSoftwareRequest\"c\n\x13GetSoftwareResponse\x12$\n\x08packages\x18\x01 \x03(\x0b\x32\x12.arena.v1.Software\x12&\n\ntoolchains\x18\x02 \x03(\x0b\x32\x12.arena.v1.Software\"*\n\x08Software\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08versions\x18\x02 \x03(\t*\x8b\x01\n\x0fSubmissionState\x12 \n\x1cSUBMISSION_STATE_UNSPECIFIED\x10\x00\x12\x1c\n\x18SUBMISSION_STATE_PENDING\x10\x01\x12\x1b\n\x17SUBMISSION_STATE_PASSED\x10\x02\x12\x1b\n\x17SUBMISSION_STATE_FAILED\x10\x03\x32\x99\x05\n\x11SubmissionService\x12=\n\x06Submit\x12\x17.arena.v1.SubmitRequest\x1a\x18.arena.v1.SubmitResponse(\x01\x12U\n\rGetSubmission\x12\x1e.arena.v1.GetSubmissionRequest\x1a\x1f.arena.v1.GetSubmissionResponse\"\x03\x90\x02\x01\x12[\n\x0fListSubmissions\x12 .arena.v1.ListSubmissionsRequest\x1a!.arena.v1.ListSubmissionsResponse\"\x03\x90\x02\x01\x12G\n\nUseVersion\x12\x1b.arena.v1.UseVersionRequest\x1a\x1c.arena.v1.UseVersionResponse\x12P\n\rDeleteVersion\x12\x1e.arena.v1.DeleteVersionRequest\x1a\x1f.arena.v1.DeleteVersionResponse\x12]\n\x0f\x44ownloadVersion\x12 .arena.v1.DownloadVersionRequest\x1a!.arena.v1.DownloadVersionResponse\"\x03\x90\x02\x01\x30\x01\x12\x46\n\x08ListLogs\x12\x19.arena.v1.ListLogsRequest\x1a\x1a.arena.v1.ListLogsResponse\"\x03\x90\x02\x01\x12O\n\x0bGetSoftware\x12\x1c.arena.v1.GetSoftwareRequest\x1a\x1d.arena.v1.GetSoftwareResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,50 +45,50 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SUBMISSIONSERVICE'].methods_by_name['ListLogs']._serialized_options = b'\220\002\001'
   _globals['_SUBMISSIONSERVICE'].methods_by_name['GetSoftware']._loaded_options = None
   _globals['_SUBMISSIONSERVICE'].methods_by_name['GetSoftware']._serialized_options = b'\220\002\001'
-  _globals['_SUBMISSIONSTATE']._serialized_start=1855
-  _globals['_SUBMISSIONSTATE']._serialized_end=1994
+  _globals['_SUBMISSIONSTATE']._serialized_start=1878
+  _globals['_SUBMISSIONSTATE']._serialized_end=2017
   _globals['_SUBMISSION']._serialized_start=95
-  _globals['_SUBMISSION']._serialized_end=567
-  _globals['_SUBMISSION_PACKAGESENTRY']._serialized_start=520
-  _globals['_SUBMISSION_PACKAGESENTRY']._serialized_end=567
-  _globals['_FAILEDTURN']._serialized_start=569
-  _globals['_FAILEDTURN']._serialized_end=633
-  _globals['_GAMELOG']._serialized_start=636
-  _globals['_GAMELOG']._serialized_end=778
-  _globals['_SUBMITREQUEST']._serialized_start=780
-  _globals['_SUBMITREQUEST']._serialized_end=875
-  _globals['_SUBMITRESPONSE']._serialized_start=877
-  _globals['_SUBMITRESPONSE']._serialized_end=935
-  _globals['_GETSUBMISSIONREQUEST']._serialized_start=937
-  _globals['_GETSUBMISSIONREQUEST']._serialized_end=988
-  _globals['_GETSUBMISSIONRESPONSE']._serialized_start=990
-  _globals['_GETSUBMISSIONRESPONSE']._serialized_end=1055
-  _globals['_LISTSUBMISSIONSREQUEST']._serialized_start=1057
-  _globals['_LISTSUBMISSIONSREQUEST']._serialized_end=1133
-  _globals['_LISTSUBMISSIONSRESPONSE']._serialized_start=1135
-  _globals['_LISTSUBMISSIONSRESPONSE']._serialized_end=1228
-  _globals['_USEVERSIONREQUEST']._serialized_start=1230
-  _globals['_USEVERSIONREQUEST']._serialized_end=1279
-  _globals['_USEVERSIONRESPONSE']._serialized_start=1281
-  _globals['_USEVERSIONRESPONSE']._serialized_end=1343
-  _globals['_DELETEVERSIONREQUEST']._serialized_start=1345
-  _globals['_DELETEVERSIONREQUEST']._serialized_end=1397
-  _globals['_DELETEVERSIONRESPONSE']._serialized_start=1399
-  _globals['_DELETEVERSIONRESPONSE']._serialized_end=1422
-  _globals['_DOWNLOADVERSIONREQUEST']._serialized_start=1424
-  _globals['_DOWNLOADVERSIONREQUEST']._serialized_end=1478
-  _globals['_DOWNLOADVERSIONRESPONSE']._serialized_start=1480
-  _globals['_DOWNLOADVERSIONRESPONSE']._serialized_end=1519
-  _globals['_LISTLOGSREQUEST']._serialized_start=1521
-  _globals['_LISTLOGSREQUEST']._serialized_end=1607
-  _globals['_LISTLOGSRESPONSE']._serialized_start=1609
-  _globals['_LISTLOGSRESPONSE']._serialized_end=1685
-  _globals['_GETSOFTWAREREQUEST']._serialized_start=1687
-  _globals['_GETSOFTWAREREQUEST']._serialized_end=1707
-  _globals['_GETSOFTWARERESPONSE']._serialized_start=1709
-  _globals['_GETSOFTWARERESPONSE']._serialized_end=1808
-  _globals['_SOFTWARE']._serialized_start=1810
-  _globals['_SOFTWARE']._serialized_end=1852
-  _globals['_SUBMISSIONSERVICE']._serialized_start=1997
-  _globals['_SUBMISSIONSERVICE']._serialized_end=2662
+  _globals['_SUBMISSION']._serialized_end=590
+  _globals['_SUBMISSION_PACKAGESENTRY']._serialized_start=543
+  _globals['_SUBMISSION_PACKAGESENTRY']._serialized_end=590
+  _globals['_FAILEDTURN']._serialized_start=592
+  _globals['_FAILEDTURN']._serialized_end=656
+  _globals['_GAMELOG']._serialized_start=659
+  _globals['_GAMELOG']._serialized_end=801
+  _globals['_SUBMITREQUEST']._serialized_start=803
+  _globals['_SUBMITREQUEST']._serialized_end=898
+  _globals['_SUBMITRESPONSE']._serialized_start=900
+  _globals['_SUBMITRESPONSE']._serialized_end=958
+  _globals['_GETSUBMISSIONREQUEST']._serialized_start=960
+  _globals['_GETSUBMISSIONREQUEST']._serialized_end=1011
+  _globals['_GETSUBMISSIONRESPONSE']._serialized_start=1013
+  _globals['_GETSUBMISSIONRESPONSE']._serialized_end=1078
+  _globals['_LISTSUBMISSIONSREQUEST']._serialized_start=1080
+  _globals['_LISTSUBMISSIONSREQUEST']._serialized_end=1156
+  _globals['_LISTSUBMISSIONSRESPONSE']._serialized_start=1158
+  _globals['_LISTSUBMISSIONSRESPONSE']._serialized_end=1251
+  _globals['_USEVERSIONREQUEST']._serialized_start=1253
+  _globals['_USEVERSIONREQUEST']._serialized_end=1302
+  _globals['_USEVERSIONRESPONSE']._serialized_start=1304
+  _globals['_USEVERSIONRESPONSE']._serialized_end=1366
+  _globals['_DELETEVERSIONREQUEST']._serialized_start=1368
+  _globals['_DELETEVERSIONREQUEST']._serialized_end=1420
+  _globals['_DELETEVERSIONRESPONSE']._serialized_start=1422
+  _globals['_DELETEVERSIONRESPONSE']._serialized_end=1445
+  _globals['_DOWNLOADVERSIONREQUEST']._serialized_start=1447
+  _globals['_DOWNLOADVERSIONREQUEST']._serialized_end=1501
+  _globals['_DOWNLOADVERSIONRESPONSE']._serialized_start=1503
+  _globals['_DOWNLOADVERSIONRESPONSE']._serialized_end=1542
+  _globals['_LISTLOGSREQUEST']._serialized_start=1544
+  _globals['_LISTLOGSREQUEST']._serialized_end=1630
+  _globals['_LISTLOGSRESPONSE']._serialized_start=1632
+  _globals['_LISTLOGSRESPONSE']._serialized_end=1708
+  _globals['_GETSOFTWAREREQUEST']._serialized_start=1710
+  _globals['_GETSOFTWAREREQUEST']._serialized_end=1730
+  _globals['_GETSOFTWARERESPONSE']._serialized_start=1732
+  _globals['_GETSOFTWARERESPONSE']._serialized_end=1831
+  _globals['_SOFTWARE']._serialized_start=1833
+  _globals['_SOFTWARE']._serialized_end=1875
+  _globals['_SUBMISSIONSERVICE']._serialized_start=2020
+  _globals['_SUBMISSIONSERVICE']._serialized_end=2685
 # @@protoc_insertion_point(module_scope)

@@ -80,6 +80,7 @@ class Submission(google.protobuf.message.Message):
     REQUIREMENTS_FIELD_NUMBER: builtins.int
     IMPORTS_FIELD_NUMBER: builtins.int
     PACKAGES_FIELD_NUMBER: builtins.int
+    PLAYER_COUNTS_FIELD_NUMBER: builtins.int
     bot: builtins.str
     number: builtins.int
     """From 1, for each bot."""
@@ -126,6 +127,10 @@ class Submission(google.protobuf.message.Message):
         Only a runner that has them, in any version, gets its games.
         """
 
+    @property
+    def player_counts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The table sizes that it plays, as its trial found. Empty means all."""
+
     def __init__(
         self,
         *,
@@ -146,9 +151,10 @@ class Submission(google.protobuf.message.Message):
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
         imports: collections.abc.Iterable[builtins.str] | None = ...,
         packages: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        player_counts: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["create_time", b"create_time", "failed_turn", b"failed_turn"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "create_time", b"create_time", "deleted", b"deleted", "digest", b"digest", "failed_turn", b"failed_turn", "handover", b"handover", "imports", b"imports", "kept_for_grading", b"kept_for_grading", "number", b"number", "packages", b"packages", "report", b"report", "requirements", b"requirements", "reused", b"reused", "size", b"size", "state", b"state", "tools", b"tools", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "create_time", b"create_time", "deleted", b"deleted", "digest", b"digest", "failed_turn", b"failed_turn", "handover", b"handover", "imports", b"imports", "kept_for_grading", b"kept_for_grading", "number", b"number", "packages", b"packages", "player_counts", b"player_counts", "report", b"report", "requirements", b"requirements", "reused", b"reused", "size", b"size", "state", b"state", "tools", b"tools", "version", b"version"]) -> None: ...
 
 global___Submission = Submission
 

@@ -1,6 +1,7 @@
 """The server's copy of the submissions, on a real Redis."""
 
 import asyncio
+import io
 
 from arena.common.settings import Settings
 from arena.hosted.versions import HostedVersions
@@ -26,8 +27,10 @@ def test_a_version_that_was_chosen_after_its_code_was_deleted_is_not_current(out
     async def test(db, versions):
         for number, version in enumerate(["kept", "gone"], 1):
             submission = Submission(bot="ada", number=number, version=version, deleted=number == 2)
+            submission.digest = str(number) * 64
             submission.state = SUBMISSION_STATE_PASSED
             await db.write_all(stored.save_commands(submission))
+        await stored.write_archive(db, "1" * 64, io.BytesIO(b"code"))
         await versions.load()
         assert versions.current("ada") == ""
         await versions.use("ada", "kept")

@@ -13,6 +13,13 @@ def test_a_manifest_is_read_as_editors_save_it(tmp_path, encoding):
     assert (program.build, program.run, program.protocol) == ("cp source bot\n", "./bot", "stdio")
 
 
+@pytest.mark.parametrize(("value", "sizes"), [("3", (3,)), ("[4, 2, 2]", (2, 4))])
+def test_table_sizes_are_read_and_written(tmp_path, value, sizes):
+    for text in f"players = {value}", manifest_text("./bot", "stdio", players=sizes):
+        (tmp_path / "bot.toml").write_text(text)
+        assert find(str(tmp_path)).players == sizes
+
+
 def test_no_break_spaces_are_spaces_unless_they_are_escaped(tmp_path):
     (tmp_path / "bot.toml").write_text('run\xa0=\xa0"./bot\xa0--fast"', "utf-8")
     assert find(str(tmp_path)).run == "./bot --fast"
@@ -28,6 +35,10 @@ def test_no_break_spaces_are_spaces_unless_they_are_escaped(tmp_path):
         ('run = ["./bot"]', "needs a command"),
         ('run = "x"\nprotcol = "grpc"', "has 'protcol'"),
         ('run = "x"\nprotocol = "http"', '"stdio" or "grpc"'),
+        ("players = []", "table sizes from 2 to 4"),
+        ("players = [2, 5]", "table sizes from 2 to 4"),
+        ('players = "2-3"', "table sizes from 2 to 4"),
+        ("players = [[2]]", "table sizes from 2 to 4"),
         ('run = "x"\nbuild = "echo oops; exit 2"', r"(?s)build failed.*exit code 2.*oops"),
     ],
 )

@@ -73,7 +73,8 @@ def test_a_runner_gives_up_only_when_the_arena_refuses_it(monkeypatch, steps, la
     async def main():
         async with serving(iter(steps)) as target, asyncio.timeout(30):
             connection = SimpleNamespace(token="token", target=lambda: target)
-            await process._stay_connected(connection, pb.Runner(), None, [])
+            warm_bots, packages = SimpleNamespace(cached_digests=list), SimpleNamespace(versions={})
+            await process._stay_connected(connection, pb.Runner(), warm_bots, packages, [])
 
     monkeypatch.setattr(server_connection, "_HEARTBEAT", 0.01)
     with pytest.raises(ArenaError, match=last_heard):

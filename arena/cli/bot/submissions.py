@@ -178,7 +178,8 @@ def _built(path: Path, scratch: Path) -> dict[Path, Path]:
         raise UsageError("--build takes a folder with a bot.toml.")
     warn(f"Building {program.folder}")
     program.run_build(warn)
-    (scratch / "bot.toml").write_text(manifest_text(program.run, program.protocol), "utf-8")
+    manifest = manifest_text(program.run, program.protocol, players=program.players)
+    (scratch / "bot.toml").write_text(manifest, "utf-8")
     # What `run` names can lie in a cache, as Cargo's programs do.
     named = [file for file in named_files(program.run, path) if file.is_relative_to(path)]
     made = {file.relative_to(path): file for file in named}

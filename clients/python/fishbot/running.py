@@ -50,6 +50,8 @@ async def play(
     target, stop = Target.of(address, tls, tls_ca), stop or asyncio.Event()
     if version is None:
         version = os.environ.get("ARENA_VERSION") or version_of(choose)
+    if listed := os.environ.get("ARENA_PLAYERS"):  # from the bot.toml
+        players = [size for size in players if str(size) in listed] or players
     hello = Hello(version=version, capacity=capacity, player_counts=players)
     if pipe.offered and address is None:
         await pipe.play(pipe.offered.pop(), partial(decide, choose), hello, stop)
