@@ -206,7 +206,7 @@ class RunnerPool:
         """Return a new seat in which that version can play one game."""
         return HostedSeat(submission, self._clock, self._ids)
 
-    def assign_game(self, game: Game, seats: Sequence[Seat]) -> Job | None:
+    def assign_game(self, game: Game, seats: Sequence[Seat], hidden: bool = False) -> Job | None:
         """Give the hosted ones among a game's seats to a free core, of which there must be one.
 
         Return the job, or None if no seat is hosted.
@@ -226,6 +226,7 @@ class RunnerPool:
         last_chance = not any(versions.isdisjoint(other.refused) for other in others)
         for entry, seat in zip(order.seats, hosted.values(), strict=True):
             entry.last_chance = last_chance
+            entry.hidden_tournament_id = game.tournament_id if hidden else ""
             entry.token, seat.job = new_token(), job
             self.seat_tokens[entry.token] = seat
             job.seats.append(seat)

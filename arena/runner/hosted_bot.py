@@ -54,7 +54,7 @@ class HostedBot:
         self, seat: JobSeat, socket_path: Path, clock: Clock, packages: Path | None
     ) -> None:
         """`packages` is the folder of Python packages that the bot gets, if it uses any."""
-        self.key, self.packages = (seat.bot, seat.digest), packages
+        self.key, self.packages = (seat.bot, seat.digest, seat.hidden_tournament_id), packages
         self.failed = False
         self.table_sizes: list[int] = []
         """The sizes that it plays, by its bot.toml and its Hello, once it has started."""

@@ -90,7 +90,8 @@ class WarmBots:
 
     def _take_warm(self, seat: JobSeat) -> HostedBot | None:
         packages = self._packages.folder_for(seat)
-        for bot in [bot for bot in self._warm if bot.key == (seat.bot, seat.digest)]:
+        key = seat.bot, seat.digest, seat.hidden_tournament_id
+        for bot in [bot for bot in self._warm if bot.key == key]:
             if bot.is_reusable and bot.packages == packages:
                 self._warm.pop(bot).cancel()
                 return bot

@@ -35,6 +35,8 @@ class GameOrder:
     """Stores the finished game before any player is told, and returns whether it counts."""
     on_end: Callable[[bool], None]
     """Called exactly once, when the seats are free again, with whether the game counts."""
+    hidden: bool = False
+    """Whether the game's tournament is hidden."""
 
 
 @dataclass(eq=False, slots=True)
@@ -76,7 +78,7 @@ class LiveGames:
         if sum(came := [seat.came for seat in seats]) < 2:
             game.walkover, seats = True, ()
             game.results.extend(walkover_results(came))
-        live = LiveGame(game, seats, self._runner_pool.assign_game(game, seats))
+        live = LiveGame(game, seats, self._runner_pool.assign_game(game, seats, order.hidden))
         announce_start(game, seats)
         live.task = asyncio.create_task(self._play(live, order))
         live.task.add_done_callback(lambda _: self._end(live, order))

@@ -225,6 +225,7 @@ class Scheduler:
             seats=[run.seat(bot) for bot in pairing.bots],
             save=self._writer.store,
             on_end=partial(self._game_ended, run, pairing),
+            hidden=run.tournament.hidden,
         )
         run.game_started(pairing.number, self._live_games.start(order))
 

@@ -409,6 +409,7 @@ class JobSeat(google.protobuf.message.Message):
     PACKAGES_FIELD_NUMBER: builtins.int
     REQUIREMENTS_FIELD_NUMBER: builtins.int
     IMPORTS_FIELD_NUMBER: builtins.int
+    HIDDEN_TOURNAMENT_ID_FIELD_NUMBER: builtins.int
     seat: builtins.int
     bot: builtins.str
     version: builtins.str
@@ -417,6 +418,10 @@ class JobSeat(google.protobuf.message.Message):
     """Opens one RefereeService.Play stream, for this seat of this game and nothing else."""
     last_chance: builtins.bool
     """No other runner is left to try, so a bot that does not start here forfeits."""
+    hidden_tournament_id: builtins.str
+    """The game's tournament, if that is hidden. A process that plays for it plays for nothing else,
+    so that no other game's log tells of it.
+    """
     @property
     def tools(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The submission's `tools`."""
@@ -444,8 +449,9 @@ class JobSeat(google.protobuf.message.Message):
         packages: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
         imports: collections.abc.Iterable[builtins.str] | None = ...,
+        hidden_tournament_id: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "digest", b"digest", "imports", b"imports", "last_chance", b"last_chance", "packages", b"packages", "requirements", b"requirements", "seat", b"seat", "token", b"token", "tools", b"tools", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "digest", b"digest", "hidden_tournament_id", b"hidden_tournament_id", "imports", b"imports", "last_chance", b"last_chance", "packages", b"packages", "requirements", b"requirements", "seat", b"seat", "token", b"token", "tools", b"tools", "version", b"version"]) -> None: ...
 
 global___JobSeat = JobSeat
 

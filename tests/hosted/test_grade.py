@@ -13,7 +13,7 @@ import fishbot
 from arena.system.children import clean_environment, python, spawn
 from arena.v1.bots_pb2 import DisqualifyBotRequest, EraseBotRequest
 from arena.v1.staff_pb2 import AddStaffMemberRequest
-from tests.hosted.hosts import host, python_bot, with_sandbox
+from tests.hosted.hosts import host, log_of, python_bot, with_sandbox
 from tests.rig import wait_for
 
 
@@ -28,6 +28,18 @@ from tests.rig import wait_for
 )
 def test_flags_that_do_not_fit_are_refused(cli, flags, words):
     assert words in cli("grade", "--against=a", "--as-of=2020-01-01", *flags, status=2).stderr
+
+
+def test_a_bot_carries_nothing_from_a_hidden_game_into_a_public_log(new_arena, tmp_path):
+    arena = with_sandbox(new_arena("--runner", "--house-bots"))
+    gossip = python_bot(tmp_path, load="seen = set()", think="seen.add(turn.game_id); print(seen)")
+    host(arena, "ada", gossip)
+    hidden, public = (
+        arena.games(arena.finish(arena.create(["ada", "house-random"], hidden=is_hidden)).id)
+        for is_hidden in (True, False)
+    )
+    logs = "".join(log_of(arena, "ada", game) for game in public)
+    assert [game.id in logs for game in (*hidden, *public)] == [False, False, True, True]
 
 
 @pytest.mark.long

@@ -1,6 +1,5 @@
 """Bots whose bot.toml says which table sizes they play."""
 
-
 import pytest
 
 import fishbot
