@@ -13,7 +13,7 @@ from arena.cli.output import warn
 from arena.common.errors import Invalid
 from arena.common.settings import Millis
 from arena.competition.stage import Stage
-from arena.programs.program import Program, find, python_program
+from arena.programs.bot_argument import named_bot
 from arena.system.cores import cores
 from arena.v1.games_pb2 import Game
 from arena.workshop.series import BotSpec, Series
@@ -41,9 +41,8 @@ class LocalGameOptions:
 
     def series(self, bots: Sequence[str], boards: int) -> Series:
         """Find and build the bots, and return a series of this many boards between them."""
-        found = [find(bot) for bot in bots]
-        programs = [bot if isinstance(bot, Program) else python_program(bot) for bot in found]
-        for program in dict.fromkeys(programs):
+        programs = [named_bot(bot).program for bot in bots]
+        for program in {(program.folder, program.build): program for program in programs}.values():
             build(program)
         specs = list(map(BotSpec, distinct_names(bots), programs))
         stage = Stage.of(len(bots), boards, [tuple(range(len(bots)))])

@@ -20,6 +20,8 @@ if os.environ.pop("ARENA_PIPE", ""):  # it moves out of the way of the bot and o
         os.dup2(nothing.fileno(), 0)
 
 try:
-    fishbot.run(load(Path(sys.argv[1]))[0], capacity=int(sys.argv[2]))
+    choose, version = load(Path(sys.argv[1]))
+    version = os.environ.get("ARENA_VERSION") or version
+    fishbot.run(choose, capacity=int(sys.argv[2]), version=version)
 except (ArenaError, fishbot.Refused) as error:
     sys.exit(str(error))

@@ -104,6 +104,7 @@ async def _run(
 ) -> None:
     """Run a gRPC program until it is stopped or a standby takes over. Raise if it ends first."""
     env = login.environment() | {"ARENA_PLAYERS": ",".join(map(str, program.players))}
+    env |= dict(program.options)
     process = Process(program.run, program.folder, env, BoundedLog(output.log))
     stopping = asyncio.create_task(stop.wait())
     stopping.add_done_callback(lambda _: process.ask_to_stop())

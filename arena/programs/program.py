@@ -21,12 +21,13 @@ from arena.common.errors import ArenaError, Invalid, NotFound
 from arena.common.text_files import read_text
 from arena.programs.pipes import BoundedLog, Log
 from arena.programs.process import Process
+from arena.programs.written_files import not_written
 from arena.rules.position import PENGUINS
 
 RUN_BOT_PY = 'exec "$ARENA_PYTHON" -u -P -m arena.programs bot.py 1'
 
 _KEYS = ("build", "run", "protocol")
-_NEVER_CODE = [".*", "__pycache__/", "node_modules/", "venv/", "*.log"]
+NEVER_CODE = [".*", "__pycache__/", "node_modules/", "venv/", "*.log"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +41,17 @@ class Program:
     version: str = ""
     is_python_file: bool = False
     """Whether the command is `python -m arena.programs`, which can take its stream over a pipe."""
+    options: tuple[tuple[str, str], ...] = ()
+    """The variables that give the bot its options, such as ("BOT_DEPTH", "3")."""
+    data: str = ""
+    """A hash of the data files of a Python bot, if it has any."""
+
+    def label(self, code: str) -> str:
+        """Return the version of the bot whose code has the version `code`."""
+        if not (self.options or self.data):
+            return code
+        return "v" + hashlib.sha256(ascii((code, self.options, self.data)).encode()).hexdigest()[:7]
+
     players: tuple[int, ...] = tuple(PENGUINS)
     """The table sizes that it plays."""
 
@@ -72,9 +84,7 @@ def find(argument: str) -> Program | Path:
     if argument.startswith("stdio:"):
         if not (command := argument.removeprefix("stdio:").strip()):
             raise Invalid("Put the bot's command after stdio:, like 'stdio:./mybot'.")
-        return Program(
-            command, "stdio", Path.cwd(), version=_version(command, named_files(command))
-        )
+        return Program(command, "stdio", Path.cwd(), version=hash_of(command, named_files(command)))
     path = house.BOTS.get(argument) or Path(argument).expanduser()
     if path.name == "bot.toml" and path.is_file():
         return _versioned(path)
@@ -159,16 +169,22 @@ def named_files(command: str, folder: Path = Path()) -> list[Path]:
     return []
 
 
+def project_files(folder: Path) -> list[Path]:
+    """Return the files of a folder with a bot.toml that could be its code or its data."""
+    return [folder / path for path in source_files(folder, NEVER_CODE)]
+
+
 def _versioned(manifest: Path) -> Program:
     program = read_manifest(manifest, manifest)
     run, folder = program.run, program.folder
-    files = [folder / path for path in source_files(folder, _NEVER_CODE)]
+    files = not_written(folder, project_files(folder))
     # What the build makes follows from the rest, and is not there before the first one.
     made = set(named_files(run, folder)) if program.build and " " not in run.strip() else set()
-    return replace(program, version=_version(run, [file for file in files if file not in made]))
+    return replace(program, version=hash_of(run, [file for file in files if file not in made]))
 
 
-def _version(command: str, files: list[Path]) -> str:
+def hash_of(command: str, files: list[Path]) -> str:
+    """Return a version label for a command and the contents of some files."""
     digest = hashlib.sha256(re.sub(r"\s+", " ", command).encode(errors="replace"))
     for file in files:
         with suppress(OSError), file.open("rb") as code:

@@ -20,8 +20,9 @@ class StdioBot:
         self._output = BoundedLog(log, None if debugging else _LOG_A_TURN, "turn")
         self._link = link = StdioLink(0 if debugging else RUN_ON_WAIT)
         self._on_answer: OnAnswer | None = None
+        env = dict(program.options)
         self.process = Process(
-            program.run, program.folder, {}, self._output, link.their_input, link.their_output
+            program.run, program.folder, env, self._output, link.their_input, link.their_output
         )
         link.listen(self._output.add)
         self.process.ended.add_done_callback(self._answer_with_ending)

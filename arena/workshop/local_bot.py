@@ -132,6 +132,7 @@ class _StreamingLocalBot(LocalBot):
     def _start(self) -> None:
         program, (self._id, token) = self.spec.program, self._referee.admit()
         env = BotLogin(Target(self._referee.address), token, program.version).environment()
+        env |= dict(program.options)
         output = BoundedLog(self._log, None if self._debugging else _LOG_A_GAME, "game")
         self._is_stuck = False
         self._piped = (

@@ -92,7 +92,9 @@ class Worker:
         game = Game(
             id=f"local-{number + 1}",
             bots=[bot.spec.name for bot in bots],
-            versions=[seat.version for seat in seats],
+            versions=[
+                bot.spec.program.label(s.version) for bot, s in zip(bots, seats, strict=True)
+            ],
             board_number=board,
             time_control=self._control,
         )

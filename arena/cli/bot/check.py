@@ -11,7 +11,7 @@ from arena.cli.options import Json, expand, flag
 from arena.cli.output import print_json, say
 from arena.common.errors import ArenaError
 from arena.common.settings import Millis
-from arena.programs.program import Program, find, python_program
+from arena.programs.bot_argument import named_bot
 from arena.workshop.check import Check, CheckReport
 
 
@@ -24,7 +24,7 @@ class _TimeOptions:
 @expand
 def check(bot: BotArgument, times: _TimeOptions, json: Json = False) -> None:
     """Try a bot and say what is wrong. It needs no server."""
-    program = found if isinstance(found := find(bot), Program) else python_program(found)
+    program = named_bot(bot).program
     logging.getLogger("fishbot").setLevel(logging.ERROR)  # the bridge's remarks on the trials
     try:
         build(program)

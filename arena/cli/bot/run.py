@@ -1,7 +1,7 @@
 """`arena bot run`, which connects a bot on this machine to an arena."""
 
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,9 +15,9 @@ from arena.client.connection import Connection
 from arena.common.errors import ArenaError
 from arena.common.text import checked_name
 from arena.programs import playing, python
+from arena.programs.bot_argument import named_bot
 from arena.programs.playing import BotLogin, OutputSinks
 from arena.programs.process import LOAD_TIME
-from arena.programs.program import Program, find, python_program
 from fishbot.running import log_to_terminal, run_until_stopped
 
 
@@ -45,20 +45,25 @@ def run(
 
     Ctrl-C lets the running games end, and a second Ctrl-C quits at once.
     """
-    name, found = checked_name(name), find(bot)
-    if isinstance(found, Program):
+    name, found = checked_name(name), named_bot(bot, capacity)
+    program = found.program
+    if not found.file:
         if (copies := capacity * processes) > 64:
             raise ArenaError("A program plays one game in each process, and 64 at most.")
-        build(found)
-        program, code = found, found.version
+        build(program)
+        code = program.version
     else:
-        choose, code = python.load(found)
-        program, copies = python_program(found, capacity), processes
+        data, authority = connection.folder.path, connection.tls_ca
+        connection = replace(
+            connection, data=data.absolute(), tls_ca=authority and authority.absolute()
+        )
+        found.enter()
+        (choose, code), copies = python.load(found.file), processes
     with connection.client() as client:
         token = tokens.token_for(name, connection, client, invitation_code)
-    login = BotLogin(client.target, token, code if version is None else version)
+    login = BotLogin(client.target, token, program.label(code) if version is None else version)
     log_to_terminal()
-    if isinstance(found, Path) and processes == 1:  # in this process, where a debugger can stop it
+    if found.file and processes == 1:  # in this process, where a debugger can stop it
         target = login.target
         where = {"address": target.address, "tls": target.tls, "tls_ca": target.tls_ca}
         play = partial(fishbot.play, choose, token=token, version=login.version, capacity=capacity)

@@ -21,7 +21,7 @@ from arena.common.errors import Invalid
 from arena.common.profiles import is_house
 from arena.common.settings import Millis
 from arena.programs import python
-from arena.programs.program import Program, find
+from arena.programs.bot_argument import named_bot
 from arena.programs.stdio import Decision
 from arena.rules.drawing import draw
 from arena.rules.notation import Action
@@ -61,19 +61,22 @@ def repro(
 
     The clock is off. A .py file runs in this process, so breakpoint() works in it.
     """
-    (played, control), found = fetch(source, pick, connection), find(bot)
+    (played, control), found = fetch(source, pick, connection), named_bot(bot)
     if time.move_time or not control:
         control = TimeControl(move_time_ms=time.move_time or 1000)
     report = _set_output_aside()
-    if isinstance(found, Program):
-        build(found)
-        ask, version = partial(ask_program, BotSpec(bot, found), warn), found.version
+    program = found.program
+    if not found.file:
+        build(program)
+        ask, code = partial(ask_program, BotSpec(bot, program), warn), program.version
     else:
-        choose, version = python.load(found)
+        found.enter()
+        choose, code = python.load(found.file)
         ask = partial(ask_function, choose)
     logging.getLogger("fishbot").setLevel(logging.ERROR)
     history, rows = list(positions(played)), []
-    for number in _seats(played, seat, ply, bot, version):
+    folder = found.file.parent if found.file else program.folder
+    for number in _seats(played, seat, ply, bot, program.label(code), folder):
         plies = [n for n, p in enumerate(played.plies, 1) if p.seat == number and ply in (None, n)]
         try:
             answers = ask(Rerun.of(played, control, number, plies))
@@ -103,7 +106,9 @@ def _set_output_aside() -> TextIO:
     return report
 
 
-def _seats(played: Record, seat: str | None, ply: int | None, bot: str, version: str) -> list[int]:
+def _seats(
+    played: Record, seat: str | None, ply: int | None, bot: str, version: str, folder: Path
+) -> list[int]:
     """Return the seat that was asked for, or else those that the bot is likeliest to have had."""
     everyone = list(enumerate(played.bots))
     if ply and ply > len(played.plies):
@@ -117,7 +122,6 @@ def _seats(played: Record, seat: str | None, ply: int | None, bot: str, version:
         if named and mover not in named:
             raise Invalid(f"Ply {ply} was seat {mover}'s turn, not seat {named[0]}'s.")
         return [mover]
-    folder = path if (path := Path(bot).resolve()).is_dir() else path.parent
     return (
         named
         or [n for n, name in everyone if name in (bot, Path(bot).stem)]

@@ -13,6 +13,7 @@ from arena.rules.notation import Action
 from arena.rules.position import IllegalAction, Player, Position
 from arena.rules.regions import Region, Territory, regions, territory
 from arena.rules.solver import Solution, solve
+from fishbot.options import option
 from fishbot.running import play, run
 from fishbot.streams import Refused
 from fishbot.submitting import Verdict, submit
@@ -61,6 +62,7 @@ __all__ = [
     "draw",
     "neighbours",
     "observe",
+    "option",
     "play",
     "play_game",
     "positions",
