@@ -10,7 +10,7 @@ cdef enum:
     MOST_SEATS = 4
     MOST_PENGUINS = 4
     MOST_ACTIONS = 256
-    LONGEST_LINE = 4096  # twice what those limits and 20 digits for every number allow
+    LONGEST_LINE = 8192  # twice what those limits and 20 digits for every number allow
 
 ctypedef struct Span:
     const uint8_t* at
@@ -30,7 +30,7 @@ for _row in range(1, len(ROW_LENGTHS)):
 
 
 def turn_line(uint64_t id, bytes frame not None):
-    """Return the line, with its end, for a serialised PlayResponse that holds one turn.
+    """Return the lines, with their ends, for a serialised PlayResponse that holds one turn.
 
     The indices of `numbers` and `spans` are the fields' numbers in referee.proto and game.proto.
     """
@@ -44,6 +44,10 @@ def turn_line(uint64_t id, bytes frame not None):
     _read_fields(response.spans[3], &turn)
     _read_fields(turn.spans[4], &position)
 
+    if turn.spans[8].at != turn.spans[8].end:
+        memcpy(out, b"moves ", 6)
+        out = _write_actions(out + 6, turn.spans[8])
+        out[-1] = b"\n"
     memcpy(out, b"turn ", 5)
     out = _write_number(out + 5, id, b" ")
     out = _write_number(out, turn.numbers[3], b" ")

@@ -156,7 +156,9 @@ class _Bridge:
             while not (stop.is_set() or self._missed or ended.done()):
                 self._drain.clear()
                 hello = referee_pb2.Hello(version=login.version, player_counts=players)
-                await connect_and_play(self._decide, login.target, login.token, hello, self._drain)
+                await connect_and_play(
+                    self._decide, login.target, login.token, hello, self._drain, self._bot
+                )
         finally:
             stopping.cancel()
 
@@ -177,12 +179,13 @@ class _Bridge:
 
 
 def _serialised(turn: Turn) -> bytes:
-    """Return a frame with what a `turn` line shows, and the time that is left at this moment."""
+    """Return a frame with what a turn's lines show, and the time that is left at this moment."""
     message = referee_pb2.Turn(
         seat=turn.seat,
         legal_actions=turn.legal_actions,
         time_left_ms=int(turn.time_left_ms),
         bank_ms=turn.bank_ms,
+        recent_actions=turn.recent_actions,
     )
     message.position.floes.extend(turn.position.floes)
     for player in turn.position.players:

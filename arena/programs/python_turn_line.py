@@ -1,6 +1,6 @@
 """The `turn` line of the stdio protocol, which gives a bot the clock, position and actions.
 
-`_turn_line.pyx` is its twin.
+A `moves` line goes before it if others have played. `_turn_line.pyx` is this module's twin.
 """
 
 from itertools import accumulate, pairwise
@@ -17,14 +17,16 @@ _ROWS = [slice(*ends) for ends in pairwise([0, *accumulate(ROW_LENGTHS)])]
 
 
 def turn_line(id: int, frame: bytes) -> bytes:
-    """Return the line, with its end, for a serialised PlayResponse that holds one turn."""
+    """Return the lines, with their ends, for a serialised PlayResponse that holds one turn."""
     message = PlayResponse.FromString(frame).turns[0]
     digits = bytes(message.position.floes[:]).translate(_DIGITS).decode()
     floes = "/".join([digits[row] for row in _ROWS])
     players = "/".join(map(_player, message.position.players))
     clock = f"{message.time_left_ms} {message.bank_ms}"
     actions = " ".join([_WORDS[action] for action in message.legal_actions[:]])
-    return f"turn {id} {message.seat} {clock} {floes} {players} {actions}\n".encode()
+    recent = " ".join([_WORDS[action] for action in message.recent_actions[:]])
+    moves = recent and f"moves {recent}\n"
+    return f"{moves}turn {id} {message.seat} {clock} {floes} {players} {actions}\n".encode()
 
 
 def _player(player: Player) -> str:

@@ -1,4 +1,4 @@
-"""The arena's end of the stdio protocol: a line for each turn, and a line back."""
+"""The arena's end of the stdio protocol: lines about games, and an answer to each turn."""
 
 import asyncio
 import os
@@ -7,10 +7,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from arena.programs.game_lines import end_line, start_line
 from arena.programs.pipes import LONGEST_LINE, LineReader, pipe
 from arena.programs.turn_line import turn_line
 from arena.rules.notation import ACTIONS, Action
-from arena.v1.referee_pb2 import PlayResponse, Turn
+from arena.v1.referee_pb2 import GameEnd, GameStart, PlayResponse, Turn
 
 Decision = tuple[int | None, str]
 OnAnswer = Callable[[int | None, str], object]
@@ -60,6 +61,8 @@ class StdioLink:
         self._frame, self._asked_at = b"", 0.0
         self._run_on: asyncio.TimerHandle | None = None
         self._answer_text = ""
+        self._unsent_starts: dict[str, bytes] = {}
+        """By game, since a stream can tell of one game's start before the last one's end."""
         (self.their_input, self._input), (self._output, self.their_output) = pipe(), pipe()
         os.set_blocking(self._input.fileno(), False)
         self._input.write(b"hello\n")
@@ -83,6 +86,10 @@ class StdioLink:
         if self._reader:
             self._reader.catch_up()
 
+    def begin(self, start: GameStart) -> None:
+        """Tell the bot of a game's start along with its first turn, which saves waking it."""
+        self._unsent_starts[start.game_id] = start_line(start)
+
     def ask(self, frame: bytes, on_answer: OnAnswer) -> None:
         """Send the turn in a serialised PlayResponse. `on_answer` gets the action and the note."""
         if self._run_on:
@@ -90,10 +97,13 @@ class StdioLink:
         self.id += 1
         self._frame, self._on_answer, self._asked_at = frame, on_answer, time.monotonic()
         line = turn_line(self.id, frame)
-        try:  # noqa: SIM105
-            self._input.write(line)  # a full pipe drops it, and the bot's time runs out
-        except (OSError, ValueError):  # the bot has ended, which its process shows
-            pass
+        if self._unsent_starts:
+            line = self._unsent_starts.popitem()[1] + line
+        self._send(line)
+
+    def end(self, end: GameEnd) -> None:
+        """Tell the bot how its game has ended, and first of its start if the bot had no turn."""
+        self._send(self._unsent_starts.pop(end.game_id, b"") + end_line(end))
 
     def close_input(self) -> None:
         """Close the bot's input, so that its next read finds the end of the file."""
@@ -116,6 +126,12 @@ class StdioLink:
             self._take_run_on()
         for file in (self._input, self._output, self.their_input, self.their_output):
             file.close()
+
+    def _send(self, lines: bytes) -> None:
+        try:  # noqa: SIM105
+            self._input.write(lines)  # a full pipe drops them, and the bot's time runs out
+        except (OSError, ValueError):  # the bot has ended, which its process shows
+            pass
 
     def _hear(self, lines: bytes) -> None:
         if on_answer := self._on_answer:

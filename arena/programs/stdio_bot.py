@@ -8,6 +8,7 @@ from arena.programs.pipes import BoundedLog, Log
 from arena.programs.process import Process
 from arena.programs.program import Program
 from arena.programs.stdio import NOT_FLUSHED, RUN_ON_WAIT, OnAnswer, StdioLink
+from arena.v1.referee_pb2 import GameEnd, GameStart
 
 _LOG_A_TURN = 16_384
 
@@ -39,6 +40,14 @@ class StdioBot:
             raise ArenaError(failure + '\nPut protocol = "grpc" in its bot.toml.' * speaks_grpc)
         failure = self.process.failure(f"The bot did not say `ready` within {seconds:g} s.")
         raise ArenaError(f"{failure}\n{await self._link.why_not_ready()}")
+
+    def begin(self, start: GameStart) -> None:
+        """Tell the bot that a game has started."""
+        self._link.begin(start)
+
+    def end(self, end: GameEnd) -> None:
+        """Tell the bot how its game has ended."""
+        self._link.end(end)
 
     def ask(self, frame: bytes, on_answer: OnAnswer) -> None:
         """Send the turn in a serialised PlayResponse. A bot that ends answers with no action."""

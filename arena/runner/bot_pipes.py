@@ -22,7 +22,8 @@ class BotPipes:
         self.stdio.close()
 
     def begin(self, start: GameStart) -> None:
-        """Do nothing, since the protocol has no line for a game's start."""
+        """Tell the bot that a game has started."""
+        self.stdio.begin(start)
 
     def ask(self, turn: Turn, on_reply: Callable[[Reply], None]) -> None:
         """Send the bot a turn, and call `on_reply` with its answer."""
@@ -32,4 +33,5 @@ class BotPipes:
         )
 
     def end(self, end: GameEnd) -> None:
-        """Do nothing, since the protocol has no line for a game's end."""
+        """Tell the bot how its game has ended."""
+        self.stdio.end(end)

@@ -15,6 +15,7 @@ from arena.programs.stdio_bot import StdioBot
 from arena.referee.clock import Clock
 from arena.referee.driver import OpenTurn
 from arena.referee.seat import Seat
+from arena.v1.referee_pb2 import GameEnd, GameStart
 from arena.workshop.local_referee import LocalReferee
 from arena.workshop.series import BotSpec
 from fishbot.channel import Target
@@ -93,6 +94,12 @@ class _StdioSeat(Seat):
     def __init__(self, bot: StdioBot, clock: Clock, version: str) -> None:
         super().__init__()
         self.version, self._bot, self._clock, self._turn_id = version, bot, clock, 0
+
+    def begin(self, start: GameStart) -> None:
+        self._bot.begin(start)
+
+    def end(self, end: GameEnd) -> None:
+        self._bot.end(end)
 
     def ask(self, turn: OpenTurn) -> None:
         self._turn_id = id = turn.turn_id

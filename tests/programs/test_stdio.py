@@ -2,21 +2,30 @@
 
 import asyncio
 from contextlib import suppress
+from urllib.parse import unquote
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.programs import python_turn_line
+from arena.programs.game_lines import start_line
 from arena.programs.stdio import StdioLink, read_answer
 from arena.programs.turn_line import turn_line
 from arena.referee.game import RefereedGame
 from arena.rules.board import deal
 from arena.rules.core import COMPILED
 from arena.rules.notation import Action
-from arena.v1.game_pb2 import Player, Position, TimeControl
+from arena.v1.game_pb2 import (
+    ENDING_FINISHED,
+    ENDING_TIMEOUT,
+    Player,
+    Position,
+    SeatResult,
+    TimeControl,
+)
 from arena.v1.games_pb2 import Game
-from arena.v1.referee_pb2 import PlayResponse, Turn
+from arena.v1.referee_pb2 import GameEnd, GameStart, PlayResponse, Turn
 
 PLAYERS = [
     Player(penguins=[36, 0], fish=4, floes=2, forfeited=True),
@@ -24,14 +33,22 @@ PLAYERS = [
     Player(penguins=[9], unplaced=2),
 ]
 POSITION = Position(floes=[1, 0, *[1] * 58], players=PLAYERS)
-TURN = Turn(seat=1, position=POSITION, legal_actions=[202, 1234], time_left_ms=57, bank_ms=7)
+TURN = Turn(
+    seat=1,
+    position=POSITION,
+    legal_actions=[202, 1234],
+    time_left_ms=57,
+    bank_ms=7,
+    recent_actions=[909, 3536],
+)
 FRAME = PlayResponse(turns=[TURN]).SerializeToString()
 
 needs_core = pytest.mark.skipif(not COMPILED, reason="needs the compiled core")
 
 
-def test_a_turn_is_one_line_of_words():
+def test_a_turn_is_one_line_of_words_after_one_with_the_last_moves():
     assert turn_line(2, FRAME) == (
+        b"moves b2 f5-g5\n"
         b"turn 2 1 57 7 10111111/1111111/11111111/1111111/11111111/1111111/11111111/1111111 "
         b"g5,a1:4:2:0:out/-:0:0:4/b2:0:0:2 c1 e2-e5\n"
     )
@@ -57,13 +74,45 @@ def test_a_damaged_frame_gives_a_line_or_an_error(damage):
         frame[place : place + 1] = data
     with suppress(ValueError):
         line = turn_line(1, bytes(frame))
-        assert line.startswith(b"turn 1 ") and line.endswith(b"\n")
+        assert line.startswith((b"moves ", b"turn 1 ")) and line.endswith(b"\n")
 
 
 @given(st.text("ae25 -\t>x", max_size=12))
 def test_any_answer_is_an_action_or_says_what_one_looks_like(text):
     action, note = read_answer(text, Action(1234))
     assert str(action) == text.split()[0] if action is not None else "like e2-e5" in note
+
+
+@given(st.lists(st.text(min_size=1) | st.just("é /\n" * 99), min_size=2, max_size=4))
+def test_any_names_make_one_short_word_of_a_start_line(names):
+    line = start_line(GameStart(game_id=names[0], bots=names)).decode("ascii")
+    *before, word = line.split()
+    assert len(before) == 5 and line.count("\n") == 1 and len(line) < 400
+    for name, shown in zip(names, word.split("/"), strict=True):
+        assert name.startswith(unquote(shown)) and (unquote(shown) == name or len(shown) > 50)
+
+
+def test_games_are_told_in_order_though_a_stream_gives_starts_before_ends():
+    results = [
+        SeatResult(rank=2, fish=3, floes=2, ending=ENDING_TIMEOUT),
+        SeatResult(rank=1, fish=9, floes=5, ending=ENDING_FINISHED),
+    ]
+
+    async def tell():
+        link, control = StdioLink(), TimeControl(move_time_ms=50, bank_ms=7)
+        for id in ("g1", "g2"):
+            link.begin(GameStart(game_id=id, seat=1, bots=["a", "b"], time_control=control))
+        link.end(GameEnd(game_id="g1", results=results))
+        link.ask(FRAME, print)
+        link.end(GameEnd(game_id="g2", aborted=True))
+        told = link.their_input.read(4096)
+        link.close()
+        return told
+
+    assert asyncio.run(tell()) == (
+        b"hello\nstart g1 1 50 7 a/b\nend 2:3:2:out/1:9:5\n"
+        b"start g2 1 50 7 a/b\n%bend aborted\n" % turn_line(1, FRAME)
+    )
 
 
 def hear(*pieces):
@@ -114,4 +163,4 @@ def test_a_bot_that_reads_nothing_blocks_nobody():
         link.close()
         return first
 
-    assert asyncio.run(ask()).startswith(b"hello\nturn 1 ")
+    assert asyncio.run(ask()).startswith(b"hello\nmoves b2 ")

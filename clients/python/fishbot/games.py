@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
 from arena.v1 import referee_pb2 as pb
 from arena.v1.game_pb2 import ENDING_FINISHED
@@ -29,14 +30,24 @@ class _Game:
     reply: tuple[int, int | None, str] | None = None
 
 
+class Listener(Protocol):
+    """Hears once of each game's start and once of its end, whatever a reconnect repeats."""
+
+    def begin(self, start: pb.GameStart) -> None:
+        """Take in a game's start."""
+
+    def end(self, end: pb.GameEnd) -> None:
+        """Take in a game's end."""
+
+
 class RunningGames:
     """The games that one bot is playing. They outlive any one stream."""
 
-    def __init__(self, decide: Decide, capacity: int) -> None:
+    def __init__(self, decide: Decide, capacity: int, listener: Listener | None = None) -> None:
         self.running: dict[str, _Game] = {}
         self.has_outgoing = asyncio.Event()
         """Set when there is something to send."""
-        self._decide = decide
+        self._decide, self._listener = decide, listener
         self._most_calls = capacity + _SPARE_THREADS
         self._calls: set[int] = set()
         self._backlog: deque[Callable[[], None]] = deque(maxlen=self._most_calls)
@@ -53,7 +64,10 @@ class RunningGames:
         """Take in a frame from the referee, and hand its new turns to the bot's threads."""
         received = time.monotonic()
         for start in frame.starts:
-            self.running.setdefault(start.game_id, _Game(start.seat, tuple(start.bots)))
+            if start.game_id not in self.running:
+                self.running[start.game_id] = _Game(start.seat, tuple(start.bots))
+                if self._listener:
+                    self._listener.begin(start)
         jobs: list[Callable[[], None]] = []
         for turn in frame.turns:
             game, turn_id = self.running[turn.game_id], turn.id
@@ -112,6 +126,8 @@ class RunningGames:
         if game := self.running.pop(end.game_id, None):
             game.turn_id = 0
             log_end(end, game.seat, game.bots)
+            if self._listener:
+                self._listener.end(end)
 
 
 def log_end(end: pb.GameEnd, seat: int, bots: tuple[str, ...]) -> None:

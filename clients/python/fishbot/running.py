@@ -14,7 +14,7 @@ from functools import partial
 from arena.v1.referee_pb2 import Hello
 from fishbot import pipe
 from fishbot.channel import Target
-from fishbot.games import RunningGames
+from fishbot.games import Listener, RunningGames
 from fishbot.loading import version_of
 from fishbot.streams import Streams
 from fishbot.thinking import Decide, decide
@@ -60,11 +60,16 @@ async def play(
 
 
 async def connect_and_play(
-    decide: Decide, target: Target, token: str, hello: Hello, stop: asyncio.Event
+    decide: Decide,
+    target: Target,
+    token: str,
+    hello: Hello,
+    stop: asyncio.Event,
+    listener: Listener | None = None,
 ) -> None:
     """Answer turns with `decide` until `stop` is set and the games have ended. Raises Refused."""
     hello.instance_id = uuid.uuid4().hex
-    games = RunningGames(decide, hello.capacity or 1)
+    games = RunningGames(decide, hello.capacity or 1, listener)
     stopped = asyncio.create_task(stop.wait())
     stopped.add_done_callback(lambda _: games.has_outgoing.set())
     try:
