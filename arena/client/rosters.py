@@ -95,14 +95,14 @@ def _why_skipped(table: Table, columns: Columns, row: Row) -> str:
     """Return why a row that a course system adds to its exports names no bot, or else ""."""
     if row.fault:
         return ""
-    name, headings = row.cells[columns.name], table.headings
-    if {"Student", "ID"}.issubset(headings) and {"Section", "SIS Login ID"} & {*headings}:
-        student, id = row.cells[headings.index("Student")], row.cells[headings.index("ID")]
+    name, keys = row.cells[columns.name], list(map(heading_key, table.headings))
+    if {"student", "id"}.issubset(keys) and {"section", "sisloginid"} & {*keys}:
+        student, id = row.cells[keys.index("student")], row.cells[keys.index("id")]
         if student == "Points Possible" or not (student or id or name):
             return "it is one of Canvas's rows about the assignments"
         if student in ("Student, Test", "Test Student"):
             return "it is Canvas's test student"
-    if not name and heading_key(table.headings[columns.name]) == "githubusername":
+    if not name and keys[columns.name] == "githubusername":
         return f"{next(filter(None, row.cells), '')!r} has not linked a GitHub account"
     return ""
 

@@ -105,6 +105,7 @@ CLASSROOM = "identifier,github_username,github_id,name"
             "as ann-alder",
         ),
         ("Section,SIS Login ID,ID,Student\n,,,Points Possible\nA,a,1,Al\n", {"a": "Al"}, "row 2"),
+        ("STUDENT,ID,SIS LOGIN ID\nAl,1,a\nTest Student,2,0f3c\n", {"a": "Al"}, "test student"),
         ("```csv\nbot,Surname\na,Alder\n```\n", {"a": "Alder"}, "Skipped row 4"),
         # These have always been imported so.
         ("name,email\npingu,a@example.edu\n", {"pingu": ""}, "and no author"),
