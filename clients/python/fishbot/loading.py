@@ -1,5 +1,6 @@
 """A loader for a bot's file, which also names the bot's version after its code."""
 
+import codecs
 import hashlib
 import importlib.util
 import inspect
@@ -8,6 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from fishbot import own_modules
 from fishbot.turn import Choose
 
 
@@ -24,10 +26,14 @@ def load(path: Path) -> tuple[Choose, str]:
     spec = importlib.util.spec_from_file_location(_module_name(path), path.resolve())
     if not (spec and spec.loader):
         raise NotABot(f"{path} is not a Python file.")
+    own_modules.put_first(folder)
     known = set(sys.modules)
     sys.path.insert(0, str(folder))
     sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    if (source := path.read_bytes()).startswith(codecs.BOM_UTF16_LE):  # as PowerShell saves it
+        exec(compile(source.decode("utf-16"), path.resolve(), "exec"), vars(module))
+    else:
+        spec.loader.exec_module(module)
     choose: Choose | None = getattr(module, "choose", None)
     if not callable(choose) or inspect.iscoroutinefunction(choose):
         raise NotABot(f"{path} needs an ordinary function `def choose(turn)`.")
@@ -40,6 +46,7 @@ def load(path: Path) -> tuple[Choose, str]:
 def _module_name(path: Path) -> str:
     """Return the file's own name if that is free, so that `multiprocessing` can import it."""
     taken = path.stem in sys.modules or path.stem in sys.stdlib_module_names
+    taken |= (path.resolve().with_suffix("") / "__init__.py").is_file()
     return "__bot__" if taken or "." in path.stem else path.stem
 
 

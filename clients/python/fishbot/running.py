@@ -16,9 +16,13 @@ from fishbot import pipe
 from fishbot.channel import Target
 from fishbot.games import Listener, RunningGames
 from fishbot.loading import version_of
+from fishbot.overtime import WATCH
 from fishbot.streams import Streams
-from fishbot.thinking import Decide, decide
+from fishbot.thinking import Decide
 from fishbot.turn import Choose
+
+if sys.platform != "win32":  # now, before a bot's folder comes first on the path
+    import uvloop
 
 log = logging.getLogger("fishbot")
 
@@ -54,9 +58,9 @@ async def play(
         players = [size for size in players if str(size) in listed] or players
     hello = Hello(version=version, capacity=capacity, player_counts=players)
     if pipe.offered and address is None:
-        await pipe.play(pipe.offered.pop(), partial(decide, choose), hello, stop)
+        await pipe.play(pipe.offered.pop(), partial(WATCH.decide, choose), hello, stop)
     else:
-        await connect_and_play(partial(decide, choose), target, token, hello, stop)
+        await connect_and_play(partial(WATCH.decide, choose), target, token, hello, stop)
 
 
 async def connect_and_play(
@@ -95,6 +99,11 @@ def run(
     Ctrl-C or SIGTERM lets the running games end. A second one quits at once.
     """
     log_to_terminal()
+    if _is_in_event_loop():
+        raise RuntimeError(
+            "fishbot.run cannot block here, since an event loop is running, as in a notebook. "
+            "Write `await fishbot.play(choose, ...)` instead, with the same arguments."
+        )
     run_until_stopped(
         lambda stop: play(
             choose,
@@ -108,6 +117,12 @@ def run(
             stop=stop,
         )
     )
+
+
+def _is_in_event_loop() -> bool:
+    with suppress(RuntimeError):
+        return bool(asyncio.get_running_loop())
+    return False
 
 
 def log_to_terminal() -> None:
@@ -154,6 +169,4 @@ def run_until_stopped(work: Callable[[asyncio.Event], Coroutine[None, None, None
     if sys.platform == "win32":
         asyncio.run(main())
     else:
-        import uvloop
-
         uvloop.run(main())
