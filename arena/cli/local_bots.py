@@ -7,7 +7,7 @@ import typer
 from arena.cli.output import warn
 from arena.programs.program import Program
 
-BOT_HELP = "A .py file, a folder, 'stdio:COMMAND' or house-NAME. Options follow: BOT@depth=3."
+BOT_HELP = "A file, folder or zip, 'stdio:COMMAND' or house-NAME. Options follow: BOT@depth=3."
 BotArgument = Annotated[str, typer.Argument(metavar="BOT", help=BOT_HELP)]
 
 

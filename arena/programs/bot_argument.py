@@ -8,6 +8,7 @@ from pathlib import Path
 
 from arena import house
 from arena.common.errors import Invalid
+from arena.programs import copies
 from arena.programs.program import Program, find, hash_of, project_files, python_program
 from arena.programs.python_data import data_files
 from arena.programs.written_files import not_written, note_writes
@@ -41,7 +42,7 @@ def named_bot(argument: str, capacity: int = 1) -> NamedBot:
     if options and code in house.BOTS:
         raise Invalid(f"{code} takes no options.")
     if isinstance(found := find(code), Program):
-        if not code.startswith("stdio:"):
+        if not (code.startswith("stdio:") or copies.is_copy(found.folder)):
             note_writes(found.folder, partial(project_files, found.folder))
         return NamedBot(replace(found, options=options), None)
     file, program = found.resolve(), python_program(found, capacity)

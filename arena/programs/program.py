@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import logging
 import os
 import re
 import shlex
@@ -11,22 +12,28 @@ import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pathspec import GitIgnoreSpec
 
 from arena import house
-from arena.common.errors import ArenaError, Invalid, NotFound
+from arena.common.errors import ArenaError, Invalid, NotFound, OverLimit
 from arena.common.text_files import read_text
+from arena.programs import bot_files, copies, damaged_files, languages, layouts
 from arena.programs.pipes import BoundedLog, Log
 from arena.programs.process import Process
 from arena.programs.written_files import not_written
 from arena.rules.position import PENGUINS
+from fishbot.packing import MOST_FILES, wanted_files
 
-RUN_BOT_PY = 'exec "$ARENA_PYTHON" -u -P -m arena.programs bot.py 1'
+log = logging.getLogger(__name__)
+
+RUN_BOT_PY = f"{languages.PYTHON_LOADER} bot.py 1"
 
 _KEYS = ("build", "run", "protocol")
+_PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"#!")  # Linux, macOS and scripts
 NEVER_CODE = [".*", "__pycache__/", "node_modules/", "venv/", "*.log"]
 
 
@@ -79,7 +86,7 @@ def python_program(file: Path, capacity: int = 1) -> Program:
 def find(argument: str) -> Program | Path:
     """Return the program that a BOT argument names, or the path of its Python file.
 
-    Raises NotFound or Invalid.
+    Raises NotFound, Invalid or OverLimit.
     """
     if argument.startswith("stdio:"):
         if not (command := argument.removeprefix("stdio:").strip()):
@@ -87,23 +94,69 @@ def find(argument: str) -> Program | Path:
         return Program(command, "stdio", Path.cwd(), version=hash_of(command, named_files(command)))
     path = house.BOTS.get(argument) or Path(argument).expanduser()
     if path.name == "bot.toml" and path.is_file():
-        return _versioned(path)
-    if (path / "bot.toml").is_file():
-        return _versioned(path / "bot.toml")
+        return _in_folder(path.parent)
     if path.is_dir():
-        if not (path / "bot.py").is_file():
-            raise NotFound(f"{path} has no bot.toml or bot.py. `arena bot new` writes a project.")
-        return path / "bot.py"
+        return _in_folder(path)
     if not path.is_file():
         raise NotFound(
-            f"There is no file {path}. Name a .py file, a folder with a bot.toml, "
+            f"There is no file {path}. Name a source file, a folder, a zip, "
             f"'stdio:COMMAND', or {', '.join(house.BOTS)}."
         )
-    if path.suffix != ".py":
-        raise Invalid(
-            f"{path} is not a .py file. If it is a program, try 'stdio:{path.absolute()}'."
-        )
-    return path
+    if path.suffix == ".py":
+        return path
+    if os.access(path, os.X_OK) and bot_files.head(path).startswith(_PROGRAM_STARTS):
+        raise Invalid(f"{path} is a program. Name it as 'stdio:{path.absolute()}'.")
+    return _in_folder(copies.of_file(path))
+
+
+def _in_folder(folder: Path) -> Program | Path:
+    """Return the bot in a folder, which is found as it is in an upload.
+
+    Commands that the author has not written run in a copy, where they can overwrite nothing.
+    """
+    for note in damaged_files.notes(folder, islice(source_files(folder, NEVER_CODE), MOST_FILES)):
+        log.warning("%s", note)
+    manifest, is_copy = folder / "bot.toml", copies.is_copy(folder)
+    if not needs_detection(folder, manifest):
+        if manifest.is_file():
+            return _versioned(read_manifest(manifest, manifest))
+        in_copy = Program(RUN_BOT_PY, "grpc", folder, is_python_file=True)
+        return _versioned(in_copy) if is_copy else folder / "bot.py"
+    if len(files := list(islice(wanted_files(folder), MOST_FILES + 1))) > MOST_FILES:
+        raise OverLimit(f"{folder} has more than {MOST_FILES:,} files. Name the bot's own folder.")
+    try:
+        main, program = detect(folder, files)
+    except Invalid as error:
+        raise error if is_copy else Invalid(f"{folder} holds no bot to play. {error}") from None
+    if program.is_python_file:
+        return _versioned(program) if is_copy or manifest.is_file() else folder / main
+    return _versioned(
+        replace(program, folder=folder if is_copy else copies.of_folder(folder, files))
+    )
+
+
+def needs_detection(folder: Path, name: object) -> bool:
+    """Return whether neither a bot.py nor a command in bot.toml says how to start the folder's bot.
+
+    Raises Invalid, which calls the bot.toml `name`.
+    """
+    manifest = folder / "bot.toml"
+    has_command = manifest.is_file() and read_manifest(manifest, name).run != RUN_BOT_PY
+    return not (has_command or (folder / "bot.py").is_file())
+
+
+def detect(folder: Path, files: list[Path]) -> tuple[Path, Program]:
+    """Return the main file and the program of a bot that has no commands of its own.
+
+    The paths are relative to the folder. Raises Invalid or OverLimit.
+    """
+    players = tuple(PENGUINS)
+    if (manifest := folder / "bot.toml").is_file():
+        players = read_manifest(manifest, "bot.toml").players
+        files = [path for path in files if path != Path("bot.toml")]
+    main, found = layouts.detect(folder, files)
+    program = Program(found.run, found.protocol, folder.resolve(), found.build, players=players)
+    return main, replace(program, is_python_file=found.protocol == "grpc")
 
 
 def source_files(folder: Path, also_ignored: list[str]) -> Iterator[Path]:
@@ -144,7 +197,8 @@ def read_manifest(file: Path, name: object) -> Program:
         raise Invalid(f'{name} needs a command in quotes for `run` and any `build`: run = "./bot"')
     if (protocol := str(protocol).strip().lower() or "stdio") not in ("stdio", "grpc"):
         raise Invalid(f'{name} has the protocol {protocol!r}. It must be "stdio" or "grpc".')
-    return Program(run, protocol, folder, build, players=players)
+    is_python_file = protocol == "grpc" and run.startswith(languages.PYTHON_LOADER)
+    return Program(run, protocol, folder, build, is_python_file=is_python_file, players=players)
 
 
 def _table_sizes(value: object, name: object) -> tuple[int, ...]:
@@ -174,8 +228,7 @@ def project_files(folder: Path) -> list[Path]:
     return [folder / path for path in source_files(folder, NEVER_CODE)]
 
 
-def _versioned(manifest: Path) -> Program:
-    program = read_manifest(manifest, manifest)
+def _versioned(program: Program) -> Program:
     run, folder = program.run, program.folder
     files = not_written(folder, project_files(folder))
     # What the build makes follows from the rest, and is not there before the first one.

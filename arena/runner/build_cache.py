@@ -31,6 +31,7 @@ _OFFLINE = {
     "npm_config_offline": "true",
     "CARGO_NET_OFFLINE": "true",
     "GOPROXY": "off",
+    "GOTOOLCHAIN": "local",
     "PIP_NO_INDEX": "1",
 }
 
@@ -80,6 +81,11 @@ class BuildCache:
         with suppress(BotFault):
             return _program(self._folder / digest)
         return None
+
+    def files_of(self, digest: str) -> Path:
+        """Return the folder with a fetched version's files, as built or else as uploaded."""
+        home = self._folder / digest
+        return home / ("bot" if (home / "size").exists() else "source")
 
     def digests(self) -> list[str]:
         """Return the name of each folder, built or not."""

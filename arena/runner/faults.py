@@ -19,6 +19,21 @@ _HINTS = {
     "Read-only file system": "A hosted bot can write only in the folder that $TMPDIR names.",
     "ModuleNotFoundError": "`arena bot packages` lists the packages that a hosted bot can import.",
     "`def choose(turn)`": "If it speaks the stdio protocol instead, give it a bot.toml.",
+    "SyntaxError: ": (
+        "If the code runs on your machine, its syntax is newer than this runner's version of the "
+        "language. Rewrite that line, or ask the organiser for a newer version."
+    ),
+    "UnsupportedClassVersionError": (
+        "It was compiled for a newer Java. Compile it with `--release` and this runner's version."
+    ),
+    "OutOfMemoryError: Java heap": (
+        "Java's heap gets 70% of a bot's memory, and one array can fill two thirds of the heap. "
+        "Use less, or ask the organiser for a higher --bot-memory-mb."
+    ),
+    **dict.fromkeys(
+        ("Exec format error", "version `GLIBC"),
+        "The program was built for another system than this runner's. Submit its source instead.",
+    ),
 }
 
 

@@ -140,9 +140,11 @@ class ServerConnection:
                 seat.bot, partial(self._warm_bots.borrow, seat, self._fetch, core, trial=True)
             )
         except BotFault as fault:
-            return pb.JobReport(logs={0: str(fault)}, failed_turn=fault.turn)
-        report.tools.extend(await self._warm_bots.tools_used(seat))
-        report.packages.update(seat.packages)
+            report = pb.JobReport(logs={0: str(fault)}, failed_turn=fault.turn)
+        else:
+            report.tools.extend(await self._warm_bots.tools_used(seat))
+            report.packages.update(seat.packages)
+        report.logs[0] = await self._warm_bots.verdict(seat, report.logs[0], report.passed)
         return report
 
     async def _run_game(self, job: pb.Job, core: int) -> pb.JobReport:

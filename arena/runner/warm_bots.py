@@ -9,7 +9,7 @@ from pathlib import Path
 
 from arena.common.settings import RunnerSettings
 from arena.referee.clock import Clock
-from arena.runner import tools
+from arena.runner import toolchains, tools, verdict
 from arena.runner.build_cache import BuildCache, Fetch
 from arena.runner.faults import BotFault, VersionCannotRun
 from arena.runner.hosted_bot import HostedBot
@@ -71,6 +71,16 @@ class WarmBots:
         if not (program := self._cache.fetched(seat.digest)):
             return []
         return await asyncio.to_thread(lambda: tools.used(program, self._factory.programs()))
+
+    async def verdict(self, seat: JobSeat, report: str, passed: bool) -> str:
+        """Return a trial's report, with advice and the versions of the bot's languages."""
+        if not (program := self._cache.fetched(seat.digest)):
+            return report
+        with self._cache.holding(seat.digest):
+            used, folder = await self.tools_used(seat), self._cache.files_of(seat.digest)
+            advice = await asyncio.to_thread(verdict.advice, report, program, folder, passed)
+        versions = await asyncio.to_thread(toolchains.versions, self._factory)
+        return "\n".join([report, *advice, *verdict.languages(program, used, versions)])
 
     def cached_digests(self) -> list[str]:
         """Return the digests of the code that this runner keeps."""

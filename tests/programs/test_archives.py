@@ -130,6 +130,11 @@ def test_one_file_of_code_needs_no_manifest(take, name, content, expected):
     assert take(content, name)[1] == expected
 
 
+def test_a_manifest_that_has_only_table_sizes_is_completed(take):
+    manifest = take(zipped({"a.js": b"x", "bot.toml": b"players = [2]"}))[1]["bot.toml"]
+    assert manifest == b'run = "node ./a.js"\nprotocol = "stdio"\nplayers = [2]\n'
+
+
 def test_links_within_the_bot_are_kept(take):
     links = {"bin/run": "../bot.py", "alias": "bin"}
     assert take(tarred(FILES | links))[1] == take(zipped(FILES | links))[1] == FILES | links
@@ -178,11 +183,14 @@ def test_absolute_paths_devices_and_links_out_of_a_wrapper_are_refused(take, tmp
     [
         (b"", "bot.py", "is empty"),
         (b"Rar!", "bot.rar", "not a zip or a tar.gz"),
-        (b"MZ", "bot.exe", "not one source file or Linux program"),
+        (b"MZ", "bot.exe", "no Linux program or jar. Use its source"),
         (zipped(FILES)[:-30], "bot.zip", "cannot be read"),
         (tarred(FILES)[:-40], "bot.tgz", "cannot be read"),
-        (zipped({}), "bot.zip", "no bot.toml or bot.py"),
-        (zipped({"notes.txt": b"", "src/bot.py": b""}), "bot.zip", "has 'src/bot.py'"),
+        (zipped({}), "bot.zip", "no bot.py, no source file"),
+        (zipped({"notes.txt": b"", "src/bot.toml": b""}), "bot.zip", "has 'src/bot.toml'"),
+        (zipped({"a.py": b"", "b.py": b""}), "bot.zip", "None of the Python files has"),
+        (zipped({"a.c": b"main(){}", "b.c": b"main(){}"}), "bot.zip", "any of 'a.c', 'b.c'"),
+        (zipped({"a.zip": zipped(FILES), "notes.txt": b""}), "bot.zip", "packed in 'a.zip'"),
     ],
 )
 def test_what_is_no_bot_is_refused(take, data, name, cause):

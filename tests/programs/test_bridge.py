@@ -3,6 +3,7 @@ import signal
 import psutil
 import pytest
 
+from arena.programs.program import manifest_text
 from arena.v1 import game_pb2 as game
 from arena.v1.games_pb2 import GetGameRequest
 from tests.commands import endings, gone
@@ -118,6 +119,7 @@ def test_a_grpc_program_behind_a_shell_finishes_its_game_on_ctrl_c(
     arena, run_bot, cli, connect, tmp_path
 ):
     cli("bot", "new", tmp_path / "mine")
+    (tmp_path / "mine/bot.toml").write_text(manifest_text('"$ARENA_PYTHON" -u bot.py', "grpc"))
     bot, process, _ = run_bot("mine")
     other = connect(arena)
     id = arena.create([bot, other.name], move_ms=60_000)

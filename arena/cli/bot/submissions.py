@@ -175,8 +175,9 @@ def _built(path: Path, scratch: Path) -> dict[Path, Path]:
     """
     program = find(str(path)) if path.is_dir() else None
     if not isinstance(program, Program):
-        raise UsageError("--build takes a folder with a bot.toml.")
-    warn(f"Building {program.folder}")
+        raise UsageError("--build takes a folder with a bot.toml, or with sources to compile.")
+    warn(f"Building {path.resolve()}")
+    path = program.folder
     program.run_build(warn)
     manifest = manifest_text(program.run, program.protocol, players=program.players)
     (scratch / "bot.toml").write_text(manifest, "utf-8")

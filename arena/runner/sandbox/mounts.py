@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -14,6 +15,8 @@ from arena.rules.core import COMPILED, PURE_VARIABLE
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _BINS = ("/usr/local/bin", "/usr/bin", "/bin")
 _SETTINGS = ("alternatives", "ld.so.*", "java*", "maven", "mono", "localtime", "ssl/openssl.cnf")
+# These mark the folder of Go and of a toolchain of rustup's, as a file `release` does a JDK.
+_KIT_MARKS = ("pkg/tool", "lib/rustlib/multirust-channel-manifest.toml")
 _PACKAGES = [Path(str(package.__file__)).parent for package in (arena, fishbot)]
 
 
@@ -22,14 +25,14 @@ class Mounts:
 
     def __init__(self, toolchains: Sequence[Path], hidden: Iterable[Path]) -> None:
         """Find the machine's tools. A `hidden` folder is covered even inside one that is shown."""
-        found = [Path(tool).resolve() for tool in map(shutil.which, ("node", "java")) if tool]
-        # A JDK is its whole folder. Node is one file, in a folder that may hold anything.
-        tools = [t.parents[1] if (t.parents[1] / "release").is_file() else t for t in found]
+        found = _tools()
+        tools = [tool.parents[1] if _is_kit(tool.parents[1]) else tool for tool in found]
         settings = [path for pattern in _SETTINGS for path in Path("/etc").glob(pattern)]
         self._shown = _outermost([*settings, *_python(), *tools, *toolchains])
         self._hidden = [folder.resolve() for folder in hidden]
         bins = [*(folder / "bin" for folder in toolchains), Path(sys.executable).parent]
         bins += [*(tool.parent for tool in found), *map(Path, _BINS)]
+        bins += [path for path in map(Path, os.get_exec_path()) if path.is_relative_to("/usr")]
         homes = [package.parent for package in _PACKAGES]
         self.environment = {
             "PATH": os.pathsep.join(dict.fromkeys(map(str, bins))),
@@ -75,6 +78,23 @@ def bind(source: Path, target: Path) -> Iterator[str]:
     for parent in reversed(target.parents[:-1]):
         yield from ("--perms", "0755", "--dir", str(parent))
     yield from ("--ro-bind", str(source), str(target))
+
+
+def _tools() -> list[Path]:
+    """Return the real files of the languages' programs on PATH, wherever they are installed."""
+    found = [Path(tool).resolve() for tool in map(shutil.which, ("node", "java", "go")) if tool]
+    with suppress(OSError, subprocess.SubprocessError):  # its `rustc` only passes the call on
+        env = os.environ | {"RUSTUP_AUTO_INSTALL": "0"}
+        rustc = subprocess.check_output(
+            ["rustup", "which", "rustc"], cwd="/", env=env, stderr=subprocess.DEVNULL, timeout=20
+        )
+        found.append(Path(os.fsdecode(rustc.strip())))
+    return found
+
+
+def _is_kit(folder: Path) -> bool:
+    """Return whether the folder is one toolchain's own. Any other may hold anything."""
+    return (folder / "release").is_file() or any((folder / m).exists() for m in _KIT_MARKS)
 
 
 def _python() -> Iterator[Path]:
