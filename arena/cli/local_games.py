@@ -10,6 +10,7 @@ from pathlib import Path
 from arena.cli.local_bots import build
 from arena.cli.options import flag
 from arena.cli.output import warn
+from arena.cli.sandbox_options import SandboxOptions
 from arena.common.errors import Invalid
 from arena.common.settings import Millis
 from arena.competition.stage import Stage
@@ -23,7 +24,7 @@ INTERRUPTED = 130  # the exit status after Ctrl-C
 
 
 @dataclass(frozen=True, slots=True)
-class LocalGameOptions:
+class LocalGameOptions(SandboxOptions):
     """The flags that say how local games are played and recorded."""
 
     move_time: Millis = flag(Millis(1000), "Time for each move.")
@@ -44,7 +45,7 @@ class LocalGameOptions:
         programs = [named_bot(bot).program for bot in bots]
         for program in {(program.folder, program.build): program for program in programs}.values():
             build(program)
-        specs = list(map(BotSpec, distinct_names(bots), programs))
+        specs = self.apply(bots, list(map(BotSpec, distinct_names(bots), programs)))
         stage = Stage.of(len(bots), boards, [tuple(range(len(bots)))])
         seed = secrets.randbelow(10**9) if self.seed is None else self.seed
         return Series(specs, stage, seed, self.move_time, self.bank)

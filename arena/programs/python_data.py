@@ -12,19 +12,22 @@ from pathlib import Path
 from arena.programs.program import NEVER_CODE, source_files
 
 
-def data_files(file: Path) -> list[Path]:
-    """Return the files that a string names in the bot's code, by themselves or by their folder.
-
-    The code is the file and whatever it imports from beside it. Nothing is run.
-    """
-    folder, code, named = file.parent, [file], set[str]()
-    entries = os.listdir(folder)  # noqa: PTH208
+def code_files(file: Path) -> list[Path]:
+    """Return the bot's file, and whatever it imports from beside it. Nothing is run."""
+    folder, code = file.parent, [file]
     for source in code:
-        nodes = _nodes(source)
-        for module in _imports(nodes):
+        for module in _imports(_nodes(source)):
             found = [folder / f"{module}.py", *(folder / module).glob("**/*.py")]
             code += [path for path in found if path not in code and path.is_file()]
-        for pattern in _patterns(nodes):
+    return code
+
+
+def data_files(file: Path) -> list[Path]:
+    """Return the files that a string names in the bot's code, by themselves or by their folder."""
+    folder, named = file.parent, set[str]()
+    entries = os.listdir(folder)  # noqa: PTH208
+    for source in code_files(file):
+        for pattern in _patterns(_nodes(source)):
             named.update(
                 entry for entry in entries if entry == pattern or fnmatchcase(entry, pattern)
             )

@@ -211,4 +211,5 @@ def _sandbox_spec(program: Program, settings: RunnerSettings) -> SandboxSpec:
     megabytes = settings.bot_memory_mb
     limits = megabytes, settings.bot_scratch_mb, settings.bot_processes
     environment = {"JDK_JAVA_OPTIONS": f"-XX:MaxRAM={megabytes}m -XX:MaxRAMPercentage=70"}
+    environment |= dict(program.options)
     return SandboxSpec(program.run, program.folder, *limits, environment=environment)

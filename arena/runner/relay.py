@@ -10,7 +10,7 @@ from arena.common.errors import Unavailable
 from arena.runner.hosted_bot import HostedBot
 from arena.v1.referee_pb2 import GameEnd, GameStart, Hello, PlayRequest, PlayResponse, Reply, Turn
 
-_SETTLE = 0.004  # seconds for a bot to take in a game's end
+SETTLE = 0.004  # seconds for a bot to take in a game's end
 
 
 class SeatRelay:
@@ -71,7 +71,7 @@ class SeatRelay:
 
     async def _finish(self, end: GameEnd) -> str:
         bot = self._bot
-        return await bot.finish(end, _SETTLE) if isinstance(bot, HostedBot) else bot
+        return await bot.finish(end, SETTLE) if isinstance(bot, HostedBot) else bot
 
 
 async def _send(stream: Any, reply: Reply) -> None:

@@ -1,29 +1,31 @@
 """The check behind `arena bot check`, which tries a bot in the situations of an arena."""
 
 import asyncio
-from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 
 from arena.common.errors import ArenaError, Unavailable
 from arena.common.records import record_of
-from arena.programs import failures, playing
-from arena.programs.playing import BotLogin, OutputSinks
-from arena.programs.program import Program
+from arena.common.settings import RunnerSettings
+from arena.referee.clock import Clock
+from arena.referee.driver import OpenTurn, write_turns
 from arena.referee.seat import Seat
 from arena.referee.session import Session
 from arena.rules.board import deal
 from arena.v1 import referee_pb2
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_ILLEGAL, TimeControl
 from arena.v1.games_pb2 import Game
+from arena.workshop.checked_bots import BotInSandbox, ConnectedBot
 from arena.workshop.local_referee import LocalReferee, ScriptedSeat
+from arena.workshop.sandboxed_bot import sandboxes
+from arena.workshop.series import BotSpec
+from arena.workshop.usage import Usage
 from fishbot import Refused, Turn
-from fishbot.channel import Target
 
 BOT = "your-bot"
 _RECONNECT_MS = 5000
+_TURNS_TO_WARM_UP = 5  # by then all penguins are placed, and a bot that searches has begun to
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,30 +57,62 @@ class CheckReport:
 
     passed: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
-    """The scenarios at a table size that the bot says it does not play."""
+    """The scenarios at a table size that the bot does not play, and a sandbox's reconnect."""
     failed: str | None = None
     problems: list[str] = field(default_factory=list)
     slowest_ms: int | None = None
+    warnings: list[str] = field(default_factory=list)
+    """What the bot does that a runner would not let it."""
+
+
+class _PausingSeat(ScriptedSeat):
+    """An opponent that holds some of its moves back, to see whether the bot thinks meanwhile."""
+
+    def __init__(
+        self, clock: Clock, choose: Callable[[referee_pb2.Turn], int | None], usage: Usage
+    ) -> None:
+        super().__init__(clock, choose)
+        self._usage, self._turns = usage, count()
+
+    def ask(self, turn: OpenTurn) -> None:
+        if next(self._turns) < _TURNS_TO_WARM_UP or not self._usage.wants_a_pause:
+            super().ask(turn)
+        else:
+            self._clock.clear(turn)
+            self._pause = asyncio.create_task(self._answer_after_a_pause(turn))
+
+    async def _answer_after_a_pause(self, turn: OpenTurn) -> None:
+        await self._usage.pause()
+        write_turns(self.open_turns, [turn.turn_id], *self._clock.read())  # its time starts anew
+        super().ask(turn)
 
 
 class Check:
     """One run of the scenarios, up to the first failure, which the rest would mostly repeat."""
 
-    def __init__(self, program: Program, move_ms: int, load_time: float) -> None:
+    def __init__(self, spec: BotSpec, move_ms: int, limits: RunnerSettings) -> None:
+        """`limits` has the time to start, and the memory beyond which the bot gets a warning."""
         self.report = CheckReport()
-        self._program, self._move_ms, self._load_time = program, move_ms, load_time
-        self._output: deque[str] = deque(maxlen=25)
-        self._faults: list[str] = []
+        self._spec, self._move_ms, self._load_time = spec, move_ms, limits.start_time / 1000
+        self._usage = None if spec.sandbox else Usage(limits.bot_memory_mb)
         self._boards = count()
 
     async def run(self, on_pass: Callable[[str], None]) -> CheckReport:
-        """Start the bot, play the scenarios, and return the report. `on_pass` gets each name."""
+        """Start the bot, play the scenarios, and return the report. `on_pass` gets each name.
+
+        Raises Unavailable if the bot is to have a sandbox, and this machine allows none.
+        """
+        if self._spec.sandbox:
+            await sandboxes(self._spec.sandbox).prepare()
         async with LocalReferee() as self._referee:
-            self._id, token = self._referee.admit()
-            login = BotLogin(Target(self._referee.address), token, "check")
-            output, never = OutputSinks(self._output.append, self._faults.append), asyncio.Event()
-            bot = playing.play(self._program, login, 1, self._load_time, output, never)
-            tasks = asyncio.create_task(bot), asyncio.create_task(self._scenarios(on_pass))
+            self._bot = (
+                BotInSandbox(self._spec, self._referee)
+                if self._spec.sandbox
+                else ConnectedBot(self._spec.program, self._referee, self._load_time)
+            )
+            jobs = [self._bot.run(), self._scenarios(on_pass)]
+            jobs += [self._usage.watch_memory()] if self._usage else []
+            tasks = [asyncio.create_task(job) for job in jobs]
             try:
                 await next(asyncio.as_completed(tasks))
             except (ArenaError, Refused) as error:
@@ -87,55 +121,41 @@ class Check:
                 for task in tasks:
                     task.cancel()
                 await asyncio.gather(*tasks, return_exceptions=True)
+        self.report.warnings = self._usage.warnings() if self._usage else []
         return self.report
 
     async def _scenarios(self, on_pass: Callable[[str], None]) -> None:
         self.report.failed = "starting"
         for scenario in SCENARIOS:
-            session = await self._session()
-            if scenario.reconnect and scenario.players not in session.player_counts:
-                scenario = Scenario(scenario.name, min(session.player_counts), 1, reconnect=True)
-            if scenario.players not in session.player_counts:
+            bot, sizes = await self._bot.seat()
+            if not sizes:
+                raise ArenaError("The bot offers none of the table sizes that its bot.toml allows.")
+            if scenario.reconnect and scenario.players not in sizes:
+                scenario = Scenario(scenario.name, min(sizes), 1, reconnect=True)
+            if scenario.players not in sizes or (scenario.reconnect and self._spec.sandbox):
                 self.report.skipped.append(scenario.name)
                 continue
             self.report.failed = scenario.name
-            game = await self._play(scenario, session)
+            game = await self._play(scenario, bot)
             for _ in range(30):
                 if not scenario.skips or _moves_twice(game, scenario.seat):
                     break
-                game = await self._play(scenario, await self._session())
+                game = await self._play(scenario, (await self._bot.seat())[0])
             self.report.passed.append(scenario.name)
             on_pass(scenario.name)
+        if self._usage:
+            await self._usage.look_at_memory()
         self.report.failed = None
 
-    async def _session(self) -> Session:
-        """Wait for the bot to connect, and return its session. Raises ArenaError."""
-        # The bridge holds a stdio bot to the load time itself, and knows more about why it failed.
-        with suppress(TimeoutError):
-            async with asyncio.timeout(self._load_time + 5 * (self._program.protocol == "stdio")):
-                while True:
-                    for session in self._referee.lobby.sessions(self._id):
-                        if session.player_counts:
-                            return session
-                    await asyncio.sleep(0.01)
-        what = "sent no Hello" if self._referee.streams else "did not connect to ARENA_ADDR"
-        lines = [f"The bot {what} within {self._load_time:g} s."]
-        if not self._referee.streams:
-            lines.append('If it reads lines instead, put protocol = "stdio" in its bot.toml.')
-        raise ArenaError("\n".join([*lines, *failures.last_output(self._output.copy())]))
-
-    async def _play(self, scenario: Scenario, session: Session) -> Game:
+    async def _play(self, scenario: Scenario, bot: Seat) -> Game:
         referee, number = self._referee, next(self._boards)
         control = TimeControl(
             move_time_ms=self._move_ms, bank_ms=_RECONNECT_MS * scenario.reconnect
         )
         names = [BOT if n == scenario.seat else f"opponent-{n}" for n in range(scenario.players)]
         game = Game(id=f"check-{number}", bots=names, time_control=control)
-        seats: list[Seat] = [
-            ScriptedSeat(referee.clock, self._opponent(scenario, session, first=n == 0))
-            for n in range(scenario.players - 1)
-        ]
-        seats.insert(scenario.seat, session)
+        seats = [self._opponent(scenario, bot, first=n == 0) for n in range(scenario.players - 1)]
+        seats.insert(scenario.seat, bot)
         await referee.play(game, deal(0, number), seats)
         played = record_of(game)
         if times := [
@@ -145,13 +165,13 @@ class Check:
                 0 if scenario.reconnect else max(times)
             )  # that one's time went to reconnecting
             self.report.slowest_ms = max(slowest, self.report.slowest_ms or 0)
-        if game.results[scenario.seat].ending != ENDING_FINISHED:
-            raise ArenaError("\n".join(await self._explain(scenario, game, session)))
+        if (result := game.results[scenario.seat]).ending != ENDING_FINISHED:
+            illegal = result.ending == ENDING_ILLEGAL
+            causes = await self._bot.explain(played, scenario.seat, illegal, scenario.reconnect)
+            raise ArenaError("\n".join([f"The bot forfeited. {result.explanation}", *causes]))
         return game
 
-    def _opponent(
-        self, scenario: Scenario, session: Session, first: bool
-    ) -> Callable[[referee_pb2.Turn], int | None]:
+    def _opponent(self, scenario: Scenario, bot: Seat, first: bool) -> Seat:
         turns = count()
 
         def choose(message: referee_pb2.Turn) -> int | None:
@@ -159,8 +179,8 @@ class Check:
             number, position = next(turns), Turn(message, (), 0).position
             if first and number == scenario.forfeit_at:
                 return None
-            if first and scenario.reconnect and number == 1:
-                asyncio.get_running_loop().call_soon(session.detach, Unavailable("Connect again."))
+            if first and scenario.reconnect and number == 1 and isinstance(bot, Session):
+                asyncio.get_running_loop().call_soon(bot.detach, Unavailable("Connect again."))
 
             def room(action: int) -> int:
                 after = position.play(action)
@@ -169,30 +189,10 @@ class Check:
 
             return min(position.legal_actions, key=room)
 
-        return choose
-
-    async def _explain(self, scenario: Scenario, game: Game, session: Session) -> list[str]:
-        result = game.results[scenario.seat]
-        lines = [f"The bot forfeited. {result.explanation}"]
-        if scenario.reconnect and not session.is_connected:
-            again = any(other is not session for other in self._referee.lobby.sessions(self._id))
-            lines.append(
-                "It came back as a stranger: send the same instance_id and version in every Hello."
-                if again
-                else "When its stream ends with UNAVAILABLE, it must open another at once."
-            )
-        if self._program.protocol == "stdio" and not session.player_counts:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(3):
-                    while not self._faults:  # noqa: ASYNC110
-                        await asyncio.sleep(0.01)
-        if self._faults:
-            return [*lines, self._faults[0]]
-        await asyncio.sleep(0.1)  # for the output that goes with its last reply
-        output = failures.last_output(self._output.copy())
-        if result.ending == ENDING_ILLEGAL:
-            lines += failures.forfeit_position(record_of(game), scenario.seat, "\n".join(output))
-        return [*lines, *output]
+        clock = self._referee.clock
+        return (
+            _PausingSeat(clock, choose, self._usage) if self._usage else ScriptedSeat(clock, choose)
+        )
 
 
 def _moves_twice(game: Game, seat: int) -> bool:

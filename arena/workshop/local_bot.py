@@ -2,6 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from functools import partial
 from typing import Self
 
@@ -24,7 +25,42 @@ _LOG_A_GAME = 1_000_000  # bytes
 
 
 class LocalBot(ABC):
-    """A bot whose process is replaced when it has ended or was late. `async with` stops it."""
+    """A bot that plays one local game after another. `async with` stops it."""
+
+    spec: BotSpec
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.stop()
+
+    @abstractmethod
+    def start(self) -> None:
+        """Let the bot begin to load."""
+
+    @abstractmethod
+    async def stop(self) -> None:
+        """End the bot's processes."""
+
+    @abstractmethod
+    async def seat(self, players: int) -> Seat:
+        """Wait until the bot can play at a table of that size. Raises ArenaError."""
+
+    @abstractmethod
+    async def recover(self, late: bool) -> str:
+        """Return what is known of the cause of a forfeit, and stop a process that is unfit."""
+
+    def _check_size(self, players: int, sizes: Collection[int]) -> None:
+        if players not in sizes:
+            raise ArenaError(
+                f"{self.spec.name} does not play at tables of {players}. It plays at tables of "
+                f"{' and '.join(map(str, sorted(sizes)))}."
+            )
+
+
+class ProcessBot(LocalBot):
+    """A bot outside any sandbox, whose process is replaced when it has ended or was late."""
 
     process: Process
 
@@ -32,12 +68,6 @@ class LocalBot(ABC):
         self.spec, self._referee, self._log, self._debugging = spec, referee, log, debugging
         self._is_started = False
         self._seat: Seat | None = None
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.stop()
 
     def start(self) -> None:
         """Start a process for the bot, unless it has one."""
@@ -53,6 +83,7 @@ class LocalBot(ABC):
 
     async def seat(self, players: int) -> Seat:
         """Wait until the bot can play at a table of that size. Raises ArenaError."""
+        self._check_size(players, self.spec.program.players)
         if self._seat and self.process.ended.done():
             await self.stop()
         self.start()
@@ -84,7 +115,18 @@ class LocalBot(ABC):
     async def _explain(self) -> str: ...
 
 
-def local_bot(spec: BotSpec, referee: LocalReferee, log: Log, debugging: bool = False) -> LocalBot:
+def local_bot(spec: BotSpec, referee: LocalReferee, log: Log) -> LocalBot:
+    """Return a bot that is not started yet, and that will play in a sandbox if its spec says so."""
+    if not spec.sandbox:
+        return process_bot(spec, referee, log)
+    from arena.workshop.sandboxed_bot import SandboxedBot  # loading it would slow other games
+
+    return SandboxedBot(spec, referee.clock, log)
+
+
+def process_bot(
+    spec: BotSpec, referee: LocalReferee, log: Log, debugging: bool = False
+) -> ProcessBot:
     """Return a bot that is not started yet. With `debugging`, its log is never cut."""
     kind = _StdioLocalBot if spec.program.protocol == "stdio" else _StreamingLocalBot
     return kind(spec, referee, log, debugging)
@@ -110,7 +152,7 @@ class _StdioSeat(Seat):
             turn.answer(action, note, *self._clock.read())
 
 
-class _StdioLocalBot(LocalBot):
+class _StdioLocalBot(ProcessBot):
     """A bot that reads and prints lines."""
 
     def _start(self) -> None:
@@ -133,7 +175,7 @@ class _StdioLocalBot(LocalBot):
         return await self._bot.explain()
 
 
-class _StreamingLocalBot(LocalBot):
+class _StreamingLocalBot(ProcessBot):
     """A bot with a Play stream. A Python file is offered one over a pipe, as well as by gRPC."""
 
     def _start(self) -> None:
@@ -163,8 +205,8 @@ class _StreamingLocalBot(LocalBot):
                 if self._seat:
                     return await self.seat(players)
                 raise ArenaError(f"{name}: {await self._explain()}")
-            if any(session.player_counts for session in lobby.sessions(self._id)):
-                raise ArenaError(f"{name} does not play at tables of {players}.")
+            for session in lobby.sessions(self._id):
+                self._check_size(players, session.player_counts or [players])
             if loop.time() > give_up:
                 raise ArenaError(f"{name} did not connect. `arena bot check` can say why.")
             await asyncio.wait([self.process.ended], timeout=0.01)

@@ -14,7 +14,7 @@ from arena.rules.record import Record
 from arena.v1 import referee_pb2
 from arena.v1.game_pb2 import TimeControl
 from arena.v1.games_pb2 import Game
-from arena.workshop.local_bot import local_bot
+from arena.workshop.local_bot import process_bot
 from arena.workshop.local_referee import LocalReferee
 from arena.workshop.series import BotSpec
 from fishbot.thinking import decide
@@ -77,7 +77,7 @@ def ask_program(spec: BotSpec, log: Log, rerun: Rerun) -> list[Decision]:
 
 async def _ask_program(spec: BotSpec, log: Log, rerun: Rerun) -> list[Decision]:
     players = len(rerun.game.bots)
-    async with LocalReferee() as referee, local_bot(spec, referee, log, debugging=True) as bot:
+    async with LocalReferee() as referee, process_bot(spec, referee, log, debugging=True) as bot:
         seat = await bot.seat(players)
         asking = asyncio.create_task(referee.ask(seat, rerun.game, rerun.seat, rerun.turns))
         await asyncio.wait((asking, bot.process.ended), return_when=asyncio.FIRST_COMPLETED)

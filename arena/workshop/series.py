@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
+from arena.common.settings import RunnerSettings
 from arena.competition.pairing import SEAT_ORDERS
 from arena.competition.stage import Stage
 from arena.programs.program import Program
@@ -13,11 +15,20 @@ NUMBER_SIZE = 8  # bytes of a game's number, in the pipe from which all workers 
 
 
 @dataclass(frozen=True, slots=True)
+class SandboxPlan:
+    """The limits of a command's sandboxes, and the private folder for their files and sockets."""
+
+    folder: Path
+    settings: RunnerSettings
+
+
+@dataclass(frozen=True, slots=True)
 class BotSpec:
     """A bot to play locally: its name in results, and its program."""
 
     name: str
     program: Program
+    sandbox: SandboxPlan | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,10 +9,12 @@ import typer
 from arena.cli.local_bots import BotArgument, build
 from arena.cli.options import Json, expand, flag
 from arena.cli.output import print_json, say
+from arena.cli.sandbox_options import SandboxOptions
 from arena.common.errors import ArenaError
 from arena.common.settings import Millis
 from arena.programs.bot_argument import named_bot
 from arena.workshop.check import Check, CheckReport
+from arena.workshop.series import BotSpec
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +24,9 @@ class _TimeOptions:
 
 
 @expand
-def check(bot: BotArgument, times: _TimeOptions, json: Json = False) -> None:
+def check(
+    bot: BotArgument, times: _TimeOptions, runner: SandboxOptions, json: Json = False
+) -> None:
     """Try a bot and say what is wrong. It needs no server."""
     program = named_bot(bot).program
     logging.getLogger("fishbot").setLevel(logging.ERROR)  # the bridge's remarks on the trials
@@ -31,13 +35,15 @@ def check(bot: BotArgument, times: _TimeOptions, json: Json = False) -> None:
     except ArenaError as error:
         report = CheckReport(failed="building", problems=[str(error)])
     else:
-        trials = Check(program, times.move_time, times.load_time / 1000)
+        [spec] = runner.apply([bot], [BotSpec(bot, program)], times.load_time)
+        trials = Check(spec, times.move_time, runner.limits(times.load_time))
         report = asyncio.run(trials.run(lambda name: None if json else say(f"ok      {name}")))
     if json:
         print_json({"ok": not report.failed, **asdict(report)})
     else:
         lines = [f"skipped {name}" for name in report.skipped]
         lines += [f"FAILED  {report.failed}", "", *report.problems, ""] if report.failed else []
+        lines += [f"Warning: {warning}" for warning in report.warnings]
         if report.slowest_ms is not None:
             lines.append(f"Its slowest move took {report.slowest_ms} ms of {times.move_time}.")
         for line in "\n".join(lines).split("\n"):
