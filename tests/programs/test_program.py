@@ -15,9 +15,9 @@ def test_a_manifest_is_read_as_editors_save_it(tmp_path, encoding):
 
 @pytest.mark.parametrize(("value", "sizes"), [("3", (3,)), ("[4, 2, 2]", (2, 4))])
 def test_table_sizes_are_read_and_written(tmp_path, value, sizes):
+    (tmp_path / "bot.py").touch()
     for text in f"players = {value}", manifest_text("./bot", "stdio", players=sizes):
         (tmp_path / "bot.toml").write_text(text)
-    (tmp_path / "bot.py").touch()
         assert find(str(tmp_path)).players == sizes
 
 
