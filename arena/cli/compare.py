@@ -1,5 +1,6 @@
 """`arena compare`, which plays two local bots until a sequential test decides between them."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -7,10 +8,28 @@ import typer
 from arena.cli.local_bots import BOT_HELP
 from arena.cli.local_games import INTERRUPTED, LocalGameOptions, distinct_names
 from arena.cli.options import Json, expand
-from arena.cli.output import print_json, progress_bar, say
+from arena.cli.output import print_json, say
 from arena.competition.sprt import Comparison, Conclusion
-from arena.v1.games_pb2 import Game
-from arena.workshop.scores import BotScore
+from arena.workshop.series import Outcome
+
+
+class _Pairs:
+    """Passes pairs of games on to a comparison, and counts each bot's forfeits."""
+
+    def __init__(self, new: str, comparison: Comparison) -> None:
+        self.games, self.forfeits, self._new, self._comparison = 0, [0, 0], new, comparison
+
+    def add(self, outcomes: Sequence[Outcome]) -> bool:
+        seats = [seat for outcome in outcomes for seat in outcome]
+        self.games += len(outcomes)
+        for seat in seats:
+            self.forfeits[seat.bot] += seat.forfeited
+        self._comparison.add(sum(seat.half_points for seat in seats if seat.bot == 0))
+        return self._comparison.conclusion is not Conclusion.UNDECIDED
+
+    def progress(self) -> tuple[int, None, str]:
+        elo, error = self._comparison.estimate()
+        return self.games, None, f"{self._new}: {round(elo):+} ± {error:.0f} Elo so far"
 
 
 @expand
@@ -31,18 +50,12 @@ def compare(
 ) -> None:
     """Play two bots until it is clear which is stronger. It needs no server."""
     names, comparison = distinct_names([new, old]), Comparison(margin, risk / 100)
-    scores, series = [BotScore(name) for name in names], options.series([new, old], max_games // 2)
-
-    def count(pair: list[Game]) -> bool:
-        half_points, _ = (score.add(pair) for score in scores)
-        comparison.add(half_points)
-        elo, error = comparison.estimate()
-        show(scores[0].games, None, f"{names[0]}: {elo:+.0f} ± {error:.0f} Elo so far")
-        return comparison.conclusion is not Conclusion.UNDECIDED
-
-    with progress_bar() as show:
-        finished = options.play(series, count)
-    if not (played := scores[0].games):
+    series, pairs = (
+        options.series([new, old], [(0, 1)], max_games // 2),
+        _Pairs(names[0], comparison),
+    )
+    finished = options.play(series, pairs)
+    if not (played := pairs.games):
         raise typer.Exit(INTERRUPTED)
     elo, error = comparison.estimate()
     sentence = _sentence(comparison.conclusion, names, elo, error, margin, played)
@@ -57,15 +70,15 @@ def compare(
                 "error": round(error, 1),
                 "games": played,
                 "pairs": comparison.counts,
-                "forfeits": [score.forfeits for score in scores],
+                "forfeits": pairs.forfeits,
                 "seed": series.seed,
                 "sentence": sentence,
             }
         )
     else:
-        for score in scores:
-            if score.forfeits:
-                say(f"{score.bot} forfeited {score.forfeits:,} of the games.")
+        for name, forfeits in zip(names, pairs.forfeits, strict=True):
+            if forfeits:
+                say(f"{name} forfeited {forfeits:,} of the games.")
         say(sentence)
     raise typer.Exit(0 if finished else INTERRUPTED)
 

@@ -1,66 +1,129 @@
-"""`arena play`, which plays a series of games between local bots."""
+"""`arena play`, which plays a match or a tournament between local bots."""
 
-from typing import Annotated
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any
 
 import typer
 
 from arena.cli.local_bots import BOT_HELP
-from arena.cli.local_games import INTERRUPTED, LocalGameOptions, distinct_names
+from arena.cli.local_games import INTERRUPTED, LocalGameOptions
 from arena.cli.options import Json, UsageError, expand
-from arena.cli.output import print_json, print_table, progress_bar, say
-from arena.common.records import record_of
+from arena.cli.output import print_json, print_table, say, warn
 from arena.common.text import duration
+from arena.competition.pairing import Table, round_robin
 from arena.rules import record
 from arena.rules.drawing import draw
-from arena.v1.games_pb2 import Game
-from arena.workshop.scores import BotScore
+from arena.rules.position import PENGUINS
+from arena.workshop.ranking import Ranking
+from arena.workshop.series import Played, Series
+
+MOST_BOTS = 100
+
+_WIDEST_CROSS_TABLE = 16  # bots
+
+Row = dict[str, Any]
 
 
 @expand
 def play(
-    bots: Annotated[list[str], typer.Argument(metavar="BOT BOT [BOT BOT]", help=BOT_HELP)],
+    bots: Annotated[list[str], typer.Argument(metavar="BOT BOT…", help=BOT_HELP)],
     options: LocalGameOptions,
     boards: Annotated[
-        int,
+        int | None,
         typer.Option(
-            min=1, max=10**9, help="Boards to play, each in every seat order.", metavar="N"
+            min=1,
+            max=10**9,
+            help="Boards for each table to play, in every seat order. Default: 10.",
+            metavar="N",
         ),
-    ] = 10,
+    ] = None,
+    players: Annotated[
+        int | None,
+        typer.Option(
+            min=2,
+            max=4,
+            help="Bots in a game. More bots play a round robin. Default: all if they fit, else 2.",
+            metavar="N",
+        ),
+    ] = None,
+    gauntlet: Annotated[
+        bool, typer.Option("--gauntlet", help="Play only the first bot against the others.")
+    ] = False,
     drawn: Annotated[bool, typer.Option("--draw", help="Draw the first game, ply by ply.")] = False,
     json: Json = False,
 ) -> None:
-    """Play bots against each other on this machine. It needs no server."""
-    if not 2 <= len(bots) <= 4:
-        raise UsageError(f"A game takes 2 to 4 bots, not {len(bots)}. Try house-greedy as one.")
+    """Play bots against each other on this machine, and rank them. It needs no server."""
+    if not 2 <= len(bots) <= MOST_BOTS:
+        hint = " Try house-greedy as one." * (len(bots) < 2)
+        raise UsageError(f"Name 2 to {MOST_BOTS} bots, not {len(bots)}.{hint}")
+    players = players or (len(bots) if len(bots) in PENGUINS and not gauntlet else 2)
+    if players > len(bots):
+        raise UsageError(f"--players {players} needs as many bots. You can name one twice.")
     if drawn and json:
         raise UsageError("--draw does not go with --json.")
-    scores, first = [BotScore(name) for name in distinct_names(bots)], list[Game]()
-    series = options.series(bots, boards)
-
-    def count(board: list[Game]) -> None:
-        first[:] = first or board[:1]
-        for score in scores:
-            score.add(board)
-        percentages = " : ".join(f"{score.score:.0%}" for score in scores)
-        show(scores[0].games, boards * len(board), percentages)
-
-    with progress_bar() as show:
-        show(0, boards * series.games_a_board, "")
-        finished = options.play(series, count)
-    if not first:
+    series = options.series(bots, _tables(len(bots), players, gauntlet), boards)
+    if boards and boards > series.stage.boards:
+        warn(f"{options.positions} has only {series.stage.boards:,} different positions to play.")
+    ranking, first = Ranking(series), list[Played]()
+    finished = options.play(series, ranking, first.append)
+    if not ranking.games:
         raise typer.Exit(INTERRUPTED)
-    rows, played = [score.as_json() for score in scores], scores[0].games
+    rows = ranking.as_json()
     if json:
-        print_json({"games": played, "seed": series.seed, "bots": rows})
+        print_json({"games": ranking.games, "seed": series.seed, "players": players, "bots": rows})
     else:
-        if drawn:
-            _draw(record_of(first[0]))
-        say(f"{played:,} games at {duration(options.move_time)} a move, seed {series.seed}")
-        for row in rows:
-            row["score"] = f"{row['score']:.1%}"
-            row["95% interval"] = f"{row['low']:.1%} to {row['high']:.1%}"
-        print_table(rows, ["bot", "score", "95% interval", "fish", "forfeits", "slowest_ms"])
+        if drawn and first:
+            _draw(series.record_of(first[0].game))
+        boards_from = f"from {options.positions}" if options.positions else f"seed {series.seed}"
+        say(f"{ranking.games:,} games at {_times(series)}, {boards_from}")
+        rows.sort(key=lambda row: row["rank"])
+        _print_ranking(rows)
+        if 2 < len(rows) <= _WIDEST_CROSS_TABLE:
+            _print_cross_table(rows)
+        elif len(rows) > 2:
+            say("A cross-table would be too wide. --json has each pair's results.")
     raise typer.Exit(0 if finished else INTERRUPTED)
+
+
+def _tables(bots: int, players: int, gauntlet: bool) -> Iterable[Table]:
+    if not gauntlet:
+        return round_robin(bots, players)
+    others = round_robin(bots - 1, players - 1) if players > 2 else zip(range(bots - 1))
+    return ((0, *(1 + other for other in table)) for table in others)
+
+
+def _times(series: Series) -> str:
+    own = [f"{duration(ms)} for {series.specs[bot].name}" for bot, ms in series.move_times.items()]
+    return f"{duration(series.move_ms)} a move" + f" ({', '.join(own)})" * bool(own)
+
+
+def _print_ranking(rows: Sequence[Row]) -> None:
+    def shown(row: Row) -> Row:
+        return row | {
+            "score": f"{row['score']:.1%}" if row["games"] else "no games",
+            "95% interval": f"{row['low']:.1%} to {row['high']:.1%}",
+            "elo": f"{row['elo']:.0f} ± {row['error']:.0f}",
+        }
+
+    games = ["games"] if len({row["games"] for row in rows}) > 1 else []
+    columns = ["bot", "score", "95% interval", "elo", *games, "fish", "forfeits", "slowest_ms"]
+    print_table(list(map(shown, rows)), columns)
+
+
+def _print_cross_table(rows: Sequence[Row]) -> None:
+    def share(row: Row, other: Row) -> str:
+        if not (met := row["against"].get(other["bot"])):
+            return "-"
+        return f"{(met['wins'] + met['draws'] / 2) / sum(met.values()):.0%}"
+
+    numbered = {str(place): row for place, row in enumerate(rows, 1)}
+    table = [
+        {"#": place, "bot": row["bot"], **{n: share(row, other) for n, other in numbered.items()}}
+        for place, row in numbered.items()
+    ]
+    say()
+    say("Each bot's score against the others, by their numbers")
+    print_table(table, table[0])
 
 
 def _draw(played: record.Record) -> None:

@@ -41,7 +41,7 @@ cdef class RefereedGame:
     cdef bytes game_id
     cdef dict forfeits
     cdef list seats, actions, times_ms
-    cdef uint32_t move_ms
+    cdef uint32_t move_ms[MAX_SEATS]
     cdef uint32_t banks[MAX_SEATS]
     cdef uint32_t charged[MAX_SEATS]
     cdef int played[CELLS]  # each action lands on a floe that none has landed on before
@@ -49,14 +49,14 @@ cdef class RefereedGame:
     cdef int seen[MAX_SEATS]  # how many actions had been played when each seat's last turn ended
 
     def __cinit__(self, game, board, grace_ms, plies=None):
-        start = Position.start(board, len(game.bots))
+        start = Position.start(board, len(game.bots)) if isinstance(board, bytes) else board
         self.state = state_of(start)[0]
-        self.game, self.board, self.grace_ms = game, board, grace_ms
+        self.game, self.board, self.grace_ms = game, start.floes, grace_ms
         self.game_id, self.forfeits = game.id.encode(), {}
         self.plies = plies = Plies() if plies is None else plies
         self.seats, self.actions, self.times_ms = plies.seats, plies.actions, plies.times_ms
         control = game.time_control
-        self.move_ms = control.move_time_ms
+        self.move_ms[0] = self.move_ms[1] = self.move_ms[2] = self.move_ms[3] = control.move_time_ms
         self.banks[0] = self.banks[1] = self.banks[2] = self.banks[3] = control.bank_ms
         self._record_if_over()
 
@@ -79,6 +79,12 @@ cdef class RefereedGame:
     @property
     def limit_ms(self):
         return self._limit_ms()
+
+    def set_move_times(self, move_times):
+        """Give each seat its own milliseconds for a move. Call it before the first turn."""
+        cdef int seat
+        for seat in range(self.state.players):
+            self.move_ms[seat] = move_times[seat]
 
     def turn(self, id=0):
         """Return the open turn, with that id."""
@@ -109,15 +115,15 @@ cdef class RefereedGame:
             self.played_count += 1
         else:
             answer = Answer(action, note, charged_ms, credited_ms, fault)
-            limits = Limits(self.move_ms, self.banks[seat], self.grace_ms)
+            limits = Limits(self.move_ms[seat], self.banks[seat], self.grace_ms)
             self.forfeits[seat] = forfeit(ply + 1, answer, self._objection(action), limits)
             apply_forfeit(&self.state)
         if note:
             self.game.notes[ply] = note
         if credited_ms:
             self.game.replay.credited_ms[ply] = credited_ms
-        if charged_ms > self.move_ms:
-            self.banks[seat] -= min(self.banks[seat], charged_ms - self.move_ms)
+        if charged_ms > self.move_ms[seat]:
+            self.banks[seat] -= min(self.banks[seat], charged_ms - self.move_ms[seat])
         self.charged[seat], self.seen[seat] = charged_ms, self.played_count
         self.seats.append(seat)
         self.actions.append(action if legal else FORFEIT)
@@ -126,7 +132,7 @@ cdef class RefereedGame:
         self._record_if_over()
 
     cdef uint64_t _limit_ms(self) noexcept:
-        return <uint64_t>self.move_ms + self.banks[self.state.seat]
+        return <uint64_t>self.move_ms[self.state.seat] + self.banks[self.state.seat]
 
     cdef str _objection(self, action):
         try:

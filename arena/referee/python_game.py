@@ -1,5 +1,7 @@
 """The course of one game, from the first placement to the result. `_game.pyx` is its twin."""
 
+from collections.abc import Sequence
+
 from arena.common import metrics
 from arena.common.records import FORFEIT
 from arena.referee.forfeits import Answer, Limits, forfeit
@@ -18,16 +20,25 @@ class RefereedGame:
     has its results, replay and notes. `plies` grows with each turn, for spectators.
     """
 
-    def __init__(self, game: Game, board: bytes, grace_ms: int, plies: Plies | None = None) -> None:
+    def __init__(
+        self, game: Game, board: bytes | Position, grace_ms: int, plies: Plies | None = None
+    ) -> None:
+        """Start on a board of floes, or from a position with no more than a real game has."""
         players, control = len(game.bots), game.time_control
-        self._game, self._board, self._move_ms = game, board, control.move_time_ms
+        self.position = Position.start(board, players) if isinstance(board, bytes) else board
+        self._game, self._board = game, self.position.floes
+        self._move_times = [control.move_time_ms] * players
         self._plies = Plies() if plies is None else plies
         self._banks, self._charged = [control.bank_ms] * players, [0] * players
         self._forfeits: dict[int, SeatResult] = {}
         self.grace_ms = grace_ms
         """How long after `limit_ms` a reply still counts."""
-        self.position = Position.start(board, players)
         self._turns = Turns(game.id, self.position)
+        self._look_ahead()
+
+    def set_move_times(self, move_times: Sequence[int]) -> None:
+        """Give each seat its own milliseconds for a move. Call it before the first turn."""
+        self._move_times = list(move_times)
         self._look_ahead()
 
     def turn(self, id: int = 0) -> Turn:
@@ -59,13 +70,13 @@ class RefereedGame:
         except IllegalAction as objection:
             played, position = FORFEIT, self.position.forfeit()
             answer = Answer(action, note, charged_ms, credited_ms, fault)
-            limits = Limits(self._move_ms, self.bank_ms, self.grace_ms)
+            limits = Limits(self._move_times[seat], self.bank_ms, self.grace_ms)
             self._forfeits[seat] = forfeit(len(plies) + 1, answer, str(objection), limits)
         if note:
             self._game.notes[len(plies)] = note
         if credited_ms:
             self._game.replay.credited_ms[len(plies)] = credited_ms
-        if charged_ms > self._move_ms:
+        if charged_ms > self._move_times[seat]:
             self._banks[seat] = max(0, self.limit_ms - charged_ms)
         self.position, self._charged[seat] = position, charged_ms
         self._turns.update(position, seat, played)
@@ -79,7 +90,7 @@ class RefereedGame:
         """Open the next turn, or else write the game's record."""
         self.is_over, self.seat = self.position.is_over, self.position.seat
         self.bank_ms = self._banks[self.seat]
-        self.limit_ms = self._move_ms + self.bank_ms
+        self.limit_ms = self._move_times[self.seat] + self.bank_ms
         """The time that the seat on turn has, its bank included."""
         if self.is_over:
             write_results(self._game, self.position, self._forfeits)

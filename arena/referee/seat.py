@@ -46,9 +46,12 @@ class NoShow(Seat):
     came = False
 
 
-def announce_start(game: Game, seats: Sequence[Seat]) -> None:
-    """Tell each player that the game has started, and which seat is theirs."""
+def announce_start(game: Game, seats: Sequence[Seat], move_times: Sequence[int] = ()) -> None:
+    """Tell each player that the game has started, which seat is theirs, and any time of its own."""
     for number, seat in enumerate(seats):
-        seat.begin(
-            GameStart(game_id=game.id, seat=number, bots=game.bots, time_control=game.time_control)
+        start = GameStart(
+            game_id=game.id, seat=number, bots=game.bots, time_control=game.time_control
         )
+        if move_times:
+            start.time_control.move_time_ms = move_times[number]
+        seat.begin(start)

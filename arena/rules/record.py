@@ -40,6 +40,8 @@ class Record:
     versions: tuple[str, ...] = ()
     runner: str = ""
     """The name of the runner that played the hosted seats, if there were any."""
+    start_position: str = ""
+    """The position before the first ply, as text, if that was not the empty `board`."""
 
     @property
     def players(self) -> int:
@@ -47,9 +49,30 @@ class Record:
         return len(self.ranks)
 
 
+def parse_start(text: str, players: int) -> Position:
+    """Return the position in a line. Raises ValueError unless such a game can start from it."""
+    position = Position.parse(text)
+    seats = position.players
+    if len(seats) != players:
+        raise ValueError(f"the position is for {len(seats)} players, and the games for {players}")
+    if position.is_over or any(seat.forfeited for seat in seats):
+        raise ValueError("the game is over, or a seat has forfeited")
+    if any(not 0 < len(seat.penguins) + seat.unplaced <= PENGUINS[players] for seat in seats):
+        raise ValueError(f"each of {players} players has 1 to {PENGUINS[players]} penguins")
+    fish = sum(position.floes) + sum(seat.fish for seat in seats)
+    floes = sum(map(bool, position.floes)) + sum(seat.floes for seat in seats)
+    if fish > sum(FISH) or floes > len(FISH):
+        raise ValueError(
+            f"it has {fish} fish and {floes} floes with those that were taken, "
+            f"and a game has at most {sum(FISH)} and {len(FISH)}"
+        )
+    return position
+
+
 def positions(record: Record) -> Iterator[Position]:
     """Yield the starting position, and then the position after each ply. Raises BadRecord."""
-    position = Position.start(record.board, record.players)
+    text = record.start_position
+    position = Position.parse(text) if text else Position.start(record.board, record.players)
     yield position
     for number, ply in enumerate(record.plies, 1):
         if position.is_over:
@@ -92,6 +115,7 @@ def to_json(record: Record) -> dict[str, Any]:
         "versions": list(record.versions),
         **({"runner": record.runner} if record.runner else {}),
         "board": rows(record.board),
+        **({"start_position": record.start_position} if record.start_position else {}),
         "plies": [ply_json(ply) for ply in record.plies],
         "fish": list(record.fish),
         "floes": list(record.floes),
@@ -120,8 +144,14 @@ def from_json(value: object) -> Record:
         raise BadRecord(f'"players" must be 2, 3 or 4, not {players!r:.20}')
     if not isinstance(value["plies"], list):
         raise BadRecord('"plies" must be a list')
+    board, start = _board(value["board"]), value.get("start_position")
+    if start:
+        _check_start(start, board, players)
+    elif sorted(board) != list(FISH):
+        raise BadRecord("the board must have 30 floes of one fish, 20 of two and 10 of three")
     return Record(
-        board=_board(value["board"]),
+        board=bytes(board),
+        start_position=start or "",
         plies=tuple(_ply(ply, number) for number, ply in enumerate(value["plies"], 1)),
         fish=_numbers(value["fish"], players, '"fish"'),
         floes=_numbers(value["floes"], players, '"floes"'),
@@ -147,17 +177,25 @@ def _numbers(value: object, count: int, name: str) -> tuple[int, ...]:
     return tuple(value)
 
 
-def _board(value: object) -> bytes:
+def _board(value: object) -> list[int]:
     if not isinstance(value, list) or len(value) != len(ROW_LENGTHS):
         raise BadRecord('"board" must be a list of eight rows')
-    floes = [
+    return [
         fish
         for row, length in enumerate(ROW_LENGTHS)
         for fish in _numbers(value[row], length, f"row {row + 1} of the board")
     ]
-    if sorted(floes) != list(FISH):
-        raise BadRecord("the board must have 30 floes of one fish, 20 of two and 10 of three")
-    return bytes(floes)
+
+
+def _check_start(text: object, board: list[int], players: int) -> None:
+    if not isinstance(text, str):
+        raise BadRecord('"start_position" must be text')
+    try:
+        position = parse_start(text, players)
+    except ValueError as error:
+        raise BadRecord(f'"start_position": {error}') from None
+    if list(position.floes) != board:
+        raise BadRecord('"start_position" and "board" have different floes')
 
 
 def _ply(value: object, number: int) -> Ply:

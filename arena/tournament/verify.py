@@ -111,7 +111,7 @@ class TournamentVerifier:
             game.results.add(
                 rank=rank, ending=Ending.Value(f"ENDING_{forfeit or 'finished'}".upper())
             )
-        if played.board != deal(self.tournament.seed, self._add(game)):
+        if played.board != deal(self.tournament.seed, self._add(game)) or played.start_position:
             raise BadRecord("its board is not the one that the seed gives")
 
     def add_unplayed(self, line: JsonObject) -> None:

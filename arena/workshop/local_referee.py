@@ -18,6 +18,7 @@ from arena.referee.lobby import Lobby
 from arena.referee.seat import Seat, announce_start
 from arena.referee.session import Session
 from arena.referee.stream import read_hello, serve_session
+from arena.rules.position import Position
 from arena.v1.games_pb2 import Game
 from arena.v1.referee_pb2 import GameEnd, GameStart, PlayResponse, Reply, Turn
 from fishbot.channel import authorization
@@ -92,10 +93,21 @@ class LocalReferee:
         self._admitted[authorization(token)[0]] = name
         return name, token
 
-    async def play(self, game: Game, board: bytes, seats: Sequence[Seat]) -> None:
-        """Play a game to its end, and write its replay and results into `game`."""
-        announce_start(game, seats)
+    async def play(
+        self,
+        game: Game,
+        board: bytes | Position,
+        seats: Sequence[Seat],
+        move_times: Sequence[int] = (),
+    ) -> None:
+        """Play a game to its end, and write its replay and results into `game`.
+
+        `move_times` gives each seat its own milliseconds, in place of the game's.
+        """
         refereed = RefereedGame(game, board, self._settings.grace)
+        if move_times:
+            refereed.set_move_times(move_times)
+        announce_start(game, seats, move_times)
         try:
             await drive(refereed, seats, self.clock, self._ids)
         finally:

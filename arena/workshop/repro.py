@@ -10,7 +10,7 @@ from arena.common.errors import ArenaError
 from arena.programs.pipes import Log
 from arena.programs.stdio import Decision
 from arena.referee.game import RefereedGame
-from arena.rules.record import Record
+from arena.rules.record import Record, positions
 from arena.v1 import referee_pb2
 from arena.v1.game_pb2 import TimeControl
 from arena.v1.games_pb2 import Game
@@ -35,7 +35,7 @@ class Rerun:
     def of(record: Record, control: TimeControl, seat: int, plies: Sequence[int]) -> "Rerun":
         """Return the turns at these plies, from 1, as the referee wrote them in the game."""
         game = Game(id=record.id or "record", bots=record.bots, time_control=control)
-        refereed, turns = RefereedGame(game, record.board, 0), []
+        refereed, turns = RefereedGame(game, next(positions(record)), 0), []
         for ply in record.plies:
             turns.append(refereed.turn())
             refereed.answer(ply.action, charged_ms=ply.ms)

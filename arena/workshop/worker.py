@@ -17,16 +17,27 @@ from multiprocessing.connection import Connection
 import uvloop
 
 from arena.common.errors import ArenaError
-from arena.common.records import record_of
+from arena.referee.seat import Seat
 from arena.rules import record
-from arena.rules.board import deal
+from arena.system.file_limit import allow_many_files
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_ILLEGAL, TimeControl
 from arena.v1.games_pb2 import Game
 from arena.workshop.local_bot import LocalBot, local_bot
 from arena.workshop.local_referee import LocalReferee
-from arena.workshop.series import NUMBER_SIZE, Failed, Order, Played, Printed, Ready, Report
+from arena.workshop.series import (
+    NUMBER_SIZE,
+    Failed,
+    Order,
+    Played,
+    Printed,
+    Ready,
+    Report,
+    game_id,
+    outcome_of_game,
+)
 
 _GATHER = 0.02  # seconds for which reports pile up, since waking the command costs as much as moves
+_LOADING = 8  # bots at once, so that each has enough of the core to load in its time
 
 
 class Worker:
@@ -62,11 +73,12 @@ class Worker:
     async def _play_all(self, lineups: list[list[LocalBot]]) -> None:
         bots = [bot for lineup in lineups for bot in lineup]
         try:
-            for bot in bots:
-                bot.start()
-            for bot in bots:
-                await bot.seat(self._series.stage.players)
-            self._report(Ready())
+            versions = {}
+            for place, bot in enumerate(bots):
+                for loading in bots[place : place + _LOADING]:
+                    loading.start()
+                versions[bot.spec.name] = _version(bot, await bot.seat(self._series.stage.players))
+            self._report(Ready(versions))
             self._send_reports()
             async with asyncio.TaskGroup() as jobs:
                 for lineup in lineups:
@@ -86,28 +98,28 @@ class Worker:
             self._report(await self._play(int.from_bytes(number), lineup))
 
     async def _play(self, number: int, lineup: list[LocalBot]) -> Played:
-        stage = self._series.stage
-        bots, board = [lineup[entrant] for entrant in stage.seats(number)], stage.board(number)
+        series = self._series
+        table, board = series.seats(number), series.board(number)
+        bots = [lineup[bot] for bot in table]
         seats = [await bot.seat(len(bots)) for bot in bots]
         game = Game(
-            id=f"local-{number + 1}",
+            id=game_id(number),
             bots=[bot.spec.name for bot in bots],
-            versions=[
-                bot.spec.program.label(s.version) for bot, s in zip(bots, seats, strict=True)
-            ],
+            versions=list(map(_version, bots, seats)),
             board_number=board,
             time_control=self._control,
         )
-        await self._referee.play(game, deal(self._series.seed, board), seats)
+        move_times = list(map(series.move_time_of, table)) if series.move_times else []
+        await self._referee.play(game, series.start(board), seats, move_times)
         causes = {
             seat: await bots[seat].recover(late=result.ending != ENDING_ILLEGAL)
             for seat, result in enumerate(game.results)
             if result.ending != ENDING_FINISHED
         }
-        line = (
-            f"{json.dumps(record.to_json(record_of(game)))}\n" if self._order.with_records else ""
-        )
-        return Played(number, game.SerializeToString(), line, causes)
+        line = ""
+        if self._order.with_records:
+            line = f"{json.dumps(record.to_json(series.record_of(game)))}\n"
+        return Played(number, game.SerializeToString(), outcome_of_game(table, game), line, causes)
 
     def _log(self, bot: str, line: str) -> None:
         if self._order.with_output:
@@ -126,10 +138,15 @@ class Worker:
                 self._connection.send(reports)
 
 
+def _version(bot: LocalBot, seat: Seat) -> str:
+    return bot.spec.program.label(seat.version)
+
+
 def main(connection: int, numbers: int, stop: int) -> None:
     """Work for the command that started this process, which also answers Ctrl-C for it."""
     signal.signal(signal.SIGINT, lambda *_: None)  # bots would inherit SIG_IGN
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    allow_many_files()
     with suppress(EOFError):  # the command was killed before it sent an order
         uvloop.run(Worker(Connection(connection), numbers).work(stop))
 

@@ -5,7 +5,7 @@ The workers take game numbers from one shared pipe, so none waits for the comman
 
 import signal
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from multiprocessing.connection import Connection, Pipe, wait
@@ -30,16 +30,24 @@ class Workers:
     """
 
     def __init__(
-        self, series: Series, jobs: int, with_records: bool, log: Callable[[str, str], None] | None
+        self,
+        series: Series,
+        jobs: int,
+        with_records: bool,
+        log: Callable[[str, str], None] | None,
+        first: int = 0,
     ) -> None:
-        """`jobs` games run at once. `log` gets a bot's name with each line that the bot prints."""
+        """`jobs` games run at once, from the one numbered `first` on.
+
+        `log` gets a bot's name with each line that the bot prints.
+        """
         self.interrupted = False
-        self._series, self._log = series, log
-        jobs = min(jobs, series.stage.games)
+        self._series, self._log, self._first = series, log, first
+        jobs = min(jobs, series.stage.games - first)
         count = min(jobs, cores())
         shares = [len(range(worker, jobs, count)) for worker in range(count)]
         self._orders = [Order(series, share, with_records, bool(log)) for share in shares]
-        self._numbers = iter(range(series.stage.games))
+        self._numbers = iter(range(first, series.stage.games))
         self._workers: dict[Connection, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
@@ -66,20 +74,24 @@ class Workers:
             self._queue.close()
             signal.signal(signal.SIGINT, self._previous_handler)
 
-    def boards(self, on_forfeit: Callable[[Game, int, str], None]) -> Iterator[list[Played]]:
-        """Yield all the games of one board after another. Raises ArenaError.
+    def boards(
+        self, on_forfeit: Callable[[Game, int, str], None], versions: Mapping[str, str]
+    ) -> Iterator[list[Played]]:
+        """Yield the games, those of one table on one board at a time. Raises ArenaError.
 
         They come in the order in which they were scheduled. Taken as they end, short games would
-        count before long ones. `on_forfeit` gets a game, a seat and a cause at once.
+        count before long ones. `on_forfeit` gets a game, a seat and a cause at once. No game
+        starts unless the bots that are in `versions` have those versions.
         """
         loading, played = len(self._orders), dict[int, Played]()
-        first, size = 0, self._series.games_a_board
+        first, size = self._first, self._series.games_a_board
         for report in self._reports():
             if self.interrupted:
                 return
             if isinstance(report, Failed):
                 raise ArenaError(report.why)
             if isinstance(report, Ready):
+                _check_versions(report.versions, versions)
                 if not (loading := loading - 1):  # no game shares its core with a bot that loads
                     self._hand_out(_AHEAD)
                 continue
@@ -137,3 +149,12 @@ class Workers:
             signal.signal(signal.SIGINT, signal.default_int_handler)
         self.interrupted = True
         self._stop.close()
+
+
+def _check_versions(found: Mapping[str, str], wanted: Mapping[str, str]) -> None:
+    for bot, version in wanted.items():
+        if found[bot] != version:
+            raise ArenaError(
+                f"{bot} has changed: it played the games so far as {version}, and is {found[bot]} "
+                "now. Undo the change, or leave out --resume to start afresh."
+            )

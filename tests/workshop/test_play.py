@@ -95,7 +95,7 @@ def test_a_bot_that_cannot_start_is_named_with_the_cause(cli, tmp_path):
 @pytest.mark.parametrize(
     ("words", "status", "cause"),
     [
-        (["play", "house-random"], 2, "2 to 4 bots"),
+        (["play", "house-random"], 2, "2 to 100 bots"),
         (["play", "house-random", "house-typo"], 1, "There is no file house-typo"),
         (["compare", "house-random", "house-random", "--export=bot.py"], 2, "would overwrite"),
     ],

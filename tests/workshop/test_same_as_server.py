@@ -69,7 +69,7 @@ def test_local_games_are_those_of_the_server(arena, run_bot, tmp_path, cases, mo
     specs = list(map(BotSpec, names, [find(stdio), python_program(python)]))
     series = Series(specs, Stage.of(2, len(cases), [(0, 1)]), SEED, move_ms, bank)
     with Workers(series, 2, False, None) as workers:
-        local = [played.game for board in workers.boards(print) for played in board]
+        local = [played.game for board in workers.boards(print, {}) for played in board]
 
     assert [game.results[0].ending for game in local] == [e for case in cases for e in case[1:]]
     assert list(map(outcome, local)) == list(map(outcome, stored))
