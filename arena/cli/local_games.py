@@ -20,6 +20,7 @@ from arena.competition.pairing import Table
 from arena.competition.stage import Stage
 from arena.programs.bot_argument import named_bot
 from arena.programs.process import check_platform
+from arena.programs.written_files import add_output
 from arena.system.cores import cores
 from arena.v1.games_pb2 import Game
 from arena.workshop.export_file import ExportFile, saved_settings
@@ -82,6 +83,8 @@ class LocalGameOptions(SandboxOptions):
         saved = saved_settings(self.export) if self.resume and self.export else {}
         positions = read_positions(self.positions, players) if self.positions else []
         boards = boards or saved.get("boards") or len(positions) or _BOARDS
+        if self.export:
+            add_output(self.export)
         programs = [named_bot(bot).program for bot in bots]
         for name, program in zip(names, programs, strict=True):
             if players not in program.players:

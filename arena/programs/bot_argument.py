@@ -1,18 +1,21 @@
 """The BOT argument of a command: a bot's code, the folder that it runs in, and its options."""
 
+import logging
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from arena import house
 from arena.common.errors import Invalid
-from arena.programs import copies
 from arena.programs.program import Program, find, hash_of, project_files, python_program
-from arena.programs.python_data import data_files
+from arena.programs.python_data import code_files, data_files
 from arena.programs.written_files import not_written, note_writes
 from fishbot.options import variable
+
+log = logging.getLogger(__name__)
 
 LONGEST_OPTIONS = 1000  # characters
 
@@ -41,19 +44,38 @@ def named_bot(argument: str, capacity: int = 1) -> NamedBot:
     code, options = split_options(argument)
     if options and code in house.BOTS:
         raise Invalid(f"{code} takes no options.")
-    if isinstance(found := find(code), Program):
-        if not (code.startswith("stdio:") or copies.is_copy(found.folder)):
-            note_writes(found.folder, partial(project_files, found.folder))
+    found, folder = find(code), _folder(code)
+    if isinstance(found, Program):
+        if folder:
+            note_writes(folder, partial(project_files, folder))
         return NamedBot(replace(found, options=options), None)
     file, program = found.resolve(), python_program(found, capacity)
     if code in house.BOTS:
         return NamedBot(program, file)
-    data = not_written(file, data_files(file))
-    program = replace(program, options=options, data=hash_of("", data) if data else "")
-    if (folder := Path(code).expanduser()).is_dir():
-        program = replace(program, folder=folder.resolve())
-    note_writes(file, partial(data_files, file))
+    _warn_of_unread_options(code, file, options)
+    files = partial(data_files, file, folder)
+    data = hash_of("", own) if (own := not_written(file, files())) else ""
+    note_writes(file, files)
+    program = replace(program, folder=folder or program.folder, options=options, data=data)
     return NamedBot(program, file)
+
+
+def _folder(code: str) -> Path | None:
+    """Return the folder that names a bot, by itself or by its bot.toml, if there is one."""
+    if code in house.BOTS or code.startswith("stdio:"):
+        return None
+    path = Path(code).expanduser()
+    path = path.parent if path.name == "bot.toml" else path
+    return path.resolve() if path.is_dir() else None
+
+
+def _warn_of_unread_options(bot: str, file: Path, options: Sequence[tuple[str, str]]) -> None:
+    """Warn of an option that a Python bot's code never names, since it is probably misspelled."""
+    texts = (source.read_text("latin-1") for source in code_files(file))
+    code = " ".join(texts).upper().replace("-", "_") if options else ""
+    for name in (key.removeprefix("BOT_") for key, _ in options):
+        if not re.search(rf"\b(BOT_)?{name}\b", code):
+            log.warning("Warning: The code of %s never names the option %s.", bot, name.lower())
 
 
 def split_options(argument: str) -> tuple[str, tuple[tuple[str, str], ...]]:

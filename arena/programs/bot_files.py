@@ -10,11 +10,11 @@ from arena.common.errors import Invalid
 from arena.common.text_files import read_text
 from arena.programs import archives
 
-_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".java", ".js", ".mjs", ".cjs", ".go", ".rs", ".py")
+SOURCES = (".c", ".cc", ".cpp", ".cxx", ".java", ".js", ".mjs", ".cjs", ".go", ".rs", ".py")
 HEADERS = (".h", ".hh", ".hpp", ".hxx")
 PACKED = (".zip", ".gz", ".tgz", ".tar", ".rar", ".7z")
 
-_KEPT_SUFFIXES = (*_SOURCES, ".jar", ".sh", ".ipynb", ".exe", ".class")
+_KEPT_SUFFIXES = (*SOURCES, ".jar", ".sh", ".ipynb", ".exe", ".class")
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LONGEST_TEXT = 2**20  # bytes, of a file that is repaired
 
@@ -68,7 +68,7 @@ def repair(folder: Path) -> None:
         start, suffix = head(path), path.suffix.lower()
         is_script = start.startswith(b"#!") or path.suffix in (".sh", ".py")
         is_script |= path.name.lower() == "makefile"
-        if not is_script and (names_encoding or suffix not in (*_SOURCES, *HEADERS)):
+        if not is_script and (names_encoding or suffix not in (*SOURCES, *HEADERS)):
             continue
         data = path.read_bytes()
         # The other compilers pass over a byte-order mark, and over any bytes in a comment.

@@ -48,6 +48,8 @@ class Program:
     version: str = ""
     is_python_file: bool = False
     """Whether the command is `python -m arena.programs`, which can take its stream over a pipe."""
+    players: tuple[int, ...] = tuple(PENGUINS)
+    """The table sizes that it plays."""
     options: tuple[tuple[str, str], ...] = ()
     """The variables that give the bot its options, such as ("BOT_DEPTH", "3")."""
     data: str = ""
@@ -58,9 +60,6 @@ class Program:
         if not (self.options or self.data):
             return code
         return "v" + hashlib.sha256(ascii((code, self.options, self.data)).encode()).hexdigest()[:7]
-
-    players: tuple[int, ...] = tuple(PENGUINS)
-    """The table sizes that it plays."""
 
     def run_build(self, log: Log) -> None:
         """Run the build command, if there is one. Raises ArenaError if the build fails."""
@@ -130,9 +129,11 @@ def _in_folder(folder: Path) -> Program | Path:
         raise error if is_copy else Invalid(f"{folder} holds no bot to play. {error}") from None
     if program.is_python_file:
         return _versioned(program) if is_copy or manifest.is_file() else folder / main
-    return _versioned(
-        replace(program, folder=folder if is_copy else copies.of_folder(folder, files))
-    )
+    if is_copy:
+        return _versioned(replace(program, folder=folder))
+    own = not_written(folder, [program.folder / path for path in files])
+    files = [path.relative_to(program.folder) for path in own]
+    return _versioned(replace(program, folder=copies.of_folder(folder, files)))
 
 
 def needs_detection(folder: Path, name: object) -> bool:

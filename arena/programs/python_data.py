@@ -22,16 +22,24 @@ def code_files(file: Path) -> list[Path]:
     return code
 
 
-def data_files(file: Path) -> list[Path]:
-    """Return the files that a string names in the bot's code, by themselves or by their folder."""
-    folder, named = file.parent, set[str]()
+def data_files(file: Path, runs_in: Path | None = None) -> list[Path]:
+    """Return the files that a string names in the bot's code, by themselves or by their folder.
+
+    They lie beside the bot's file, or in the folder that it runs in.
+    """
+    folders = dict.fromkeys([file.parent, runs_in or file.parent])
+    return list(dict.fromkeys(path for folder in folders for path in _named_in(folder, file)))
+
+
+def _named_in(folder: Path, file: Path) -> list[Path]:
+    named = set[str]()
     entries = os.listdir(folder)  # noqa: PTH208
     for source in code_files(file):
         for pattern in _patterns(_nodes(source)):
             named.update(
                 entry for entry in entries if entry == pattern or fnmatchcase(entry, pattern)
             )
-        if source.parent != folder:  # a package keeps its data among its modules
+        if source.parent != folder == file.parent:  # a package keeps its data among its modules
             named.add(source.relative_to(folder).parts[0])
     only_named = ["/*", *("!/" + re.sub(r"\W", r"\\\g<0>", name) for name in named)]
     return [folder / path for path in source_files(folder, [*only_named, *NEVER_CODE, "*.py"])]

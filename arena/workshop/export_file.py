@@ -74,9 +74,10 @@ class ExportFile:
             return
         for name, value in _settings(self._series).items():
             if name != "boards" and saved.get(name) != value:
+                then = json.dumps(saved.get(name), ensure_ascii=False)
                 raise Invalid(
-                    f"The games in {self._path} were played with other {_WORDS[name]}: "
-                    f"{json.dumps(saved.get(name), ensure_ascii=False):.300}. {_AFRESH}"
+                    f"The games in {self._path} were played with other "
+                    f"{_WORDS[name].format(then[:300])}. {_AFRESH}"
                 )
         outcomes, number = list[Outcome](), 0
         with self._path.open("rb") as file:
@@ -119,18 +120,20 @@ class ExportFile:
 
 
 _WORDS = {
-    "bots": "bots",
-    "players": "numbers of players",
-    "seed": "boards, from the seed",
-    "move_time_ms": "move times, in ms",
-    "bank_ms": "banks, in ms",
+    "bots": "bots: {}",
+    "players": "tables: of {} players",
+    "seed": "boards, from the seed {}",
+    "move_time_ms": "move times: {} ms",
+    "bank_ms": "banks: {} ms",
     "tables": "tables, as with or without --gauntlet",
-    "positions": "positions",
+    "positions": "--positions",
+    "sandbox_mb": "limits, as with or without --sandbox",
 }
 
 
 def _settings(series: Series) -> dict[str, Any]:
     """Return all that decides which games are played, but for the bots' code."""
+    sandbox = series.specs[0].sandbox
     return {
         "bots": [spec.name for spec in series.specs],
         "players": series.stage.players,
@@ -140,6 +143,7 @@ def _settings(series: Series) -> dict[str, Any]:
         "move_time_ms": [series.move_time_of(bot) for bot in range(len(series.specs))],
         "bank_ms": series.bank_ms,
         "positions": _digest(series.positions) if series.positions else None,
+        "sandbox_mb": sandbox.settings.bot_memory_mb if sandbox else None,
     }
 
 

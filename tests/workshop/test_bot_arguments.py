@@ -70,6 +70,21 @@ def test_data_changes_a_version_and_what_the_bot_writes_does_not(versions, tmp_p
     assert [new == old for new, old in zip(versions(*bots), first, strict=True)] == [0, 0, 1]
 
 
+@pytest.mark.parametrize("manifest", ["", 'build = "cc -o bot bot.c"\nrun = "./bot"'])
+def test_an_export_in_a_programs_folder_is_no_part_of_its_version(versions, tmp_path, manifest):
+    shutil.copy(CASES / "flush" / "bot.c", tmp_path)
+    (tmp_path / "games.jsonl").write_text("old\n")
+    if manifest:
+        (tmp_path / "bot.toml").write_text(manifest)
+    assert versions(".", ".@x=1") == versions(".", ".@x=1")
+
+
+def test_a_misspelled_option_gets_a_warning(cli, tmp_path):
+    bot = write_bot(tmp_path, "os.getenv('BOT_DEPTH'), 'max-room'")
+    done = cli("play", f"{bot}@depth=1,max_room=2,dept=3", script(tmp_path), *ONE_BOARD)
+    assert done.stderr == f"Warning: The code of {bot} never names the option dept.\n"
+
+
 def test_a_bots_data_is_what_its_code_names(tmp_path):
     data = ["a b[1].txt", "books/deep/x.bin", "lib/table.bin", "net-3.npz", "w.json"]
     for name in [*data, "README.md", "games.jsonl", "out.log", "other.json", "ignored.bin"]:
@@ -81,6 +96,8 @@ def test_a_bots_data_is_what_its_code_names(tmp_path):
     names = "'./w.json', 'books', 'out.log', 'ignored.bin', '*', 'a b[1].txt', f'{x}'"
     (bot := tmp_path / "bot.py").write_text(f"from lib.net import x\n{names}")
     assert sorted(data_files(bot)) == [tmp_path / name for name in data]
+    (inner := tmp_path / "books" / "main.py").write_text("open('w.json')")
+    assert data_files(inner, tmp_path) == [tmp_path / "w.json"]
 
 
 def test_options_reach_every_kind_of_bot_and_are_part_of_its_version(versions, tmp_path):
