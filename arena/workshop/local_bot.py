@@ -83,7 +83,6 @@ class ProcessBot(LocalBot):
 
     async def seat(self, players: int) -> Seat:
         """Wait until the bot can play at a table of that size. Raises ArenaError."""
-        self._check_size(players, self.spec.program.players)
         if self._seat and self.process.ended.done():
             await self.stop()
         self.start()

@@ -28,7 +28,13 @@ from arena.workshop.series import BotSpec, SandboxPlan
 _ONLY_A_COPY = (
     "With --sandbox, a bot sees only a copy of its own files. Name its folder to copy all of that."
 )
-_SIGNS_OF_A_MISSING_FILE = ("No such file", "not found", "ModuleNotFoundError", "can't open")
+_SIGNS_OF_A_MISSING_FILE = (
+    "No such file",
+    "not found",
+    "ModuleNotFoundError",
+    "can't open",
+    "can't cd",
+)
 
 _socket_numbers = count()
 
@@ -132,7 +138,6 @@ class SandboxedBot(LocalBot):
 
     async def seat(self, players: int) -> Seat:
         """Wait until the bot can play at a table of that size. Raises ArenaError."""
-        self._check_size(players, self.spec.program.players)
         try:
             seat = await self.ready_seat()
         except BotFault as fault:

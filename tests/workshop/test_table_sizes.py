@@ -27,6 +27,5 @@ def test_a_stdio_bot_is_tried_at_its_sizes_and_refused_at_others(cli, tmp_path, 
     bot = project(tmp_path / "crowd", "players = [3, 4]", think="assert rest[5].count('/') > 1")
     report = json.loads(cli("bot", "check", bot, "--json", PATIENT, *flags).stdout)
     assert len(report["passed"]) == 4 - len(flags) and "a table of two" in report["skipped"]
-    for command in ("play", "compare"):
-        error = cli(command, bot, "house-random", *flags, status=1).stderr
-        assert "crowd does not play at tables of 2. It plays at tables of 3 and 4." in error
+    error = cli("compare", bot, "house-random", *flags, status=1).stderr
+    assert "crowd does not play at tables of 2, says its bot.toml." in error
