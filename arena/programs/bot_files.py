@@ -33,8 +33,10 @@ def extract(upload: Path, name: str, folder: Path) -> None:
                     inner.unlink()
     else:
         suffix = Path(name).suffix.lower()
-        if suffix in PACKED or not upload.stat().st_size:
-            raise Invalid(f"{name[:100]!r} is empty, or is not a zip or a tar.gz. Pack it again.")
+        if not upload.stat().st_size:
+            raise Invalid(f"{name[:100]!r} is empty. Save it, or pack it again.")
+        if suffix in PACKED:
+            raise Invalid(f"{name[:100]!r} is not a zip or a tar.gz. Pack it again.")
         folder.mkdir()
         shutil.copyfile(upload, file := folder / ("bot" + suffix * (suffix in _KEPT_SUFFIXES)))
         file.chmod(0o755)
@@ -71,7 +73,7 @@ def repair(folder: Path) -> None:
         if not is_script and (names_encoding or suffix not in (*SOURCES, *HEADERS)):
             continue
         data = path.read_bytes()
-        # The other compilers pass over a byte-order mark, and over any bytes in a comment.
+        # javac refuses a byte-order mark, and reads other bytes by its machine's code page.
         is_too_strict = suffix == ".java" and data != data.decode("utf-8-sig", "ignore").encode()
         if start.startswith(_UTF16) or is_too_strict:
             path.write_bytes(read_text(path).encode())

@@ -111,7 +111,10 @@ def _why_no_main(files: list[Path]) -> str:
             "`choose` and what it needs into a file bot.py, and use that."
         )
     if ".py" in by_suffix:
-        return "None of the Python files has a function `choose`. Name the one that plays bot.py."
+        return (
+            "None of the Python files has a function `choose`. Name the one that plays bot.py. If "
+            'it speaks the stdio protocol, add a bot.toml instead, like: run = "python3 main.py"'
+        )
     if packed := next((by_suffix[suffix] for suffix in PACKED if suffix in by_suffix), None):
         return f"The bot's code is still packed in {_quoted(packed)}. Unpack that, and use it."
     if ".exe" in by_suffix or ".class" in by_suffix:

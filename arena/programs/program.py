@@ -34,6 +34,10 @@ RUN_BOT_PY = f"{languages.PYTHON_LOADER} bot.py 1"
 
 _KEYS = ("build", "run", "protocol")
 _PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"#!")  # Linux, macOS and scripts
+_BUILT_IN_COPY = (
+    "\nThe build saw only the files that you named. If it needs others, name their folder. "
+    "For another command, write a bot.toml."
+)
 NEVER_CODE = [".*", "__pycache__/", "node_modules/", "venv/", "*.log"]
 
 
@@ -73,7 +77,8 @@ class Program:
         finally:
             await process.stop()
         if process.ended.result():
-            raise ArenaError(process.failure("The bot's build failed."))
+            advice = _BUILT_IN_COPY * copies.is_copy(self.folder)
+            raise ArenaError(process.failure("The bot's build failed.") + advice)
 
 
 def python_program(file: Path, capacity: int = 1) -> Program:
@@ -128,9 +133,10 @@ def _in_folder(folder: Path) -> Program | Path:
     except Invalid as error:
         raise error if is_copy else Invalid(f"{folder} holds no bot to play. {error}") from None
     if program.is_python_file:
-        return _versioned(program) if is_copy or manifest.is_file() else folder / main
+        is_plain_file = len(main.parts) == 1 and not (is_copy or manifest.is_file())
+        return folder / main if is_plain_file else _versioned(program)
     if is_copy:
-        return _versioned(replace(program, folder=folder))
+        return _versioned(program)
     own = not_written(folder, [program.folder / path for path in files])
     files = [path.relative_to(program.folder) for path in own]
     return _versioned(replace(program, folder=copies.of_folder(folder, files)))

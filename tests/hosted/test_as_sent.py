@@ -98,3 +98,9 @@ def test_an_endless_loop_is_shown(submit, tmp_path):
 def test_a_script_that_never_connects_is_told_to_drop_its_manifest(submit, tmp_path):
     files = {"bot.py": FIRST, "bot.toml": "run = '$ARENA_PYTHON -u bot.py'\nprotocol = 'grpc'"}
     assert "delete bot.toml" in submit(write(tmp_path, files)).report
+
+
+def test_a_project_without_a_manifest_can_be_built_at_home(arena, cli, name, tmp_path):
+    folder = write(tmp_path / "mine", PROJECTS["C with a folder named bot"])
+    printed = cli("bot", "submit", name(), folder, "--build", "--wait", on=arena).stdout
+    assert "passed its trial" in printed and "This runner has cc" not in printed

@@ -43,6 +43,11 @@ PROJECTS = {
         "search.py": FIRST,
         "train.py": "raise SystemExit\n",
     },
+    "Python in src, with data above it": {
+        "src/main.py": "from search import choose\nopen('weights.txt')\n",
+        "src/search.py": FIRST,
+        "weights.txt": "1",
+    },
     "C with a folder named bot": {
         "main.c": C_MAIN,
         "bot/brain.h": "int is_hello(char *line);\n",

@@ -6,6 +6,7 @@ import stat
 import tarfile
 import unicodedata
 import zipfile
+from contextlib import suppress
 
 import pytest
 from hypothesis import example, given
@@ -236,6 +237,36 @@ def test_a_damaged_archive_never_raises_anything_unexpected(tmp_path_factory, da
         assert len(uploads.normalise(top / "upload", "bot.zip", top / "archive")) == 64
     except ArenaError as error:
         assert str(error)
+
+
+SOURCE_NAMES = st.builds(
+    "{}{}{}".format,
+    st.sampled_from(["", "src/", "bot/", "tests/"]),
+    st.sampled_from(["main", "bot", "-o", "it's \u00e9"]),
+    st.sampled_from([".c", ".h", ".go", ".java", ".js", ".py", ".rs", ".jar"]),
+)
+CODE = [
+    "void main(",
+    "class $A {",
+    "}",
+    "/*",
+    '"',
+    "\nfunc main(",
+    "fn main(",
+    "\ndef choose",
+    "\xff",
+]
+SOURCE_TEXTS = st.lists(st.sampled_from(CODE)).map(lambda parts: " ".join(parts).encode("latin-1"))
+
+
+@given(st.dictionaries(SOURCE_NAMES, SOURCE_TEXTS, max_size=4))
+def test_sources_are_refused_or_become_a_version_that_stays_the_same(tmp_path_factory, files):
+    top = tmp_path_factory.mktemp("sources")
+    (top / "upload").write_bytes(zipped(files))
+    with suppress(Invalid):
+        digest = uploads.normalise(top / "upload", "bot.zip", top / "archive")
+    if (top / "archive").exists():  # as after `arena bot download`
+        assert uploads.normalise(top / "archive", "bot.tar.gz", top / "again") == digest
 
 
 def test_a_folder_goes_without_its_history_environments_and_caches(tmp_path):

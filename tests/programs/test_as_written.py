@@ -13,6 +13,7 @@ from arena.common.errors import ArenaError
 from arena.programs.program import find
 from tests.docs.guides import blocks
 from tests.programs.samples import ENDLESS, FIRST, PROJECTS, SUBMISSIONS, write
+from tests.rig import wait_for
 
 
 @pytest.fixture
@@ -57,8 +58,9 @@ def test_a_python_bot_in_an_archive_finds_its_data(forfeits, tmp_path):
     assert forfeits(shutil.make_archive(tmp_path / "mine", "zip", tmp_path / "mine")) == 0
 
 
-def test_the_version_of_a_project_follows_its_files(tmp_path):
-    files = PROJECTS["JavaScript files"]
+@pytest.mark.parametrize("project", ["JavaScript files", "Python in src, with data above it"])
+def test_the_version_of_a_project_follows_its_files(tmp_path, project):
+    files = PROJECTS[project]
     one, same, other = (
         find(str(write(tmp_path / name, files | {"weights": text}))).version
         for name, text in (("a", "1"), ("b", "1"), ("c", "2"))
@@ -95,10 +97,17 @@ def test_no_file_of_a_bots_takes_the_place_of_a_module_that_the_sdk_needs(forfei
     assert forfeits(write(tmp_path / "mine", files | {"bot.py": FIRST})) == 0
 
 
-def test_a_timeout_shows_where_the_bot_was(cli, tmp_path):
-    bot = write(tmp_path, {"bot.py": ENDLESS}) / "bot.py"
-    report = cli("bot", "check", bot, "--move-time=300ms", "--load-time=1m", status=1).stdout
-    assert re.search(r"line 2, in search\n +while True", report)
+def test_a_timeout_shows_where_the_bot_was(run_bot, arena, tmp_path):
+    bot, _, output = run_bot(str(write(tmp_path, {"bot.py": ENDLESS}) / "bot.py"))
+    tournament = arena.create([bot, "house-random"], move_ms=300)
+    wait_for(lambda: re.search(r"line 2, in search\n +while True", output()))
+    arena.cancel(tournament)
+
+
+def test_a_source_that_needs_its_neighbours_is_told_to_name_the_folder(tmp_path):
+    write(tmp_path, PROJECTS["C with a folder named bot"])
+    with pytest.raises(ArenaError, match=r"(?s)brain\.h.*name their folder"):
+        find(str(tmp_path / "main.c")).run_build(print)
 
 
 def test_run_in_a_notebook_names_the_call_that_works_there():
