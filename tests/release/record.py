@@ -26,6 +26,7 @@ from tests.rig import wait_for
 from tests.rig.arena import Arena
 from tests.rig.crowd import crowd
 from tests.rig.webhook import MockReceiver
+from tests.rig.wheels import only_from, wheel
 from tests.wire_bots import WireBot
 
 PATIENCE_MS = 3_600_000
@@ -40,10 +41,15 @@ TEAM = {
 FAR_AWAY = "2999-01-01T12:00:00Z"
 
 
+def start_sample_runner(stack, arena, folder):
+    env = only_from(folder / "wheels")
+    return start_runner(stack, arena, folder / "runner", "--runner-name=sample", env=env)
+
+
 def fill(arena, folder, stack):
     """Returns the tokens."""
     call = partial(ask, arena)
-    runner = start_runner(stack, arena, folder / "runner", "--runner-name=sample")
+    runner = start_sample_runner(stack, arena, folder)
     tokens = {name: arena.register(name) for name in ("ada", "bob", "cy", "dee", "revoked")}
     call("arena", "UpdateFrontPage", name="Copa Pingüino", about="# Rules\n\nBe quick.")
     with arena.client(call("staff", "AddStaffMember", name="assistant")["token"]) as staff:
@@ -126,7 +132,9 @@ def grade(arena, folder):
     deadline = datetime.now(UTC).isoformat()
     token, version = host(arena, "student", python_bot(folder / "handed-in"))
     extensions = {"student": datetime.now(UTC).isoformat()}
-    fishbot.submit(python_bot(folder / "later", pick=-1), address=arena.address, token=token)
+    later = python_bot(folder / "later", load="import ice", pick=-1)
+    (later / "bot.toml").write_text("players = [2]")
+    assert fishbot.submit(later, address=arena.address, token=token).passed
     with arena.client(token) as author:
         deletion = DeleteVersionRequest(bot="student", version=version)
         author.call(author.submissions.DeleteVersion, deletion)
@@ -145,7 +153,7 @@ def hold_a_game(arena, folder, stack, runner, token):
             runner.kill()
             assert opponent.next("ends").aborted
             if tries_left:
-                runner = start_runner(stack, arena, folder / "runner", "--runner-name=sample")
+                runner = start_sample_runner(stack, arena, folder)
         wait_for(lambda: arena.tournament(id).held_games)
         ask(arena, "tournaments", "PauseTournament", id=id)
 
@@ -199,7 +207,9 @@ def record(scratch, stored):
     receiver = MockReceiver()
     receiver.status = 503  # so that the events are still waiting in the sample
     flags = "--no-house-bots", f"--runner-token={RUNNER_TOKEN}", f"--webhook={receiver.url}"
-    arena = Arena(scratch / "arena", *flags)
+    wheel(scratch / "wheels", "ice", "1", "ice")
+    (packages := scratch / "packages.txt").write_text("ice")
+    arena = Arena(scratch / "arena", *flags, f"--bot-packages={packages}")
     with receiver, arena, ExitStack() as stack:
         tokens = fill(arena, scratch, stack)
         assert arena.stop() == 0

@@ -117,6 +117,7 @@ def test_a_roster_is_previewed_corrected_and_imported_and_its_tokens_come_once(c
         ("lw1", "Łukasz <b>"),
         ("zn2", "'=Zoë"),
     ]
+    expect(page).to_have_url(f"{console.url}/admin/bots")
     page.reload()
     expect(page.locator("h1")).to_have_text("Bots")
     console.fill(Find="łukasz 5B")
@@ -227,6 +228,7 @@ def test_a_bot_gets_a_new_token_and_is_disqualified_and_reinstated(console, aren
     assert whose(arena, old) == ada
     console.click("Reset the token")
     new = console.page.locator("#token").inner_text()
+    expect(console.page).to_have_url(f"{console.url}/admin/bots/{ada}")
     console.page.reload()
     assert (whose(arena, old), whose(arena, new)) == (None, ada)
 
