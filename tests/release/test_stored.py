@@ -86,10 +86,10 @@ def assert_has_todays_intervals(arena):
     seeds = {each.id: arena.tournament(each.id).seed for each in arena.tournaments()}
     ratings, totals = arena.version_ratings(2), RatingTotals(2)
     numbers = {version: number for number, version in enumerate(ratings)}
+    hidden = {each.id for each in arena.tournaments() if each.hidden}
     for game in arena.games():
-        if len(game.bots) == 2 and not (
-            game.unrated or game.walkover or game.HasField("void_reason")
-        ):
+        is_unrated = game.unrated or game.walkover or game.tournament_id in hidden
+        if len(game.bots) == 2 and not (is_unrated or game.HasField("void_reason")):
             seats = [numbers[version] for version in zip(game.bots, game.versions, strict=True)]
             board = board_key(seeds.get(game.tournament_id, game.ladder_seed), game.board_number)
             totals.add([seats], [[result.rank for result in game.results]], [board])
