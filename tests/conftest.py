@@ -1,5 +1,6 @@
 import itertools
 import os
+import signal
 import subprocess
 from contextlib import ExitStack
 
@@ -16,6 +17,9 @@ from tests.wire_bots import WireBot
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.register_profile("fuzz", deadline=None, max_examples=1000, database=None)
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and so would every command that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _names = (f"bot{n}" for n in itertools.count())
 

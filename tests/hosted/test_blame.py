@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 import fishbot
+from arena.common.errors import WrongState
 from arena.v1 import submissions_pb2 as pb
 from arena.v1.game_pb2 import ENDING_FINISHED, ENDING_ILLEGAL
 from tests.commands import endings
@@ -118,21 +119,24 @@ def test_a_bot_that_kills_itself_forfeits(hosting, connect, name, tmp_path):
     assert arena.metrics()["arena_games_interrupted_total"] == before
 
 
-@pytest.mark.parametrize(
-    ("think", "players", "ending"),
-    [("if turn.seat: os.kill(os.getpid(), 15)", 2, ENDING_FINISHED), ("", 3, ENDING_ILLEGAL)],
-    ids=["drains", "plays other tables"],
-)
-def test_a_bot_that_will_take_no_more_games_does_not_hold_its_tournament_up(
-    hosting, connect, name, tmp_path, think, players, ending
-):
-    once = think and f"if turn.position.players[turn.seat].unplaced == 4:\n    {think}"
-    with (python_bot(tmp_path, think=once) / "bot.py").open("a") as file:
+def own_program(folder, think="", players=2):
+    with (python_bot(folder, think=think) / "bot.py").open("a") as file:
         file.write(f"import fishbot\nfishbot.run(choose, players=[{players}])")
-    (tmp_path / "bot.toml").write_text('run = "exec python3 bot.py"\nprotocol = "grpc"')
-    host(arena := hosting.arena, bot := name(), tmp_path)
+    (folder / "bot.toml").write_text('run = "exec python3 bot.py"\nprotocol = "grpc"')
+    return folder
+
+
+def test_a_bot_that_drains_does_not_hold_its_tournament_up(hosting, connect, name, tmp_path):
+    once = "if turn.seat and turn.position.players[1].unplaced == 4: os.kill(os.getpid(), 15)"
+    host(arena := hosting.arena, bot := name(), own_program(tmp_path, once))
     id = arena.create([bot, connect(arena).play_on().name])
-    assert endings(arena, id, bot) == [ending] * 2
+    assert endings(arena, id, bot) == [ENDING_FINISHED] * 2
+
+
+def test_the_table_sizes_of_a_hello_count_as_those_of_a_manifest(hosting, connect, name, tmp_path):
+    host(arena := hosting.arena, bot := name(), own_program(tmp_path, players=3))
+    with pytest.raises(WrongState, match="does not play at tables of 2"):
+        arena.create([bot, connect(arena).play_on().name])
 
 
 def test_a_bot_that_says_a_tool_is_missing_forfeits(hosting, connect, name, tmp_path):

@@ -49,6 +49,7 @@ def install_wheel(folder, venv):
     run(*python("uv", "build"), "--python", venv, "--out-dir", folder / "dist", ROOT)
     [wheel] = folder.glob("dist/*.whl")
     lowest = "--resolution=lowest-direct", "--compile-bytecode", "--link-mode=copy"
+    lowest += ("--reinstall-package=pip",)  # or the newer one of the venv would stay
     run(*python("uv", "pip", "install"), "--python", venv, *lowest, wheel, *PROJECT["dependencies"])
     listed = json.loads(run(venv / "bin/pip", "list", "--format=json"))
     found = {canonicalize_name(each["name"]): each["version"] for each in listed}

@@ -56,7 +56,7 @@ class Arena:
         self.port, self.metrics_port, self.http_port = free_port(), free_port(), free_port()
         self.host, self.address = host, f"{host.ip}:{self.port}"
         self.flags, self._env = list(flags), clean_environment() | dict(env or {})
-        self._serve = str(python), "-P", "-m", "arena", "serve", f"--data={self.data}"
+        self._serve = str(python), "-P", "-m", "arena", "serve"
 
     def __enter__(self) -> Self:
         return self.start()
@@ -67,7 +67,7 @@ class Arena:
     def launch(self) -> None:
         """Start the server's process, without waiting for it to be ready."""
         ports = f"--port={self.port}", f"--metrics-port={self.metrics_port}"
-        bare = f"--http-port={self.http_port}", "--no-runner", "--no-web"
+        bare = f"--data={self.data}", f"--http-port={self.http_port}", "--no-runner", "--no-web"
         command = self.host.command([*self._serve, *ports, *bare, *self.flags])
         with self.log_file.open("ab") as log:
             self.process = spawn(command, env=self._env, stdout=subprocess.PIPE, stderr=log)

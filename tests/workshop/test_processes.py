@@ -111,7 +111,9 @@ def test_no_bot_is_blamed_for_a_machine_that_stands_still(playing, tmp_path):
 def test_a_bot_that_floods_or_breaks_off_only_forfeits(cli, command):
     flags = "--boards=1", "--move-time=1s", "--verbose", "--json"
     done = cli("play", f"stdio:echo ready; {command}", "house-random", *flags)
-    assert forfeits(done.stdout) == [2, 0] and len(done.stderr) < 1_000_000
+    assert forfeits(done.stdout) == [2, 0]
+    printed = done.stderr.replace(f"stdio:echo ready; {command}: ", "")
+    assert len(printed) < 150_000  # 16 kB for each game's start, turn and end, and the reasons
 
 
 @pytest.mark.parametrize(
