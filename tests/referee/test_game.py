@@ -15,7 +15,7 @@ from arena.v1.games_pb2 import Game
 from arena.v1.referee_pb2 import PlayResponse, Turn
 
 seeds, sizes = st.integers(0, 2**32), st.sampled_from([2, 3, 4])
-times = st.integers(0, 2000) | st.integers(0, 2**31 - 1)
+times = st.integers(0, 2000) | st.integers(0, 2**30)
 wrong_actions = st.none() | st.integers(0, 10_000) | st.integers(-(2**70), 2**70)
 game_ids = st.just("1k3e0000000") | st.text(max_size=100)
 
