@@ -52,7 +52,8 @@ def named_bot(argument: str, capacity: int = 1) -> NamedBot:
     file, program = found.resolve(), python_program(found, capacity)
     if code in house.BOTS:
         return NamedBot(program, file)
-    _warn_of_unread_options(code, file, options)
+    if options:
+        _warn_of_unread_options(code, file, options)
     files = partial(data_files, file, folder)
     data = hash_of("", own) if (own := not_written(file, files())) else ""
     note_writes(file, files)
@@ -72,7 +73,7 @@ def _folder(code: str) -> Path | None:
 def _warn_of_unread_options(bot: str, file: Path, options: Sequence[tuple[str, str]]) -> None:
     """Warn of an option that a Python bot's code never names, since it is probably misspelled."""
     texts = (source.read_text("latin-1") for source in code_files(file))
-    code = " ".join(texts).upper().replace("-", "_") if options else ""
+    code = " ".join(texts).upper().replace("-", "_")
     for name in (key.removeprefix("BOT_") for key, _ in options):
         if not re.search(rf"\b(BOT_)?{name}\b", code):
             log.warning("Warning: The code of %s never names the option %s.", bot, name.lower())
