@@ -15,6 +15,7 @@ from arena.common.errors import OverLimit
 from arena.common.settings import RunnerSettings
 from arena.programs.archives import MOST_MB
 from arena.programs.bot_argument import split_options
+from arena.programs.languages import PYTHON_LOADER
 from arena.programs.program import Program, find
 from arena.programs.python_data import code_files, data_files
 from arena.workshop.series import BotSpec, SandboxPlan
@@ -50,7 +51,7 @@ def _command_and_files(code: str, program: Program) -> tuple[str, Files]:
     found = find(code)
     if isinstance(found, Path):
         file = found.resolve()
-        run = f'exec "$ARENA_PYTHON" -P -m arena.programs {shlex.quote(file.name)} 1'
+        run = f"{PYTHON_LOADER} {shlex.quote(file.name)} 1"
         if Path(code).expanduser().is_dir():
             return run, _folder_files(file.parent)
         named = [*code_files(file), *data_files(file)]
