@@ -14,8 +14,8 @@ from statistics import median
 from typing import Any
 
 from arena.house import BOTS
+from arena.review.own_ice import review_own_ice
 from arena.rules import record
-from arena.rules.review import review
 from arena.system.children import python, spawn
 from arena.system.cores import cores
 from arena.v1.game_pb2 import ENDING_FINISHED
@@ -61,7 +61,7 @@ def reviews(file: Path) -> str:
     times, unsolved = [], 0
     for line in file.read_text().splitlines():
         started = time.process_time()
-        unsolved += bool(review(record.from_json(json.loads(line))).unsolved)
+        unsolved += bool(review_own_ice(record.from_json(json.loads(line))).unsolved)
         times.append(time.process_time() - started)
     return (
         f"Reviews of the last {len(times)} games: median {median(times):.2f} s of one core, "

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from arena.review.own_ice import OwnIceReview
 from arena.rules.board import cell_name
 from arena.rules.record import Record
-from arena.rules.review import Review
 
 
-def review_json(played: Record, found: Review) -> dict[str, Any]:
+def review_json(played: Record, found: OwnIceReview) -> dict[str, Any]:
     """Return a review as JSON values: each seat's losses, the regions and the moves remarked on."""
     return {
         "id": played.id,

@@ -7,8 +7,8 @@ import sys
 import threading
 from concurrent.futures import Future
 
+from arena.review.own_ice import OwnIceReview, review_own_ice
 from arena.rules.record import Record
-from arena.rules.review import Review, review
 from arena.system.offload import offload
 
 log = logging.getLogger(__name__)
@@ -23,10 +23,10 @@ class Reviews:
     def __init__(self) -> None:
         self.loop: asyncio.AbstractEventLoop
         """The main thread's, which alone may start processes. Set it before the first `of`."""
-        self._found: dict[str, Future[Review | None]] = {}
+        self._found: dict[str, Future[OwnIceReview | None]] = {}
         self._lock, self._one_at_a_time = threading.Lock(), asyncio.Lock()
 
-    def of(self, record: Record) -> Future[Review | None]:
+    def of(self, record: Record) -> Future[OwnIceReview | None]:
         """Return a future for a game's review, whose result is None if the review failed.
 
         Do not wait on the future, but ask again until it is done. While the queue is full, the
@@ -42,7 +42,7 @@ class Reviews:
                     del found[next(iter(found))]
             return found[record.id]
 
-    async def _run(self, record: Record) -> Review | None:
+    async def _run(self, record: Record) -> OwnIceReview | None:
         async with self._one_at_a_time:
             try:
                 return await asyncio.wait_for(offload(_review_at_low_priority, record), _TIMEOUT)
@@ -51,7 +51,7 @@ class Reviews:
                 return None
 
 
-def _review_at_low_priority(record: Record) -> Review:
+def _review_at_low_priority(record: Record) -> OwnIceReview:
     if sys.platform != "win32":
         os.nice(10)  # bots on this machine are thinking against the clock
-    return review(record)
+    return review_own_ice(record)

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from arena.house import deep
+from arena.review.own_ice import review_own_ice
 from arena.rules import record
 from arena.rules.board import deal
 from arena.rules.position import Position
-from arena.rules.review import review
 from arena.v1.game_pb2 import ENDING_FINISHED
 from fishbot import Action, regions
 from tests.commands import endings
@@ -46,7 +46,7 @@ def test_it_beats_random_play_and_wastes_none_of_its_own_ice(players, monkeypatc
         plies.append(record.Ply(position.seat, action))
         position = position.play(action)
     assert position.ranks()[1] == 1
-    found = review(record.Record(deal(1, 0), tuple(plies), (), (), position.ranks()))
+    found = review_own_ice(record.Record(deal(1, 0), tuple(plies), (), (), position.ranks()))
     assert [mistake for mistake in found.mistakes if mistake.seat == 1] == []
 
 

@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from arena.common.records import record_of
 from arena.common.text import escape_controls
+from arena.review.own_ice import review_own_ice
 from arena.rules.record import positions
-from arena.rules.review import review
 from arena.v1.bots_pb2 import Bot, UpdateBotRequest
 from arena.v1.tournaments_pb2 import Bracket
 from tests.rig import wait_for
@@ -82,7 +82,7 @@ def test_from_the_ratings_to_a_replay_and_through_it_to_the_recorded_score(page,
 def test_a_replay_shades_own_ice_and_marks_the_moves_that_gave_fish_up(page, web, arena, connect):
     id = arena.create([connect(arena).play_on().name for _ in range(2)], boards=3, seed=1)
     arena.finish(id)
-    reviews = ((game, review(record_of(game))) for game in arena.games(id))
+    reviews = ((game, review_own_ice(record_of(game))) for game in arena.games(id))
     game, found = next(each for each in reviews if each[1].mistakes)
     page.goto(f"{web.url}/games/{game.id}")
     expect(page.locator(".mistake")).to_have_count(len(found.mistakes))

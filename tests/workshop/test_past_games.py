@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from arena.review.own_ice import review_own_ice
 from arena.rules import record
-from arena.rules.review import review
 from tests.programs.scripts import script
 from tests.samples import DATA, lines
 from tests.workshop.test_play import write_bot
@@ -26,7 +26,9 @@ def test_an_arena_game_is_reviewed_and_its_bot_chooses_as_it_did(cli, arena):
 
 def test_a_review_of_a_saved_file_prints_each_mistake_and_what_was_too_large(cli, tmp_path):
     (file := tmp_path / "saved.json").write_text(json.dumps([GAME], indent=1), encoding="utf-16")
-    mistakes = [f"  {mistake.sentence}" for mistake in review(record.from_json(GAME)).mistakes]
+    mistakes = [
+        f"  {mistake.sentence}" for mistake in review_own_ice(record.from_json(GAME)).mistakes
+    ]
     shown = cli("game", "review", file).stdout.splitlines()
     assert [line for line in shown if line.startswith("  ply")] == mistakes != []
     assert "too large to solve" in cli("game", "review", file, "--budget=1").stdout

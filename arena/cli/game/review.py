@@ -9,8 +9,7 @@ from arena.cli.options import Json, expand
 from arena.cli.output import print_json, print_table, progress_bar, say
 from arena.client.connection import Connection
 from arena.client.reviews import review_json
-from arena.rules import review as reviews
-from arena.rules.review import Mistake, Unsolved
+from arena.review.own_ice import BUDGET, Mistake, Unsolved, review_own_ice
 
 
 @expand
@@ -20,14 +19,14 @@ def review(
     pick: GameInFile = None,
     budget: Annotated[
         int, typer.Option(min=1, help="Positions that the solver may try for a move.", metavar="N")
-    ] = reviews.BUDGET,
+    ] = BUDGET,
     json: Json = False,
 ) -> None:
     """Find the moves that gave up fish on a player's own ice."""
     played, _ = fetch(source, pick, connection)
     with progress_bar() as show:
         show(None, None, "Solving")
-        found = reviews.review(played, budget)
+        found = review_own_ice(played, budget)
     shown = review_json(played, found)
     if json:
         print_json(shown)

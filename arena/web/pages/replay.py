@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from arena.client.replays import action_name
 from arena.common.errors import NotFound
 from arena.common.records import FORFEIT, record_of
-from arena.rules.review import Mistake, Review
+from arena.review.own_ice import Mistake, OwnIceReview
 from arena.v1.games_pb2 import Game, GetGameRequest
 from arena.web.board import frames
 from arena.web.charts import Chart, Scale
@@ -72,7 +72,7 @@ def _get(context: PageContext) -> Game:
         ) from None
 
 
-def _ply_rows(game: Game, review: Review | None) -> list[PlyRow]:
+def _ply_rows(game: Game, review: OwnIceReview | None) -> list[PlyRow]:
     replay = game.replay
     mistakes = {mistake.ply - 1: mistake for mistake in review.mistakes} if review else {}
     return [

@@ -1,4 +1,4 @@
-"""Game reviews: how well each seat used the ice that it had to itself. Plies count from 1."""
+"""The review of how well each seat used the ice that it had to itself. Plies count from 1."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -63,7 +63,7 @@ class Unsolved:
 
 
 @dataclass(frozen=True, slots=True)
-class Review:
+class OwnIceReview:
     """The findings about one game. Claims, mistakes and unsolved moves are in order of play."""
 
     own_ice: tuple[tuple[tuple[int, ...], ...], ...]
@@ -73,7 +73,7 @@ class Review:
     unsolved: tuple[Unsolved, ...]
 
 
-def review(record: Record, budget: int = BUDGET) -> Review:
+def review_own_ice(record: Record, budget: int = BUDGET) -> OwnIceReview:
     """Replay a game and find the fish that each seat gave up on its own ice. Raises BadRecord.
 
     A move is judged only if no penguin on its ice could still fight for other ice, since then
@@ -110,7 +110,7 @@ def review(record: Record, budget: int = BUDGET) -> Review:
                 fish, taken = solver.fish(ice), solver.fish(ice & landed)
                 claims.append(Claim(number, seat, tuple(cells_of(ice)), fish, possible, taken))
     owned = tuple(tuple(tuple(cells_of(own_ice(p, seat))) for seat in seats) for p in history)
-    return Review(owned, tuple(claims[::-1]), tuple(mistakes[::-1]), tuple(unsolved[::-1]))
+    return OwnIceReview(owned, tuple(claims[::-1]), tuple(mistakes[::-1]), tuple(unsolved[::-1]))
 
 
 def _settled(position: Position) -> Iterator[tuple[int, int, int]]:

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from arena.review.own_ice import review_own_ice
 from arena.rules import record
-from arena.rules.review import review
 from arena.rules.solver import solve
 from tests.samples import lines
 
@@ -13,7 +13,7 @@ GAMES = [record.from_json(value) for value in lines("games.jsonl")[::4]]
 
 @pytest.fixture(scope="module")
 def reviews():
-    return [(game, review(game)) for game in GAMES]
+    return [(game, review_own_ice(game)) for game in GAMES]
 
 
 def test_the_mistakes_on_a_region_add_up_to_what_was_left_of_it(reviews):
@@ -41,7 +41,7 @@ def test_the_better_move_keeps_the_fish_that_the_sentence_names(reviews):
 def test_a_small_budget_leaves_moves_unjudged_and_never_judges_wrongly(reviews):
     unsolved = []
     for game, full in reviews:
-        hasty = review(game, budget=5)
+        hasty = review_own_ice(game, budget=5)
         skipped = {move.ply for move in hasty.unsolved}
         expected = [(m.ply, m.lost) for m in full.mistakes if m.ply not in skipped]
         assert [(m.ply, m.lost) for m in hasty.mistakes] == expected
@@ -51,6 +51,6 @@ def test_a_small_budget_leaves_moves_unjudged_and_never_judges_wrongly(reviews):
 
 def test_games_with_forfeits_are_reviewed_and_a_review_can_cross_processes():
     for game in map(record.from_json, lines("forfeits.jsonl")):
-        found = review(game, budget=500)
+        found = review_own_ice(game, budget=500)
         assert len(found.own_ice) == len(game.plies) + 1
-        assert pickle.loads(pickle.dumps(found)) == found == review(game, budget=500)
+        assert pickle.loads(pickle.dumps(found)) == found == review_own_ice(game, budget=500)
