@@ -85,11 +85,6 @@ def group_name(number: int) -> str:
     return ascii_uppercase[number] if number < len(ascii_uppercase) else str(number + 1)
 
 
-def round_name(number: int, rounds: int) -> str:
-    """Return the name of a knockout round, counted from 1, such as "Semi-final" or "Round 2"."""
-    return {0: "Final", 1: "Semi-final", 2: "Quarter-final"}.get(rounds - number, f"Round {number}")
-
-
 def level_match_decider(tournament: pb.Tournament) -> str:
     """Return the words for what decides a knockout match that stays level."""
     return "Swiss result" if tournament.HasField("swiss") else "group result"

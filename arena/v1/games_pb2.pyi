@@ -8,11 +8,64 @@ import builtins
 import collections.abc
 import google.protobuf.descriptor
 import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
 import google.protobuf.timestamp_pb2
+import sys
 import typing
 
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
+else:
+    import typing_extensions
+
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+
+class _Outcome:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _OutcomeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Outcome.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    OUTCOME_UNSPECIFIED: _Outcome.ValueType  # 0
+    OUTCOME_WON: _Outcome.ValueType  # 1
+    OUTCOME_DRAWN: _Outcome.ValueType  # 2
+    OUTCOME_LOST: _Outcome.ValueType  # 3
+
+class Outcome(_Outcome, metaclass=_OutcomeEnumTypeWrapper):
+    """One seat's rank against another's."""
+
+OUTCOME_UNSPECIFIED: Outcome.ValueType  # 0
+OUTCOME_WON: Outcome.ValueType  # 1
+OUTCOME_DRAWN: Outcome.ValueType  # 2
+OUTCOME_LOST: Outcome.ValueType  # 3
+global___Outcome = Outcome
+
+class _CountedIn:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _CountedInEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_CountedIn.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    COUNTED_IN_UNSPECIFIED: _CountedIn.ValueType  # 0
+    COUNTED_IN_RATINGS: _CountedIn.ValueType  # 1
+    """It is not unrated, hidden or void, and has no disqualified bot. The bot and its opponent both
+    came. With ENDING_NO_SHOW in `endings`, these are the `no_shows` of a Rating instead.
+    """
+    COUNTED_IN_STANDINGS: _CountedIn.ValueType  # 2
+    """It is not void, and was not left out of its tournament's standings by a disqualification."""
+
+class CountedIn(_CountedIn, metaclass=_CountedInEnumTypeWrapper):
+    """The figures that a game counts in, or will count in once it has ended."""
+
+COUNTED_IN_UNSPECIFIED: CountedIn.ValueType  # 0
+COUNTED_IN_RATINGS: CountedIn.ValueType  # 1
+"""It is not unrated, hidden or void, and has no disqualified bot. The bot and its opponent both
+came. With ENDING_NO_SHOW in `endings`, these are the `no_shows` of a Rating instead.
+"""
+COUNTED_IN_STANDINGS: CountedIn.ValueType  # 2
+"""It is not void, and was not left out of its tournament's standings by a disqualification."""
+global___CountedIn = CountedIn
 
 @typing.final
 class Game(google.protobuf.message.Message):
@@ -54,6 +107,7 @@ class Game(google.protobuf.message.Message):
     LADDER_SEED_FIELD_NUMBER: builtins.int
     COMPARED_VERSION_FIELD_NUMBER: builtins.int
     ENTRANTS_FIELD_NUMBER: builtins.int
+    ROUND_FIELD_NUMBER: builtins.int
     id: builtins.str
     tournament_id: builtins.str
     """Empty for a game of a ladder."""
@@ -98,6 +152,10 @@ class Game(google.protobuf.message.Message):
         empty, and `bots` are the entrants.
         """
 
+    @property
+    def round(self) -> global___Round:
+        """Set for a game of a bracket or a Swiss tournament, by GetGame, WatchGame and the lists."""
+
     def __init__(
         self,
         *,
@@ -119,15 +177,103 @@ class Game(google.protobuf.message.Message):
         ladder_seed: builtins.int | None = ...,
         compared_version: builtins.str = ...,
         entrants: collections.abc.Iterable[builtins.str] | None = ...,
+        round: global___Round | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_ladder_seed", b"_ladder_seed", "_void_reason", b"_void_reason", "end_time", b"end_time", "ladder_seed", b"ladder_seed", "replay", b"replay", "time_control", b"time_control", "void_reason", b"void_reason"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_ladder_seed", b"_ladder_seed", "_void_reason", b"_void_reason", "board_number", b"board_number", "bots", b"bots", "compared_version", b"compared_version", "end_time", b"end_time", "entrants", b"entrants", "id", b"id", "ladder_seed", b"ladder_seed", "notes", b"notes", "number", b"number", "replay", b"replay", "results", b"results", "runner", b"runner", "time_control", b"time_control", "tournament_id", b"tournament_id", "unrated", b"unrated", "versions", b"versions", "void_reason", b"void_reason", "walkover", b"walkover"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_ladder_seed", b"_ladder_seed", "_void_reason", b"_void_reason", "end_time", b"end_time", "ladder_seed", b"ladder_seed", "replay", b"replay", "round", b"round", "time_control", b"time_control", "void_reason", b"void_reason"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_ladder_seed", b"_ladder_seed", "_void_reason", b"_void_reason", "board_number", b"board_number", "bots", b"bots", "compared_version", b"compared_version", "end_time", b"end_time", "entrants", b"entrants", "id", b"id", "ladder_seed", b"ladder_seed", "notes", b"notes", "number", b"number", "replay", b"replay", "results", b"results", "round", b"round", "runner", b"runner", "time_control", b"time_control", "tournament_id", b"tournament_id", "unrated", b"unrated", "versions", b"versions", "void_reason", b"void_reason", "walkover", b"walkover"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_ladder_seed", b"_ladder_seed"]) -> typing.Literal["ladder_seed"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_void_reason", b"_void_reason"]) -> typing.Literal["void_reason"] | None: ...
 
 global___Game = Game
+
+@typing.final
+class Round(google.protobuf.message.Message):
+    """A round of a tournament: its group stage, a Swiss round, or a round of its knockout."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NUMBER_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    KNOCKOUT_ROUND_FIELD_NUMBER: builtins.int
+    EXTRA_BOARD_FIELD_NUMBER: builtins.int
+    number: builtins.int
+    """From 1, through the whole tournament."""
+    name: builtins.str
+    """For people, such as "Group stage", "Swiss round 3" or "Semi-final"."""
+    knockout_round: builtins.int
+    """In a knockout, the `round` of the game's Match. Otherwise 0."""
+    extra_board: builtins.bool
+    """The game is played because its knockout match was level."""
+    def __init__(
+        self,
+        *,
+        number: builtins.int = ...,
+        name: builtins.str = ...,
+        knockout_round: builtins.int = ...,
+        extra_board: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["extra_board", b"extra_board", "knockout_round", b"knockout_round", "name", b"name", "number", b"number"]) -> None: ...
+
+global___Round = Round
+
+@typing.final
+class GameFilter(google.protobuf.message.Message):
+    """Narrows a list of games. A game must meet every field that is set."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: builtins.int
+    OPPONENT_FIELD_NUMBER: builtins.int
+    OPPONENT_VERSION_FIELD_NUMBER: builtins.int
+    PLAYERS_FIELD_NUMBER: builtins.int
+    ROUND_FIELD_NUMBER: builtins.int
+    OUTCOME_FIELD_NUMBER: builtins.int
+    ENDINGS_FIELD_NUMBER: builtins.int
+    COUNTED_IN_FIELD_NUMBER: builtins.int
+    VOIDED_FIELD_NUMBER: builtins.int
+    version: builtins.str
+    """The request's `bot` played in this version. A seat that never came has the empty version."""
+    opponent: builtins.str
+    """This one sat at the table too. It is named like the request's `bot`."""
+    opponent_version: builtins.str
+    players: builtins.int
+    """The table size."""
+    round: builtins.int
+    """The `number` of a Round of the request's tournament."""
+    outcome: global___Outcome.ValueType
+    """How the request's `bot` fared against `opponent`, or else against the best of the others."""
+    counted_in: global___CountedIn.ValueType
+    voided: builtins.bool
+    """Only the games that are void, or only those that are not."""
+    @property
+    def endings(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[arena.v1.game_pb2.Ending.ValueType]:
+        """The seat of the request's `bot`, or else any seat, ended in one of these ways."""
+
+    def __init__(
+        self,
+        *,
+        version: builtins.str | None = ...,
+        opponent: builtins.str = ...,
+        opponent_version: builtins.str | None = ...,
+        players: builtins.int = ...,
+        round: builtins.int = ...,
+        outcome: global___Outcome.ValueType = ...,
+        endings: collections.abc.Iterable[arena.v1.game_pb2.Ending.ValueType] | None = ...,
+        counted_in: global___CountedIn.ValueType = ...,
+        voided: builtins.bool | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_opponent_version", b"_opponent_version", "_version", b"_version", "_voided", b"_voided", "opponent_version", b"opponent_version", "version", b"version", "voided", b"voided"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_opponent_version", b"_opponent_version", "_version", b"_version", "_voided", b"_voided", "counted_in", b"counted_in", "endings", b"endings", "opponent", b"opponent", "opponent_version", b"opponent_version", "outcome", b"outcome", "players", b"players", "round", b"round", "version", b"version", "voided", b"voided"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_opponent_version", b"_opponent_version"]) -> typing.Literal["opponent_version"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_version", b"_version"]) -> typing.Literal["version"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_voided", b"_voided"]) -> typing.Literal["voided"] | None: ...
+
+global___GameFilter = GameFilter
 
 @typing.final
 class Replay(google.protobuf.message.Message):
@@ -235,19 +381,24 @@ class ListGamesRequest(google.protobuf.message.Message):
     WITH_REPLAYS_FIELD_NUMBER: builtins.int
     LADDER_FIELD_NUMBER: builtins.int
     WITH_NOTES_FIELD_NUMBER: builtins.int
+    FILTER_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """0 means 50. More than 200 means 200."""
     page_token: builtins.str
     tournament_id: builtins.str
     """Only this tournament's games."""
     bot: builtins.str
-    """Only this bot's games. With `tournament_id` too, a page can be short or empty."""
+    """Only this bot's games, or with BOT@VERSION that version's. The name of an entrant of
+    `tournament_id` means only that entrant.
+    """
     oldest_first: builtins.bool
     with_replays: builtins.bool
     ladder: builtins.bool
-    """Only the ladders' games. With `bot` too, a page can be short or empty."""
+    """Only the ladders' games."""
     with_notes: builtins.bool
     """Adds the bots' notes, if `with_replays` is set too. A page then has at most 50 games."""
+    @property
+    def filter(self) -> global___GameFilter: ...
     def __init__(
         self,
         *,
@@ -259,8 +410,10 @@ class ListGamesRequest(google.protobuf.message.Message):
         with_replays: builtins.bool = ...,
         ladder: builtins.bool = ...,
         with_notes: builtins.bool = ...,
+        filter: global___GameFilter | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "ladder", b"ladder", "oldest_first", b"oldest_first", "page_size", b"page_size", "page_token", b"page_token", "tournament_id", b"tournament_id", "with_notes", b"with_notes", "with_replays", b"with_replays"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["filter", b"filter"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "filter", b"filter", "ladder", b"ladder", "oldest_first", b"oldest_first", "page_size", b"page_size", "page_token", b"page_token", "tournament_id", b"tournament_id", "with_notes", b"with_notes", "with_replays", b"with_replays"]) -> None: ...
 
 global___ListGamesRequest = ListGamesRequest
 
@@ -294,16 +447,21 @@ class ListRunningGamesRequest(google.protobuf.message.Message):
     BOT_FIELD_NUMBER: builtins.int
     WITH_REPLAYS_FIELD_NUMBER: builtins.int
     LADDER_FIELD_NUMBER: builtins.int
+    FILTER_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """0 means 50. More than 200 means 200."""
     page_token: builtins.str
     tournament_id: builtins.str
     """Only this tournament's games."""
     bot: builtins.str
-    """Only this bot's games."""
+    """As in ListGamesRequest."""
     with_replays: builtins.bool
     ladder: builtins.bool
     """Only the ladders' games."""
+    @property
+    def filter(self) -> global___GameFilter:
+        """No running game has an outcome or endings."""
+
     def __init__(
         self,
         *,
@@ -313,8 +471,10 @@ class ListRunningGamesRequest(google.protobuf.message.Message):
         bot: builtins.str = ...,
         with_replays: builtins.bool = ...,
         ladder: builtins.bool = ...,
+        filter: global___GameFilter | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "ladder", b"ladder", "page_size", b"page_size", "page_token", b"page_token", "tournament_id", b"tournament_id", "with_replays", b"with_replays"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["filter", b"filter"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "filter", b"filter", "ladder", b"ladder", "page_size", b"page_size", "page_token", b"page_token", "tournament_id", b"tournament_id", "with_replays", b"with_replays"]) -> None: ...
 
 global___ListRunningGamesRequest = ListRunningGamesRequest
 

@@ -81,7 +81,9 @@ class GameServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListGames(self, request, context):
-        """In the order in which they ended, newest first unless asked otherwise.
+        """In the order in which they ended, newest first unless asked otherwise. One call searches at
+        most 2,000 games, so a page of a narrow list can be short or empty. The list is complete only
+        once `next_page_token` is empty.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -33,7 +33,10 @@ class GameServiceStub:
         arena.v1.games_pb2.ListGamesRequest,
         arena.v1.games_pb2.ListGamesResponse,
     ]
-    """In the order in which they ended, newest first unless asked otherwise."""
+    """In the order in which they ended, newest first unless asked otherwise. One call searches at
+    most 2,000 games, so a page of a narrow list can be short or empty. The list is complete only
+    once `next_page_token` is empty.
+    """
 
     ListRunningGames: grpc.UnaryUnaryMultiCallable[
         arena.v1.games_pb2.ListRunningGamesRequest,
@@ -80,7 +83,10 @@ class GameServiceAsyncStub:
         arena.v1.games_pb2.ListGamesRequest,
         arena.v1.games_pb2.ListGamesResponse,
     ]
-    """In the order in which they ended, newest first unless asked otherwise."""
+    """In the order in which they ended, newest first unless asked otherwise. One call searches at
+    most 2,000 games, so a page of a narrow list can be short or empty. The list is complete only
+    once `next_page_token` is empty.
+    """
 
     ListRunningGames: grpc.aio.UnaryUnaryMultiCallable[
         arena.v1.games_pb2.ListRunningGamesRequest,
@@ -131,7 +137,10 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         request: arena.v1.games_pb2.ListGamesRequest,
         context: _ServicerContext,
     ) -> typing.Union[arena.v1.games_pb2.ListGamesResponse, collections.abc.Awaitable[arena.v1.games_pb2.ListGamesResponse]]:
-        """In the order in which they ended, newest first unless asked otherwise."""
+        """In the order in which they ended, newest first unless asked otherwise. One call searches at
+        most 2,000 games, so a page of a narrow list can be short or empty. The list is complete only
+        once `next_page_token` is empty.
+        """
 
     @abc.abstractmethod
     def ListRunningGames(

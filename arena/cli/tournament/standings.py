@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from arena.cli.output import print_table, say
-from arena.client.tournaments import group_name, level_match_decider, round_name, tournament_json
+from arena.client.tournaments import group_name, level_match_decider, tournament_json
 from arena.common.text import duration, rough_duration
+from arena.tournament.rounds import round_name
 from arena.tournament.spec import ENDED
 from arena.v1 import tournaments_pb2 as pb
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from arena.client.calls import Client
-from arena.client.tournaments import get_tournament, level_match_decider, round_json, round_name
+from arena.client.tournaments import get_tournament, level_match_decider, round_json
 from arena.common.errors import NotFound
 from arena.competition.pairing import SEAT_ORDERS
+from arena.tournament.rounds import round_name
 from arena.tournament.spec import ENDED
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.games_pb2 import ListRunningGamesRequest
