@@ -12,6 +12,7 @@ from arena.common.settings import Settings
 STRAYS_A_SECOND = 1000
 _MATCHES_AN_HOUR = 30
 _SUBMISSIONS_AN_HOUR = 60
+_HUMAN_GAMES_AN_HOUR = 30  # for each person who may play at once
 
 
 class CallerLimits:
@@ -24,6 +25,7 @@ class CallerLimits:
         self._matches = _hourly(_MATCHES_AN_HOUR)
         self._submissions = _hourly(_SUBMISSIONS_AN_HOUR)
         self._registrations = _hourly(settings.registrations_per_hour)
+        self._human_games = _hourly(_HUMAN_GAMES_AN_HOUR * settings.human_games_per_address)
         self._streams: Counter[str] = Counter()
 
     def charge_calls(self, caller: Caller, calls: int, account: str = "") -> None:
@@ -58,6 +60,12 @@ class CallerLimits:
         if not self._registrations.take(caller.address):
             limit = self._settings.registrations_per_hour
             raise OverLimit(f"An address may try {limit} registrations an hour. Try again later.")
+
+    def charge_human_game(self, caller: Caller) -> None:
+        """Count a game that a person starts."""
+        if not self._human_games.take(caller.key):
+            limit = _HUMAN_GAMES_AN_HOUR * self._settings.human_games_per_address
+            raise OverLimit(f"An address may start {limit:,} games an hour. Try again later.")
 
     @contextmanager
     def open_stream(self, caller: Caller) -> Iterator[None]:

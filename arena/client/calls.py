@@ -16,6 +16,7 @@ from arena.v1.bots_pb2 import Bot, ListBotsRequest
 from arena.v1.bots_pb2_grpc import BotServiceStub
 from arena.v1.games_pb2_grpc import GameServiceStub
 from arena.v1.grades_pb2_grpc import GradeServiceStub
+from arena.v1.human_games_pb2_grpc import HumanGameServiceStub
 from arena.v1.ladder_pb2_grpc import LadderServiceStub
 from arena.v1.ratings_pb2_grpc import RatingServiceStub
 from arena.v1.runners_pb2_grpc import RunnerServiceStub
@@ -72,6 +73,7 @@ class Client:
         self.tournaments = TournamentServiceStub(channel)
         self.schedules = ScheduleServiceStub(channel)
         self.games = GameServiceStub(channel)
+        self.human_games = HumanGameServiceStub(channel)
         self.grades = GradeServiceStub(channel)
         self.ratings = RatingServiceStub(channel)
         self.staff = StaffServiceStub(channel)

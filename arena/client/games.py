@@ -42,6 +42,8 @@ def get_game(client: Client, id: str) -> Game:
 
 def origin(game: Game) -> str:
     """Return where a game was played, such as "tournament 3" or "the ladder"."""
+    if game.HasField("human_seat"):
+        return "a person against bots"
     return f"tournament {game.tournament_id}" if game.tournament_id else "the ladder"
 
 

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import accumulate
 
 from prometheus_client import REGISTRY, Counter, Gauge, Histogram, disable_created_metrics
@@ -26,12 +27,24 @@ class _Turns(Collector):
     def __init__(self) -> None:
         self._counts = [0] * (len(self._BOUNDS_MS) + 1)
         self._total_ms = self._moves = 0
+        self._is_ignoring = False
 
     def count(self, ms: int, legal: bool) -> None:
         """Count a turn that was charged `ms` milliseconds, and also a move if it was legal."""
+        if self._is_ignoring:
+            return
         self._counts[bisect_left(self._BOUNDS_MS, ms)] += 1
         self._total_ms += ms
         self._moves += legal
+
+    @contextmanager
+    def ignoring(self) -> Iterator[None]:
+        """Count no turn during the block, which must not wait for anything."""
+        self._is_ignoring = True
+        try:
+            yield
+        finally:
+            self._is_ignoring = False
 
     def collect(self) -> Iterator[Metric]:
         """Yield the counter of moves and the histogram of their times, for Prometheus to scrape."""

@@ -121,6 +121,8 @@ class Settings:
         metavar="FILE",
     )
     web: bool = setting(True, "Serve the web pages.")
+    human_games: bool = setting(True, "Let people play against the bots, at /play.")
+    human_move_time: Millis = setting(Millis(600_000), "Time that a person has for each move.")
     grace: Millis = setting(Millis(50), "Time that a bot gets beyond its limit, for the network.")
     drain_time: Millis = setting(Millis(20_000), "How long running games get to end on a stop.")
     keep_replays: int = setting(1_000_000, "Keep the replays of this many latest games.", min=1)
@@ -192,6 +194,8 @@ class Settings:
         1024, "The most games that one bot may play at once.", min=1, max=4096
     )
     max_running_games: int = setting(4096, "The most games at once in the whole arena.", min=1)
+    max_human_games: int = setting(200, "The most people who play at once.", min=1, max=1000)
+    human_games_per_address: int = setting(40, "The most of them at one address.", min=1)
     max_tournament_games: int = setting(2_000_000, "The most games in one tournament.", min=1)
     max_upload_mb: int = setting(64, "The largest upload, in megabytes.", min=1, max=512)
     bot_quota_mb: int = setting(256, "Megabytes of stored code for each bot.", min=1)
@@ -204,6 +208,8 @@ class Settings:
         parse_trusted_proxies(self.trusted_proxies)
         parse_base_path(self.base_path)
         parse_allowed_hosts(self.allowed_hosts)
+        if not 1000 <= self.human_move_time <= 86_400_000:
+            raise Invalid("--human-move-time takes 1s to 24h.")
         if self.webhook:
             webhook_settings.check_url(self.webhook)
         if self.webhook_secret:

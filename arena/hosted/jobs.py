@@ -80,7 +80,7 @@ class Job:
     ) -> None:
         """`submissions` are keyed by seat. A trial has an empty `game_id`."""
         self.id, self.runner, self.submissions, self.game_id = id, runner, submissions, game_id
-        self.tournament_id = ""
+        self.tournament_id, self.keeps_logs = "", True
         self.seats: list[HostedSeat] = []
         self.seated = asyncio.Event()
         """Set once every seat has its stream."""

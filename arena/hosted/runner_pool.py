@@ -268,7 +268,7 @@ class RunnerPool:
                         await self._versions.record_verdict(
                             code.bot, code.number, report.passed, text, _findings(report)
                         )
-                    elif text:
+                    elif text and job.keeps_logs:
                         entry = GameLog(game_id=job.game_id, version=code.version, text=text)
                         entry.runner, entry.tournament_id = job.runner.about.name, job.tournament_id
                         entry.end_time.GetCurrentTime()

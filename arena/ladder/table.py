@@ -76,4 +76,4 @@ class LadderTable:
 
     def _session(self, entrant: LadderEntrant) -> Session | None:
         sessions = self._players.lobby.able(entrant.bot, len(self._seated), entrant.version)
-        return next((s for s in reversed(sessions) if len(s.games) < s.capacity), None)
+        return next((s for s in reversed(sessions) if s.free_slots > 0), None)

@@ -33,6 +33,8 @@ class Session(Seat):
         """The table sizes at which the session takes new games now."""
         self.outbox: Outbox | None = None
         self.games: dict[str, GameStart] = {}
+        self.human_games: set[str] = set()
+        """Those of its games that are against people. They use none of its capacity."""
         self._clock, self._ids, self._on_change = clock, ids, on_change
         self._notices: set[str] = set()
         # Ends that the bot may have missed, each after an id. Frames arrive in order, so a reply
@@ -43,6 +45,11 @@ class Session(Seat):
     def is_connected(self) -> bool:
         """Whether the session has a stream now."""
         return self.outbox is not None
+
+    @property
+    def free_slots(self) -> int:
+        """How many more games its capacity allows."""
+        return self.capacity - len(self.games) + len(self.human_games)
 
     @property
     def is_empty(self) -> bool:
@@ -94,7 +101,9 @@ class Session(Seat):
 
     def end(self, end: GameEnd) -> None:
         """Tell the bot that a game has ended, now or when it reconnects."""
-        del self.games[end.game_id]
+        if not self.games.pop(end.game_id, None):  # it had several seats in a person's game
+            return
+        self.human_games.discard(end.game_id)
         self._ends.append((next(self._ids), end))
         if len(self._ends) > self.capacity + _UNREAD_GAMES:
             self._ends.popleft()
@@ -124,7 +133,8 @@ class Session(Seat):
 
         A frame costs as much as five turns, so a busy server fills them. No clock runs meanwhile.
         """
-        return min(len(self.games) // 2, _FULL_FRAME) if self._clock.is_busy else 0
+        quick_games = len(self.games) - len(self.human_games)
+        return min(quick_games // 2, _FULL_FRAME) if self._clock.is_busy else 0
 
     def _write_turns(self, ids: Iterable[int]) -> bytes:
         """Serialise the turns whose frame goes to the stream now, and restart their clocks.

@@ -60,7 +60,7 @@ class StageEntrants:
             free = self._players.runner_pool.free_for(submission) if able else None
         else:
             sessions = self._sessions(bot)
-            free = sum([max(0, s.capacity - len(s.games)) for s in sessions]) if sessions else None
+            free = sum([max(0, s.free_slots) for s in sessions]) if sessions else None
         return 0 if free and self.gives_way_to(bot) else free
 
     def is_run_by_arena(self, bot: str) -> bool:
@@ -84,7 +84,7 @@ class StageEntrants:
         if submission := self.submission(bot):
             seat = self._players.runner_pool.seat_for(submission)
         else:
-            seat = max(reversed(self._sessions(bot)), key=lambda s: s.capacity - len(s.games))
+            seat = max(reversed(self._sessions(bot)), key=lambda s: s.free_slots)
         self._pinned.setdefault(bot, seat.version)
         return seat
 

@@ -110,6 +110,7 @@ class ActiveServer:
     async def _close(self) -> None:
         """End the games and only then their streams, so that nobody forfeits."""
         parts, self.status.closed = self.parts, True
+        parts.human_tables.stop_all("The arena is stopping.")
         await parts.live_games.close()
         stopping = Unavailable(STOPPING)
         for runner in list(parts.runner_pool.runners):

@@ -21,6 +21,7 @@ from arena.referee.clock import Clock
 from arena.referee.lobby import Lobby
 from arena.results.progress import ResultsProgress
 from arena.scheduler.game_writer import GameWriter
+from arena.scheduler.human_tables import HumanTables
 from arena.scheduler.live_games import LiveGames
 from arena.scheduler.players import Players
 from arena.scheduler.scheduler import Scheduler
@@ -35,6 +36,7 @@ from arena.usecases.erasures import Erasures
 from arena.usecases.front_pages import FrontPages
 from arena.usecases.games import Games
 from arena.usecases.grades import Grades
+from arena.usecases.human_games import HumanGames
 from arena.usecases.index import UseCases
 from arena.usecases.ladders import Ladders
 from arena.usecases.planner import Planner
@@ -106,6 +108,7 @@ class Parts:
         self.scheduler = scheduler = Scheduler(
             db, players, live_games, writer, clock, most_games, may_start
         )
+        self.human_tables = humans = HumanTables(pool, scheduler.runs, clock, ids, settings.grace)
         ladder_games = LadderGames(players, scheduler, live_games, writer)
         self.director = director = LadderDirector(db, registry, players, scheduler, ladder_games)
 
@@ -132,8 +135,9 @@ class Parts:
             disqualifications=Disqualifications(db, registry, lobby, live_games, tournaments),
             erasures=Erasures(db, registry, tournaments, status),
             front_pages=front_pages,
-            games=Games(db, registry, Spectators(live_games), limits),
+            games=Games(db, registry, Spectators(live_games), humans, limits),
             grades=Grades(db, registry, versions, tournaments),
+            human_games=HumanGames(registry, players, humans, status, limits, settings),
             ladders=ladders,
             play=Play(registry, players, status, limits, settings),
             ratings=ratings,
@@ -151,7 +155,7 @@ class Parts:
         self._webhook_jobs = webhook_jobs(db, self.news, settings, now)
 
         lobby.on_change = versions.on_change = self._bot_changed
-        registry.on_change, ladder_games.on_end = director.bot_changed, director.wake
+        registry.on_change, ladder_games.on_end = self._profile_changed, director.wake
         pool.on_room, pool.on_ability = self._cores_changed, scheduler.runners_changed
         clock.on_long_stall = self._stalled
 
@@ -173,6 +177,7 @@ class Parts:
         self.runner_pool.tick(seconds)
         self.scheduler.tick(seconds)
         self.director.tick(seconds)
+        self.human_tables.tick(seconds)
 
     async def heartbeat(self) -> None:
         """Store what has been noted in memory, and follow what the results worker has stored."""
@@ -206,9 +211,14 @@ class Parts:
 
     def _bot_changed(self, bot: str) -> None:
         self.scheduler.bot_changed(bot)
+        self._profile_changed(bot)
+
+    def _profile_changed(self, bot: str) -> None:
         self.director.bot_changed(bot)
+        self.human_tables.bot_changed(bot, self.registry.can_enter)
 
     def _cores_changed(self) -> None:
+        self.human_tables.take_cores()
         self.scheduler.cores_changed()
         self.director.wake()
 

@@ -69,6 +69,7 @@ class Admin:
             server_version=__version__,
             registration=pb.Registration.Value(f"REGISTRATION_{registration.name}"),
             private=settings.private,
+            human_games=settings.human_games,
             max_upload_mb=settings.max_upload_mb,
         )
 

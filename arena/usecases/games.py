@@ -7,6 +7,7 @@ from arena.accounts.caller import Caller
 from arena.accounts.limits import CallerLimits
 from arena.accounts.registry import Registry
 from arena.common.errors import NotFound, Replaced
+from arena.scheduler.human_tables import HumanTables
 from arena.scheduler.spectators import Spectators
 from arena.store import games, tournaments
 from arena.store.database import Database
@@ -32,14 +33,18 @@ class Games:
         db: Database,
         registry: Registry,
         spectators: Spectators,
+        human_tables: HumanTables,
         limits: CallerLimits,
     ) -> None:
         self._db, self._registry, self._hidden = db, registry, HiddenGames(db)
         self._spectators, self._limits = spectators, limits
         self._rounds = GameRounds(db)
+        self._human_tables = human_tables
 
     async def get(self, caller: Caller, id: str, allow_running: bool) -> Game:
         """Return a stored game, or if that is allowed what may be shown of a live one."""
+        if played_by_human := self._human_tables.game(id, allow_running):
+            return played_by_human
         live = allow_running and self._spectators.find(id)
         game = self._spectators.show(live) if live else await games.get(self._db, id)
         return await self._shown(caller, game)

@@ -10,6 +10,7 @@ from arena.usecases.erasures import Erasures
 from arena.usecases.front_pages import FrontPages
 from arena.usecases.games import Games
 from arena.usecases.grades import Grades
+from arena.usecases.human_games import HumanGames
 from arena.usecases.ladders import Ladders
 from arena.usecases.play import Play
 from arena.usecases.ratings import Ratings
@@ -36,6 +37,7 @@ class UseCases:
     front_pages: FrontPages
     games: Games
     grades: Grades
+    human_games: HumanGames
     ladders: Ladders
     play: Play
     ratings: Ratings

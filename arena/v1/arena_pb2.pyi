@@ -52,6 +52,7 @@ class Arena(google.protobuf.message.Message):
     PRIVATE_FIELD_NUMBER: builtins.int
     MAX_UPLOAD_MB_FIELD_NUMBER: builtins.int
     NAME_FIELD_NUMBER: builtins.int
+    HUMAN_GAMES_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Random, made at first start, and carried by backups."""
     server_version: builtins.str
@@ -62,6 +63,8 @@ class Arena(google.protobuf.message.Message):
     """The largest upload that Submit takes, in MiB."""
     name: builtins.str
     """What the organiser calls it. Empty if it has no name."""
+    human_games: builtins.bool
+    """Whether people can play against its bots."""
     def __init__(
         self,
         *,
@@ -71,8 +74,9 @@ class Arena(google.protobuf.message.Message):
         private: builtins.bool = ...,
         max_upload_mb: builtins.int = ...,
         name: builtins.str = ...,
+        human_games: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id", "max_upload_mb", b"max_upload_mb", "name", b"name", "private", b"private", "registration", b"registration", "server_version", b"server_version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["human_games", b"human_games", "id", b"id", "max_upload_mb", b"max_upload_mb", "name", b"name", "private", b"private", "registration", b"registration", "server_version", b"server_version"]) -> None: ...
 
 global___Arena = Arena
 

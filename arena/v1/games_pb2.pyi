@@ -108,6 +108,7 @@ class Game(google.protobuf.message.Message):
     COMPARED_VERSION_FIELD_NUMBER: builtins.int
     ENTRANTS_FIELD_NUMBER: builtins.int
     ROUND_FIELD_NUMBER: builtins.int
+    HUMAN_SEAT_FIELD_NUMBER: builtins.int
     id: builtins.str
     tournament_id: builtins.str
     """Empty for a game of a ladder."""
@@ -126,6 +127,8 @@ class Game(google.protobuf.message.Message):
     """Set for a game of a ladder. The games of one table share it, and play board 0 of this seed."""
     compared_version: builtins.str
     """Set for a ladder's unrated games between two versions of one bot: the newer version."""
+    human_seat: builtins.int
+    """Set if a person played in this seat. Such a game has no tournament or ladder."""
     @property
     def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
@@ -178,9 +181,12 @@ class Game(google.protobuf.message.Message):
         compared_version: builtins.str = ...,
         entrants: collections.abc.Iterable[builtins.str] | None = ...,
         round: global___Round | None = ...,
+        human_seat: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_ladder_seed", b"_ladder_seed", "_void_reason", b"_void_reason", "end_time", b"end_time", "ladder_seed", b"ladder_seed", "replay", b"replay", "round", b"round", "time_control", b"time_control", "void_reason", b"void_reason"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_ladder_seed", b"_ladder_seed", "_void_reason", b"_void_reason", "board_number", b"board_number", "bots", b"bots", "compared_version", b"compared_version", "end_time", b"end_time", "entrants", b"entrants", "id", b"id", "ladder_seed", b"ladder_seed", "notes", b"notes", "number", b"number", "replay", b"replay", "results", b"results", "round", b"round", "runner", b"runner", "time_control", b"time_control", "tournament_id", b"tournament_id", "unrated", b"unrated", "versions", b"versions", "void_reason", b"void_reason", "walkover", b"walkover"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_human_seat", b"_human_seat", "_ladder_seed", b"_ladder_seed", "_void_reason", b"_void_reason", "end_time", b"end_time", "human_seat", b"human_seat", "ladder_seed", b"ladder_seed", "replay", b"replay", "round", b"round", "time_control", b"time_control", "void_reason", b"void_reason"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_human_seat", b"_human_seat", "_ladder_seed", b"_ladder_seed", "_void_reason", b"_void_reason", "board_number", b"board_number", "bots", b"bots", "compared_version", b"compared_version", "end_time", b"end_time", "entrants", b"entrants", "human_seat", b"human_seat", "id", b"id", "ladder_seed", b"ladder_seed", "notes", b"notes", "number", b"number", "replay", b"replay", "results", b"results", "round", b"round", "runner", b"runner", "time_control", b"time_control", "tournament_id", b"tournament_id", "unrated", b"unrated", "versions", b"versions", "void_reason", b"void_reason", "walkover", b"walkover"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_human_seat", b"_human_seat"]) -> typing.Literal["human_seat"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_ladder_seed", b"_ladder_seed"]) -> typing.Literal["ladder_seed"] | None: ...
     @typing.overload

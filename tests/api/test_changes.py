@@ -36,6 +36,9 @@ from tests.rig.outside_redis import OutsideRedis
 from tests.rig.wire import Wire
 
 CONVERSATIONS = {"RefereeService.Play", "RunnerService.Work"}  # they write nothing themselves
+IN_MEMORY = {
+    f"HumanGameService.{name}" for name in ("CreateHumanGame", "PlayHumanTurn", "GiveUpHumanGame")
+}
 
 
 class SlowRedis(Wire):
@@ -279,7 +282,7 @@ def test_a_change_is_finished_although_its_caller_leaves(new_arena, stack, tmp_p
         slow = stack.enter_context(SlowRedis(redis.port))
         return World(new_arena(f"--redis=redis://{slow.address}", "--house-bots", *flags), slow)
 
-    world, tried = start("redis", "--runner"), set(CONVERSATIONS)
+    world, tried = start("redis", "--runner"), CONVERSATIONS | IN_MEMORY
     with_sandbox(world.arena)
     for rpc, word, request, is_done in changes(world, tmp_path):
         assert not is_done(), rpc
