@@ -42,6 +42,12 @@ async def watch_game(call: Call, request: pb.WatchGameRequest) -> None:
     await call.usecases.games.watch(call.caller, request.id, send)
 
 
+@service.rpc("ReviewGame", Access.READER)
+async def review_game(call: Call, request: pb.ReviewGameRequest) -> pb.ReviewGameResponse:
+    """Return a game's review, or why there is none yet."""
+    return await call.usecases.reviews.get(call.caller, request.id)
+
+
 @service.rpc("VoidGame", Access.STAFF)
 async def void_game(call: Call, request: pb.VoidGameRequest) -> pb.VoidGameResponse:
     """Void a game, so that it is played again."""

@@ -20,6 +20,7 @@ from arena.ladder.ladder_games import LadderGames
 from arena.referee.clock import Clock
 from arena.referee.lobby import Lobby
 from arena.results.progress import ResultsProgress
+from arena.review.queue import ReviewQueue
 from arena.scheduler.game_writer import GameWriter
 from arena.scheduler.human_tables import HumanTables
 from arena.scheduler.live_games import LiveGames
@@ -42,6 +43,7 @@ from arena.usecases.ladders import Ladders
 from arena.usecases.planner import Planner
 from arena.usecases.play import Play
 from arena.usecases.ratings import Ratings
+from arena.usecases.reviews import Reviews
 from arena.usecases.rosters import Rosters
 from arena.usecases.runners import Runners
 from arena.usecases.schedules import Schedules
@@ -112,11 +114,13 @@ class Parts:
         ladder_games = LadderGames(players, scheduler, live_games, writer)
         self.director = director = LadderDirector(db, registry, players, scheduler, ladder_games)
 
+        self._review_queue = ReviewQueue()
         ratings = Ratings(db, registry, versions)
         ladders = Ladders(db, director, players, status)
         planner = Planner(db, registry, players, ratings, settings)
         tournaments = Tournaments(db, planner, scheduler, status, limits)
         front_pages = FrontPages(db, process.front_page)
+        games = Games(db, registry, Spectators(live_games), humans, limits)
         self.usecases = UseCases(
             admin=Admin(
                 db,
@@ -135,12 +139,13 @@ class Parts:
             disqualifications=Disqualifications(db, registry, lobby, live_games, tournaments),
             erasures=Erasures(db, registry, tournaments, status),
             front_pages=front_pages,
-            games=Games(db, registry, Spectators(live_games), humans, limits),
+            games=games,
             grades=Grades(db, registry, versions, tournaments),
             human_games=HumanGames(registry, players, humans, status, limits, settings),
             ladders=ladders,
             play=Play(registry, players, status, limits, settings),
             ratings=ratings,
+            reviews=Reviews(db, games, ladder_games, self._review_queue),
             rosters=Rosters(db, registry, players),
             runners=Runners(db, registry, versions, pool, live_games, scheduler, status),
             schedules=Schedules(db, planner, tournaments, now),
@@ -162,7 +167,7 @@ class Parts:
     def workers(self) -> list[Loop]:
         """Return the loops that wait for work, to run for as long as the server is active."""
         starting = self.scheduler.dispatch, self.director.run
-        return [self.writer.run, *starting, self.runner_pool.store_reports]
+        return [self.writer.run, *starting, self.runner_pool.store_reports, self._review_queue.run]
 
     def timers(self) -> list[Loop]:
         """Return the loops that call `tick`, and the jobs of every second, as time passes."""

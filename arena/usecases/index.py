@@ -14,6 +14,7 @@ from arena.usecases.human_games import HumanGames
 from arena.usecases.ladders import Ladders
 from arena.usecases.play import Play
 from arena.usecases.ratings import Ratings
+from arena.usecases.reviews import Reviews
 from arena.usecases.rosters import Rosters
 from arena.usecases.runners import Runners
 from arena.usecases.schedules import Schedules
@@ -41,6 +42,7 @@ class UseCases:
     ladders: Ladders
     play: Play
     ratings: Ratings
+    reviews: Reviews
     rosters: Rosters
     runners: Runners
     schedules: Schedules

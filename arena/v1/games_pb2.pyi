@@ -67,6 +67,34 @@ COUNTED_IN_STANDINGS: CountedIn.ValueType  # 2
 """It is not void, and was not left out of its tournament's standings by a disqualification."""
 global___CountedIn = CountedIn
 
+class _ReviewState:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _ReviewStateEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_ReviewState.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    REVIEW_STATE_UNSPECIFIED: _ReviewState.ValueType  # 0
+    REVIEW_STATE_READY: _ReviewState.ValueType  # 1
+    REVIEW_STATE_PENDING: _ReviewState.ValueType  # 2
+    """It is being worked out, or waits for its turn."""
+    REVIEW_STATE_WITHHELD: _ReviewState.ValueType  # 3
+    """A tournament or a ladder may still play on the game's board."""
+    REVIEW_STATE_FAILED: _ReviewState.ValueType  # 4
+    """A call five minutes later tries again."""
+
+class ReviewState(_ReviewState, metaclass=_ReviewStateEnumTypeWrapper):
+    """Whether there is a review."""
+
+REVIEW_STATE_UNSPECIFIED: ReviewState.ValueType  # 0
+REVIEW_STATE_READY: ReviewState.ValueType  # 1
+REVIEW_STATE_PENDING: ReviewState.ValueType  # 2
+"""It is being worked out, or waits for its turn."""
+REVIEW_STATE_WITHHELD: ReviewState.ValueType  # 3
+"""A tournament or a ladder may still play on the game's board."""
+REVIEW_STATE_FAILED: ReviewState.ValueType  # 4
+"""A call five minutes later tries again."""
+global___ReviewState = ReviewState
+
 @typing.final
 class Game(google.protobuf.message.Message):
     """A game, finished unless `results` is empty. Its lists are in seat order."""
@@ -539,6 +567,228 @@ class WatchGameResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["game", b"game"]) -> None: ...
 
 global___WatchGameResponse = WatchGameResponse
+
+@typing.final
+class ReviewGameRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    """NOT_FOUND as in GetGame, and also for a game without a replay."""
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id"]) -> None: ...
+
+global___ReviewGameRequest = ReviewGameRequest
+
+@typing.final
+class ReviewGameResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    STATE_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    REVIEW_FIELD_NUMBER: builtins.int
+    state: global___ReviewState.ValueType
+    reason: builtins.str
+    """Unless it is ready: why not, as a sentence for people."""
+    @property
+    def review(self) -> global___GameReview:
+        """Set if it is ready."""
+
+    def __init__(
+        self,
+        *,
+        state: global___ReviewState.ValueType = ...,
+        reason: builtins.str = ...,
+        review: global___GameReview | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["review", b"review"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["reason", b"reason", "review", b"review", "state", b"state"]) -> None: ...
+
+global___ReviewGameResponse = ReviewGameResponse
+
+@typing.final
+class GameReview(google.protobuf.message.Message):
+    """The findings about a game. Its plies count from 1."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class Evaluation(google.protobuf.message.Message):
+        """Who is ahead in one position."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        SHARES_FIELD_NUMBER: builtins.int
+        PROVED_FIELD_NUMBER: builtins.int
+        proved: builtins.bool
+        """The rest of the game was solved exactly. Otherwise this is an estimate."""
+        @property
+        def shares(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+            """The share of the game's points that each seat can expect, from 0 to 1."""
+
+        def __init__(
+            self,
+            *,
+            shares: collections.abc.Iterable[builtins.float] | None = ...,
+            proved: builtins.bool = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["proved", b"proved", "shares", b"shares"]) -> None: ...
+
+    @typing.final
+    class KeyMove(google.protobuf.message.Message):
+        """A move that cost its seat much of its chances."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        PLY_FIELD_NUMBER: builtins.int
+        SEAT_FIELD_NUMBER: builtins.int
+        ACTION_FIELD_NUMBER: builtins.int
+        BETTER_FIELD_NUMBER: builtins.int
+        LOSS_FIELD_NUMBER: builtins.int
+        PROVED_FIELD_NUMBER: builtins.int
+        ply: builtins.int
+        seat: builtins.int
+        action: builtins.int
+        better: builtins.int
+        loss: builtins.float
+        """The share of the game's points that `better` would have kept."""
+        proved: builtins.bool
+        """The outcomes of both moves were solved exactly. Otherwise `loss` is an estimate."""
+        def __init__(
+            self,
+            *,
+            ply: builtins.int = ...,
+            seat: builtins.int = ...,
+            action: builtins.int = ...,
+            better: builtins.int = ...,
+            loss: builtins.float = ...,
+            proved: builtins.bool = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["action", b"action", "better", b"better", "loss", b"loss", "ply", b"ply", "proved", b"proved", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Claim(google.protobuf.message.Message):
+        """Ice that a ply left to one seat's penguins, which had nowhere else to go."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        PLY_FIELD_NUMBER: builtins.int
+        SEAT_FIELD_NUMBER: builtins.int
+        CELLS_FIELD_NUMBER: builtins.int
+        FISH_FIELD_NUMBER: builtins.int
+        POSSIBLE_FIELD_NUMBER: builtins.int
+        TAKEN_FIELD_NUMBER: builtins.int
+        ply: builtins.int
+        seat: builtins.int
+        fish: builtins.int
+        possible: builtins.int
+        """The most fish that could be taken. Unset if the ice was too large to solve."""
+        taken: builtins.int
+        @property
+        def cells(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+        def __init__(
+            self,
+            *,
+            ply: builtins.int = ...,
+            seat: builtins.int = ...,
+            cells: collections.abc.Iterable[builtins.int] | None = ...,
+            fish: builtins.int = ...,
+            possible: builtins.int | None = ...,
+            taken: builtins.int = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["_possible", b"_possible", "possible", b"possible"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["_possible", b"_possible", "cells", b"cells", "fish", b"fish", "ply", b"ply", "possible", b"possible", "seat", b"seat", "taken", b"taken"]) -> None: ...
+        def WhichOneof(self, oneof_group: typing.Literal["_possible", b"_possible"]) -> typing.Literal["possible"] | None: ...
+
+    @typing.final
+    class Mistake(google.protobuf.message.Message):
+        """A move on a seat's own ice that is proved to have given up fish."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        PLY_FIELD_NUMBER: builtins.int
+        SEAT_FIELD_NUMBER: builtins.int
+        ACTION_FIELD_NUMBER: builtins.int
+        BETTER_FIELD_NUMBER: builtins.int
+        LOST_FIELD_NUMBER: builtins.int
+        ply: builtins.int
+        seat: builtins.int
+        action: builtins.int
+        better: builtins.int
+        lost: builtins.int
+        def __init__(
+            self,
+            *,
+            ply: builtins.int = ...,
+            seat: builtins.int = ...,
+            action: builtins.int = ...,
+            better: builtins.int = ...,
+            lost: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["action", b"action", "better", b"better", "lost", b"lost", "ply", b"ply", "seat", b"seat"]) -> None: ...
+
+    @typing.final
+    class Unsolved(google.protobuf.message.Message):
+        """A move on a seat's own ice that is not judged, since the ice was too large to solve."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        PLY_FIELD_NUMBER: builtins.int
+        SEAT_FIELD_NUMBER: builtins.int
+        ACTION_FIELD_NUMBER: builtins.int
+        CELLS_FIELD_NUMBER: builtins.int
+        ply: builtins.int
+        seat: builtins.int
+        action: builtins.int
+        @property
+        def cells(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+        def __init__(
+            self,
+            *,
+            ply: builtins.int = ...,
+            seat: builtins.int = ...,
+            action: builtins.int = ...,
+            cells: collections.abc.Iterable[builtins.int] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["action", b"action", "cells", b"cells", "ply", b"ply", "seat", b"seat"]) -> None: ...
+
+    EVALUATIONS_FIELD_NUMBER: builtins.int
+    KEY_MOVES_FIELD_NUMBER: builtins.int
+    CLAIMS_FIELD_NUMBER: builtins.int
+    MISTAKES_FIELD_NUMBER: builtins.int
+    UNSOLVED_FIELD_NUMBER: builtins.int
+    @property
+    def evaluations(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___GameReview.Evaluation]:
+        """One for the start, and one after each ply."""
+
+    @property
+    def key_moves(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___GameReview.KeyMove]:
+        """Worst first."""
+
+    @property
+    def claims(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___GameReview.Claim]:
+        """These three are in order of play."""
+
+    @property
+    def mistakes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___GameReview.Mistake]: ...
+    @property
+    def unsolved(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___GameReview.Unsolved]: ...
+    def __init__(
+        self,
+        *,
+        evaluations: collections.abc.Iterable[global___GameReview.Evaluation] | None = ...,
+        key_moves: collections.abc.Iterable[global___GameReview.KeyMove] | None = ...,
+        claims: collections.abc.Iterable[global___GameReview.Claim] | None = ...,
+        mistakes: collections.abc.Iterable[global___GameReview.Mistake] | None = ...,
+        unsolved: collections.abc.Iterable[global___GameReview.Unsolved] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["claims", b"claims", "evaluations", b"evaluations", "key_moves", b"key_moves", "mistakes", b"mistakes", "unsolved", b"unsolved"]) -> None: ...
+
+global___GameReview = GameReview
 
 @typing.final
 class VoidGameRequest(google.protobuf.message.Message):

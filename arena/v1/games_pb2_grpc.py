@@ -56,6 +56,11 @@ class GameServiceStub(object):
                 request_serializer=arena_dot_v1_dot_games__pb2.WatchGameRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_games__pb2.WatchGameResponse.FromString,
                 _registered_method=True)
+        self.ReviewGame = channel.unary_unary(
+                '/arena.v1.GameService/ReviewGame',
+                request_serializer=arena_dot_v1_dot_games__pb2.ReviewGameRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_games__pb2.ReviewGameResponse.FromString,
+                _registered_method=True)
         self.VoidGame = channel.unary_unary(
                 '/arena.v1.GameService/VoidGame',
                 request_serializer=arena_dot_v1_dot_games__pb2.VoidGameRequest.SerializeToString,
@@ -104,6 +109,15 @@ class GameServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReviewGame(self, request, context):
+        """Says who was ahead in a finished game, and which moves decided it. It answers at once. The first
+        call has the review worked out, so call again about once a second while it is pending. A caller
+        has one place in the queue, which goes to the game that it last asked for.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def VoidGame(self, request, context):
         """For the staff. Strikes a game from standings and ratings, and has it played again unless it
         was a ladder's or its tournament was cancelled. Refused once a later round has been built on it.
@@ -142,6 +156,11 @@ def add_GameServiceServicer_to_server(servicer, server):
                     servicer.WatchGame,
                     request_deserializer=arena_dot_v1_dot_games__pb2.WatchGameRequest.FromString,
                     response_serializer=arena_dot_v1_dot_games__pb2.WatchGameResponse.SerializeToString,
+            ),
+            'ReviewGame': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReviewGame,
+                    request_deserializer=arena_dot_v1_dot_games__pb2.ReviewGameRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_games__pb2.ReviewGameResponse.SerializeToString,
             ),
             'VoidGame': grpc.unary_unary_rpc_method_handler(
                     servicer.VoidGame,
@@ -264,6 +283,33 @@ class GameService(object):
             '/arena.v1.GameService/WatchGame',
             arena_dot_v1_dot_games__pb2.WatchGameRequest.SerializeToString,
             arena_dot_v1_dot_games__pb2.WatchGameResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReviewGame(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.GameService/ReviewGame',
+            arena_dot_v1_dot_games__pb2.ReviewGameRequest.SerializeToString,
+            arena_dot_v1_dot_games__pb2.ReviewGameResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -52,6 +52,15 @@ class GameServiceStub:
     reader skips messages. Ends with ABORTED if the game is interrupted.
     """
 
+    ReviewGame: grpc.UnaryUnaryMultiCallable[
+        arena.v1.games_pb2.ReviewGameRequest,
+        arena.v1.games_pb2.ReviewGameResponse,
+    ]
+    """Says who was ahead in a finished game, and which moves decided it. It answers at once. The first
+    call has the review worked out, so call again about once a second while it is pending. A caller
+    has one place in the queue, which goes to the game that it last asked for.
+    """
+
     VoidGame: grpc.UnaryUnaryMultiCallable[
         arena.v1.games_pb2.VoidGameRequest,
         arena.v1.games_pb2.VoidGameResponse,
@@ -100,6 +109,15 @@ class GameServiceAsyncStub:
     ]
     """Sends the whole game at once and again whenever it has grown, until it has results. A slow
     reader skips messages. Ends with ABORTED if the game is interrupted.
+    """
+
+    ReviewGame: grpc.aio.UnaryUnaryMultiCallable[
+        arena.v1.games_pb2.ReviewGameRequest,
+        arena.v1.games_pb2.ReviewGameResponse,
+    ]
+    """Says who was ahead in a finished game, and which moves decided it. It answers at once. The first
+    call has the review worked out, so call again about once a second while it is pending. A caller
+    has one place in the queue, which goes to the game that it last asked for.
     """
 
     VoidGame: grpc.aio.UnaryUnaryMultiCallable[
@@ -158,6 +176,17 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
     ) -> typing.Union[collections.abc.Iterator[arena.v1.games_pb2.WatchGameResponse], collections.abc.AsyncIterator[arena.v1.games_pb2.WatchGameResponse]]:
         """Sends the whole game at once and again whenever it has grown, until it has results. A slow
         reader skips messages. Ends with ABORTED if the game is interrupted.
+        """
+
+    @abc.abstractmethod
+    def ReviewGame(
+        self,
+        request: arena.v1.games_pb2.ReviewGameRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[arena.v1.games_pb2.ReviewGameResponse, collections.abc.Awaitable[arena.v1.games_pb2.ReviewGameResponse]]:
+        """Says who was ahead in a finished game, and which moves decided it. It answers at once. The first
+        call has the review worked out, so call again about once a second while it is pending. A caller
+        has one place in the queue, which goes to the game that it last asked for.
         """
 
     @abc.abstractmethod

@@ -36,6 +36,8 @@ class Frame(TypedDict):
     """A character for each cell: the only seat that can reach it, or a dash."""
     penguins: list[tuple[int, ...]]
     fish: list[int]
+    taken: list[int]
+    """The floes that each seat has taken."""
     out: list[int]
     turn: int | None
     move: tuple[int, int] | None
@@ -75,6 +77,7 @@ def _frame(position: Position, action: int) -> Frame:
         owners="".join(owners),
         penguins=[player.penguins for player in players],
         fish=[player.fish for player in players],
+        taken=[player.floes for player in players],
         out=[seat for seat, player in enumerate(players) if player.forfeited],
         turn=None if position.is_over else position.seat,
         move=None if action == FORFEIT else divmod(action, 100),

@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 from arena.client.ladders import conclusion_name
 from arena.client.messages import iso_time
+from arena.client.replays import action_name
 from arena.client.tournaments import group_name, state_name
 from arena.common.entrant_names import bot_of
 from arena.common.records import forfeit_name
@@ -128,7 +129,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
             points,
             forfeit,
         ),
-        *(utc, lines, trial_state, turn_frame),
+        *(utc, lines, trial_state, turn_frame, action_name),
         *(duration, rough_duration, conclusion_name, group_name, bot_of),
     )
 }

@@ -11,7 +11,6 @@ from arena.client.calls import Client
 from arena.common.errors import Invalid, NotFound
 from arena.v1.bots_pb2 import Bot
 from arena.web.cache import Cache
-from arena.web.reviews import Reviews
 
 T = TypeVar("T")
 
@@ -111,7 +110,11 @@ class PageContext(Address):
 
     client: Client
     cache: Cache
-    reviews: Reviews
+    asker: Client
+    """A client with the limits of the one visitor for whom the page is being built.
+
+    It is for ordering costly work, of which no visitor may take more than a share.
+    """
 
     def bots(self) -> dict[str, Bot]:
         """Return all registered bots by name, from a list that pages share for a second."""

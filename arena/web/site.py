@@ -31,7 +31,6 @@ from arena.web.me.routes import AuthorPages
 from arena.web.page import Page, PageContext, Redirect, query_of
 from arena.web.pages import bots, games, ladder, ratings, replay, rules, throughput, tournaments
 from arena.web.rendering import Rendered, Templates
-from arena.web.reviews import Reviews
 from arena.web.sessions import Sessions, session_of
 from arena.web.settings import SiteSettings
 from arena.web.starters import starter_response
@@ -63,15 +62,13 @@ class Site:
 
     def __init__(self, connection: Connection, settings: SiteSettings) -> None:
         self._base, self._templates = settings.base_path, Templates(settings.base_path)
-        self._channel, self._reviews = SharedChannel(connection, settings.web_token), Reviews()
+        self._channel = SharedChannel(connection, settings.web_token)
         self._turns = Turns(3, _TIMEOUT)
         self._pages, self._shared = Cache(3), Cache(1)
         self._privacy, self._checks = Cache(1), Cache(2)  # apart, so wrong cookies stop no page
         self._downloads = downloads.Downloads(self._channel)
         uploads, sessions = Uploads(self._channel), Sessions(self._channel, self._base)
-        authors = AuthorPages(
-            self._base, self._channel, self._templates, sessions, uploads, self._reviews
-        )
+        authors = AuthorPages(self._base, self._channel, self._templates, sessions, uploads)
         routes = [
             Route(api.ROUTE, api.HttpApi(self._channel, uploads)),
             Route("/healthz", _health),
@@ -94,10 +91,11 @@ class Site:
     def _page(self, make: PageBuilder, seconds: float) -> Callable[[Request], Awaitable[Response]]:
         def build(request: Request, reader: Visitor, cache: Cache) -> Rendered | Redirect:
             path, id = quote(request.scope["path"]), request.path_params.get("id", "")
-            with self._channel.client(reader.token, reader) as client:
-                context = PageContext(
-                    self._base, path, id, query_of(request), client, cache, self._reviews
-                )
+            with (
+                self._channel.client(reader.token, reader) as client,
+                self._channel.client(reader.token, Visitor.of(request, None)) as asker,
+            ):
+                context = PageContext(self._base, path, id, query_of(request), client, cache, asker)
                 page = make(context)
             if isinstance(page, Redirect):
                 return page
@@ -105,7 +103,6 @@ class Site:
             return self._templates.render(page, context=context, path=path, signed_in=signed_in)
 
         async def endpoint(request: Request) -> Response:
-            self._reviews.loop = asyncio.get_running_loop()
             visitor = Visitor.of(request, await self._authenticate(request))
             # Who may register depends on whether the visitor is on the arena's own machine.
             key = request.scope["path"], visitor.is_local, *query_of(request).items()

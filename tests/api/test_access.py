@@ -77,6 +77,7 @@ ACCESS = {
     "GameService.ListGames": "r?++++",
     "GameService.ListRunningGames": "r?++++",
     "GameService.WatchGame": "r?++++",
+    "GameService.ReviewGame": "r?++++",
     "ArenaService.GetThroughput": "r?++++",
     "RatingService.ListRatings": "r?++++",
     "SubmissionService.Submit": "??-+++",

@@ -87,7 +87,7 @@ def test_a_replay_shades_own_ice_and_marks_the_moves_that_gave_fish_up(page, web
     page.goto(f"{web.url}/games/{game.id}")
     expect(page.locator(".mistake")).to_have_count(len(found.mistakes))
     mistake = found.mistakes[0]
-    page.locator("#review a").first.click()
+    page.locator("#given-up a").first.click()
     expect(page.locator(".moves [aria-current]")).to_contain_text(
         f"gave up {mistake.lost} fish; {mistake.better} keeps"
     )

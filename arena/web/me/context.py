@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from arena.web.personal import VisitorContext
-from arena.web.reviews import Reviews
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,7 +11,6 @@ class AuthorContext(VisitorContext):
 
     bot: str
     """The name of the bot that is signed in. It is empty only on /join."""
-    reviews: Reviews
 
 
 @dataclass(frozen=True, slots=True)

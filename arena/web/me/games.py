@@ -19,7 +19,7 @@ from arena.v1.tournaments_pb2 import (
 from arena.web.filters import forfeit
 from arena.web.me.context import AuthorContext
 from arena.web.page import Page, Redirect
-from arena.web.pages.replay import replay_of
+from arena.web.pages.replay import can_be_reviewed, replay_of
 
 _ROWS = 20
 _RECENT = 200  # games that forfeits are counted in
@@ -51,7 +51,10 @@ async def game(context: AuthorContext) -> Page:
     shown = (await context.call(request, pb.GetGameResponse)).game
     own = ListLogsRequest(bot=context.bot, game_id=shown.id)
     logs = (await context.call(own, ListLogsResponse)).logs
-    page = replay_of(shown, context, context.reviews)
+    review = None
+    if can_be_reviewed(shown):
+        review = await context.call(pb.ReviewGameRequest(id=shown.id), pb.ReviewGameResponse)
+    page = replay_of(shown, context, review)
     return replace(page, template=f"me/{page.template}", values=page.values | {"logs": logs})
 
 

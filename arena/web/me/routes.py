@@ -1,6 +1,5 @@
 """The routes /join and /me, and what they have in common: the session of a bot."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -18,7 +17,6 @@ from arena.web.me.context import AuthorContext, NewToken
 from arena.web.page import Page, Redirect
 from arena.web.personal import PersonalPages
 from arena.web.rendering import Templates
-from arena.web.reviews import Reviews
 from arena.web.sessions import Sessions, session_of
 from arena.web.visitor import Visitor
 
@@ -59,10 +57,9 @@ class AuthorPages(PersonalPages[AuthorContext, NewToken]):
         templates: Templates,
         sessions: Sessions,
         uploads: Uploads,
-        reviews: Reviews,
     ) -> None:
         super().__init__(base, channel, templates)
-        self._sessions, self._uploads, self._reviews = sessions, uploads, reviews
+        self._sessions, self._uploads = sessions, uploads
 
     def routes(self) -> list[Route]:
         """Return the routes of the pages, of their forms, and of the code's way in and out."""
@@ -111,5 +108,4 @@ class AuthorPages(PersonalPages[AuthorContext, NewToken]):
         # A form names the bot that it was made for, since another tab may have signed in since.
         if (bot := known.caller_bot) and request.query_params.get("bot", bot) != bot:
             raise Denied(f"This browser is now signed in as {bot}. Load the page again.")
-        self._reviews.loop = asyncio.get_running_loop()
-        return AuthorContext(**fields, bot=bot, reviews=self._reviews)
+        return AuthorContext(**fields, bot=bot)

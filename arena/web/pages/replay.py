@@ -1,18 +1,21 @@
 """The page /games/ID, which replays one game, running or finished."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena.client.replays import action_name
-from arena.common.errors import NotFound
-from arena.common.records import FORFEIT, record_of
-from arena.review.own_ice import Mistake, OwnIceReview
-from arena.v1.games_pb2 import Game, GetGameRequest
-from arena.web.board import frames
+from arena.common.errors import NotFound, OverLimit
+from arena.common.records import FORFEIT
+from arena.review.queue import PENDING
+from arena.v1 import games_pb2 as pb
+from arena.web.board import Frame, frames
 from arena.web.charts import Chart, Scale
 from arena.web.page import Address, Page, PageContext
-from arena.web.reviews import Reviews
+from arena.web.review_view import ReviewView
 
 _USUAL_PLIES = 56  # the width of a running game's chart, until it needs more
+# Seconds between a page's looks at a review that is not there.
+_REFRESH = {pb.REVIEW_STATE_PENDING: 1, pb.REVIEW_STATE_WITHHELD: 5}
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,44 +28,47 @@ class PlyRow:
     credited_ms: int
     note: str
     explanation: str
-    mistake: Mistake | None
 
 
 def replay(context: PageContext) -> Page:
     """Return a game's page, which refreshes until the game has ended and has been reviewed."""
-    return replay_of(_get(context), context, context.reviews)
+    game = _get(context)
+    return replay_of(game, context, _review(context) if can_be_reviewed(game) else None)
 
 
-def replay_of(game: Game, address: Address, reviews: Reviews) -> Page:
-    """Return the page of a game that has been fetched, at the ply that the address asks for."""
+def can_be_reviewed(game: pb.Game) -> bool:
+    """Return whether the game has ended and still has its moves."""
+    return bool(game.results) and game.HasField("replay")
+
+
+def replay_of(game: pb.Game, address: Address, review: pb.ReviewGameResponse | None) -> Page:
+    """Return the page of any game, at the ply that the address asks for.
+
+    `review` is the answer of ReviewGame or of a ReviewQueue, if the game `can_be_reviewed`.
+    """
     if not game.HasField("replay"):
         return Page("unplayed", {"game": game}, 0 if game.results else 0.5)
     live, shown = not game.results, frames(game)
     last = len(shown) - 1
-    reviewing = None if live else reviews.of(record_of(game))
-    settled = bool(reviewing and reviewing.done())
-    review = reviewing.result() if reviewing and settled else None
-    scores = [
-        [(ply, frame["fish"][seat]) for ply, frame in enumerate(shown)]
-        for seat in range(len(game.bots))
-    ]
     width = max(last, _USUAL_PLIES) if live else last
+    view = ReviewView.of(game, review.review) if review and review.HasField("review") else None
     values = {
         "game": game,
         "live": live,
         "frames": shown,
         "ply": min(address.number("ply", last if live else 0), last),
-        "plies": _ply_rows(game, review),
-        "chart": Chart.of(scores, (0, width), Scale.over([0, *shown[-1]["fish"]], 20, 3)),
+        "plies": _ply_rows(game),
+        "chart": _fish_chart(shown, width),
         "width": width,
-        "review": review,
-        "settled": settled,
+        "review": view,
+        "better": view.better_moves() if view else {},
+        "why_no_review": review.reason if review else "",
     }
-    return Page("replay", values, 0 if settled else 0.5)
+    return Page("replay", values, _REFRESH.get(review.state, 0) if review else 0.5 * live)
 
 
-def _get(context: PageContext) -> Game:
-    request = GetGameRequest(id=context.id, allow_running=True)
+def _get(context: PageContext) -> pb.Game:
+    request = pb.GetGameRequest(id=context.id, allow_running=True)
     try:
         return context.client.call(context.client.games.GetGame, request).game
     except NotFound:
@@ -72,9 +78,22 @@ def _get(context: PageContext) -> Game:
         ) from None
 
 
-def _ply_rows(game: Game, review: OwnIceReview | None) -> list[PlyRow]:
+def _review(context: PageContext) -> pb.ReviewGameResponse:
+    try:
+        request = pb.ReviewGameRequest(id=context.id)
+        return context.asker.call(context.asker.games.ReviewGame, request)
+    except OverLimit:  # the page asks again
+        return PENDING
+
+
+def _fish_chart(shown: Sequence[Frame], width: int) -> Chart:
+    seats = zip(*(frame["fish"] for frame in shown), strict=True)
+    scale = Scale.over([0, *shown[-1]["fish"]], 20, 3)
+    return Chart.of([list(enumerate(fish)) for fish in seats], (0, width), scale)
+
+
+def _ply_rows(game: pb.Game) -> list[PlyRow]:
     replay = game.replay
-    mistakes = {mistake.ply - 1: mistake for mistake in review.mistakes} if review else {}
     return [
         PlyRow(
             seat,
@@ -83,7 +102,6 @@ def _ply_rows(game: Game, review: OwnIceReview | None) -> list[PlyRow]:
             replay.credited_ms.get(ply, 0),
             game.notes.get(ply, ""),
             game.results[seat].explanation if game.results and action == FORFEIT else "",
-            mistakes.get(ply),
         )
         for ply, (seat, action, ms) in enumerate(
             zip(replay.seats, replay.actions, replay.times_ms, strict=True)

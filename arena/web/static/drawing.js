@@ -13,13 +13,16 @@ export function draw(game, ply) {
   const frame = game.frames[ply];
   drawIce(frame);
   drawPenguins(game, frame);
-  drawMove(game.cells, frame.move);
+  drawMove(".last-move", game.cells, frame.move);
+  drawBetterMove(game.cells, game.better?.[ply]);
   all(".score").forEach((score, seat) => {
     score.classList.toggle("on-turn", frame.turn === seat);
     score.querySelector(".catch").textContent = frame.fish[seat];
+    const floes = frame.taken[seat];
+    score.querySelector(".floes").textContent = `${floes} floe${floes === 1 ? "" : "s"}`;
   });
-  const [last, across] = [game.frames.length - 1, `${(100 * ply) / game.width}%`];
-  set(one("#cursor"), { x1: across, x2: across });
+  const [last, across] = [game.frames.length - 1, `${(100 * ply) / (game.width || 1)}%`];
+  for (const cursor of all(".cursor")) set(cursor, { x1: across, x2: across });
   Object.assign(one(".controls input"), { max: last, value: ply });
   Object.assign(one("#ply"), { href: `?ply=${ply}`, textContent: `${ply} / ${last}` });
   one(".moves [aria-current]")?.removeAttribute("aria-current");
@@ -53,11 +56,18 @@ function drawPenguins({ frames, cells }, frame) {
   }
 }
 
-function drawMove(cells, move) {
-  one(".last-move").classList.toggle("gone", !move);
+function drawMove(marks, cells, move) {
+  one(marks).classList.toggle("gone", !move);
   if (!move) return;
   const [[, x1, y1], [, x2, y2]] = move.map((cell) => cells[cell]);
-  set(one(".last-move line"), { x1, y1, x2, y2 });
-  set(one(".last-move circle"), { cx: x1, cy: y1 });
-  set(one(".last-move use"), { x: x2, y: y2 });
+  set(one(`${marks} line`), { x1, y1, x2, y2 });
+  set(one(`${marks} circle`), { cx: x1, cy: y1 });
+  set(one(`${marks} use`), { x: x2, y: y2 });
+}
+
+function drawBetterMove(cells, move) {
+  drawMove(".better-move", cells, move);
+  const [, x, y] = cells[move?.[1] ?? 0];
+  set(one(".better-label"), { x, y });
+  one(".better-label").classList.toggle("gone", !move);
 }
