@@ -112,6 +112,7 @@ _COMMANDS = group(
         "Look at, watch, review or rerun games, or void one.",
         "game.browse:list_",
         "game.browse:show",
+        "game.view:view",
         "game.watch:watch",
         "game.void:void",
         "game.review:review",

@@ -15,18 +15,19 @@ from arena.rules import record
 from arena.rules.drawing import draw
 from arena.rules.position import PENGUINS
 from arena.workshop.ranking import Ranking
-from arena.workshop.series import Played, Series
+from arena.workshop.series import HUMAN, Played, Series
 
 MOST_BOTS = 100
 
 _WIDEST_CROSS_TABLE = 16  # bots
+_HELP = f"{BOT_HELP} Name {HUMAN} to play yourself, in the browser."
 
 Row = dict[str, Any]
 
 
 @expand
 def play(
-    bots: Annotated[list[str], typer.Argument(metavar="BOT BOT…", help=BOT_HELP)],
+    bots: Annotated[list[str], typer.Argument(metavar="BOT BOT…", help=_HELP)],
     options: LocalGameOptions,
     boards: Annotated[
         int | None,
@@ -53,6 +54,17 @@ def play(
     json: Json = False,
 ) -> None:
     """Play bots against each other on this machine, and rank them. It needs no server."""
+    if HUMAN in bots:
+        from arena.cli.play_human import play_human  # other games need no web server
+
+        for_series = {"boards": boards, "players": players, "gauntlet": gauntlet, "draw": drawn}
+        for_series |= {"json": json, "jobs": options.jobs, "resume": options.resume}
+        if given := [f"--{name}" for name, value in for_series.items() if value]:
+            raise UsageError(
+                f"{given[0]} does not go with {HUMAN}, who plays one game at a time in the "
+                f"browser. Write ./{HUMAN} for a file of that name."
+            )
+        return play_human(bots, options)
     if not 2 <= len(bots) <= MOST_BOTS:
         hint = " Try house-greedy as one." * (len(bots) < 2)
         raise UsageError(f"Name 2 to {MOST_BOTS} bots, not {len(bots)}.{hint}")

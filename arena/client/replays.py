@@ -8,7 +8,8 @@ from arena.v1.games_pb2 import Game
 
 def positions(game: Game) -> list[Position]:
     """Return the starting position, and then the position after each ply of the game's replay."""
-    found = [Position.start(game.replay.floes, len(game.bots))]
+    text = game.replay.start_position
+    found = [Position.parse(text) if text else Position.start(game.replay.floes, len(game.bots))]
     for action in game.replay.actions:
         found.append(found[-1].forfeit() if action == FORFEIT else found[-1].play(action))
     return found

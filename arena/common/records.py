@@ -1,4 +1,4 @@
-"""Conversions from the protocol's games and results to the game records of `arena.rules`."""
+"""Conversions between the protocol's games and results and the game records of `arena.rules`."""
 
 from collections.abc import Sequence
 
@@ -49,6 +49,7 @@ def record_of(game: Game) -> Record:
         versions=tuple(game.versions),
         runner=game.runner,
         board=bytes(replay.floes),
+        start_position=replay.start_position,
         plies=tuple(
             Ply(seat, None, forfeit_name(results[seat]), ms, notes.get(number, ""))
             if action == FORFEIT
@@ -59,3 +60,23 @@ def record_of(game: Game) -> Record:
         floes=tuple(result.floes for result in results),
         ranks=tuple(result.rank for result in results),
     )
+
+
+def game_of(record: Record) -> Game:
+    """Convert a valid record that names its bots to a game, which has no times or explanations."""
+    game = Game(id=record.id, bots=record.bots, runner=record.runner)
+    game.versions.extend(record.versions or [""] * record.players)
+    for rank, fish, floes in zip(record.ranks, record.fish, record.floes, strict=True):
+        game.results.add(rank=rank, fish=fish, floes=floes, ending=ENDING_FINISHED)
+    replay = game.replay
+    replay.floes.extend(record.board)
+    replay.start_position = record.start_position
+    for number, ply in enumerate(record.plies):
+        replay.seats.append(ply.seat)
+        replay.actions.append(FORFEIT if ply.action is None else ply.action)
+        replay.times_ms.append(ply.ms)
+        if ply.note:
+            game.notes[number] = ply.note
+        if ply.forfeit:
+            game.results[ply.seat].ending = Ending.Value(f"ENDING_{ply.forfeit.upper()}")
+    return game

@@ -50,7 +50,7 @@ class HumanTable:
         """`game` has its id, bots, time control and `human_seat`. Each seat has a move time."""
         self.game, self.human = game, HumanSeat(clock)
         self.state = pb.HUMAN_GAME_STATE_STARTING
-        self._board, self._move_times, self._clock = board, move_times, clock
+        self._board, self.move_times, self._clock = board, move_times, clock
         self._plies, self._stop_reason = Plies(), ""
 
     @property
@@ -71,7 +71,7 @@ class HumanTable:
         clock does not run before.
         """
         refereed = self._refereed = RefereedGame(self.game, self._board, grace_ms, self._plies)
-        refereed.set_move_times(self._move_times)
+        refereed.set_move_times(self.move_times)
         self.state = pb.HUMAN_GAME_STATE_PLAYING
         while not refereed.is_over:
             async with queues.get(seats[refereed.seat], _NO_QUEUE):
@@ -107,7 +107,7 @@ class HumanTable:
             state=self.state,
             stop_reason=self._stop_reason,
             yours=yours,
-            move_time_ms=self._move_times[self.game.human_seat],
+            move_time_ms=self.move_times[self.game.human_seat],
             given_up=self.human.has_given_up,
         )
         if not self.game.results:
@@ -133,7 +133,7 @@ class HumanTable:
         if self.human.has_given_up:
             result.ending, result.explanation = ENDING_DISCONNECT, "The person gave up."
         else:
-            result.explanation = f"The person made no move for {duration(self._move_times[seat])}."
+            result.explanation = f"The person made no move for {duration(self.move_times[seat])}."
 
 
 class _OneTurn:

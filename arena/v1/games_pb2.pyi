@@ -336,6 +336,11 @@ class Replay(google.protobuf.message.Message):
     ACTIONS_FIELD_NUMBER: builtins.int
     TIMES_MS_FIELD_NUMBER: builtins.int
     CREDITED_MS_FIELD_NUMBER: builtins.int
+    START_POSITION_FIELD_NUMBER: builtins.int
+    start_position: builtins.str
+    """The position before the first ply, as text, if that was not the empty board. It is set only in
+    local games, and never by an arena.
+    """
     @property
     def floes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """Fish on each cell at the start."""
@@ -362,8 +367,9 @@ class Replay(google.protobuf.message.Message):
         actions: collections.abc.Iterable[builtins.int] | None = ...,
         times_ms: collections.abc.Iterable[builtins.int] | None = ...,
         credited_ms: collections.abc.Mapping[builtins.int, builtins.int] | None = ...,
+        start_position: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["actions", b"actions", "credited_ms", b"credited_ms", "floes", b"floes", "seats", b"seats", "times_ms", b"times_ms"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["actions", b"actions", "credited_ms", b"credited_ms", "floes", b"floes", "seats", b"seats", "start_position", b"start_position", "times_ms", b"times_ms"]) -> None: ...
 
 global___Replay = Replay
 

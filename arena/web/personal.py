@@ -105,6 +105,7 @@ class PersonalPages(ABC, Generic[C, T]):
         """Return who the arena takes the visitor for, and the fields of a VisitorContext."""
         known = await self._channel.call(visitor, GetArenaRequest(), GetArenaResponse)
         self._templates.arena_name = known.arena.name
+        self._templates.offers_play = known.arena.human_games
         return known, {
             "base": self._base,
             "path": quote(request.scope["path"]),

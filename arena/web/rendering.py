@@ -41,7 +41,10 @@ class Rendered:
 class Templates:
     """The site's templates. They start every link with BASE, as in href="{{ BASE }}/games"."""
 
-    def __init__(self, base: str) -> None:
+    def __init__(self, base: str, in_arena: bool = True) -> None:
+        """Without `in_arena`, the pages link to nothing that only an arena has."""
+        self.offers_play = False
+        """Whether the arena last said that people can play."""
         self.arena_name = ""
         """The name that the arena last gave, which error pages show too."""
         self._jinja = Environment(
@@ -54,13 +57,16 @@ class Templates:
             auto_reload=False,
         )
         self._jinja.filters.update(filters.FILTERS)
-        self._jinja.globals.update(BASE=base, LETTERS=SEAT_LETTERS, CELLS=board.CELLS, zip=zip)
+        self._jinja.globals.update(
+            BASE=base, IN_ARENA=in_arena, LETTERS=SEAT_LETTERS, CELLS=board.CELLS, zip=zip
+        )
         for name in self._jinja.list_templates():  # compiled now, and not while a visitor waits
             self._jinja.get_template(name)
 
     def render(self, page: Page, **more: Any) -> Rendered:
         """Fill the page's template with its values and those in `more`, and return the result."""
         template = self._jinja.get_template(f"{page.template}.html")
+        more["offers_play"] = self.offers_play
         more["arena_name"] = self.arena_name or "Fish Arena"
         text = template.render(page.values, kind=page.template, refresh=page.refresh, **more)
         html = text.encode()

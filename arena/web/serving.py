@@ -41,8 +41,15 @@ def serve(
         from arena.system.file_limit import allow_many_files
 
         allow_many_files()
-    site, allowed = Site(connection, settings), parse_allowed_hosts(settings.allowed_hosts)
-    app: ASGIApp = VisitorMiddleware(site.app, settings.trusted_proxies, allowed)
+    guarded_server(Site(connection, settings).app, listener, settings, on_ready).run([listener])
+
+
+def guarded_server(
+    app: ASGIApp, listener: socket.socket, settings: SiteSettings, on_ready: Callable[[], None]
+) -> uvicorn.Server:
+    """Return a server for `listener`, which puts the guards and the headers around `app`."""
+    allowed = parse_allowed_hosts(settings.allowed_hosts)
+    app = VisitorMiddleware(app, settings.trusted_proxies, allowed)
     host, port = listener.getsockname()[:2]
     if is_loopback(host) or allowed:
         app = RefuseRebinding(app, port, allowed)
@@ -59,7 +66,7 @@ def serve(
         limit_concurrency=4096,
         timeout_graceful_shutdown=1,
     )
-    _Server(config, on_ready).run([listener])
+    return _Server(config, on_ready)
 
 
 class _Server(uvicorn.Server):

@@ -30,6 +30,7 @@ from arena.web.guards import RefuseOtherSites
 from arena.web.me.routes import AuthorPages
 from arena.web.page import Page, PageContext, Redirect, query_of
 from arena.web.pages import bots, games, ladder, ratings, replay, rules, throughput, tournaments
+from arena.web.play.arena_pages import PlayPages
 from arena.web.rendering import Rendered, Templates
 from arena.web.sessions import Sessions, session_of
 from arena.web.settings import SiteSettings
@@ -78,6 +79,7 @@ class Site:
             Route("/starters/{language}.zip", self._starter),
             *(Route(path, self._page(*page)) for path, page in _PAGES.items()),
             *authors.routes(),
+            *PlayPages(self._base, self._templates, self._channel, self._authenticate).routes(),
             *Console(self._base, self._channel, self._templates).routes(),
             Route("/{path:path}", sessions.sign_in_or_out, methods=["POST"]),
         ]
@@ -151,7 +153,7 @@ class Site:
     async def _authenticate(self, request: Request) -> str | None:
         """Return the visitor's checked session, or None if the arena is public and needs none."""
         arena = await _awaited(self._privacy.get(None, partial(self._channel.arena, None), 1))
-        self._templates.arena_name = arena.name
+        self._templates.arena_name, self._templates.offers_play = arena.name, arena.human_games
         if not arena.private:
             return None
         if not (session := session_of(request)):

@@ -18,6 +18,7 @@ from arena.rules.record import Record
 from arena.v1.game_pb2 import ENDING_FINISHED
 from arena.v1.games_pb2 import Game
 
+HUMAN = "human"  # stands for a person among the bots of `arena play`
 NUMBER_SIZE = 8  # bytes of a game's number, in the pipe from which all workers take their games
 
 

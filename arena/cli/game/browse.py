@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from arena.cli.options import GameId, Json, Limit, expand
+from arena.cli.game.past_game import GameArgument, GameInFile, fetch_game
+from arena.cli.options import Json, Limit, expand
 from arena.cli.output import print_json, print_list, print_table, say
 from arena.client.connection import Connection
 from arena.client.games import (
     game_json,
     game_summary_json,
-    get_game,
     origin,
     running_games,
     seat_rows,
@@ -58,8 +58,9 @@ def list_(
 
 @expand
 def show(
-    id: GameId,
+    source: GameArgument,
     connection: Connection,
+    pick: GameInFile = None,
     ply: Annotated[
         int | None,
         typer.Option(min=0, metavar="N", help="Draw the board after this ply; 0 is the start."),
@@ -67,20 +68,20 @@ def show(
     json: Json = False,
 ) -> None:
     """Show a game's result and plies, and the board at any ply."""
-    with connection.reader() as client:
-        game = get_game(client, id)
+    game = fetch_game(source, pick, connection)
     shown = game_json(game)
     drawing = None
     if game.HasField("replay") or ply is not None:
         played = record_of(game)
         if ply is not None and ply > len(played.plies):
-            raise Invalid(f"Game {id} has only {len(played.plies)} plies.")
+            raise Invalid(f"The game has only {len(played.plies)} plies.")
         drawing = draw(list(record.positions(played))[-1 if ply is None else ply])
     if json:
         print_json(shown)
         return
 
-    say(f"Game {game.id} of {origin(game)}, ended {shown['ended']}")
+    where = f"{origin(game)}, ended {shown['ended']}" if shown["ended"] else source
+    say(f"Game {game.id} of {where}" if game.id else f"A game of {where}")
     if game.runner:
         say(f"Its hosted bots ran on runner {game.runner}.")
     if shown["void"]:
@@ -107,5 +108,5 @@ def print_result(game: Game) -> None:
     """Print a finished game's ranks and scores by seat, and the reason for each forfeit."""
     print_table(seat_rows(game), ("seat", "bot", "version", "rank", "fish", "floes"))
     for bot, result in zip(game.bots, game.results, strict=True):
-        if result.explanation:
-            say(f"{bot} forfeited ({forfeit_name(result)}). {result.explanation}")
+        if forfeit_name(result):
+            say(f"{bot} forfeited ({forfeit_name(result)}). {result.explanation}".strip())

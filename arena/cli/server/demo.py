@@ -70,6 +70,8 @@ def demo(
                 warn("\nIt stays up until Ctrl-C. Join with `arena bot submit NAME bot.py --rate`.")
                 if pages := re.search(r"Pages: (\S+)", ready):
                     warn(f"Or write a bot in the browser: {pages[1]}join")
+                    if settings.human_games:
+                        warn(f"Play against the bots yourself: {pages[1]}play")
                     warn(f"Ratings and replays: {pages[1]}")
                 raise typer.Exit(server.wait())
 

@@ -16,8 +16,13 @@ _SPELLINGS = {Language.TYPESCRIPT: "TypeScript"}
 def rules(context: PageContext) -> Page:
     """Return the rules with two pictures of one game, and a link to each starter."""
     starters = {each: _SPELLINGS.get(each, each.capitalize()) for each in Language}
-    values = {"placed": _picture(_PLACED), "midgame": _picture(_MIDGAME), "starters": starters}
+    values = {"placed": _picture(_PLACED), "midgame": midgame_picture(), "starters": starters}
     return Page("rules", values, 0)
+
+
+def midgame_picture() -> Frame:
+    """Return a position in which the penguins have begun to slide."""
+    return _picture(_MIDGAME)
 
 
 @cache

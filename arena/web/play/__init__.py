@@ -1,0 +1,1 @@
+"""The pages on which a person plays, in an arena and without one."""
