@@ -2,6 +2,7 @@
 
 from arena.api.auth import Access, Call
 from arena.api.service import Service
+from arena.common.errors import NotFound
 from arena.v1 import games_pb2 as pb
 
 service = Service(pb.DESCRIPTOR.services_by_name["GameService"])
@@ -9,9 +10,15 @@ service = Service(pb.DESCRIPTOR.services_by_name["GameService"])
 
 @service.rpc("GetGame", Access.READER)
 async def get_game(call: Call, request: pb.GetGameRequest) -> pb.GetGameResponse:
-    """Return one game."""
-    game = await call.usecases.games.get(call.caller, request.id, request.allow_running)
-    return pb.GetGameResponse(game=game)
+    """Return one game, or if that is allowed what became of an interrupted one."""
+    games, id = call.usecases.games, request.id
+    try:
+        return pb.GetGameResponse(game=await games.get(call.caller, id, request.allow_running))
+    except NotFound:
+        if not (request.allow_interrupted and (found := await games.interruption(call.caller, id))):
+            raise
+    told = pb.Interruption(tournament_id=found.tournament_id, replacement_id=found.replacement_id)
+    return pb.GetGameResponse(interruption=told)
 
 
 @service.rpc("ListGames", Access.READER)

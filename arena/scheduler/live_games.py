@@ -67,6 +67,8 @@ class LiveGames:
     ) -> None:
         self.games: dict[str, LiveGame] = {}
         """By id, oldest first."""
+        self.on_start: Callable[[Game], None] = lambda _: None
+        self.on_interruption: Callable[[Game], None] = lambda _: None
         self._runner_pool, self._clock, self._ids = runner_pool, clock, ids
         self._grace_ms = grace_ms
 
@@ -86,6 +88,7 @@ class LiveGames:
             live.job.on_lost = live.interrupt
             game.runner = live.job.runner.about.name
         self.games[game.id] = live
+        self.on_start(game)
         return live
 
     def interrupt_all(self) -> None:
@@ -140,6 +143,7 @@ class LiveGames:
         else:
             end = GameEnd(game_id=game.id, aborted=True)
             metrics.INTERRUPTED.inc()
+            self.on_interruption(game)
         for seat in live.seats:
             seat.end(end)
         if live.job:

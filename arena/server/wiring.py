@@ -23,6 +23,7 @@ from arena.results.progress import ResultsProgress
 from arena.review.queue import ReviewQueue
 from arena.scheduler.game_writer import GameWriter
 from arena.scheduler.human_tables import HumanTables
+from arena.scheduler.interruptions import Interruptions
 from arena.scheduler.live_games import LiveGames
 from arena.scheduler.players import Players
 from arena.scheduler.scheduler import Scheduler
@@ -105,6 +106,7 @@ class Parts:
         )
         players = Players(lobby, versions, pool)
         self.live_games = live_games = LiveGames(pool, clock, ids, settings.grace)
+        self._interruptions = interruptions = Interruptions(db)
         self.writer = writer = GameWriter(db, clock)
         most_games, may_start = settings.max_running_games, lambda: status.is_healthy
         self.scheduler = scheduler = Scheduler(
@@ -120,7 +122,7 @@ class Parts:
         planner = Planner(db, registry, players, ratings, settings)
         tournaments = Tournaments(db, planner, scheduler, status, limits)
         front_pages = FrontPages(db, process.front_page)
-        games = Games(db, registry, Spectators(live_games), humans, limits)
+        games = Games(db, registry, Spectators(live_games), humans, interruptions, limits)
         self.usecases = UseCases(
             admin=Admin(
                 db,
@@ -128,6 +130,7 @@ class Parts:
                 registry,
                 versions,
                 scheduler,
+                interruptions,
                 director,
                 front_pages,
                 status,
@@ -162,6 +165,8 @@ class Parts:
         lobby.on_change = versions.on_change = self._bot_changed
         registry.on_change, ladder_games.on_end = self._profile_changed, director.wake
         pool.on_room, pool.on_ability = self._cores_changed, scheduler.runners_changed
+        live_games.on_start = interruptions.game_started
+        live_games.on_interruption = interruptions.game_interrupted
         clock.on_long_stall = self._stalled
 
     def workers(self) -> list[Loop]:
@@ -191,6 +196,7 @@ class Parts:
             self.registry.refresh_last_seen(self.lobby.online)
             await self.registry.flush()
             await self.scheduler.store_attempts()
+            await self._interruptions.store(live.game for live in self.live_games.games.values())
             await self.usecases.tournaments.store_held_games()
             await self.scheduler.reload_stale()
             await self.results.measure()

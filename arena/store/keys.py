@@ -60,6 +60,10 @@ COUNTED_HIDDEN = PREFIX + "counted-hidden"
 # Set of the ids of the tournaments that are gradings. Derived.
 GRADINGS = PREFIX + "gradings"
 
+# String of JSON: the latest 1,000 interrupted games, and up to 1,000 running ones. Backups leave
+# it out.
+INTERRUPTED = PREFIX + "interrupted"
+
 # Hash of table size to Ladder, with only its options.
 LADDERS = PREFIX + "ladders"
 # List of the ladders' games, by their numbers in RESULTS. Derived.

@@ -11,6 +11,7 @@ from arena.common.settings import Settings
 from arena.hosted.versions import HostedVersions
 from arena.ladder.director import LadderDirector
 from arena.results.progress import wait_for_results
+from arena.scheduler.interruptions import Interruptions
 from arena.scheduler.scheduler import Scheduler
 from arena.store import backup, games, schedules, tournaments
 from arena.store.bots import ADMIN
@@ -37,6 +38,7 @@ class Admin:
         registry: Registry,
         versions: HostedVersions,
         scheduler: Scheduler,
+        interruptions: Interruptions,
         director: LadderDirector,
         front_pages: FrontPages,
         status: ServerStatus,
@@ -45,7 +47,7 @@ class Admin:
     ) -> None:
         self._db, self._registry, self._versions = db, registry, versions
         self._scheduler, self._director, self._status = scheduler, director, status
-        self._throughput, self._settings = throughput, settings
+        self._throughput, self._settings, self._interruptions = throughput, settings, interruptions
         self._ids, self._arena_id, self._front_pages = ids, "", front_pages
 
     async def load(self) -> None:
@@ -55,6 +57,7 @@ class Admin:
         await self._front_pages.load()
         await self._registry.load()
         await self._versions.load()
+        await self._interruptions.load()
         self._scheduler.mark_all_stale()
         await self._scheduler.reload_stale()
         await self._director.reload()

@@ -8,9 +8,11 @@ from arena.accounts.limits import CallerLimits
 from arena.accounts.registry import Registry
 from arena.common.errors import NotFound, Replaced
 from arena.scheduler.human_tables import HumanTables
+from arena.scheduler.interruptions import Interruptions
 from arena.scheduler.spectators import Spectators
 from arena.store import games, tournaments
 from arena.store.database import Database
+from arena.store.interruptions import Interruption
 from arena.usecases import paging
 from arena.usecases.game_rounds import GameRounds
 from arena.usecases.game_search import GameSearch, ListRequest
@@ -34,12 +36,13 @@ class Games:
         registry: Registry,
         spectators: Spectators,
         human_tables: HumanTables,
+        interruptions: Interruptions,
         limits: CallerLimits,
     ) -> None:
         self._db, self._registry, self._hidden = db, registry, HiddenGames(db)
         self._spectators, self._limits = spectators, limits
         self._rounds = GameRounds(db)
-        self._human_tables = human_tables
+        self._human_tables, self._interruptions = human_tables, interruptions
 
     async def get(self, caller: Caller, id: str, allow_running: bool) -> Game:
         """Return a stored game, or if that is allowed what may be shown of a live one."""
@@ -48,6 +51,12 @@ class Games:
         live = allow_running and self._spectators.find(id)
         game = self._spectators.show(live) if live else await games.get(self._db, id)
         return await self._shown(caller, game)
+
+    async def interruption(self, caller: Caller, id: str) -> Interruption | None:
+        """Return what became of a game that `get` has not found, if it was interrupted."""
+        found = self._interruptions.find(id)
+        is_hidden = found and found.tournament_id in await hidden_from(self._db, caller)
+        return None if is_hidden else found
 
     async def page(self, caller: Caller, request: ListGamesRequest) -> ListPage[Game]:
         """Return a page of the stored games that match the request."""

@@ -379,16 +379,20 @@ class GetGameRequest(google.protobuf.message.Message):
 
     ID_FIELD_NUMBER: builtins.int
     ALLOW_RUNNING_FIELD_NUMBER: builtins.int
+    ALLOW_INTERRUPTED_FIELD_NUMBER: builtins.int
     id: builtins.str
     allow_running: builtins.bool
     """Without this, a game that is still running is NOT_FOUND."""
+    allow_interrupted: builtins.bool
+    """Without this, a game that was interrupted is NOT_FOUND. The arena knows of the latest 1,000."""
     def __init__(
         self,
         *,
         id: builtins.str = ...,
         allow_running: builtins.bool = ...,
+        allow_interrupted: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["allow_running", b"allow_running", "id", b"id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["allow_interrupted", b"allow_interrupted", "allow_running", b"allow_running", "id", b"id"]) -> None: ...
 
 global___GetGameRequest = GetGameRequest
 
@@ -397,17 +401,45 @@ class GetGameResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_FIELD_NUMBER: builtins.int
+    INTERRUPTION_FIELD_NUMBER: builtins.int
     @property
     def game(self) -> global___Game: ...
+    @property
+    def interruption(self) -> global___Interruption:
+        """Set instead of `game`, if that was interrupted."""
+
     def __init__(
         self,
         *,
         game: global___Game | None = ...,
+        interruption: global___Interruption | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["game", b"game"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["game", b"game"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["game", b"game", "interruption", b"interruption"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["game", b"game", "interruption", b"interruption"]) -> None: ...
 
 global___GetGameResponse = GetGameResponse
+
+@typing.final
+class Interruption(google.protobuf.message.Message):
+    """What became of a game that was started and counts for nobody."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TOURNAMENT_ID_FIELD_NUMBER: builtins.int
+    REPLACEMENT_ID_FIELD_NUMBER: builtins.int
+    tournament_id: builtins.str
+    """Empty for a game of a ladder."""
+    replacement_id: builtins.str
+    """The game that was started in its place. Empty until there is one."""
+    def __init__(
+        self,
+        *,
+        tournament_id: builtins.str = ...,
+        replacement_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["replacement_id", b"replacement_id", "tournament_id", b"tournament_id"]) -> None: ...
+
+global___Interruption = Interruption
 
 @typing.final
 class ListGamesRequest(google.protobuf.message.Message):

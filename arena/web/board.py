@@ -49,11 +49,14 @@ def frames(game: Game) -> list[Frame]:
     return list(map(_frame, positions(game), [FORFEIT, *game.replay.actions]))
 
 
+def frame_at(game: Game, ply: int) -> Frame:
+    """Return the frame after one ply, where 0 is the start."""
+    return _frame(positions(game)[ply], [FORFEIT, *game.replay.actions][ply])
+
+
 def snapshot(game: Game) -> Frame:
     """Return one frame to stand for a game: the latest of a running game, else the middle one."""
-    actions = [FORFEIT, *game.replay.actions]
-    ply = len(actions) // 2 if game.results else -1
-    return _frame(positions(game)[ply], actions[ply])
+    return frame_at(game, (len(game.replay.actions) + 1) // 2 if game.results else -1)
 
 
 def turn_frame(turn: FailedTurn) -> Frame:

@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 # Any other parameter is dropped, so that it cannot make a new page of an old one.
 PARAMETERS = (
+    *("tv", "game", "knockout", "match", "part"),
     *("players", "version", "tournament", "bot", "opponent", "ply", "ladder", "saved"),
     *("page", "columns", "versions", "groups", "round", "tables", "from", "live", "tag"),
     *("find", "who", "timezone"),

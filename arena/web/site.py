@@ -36,6 +36,7 @@ from arena.web.sessions import Sessions, session_of
 from arena.web.settings import SiteSettings
 from arena.web.starters import starter_response
 from arena.web.turns import Turns
+from arena.web.tv.page import tv
 from arena.web.visitor import Visitor
 
 T = TypeVar("T")
@@ -52,7 +53,7 @@ _PAGES: dict[str, tuple[PageBuilder, float]] = {
     "/tournaments/{id}": (tournaments.tournament, 1),
     "/games": (games.games, 0.7),
     "/games/{id}": (replay.replay, 0.4),
-    "/tv": (games.tv, 1),
+    "/tv": (tv, 0.4),
     "/throughput": (throughput.throughput, 1),
 }
 _TIMEOUT = 8  # seconds

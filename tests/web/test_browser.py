@@ -117,8 +117,7 @@ def test_a_live_game_moves_by_itself_and_shows_its_notes_at_the_end(page, web, a
 
     page.goto(f"{web.url}/games/{bot.next('starts').game_id}")
     arena.cancel(id)
-    expect(page.locator("main")).to_contain_text("it has been interrupted")
-    page.errors[:] = [error for error in page.errors if "404" not in error]
+    expect(page.locator("main")).to_contain_text("This game was interrupted")
 
 
 def test_a_bracket_is_drawn_and_the_cross_table_leads_to_its_games(page, web, arena):
@@ -191,16 +190,6 @@ def test_throughput_shows_what_was_played_before_it_was_opened(page, web, arena)
     games = page.locator("section", has_text="Games a second")
     expect(games).to_contain_text(f"{len(arena.games())} in all")
     expect(games.locator("polyline")).to_have_attribute("points", re.compile(r"100\.00,"))
-
-
-@pytest.mark.long
-def test_tv_plays_one_game_after_another(page, web, arena):
-    addresses = re.compile("|".join(rf"/games/{game.id}\?tv=1$" for game in arena.games("1")))
-    page.goto(f"{web.url}/tv?tournament=1")
-    expect(page).to_have_url(addresses)
-    page.goto(f"{page.url}&ply=999")
-    expect(page).to_have_url(addresses)
-    expect(page.locator(".board .penguin:not(.gone)").first).to_be_visible()
 
 
 @pytest.mark.long

@@ -19,7 +19,7 @@ from arena.v1.tournaments_pb2 import (
 from arena.web.filters import forfeit
 from arena.web.me.context import AuthorContext
 from arena.web.page import Page, Redirect
-from arena.web.pages.replay import can_be_reviewed, replay_of
+from arena.web.pages.replay import can_be_reviewed, game_request, interrupted, replay_of
 
 _ROWS = 20
 _RECENT = 200  # games that forfeits are counted in
@@ -47,8 +47,10 @@ async def games(context: AuthorContext) -> Page:
 
 async def game(context: AuthorContext) -> Page:
     """Return a game's replay, with what the bot printed in it."""
-    request = pb.GetGameRequest(id=context.id, allow_running=True)
-    shown = (await context.call(request, pb.GetGameResponse)).game
+    found = await context.call(game_request(context.id), pb.GetGameResponse)
+    if found.HasField("interruption"):
+        return interrupted(found.interruption, context)
+    shown = found.game
     own = ListLogsRequest(bot=context.bot, game_id=shown.id)
     logs = (await context.call(own, ListLogsResponse)).logs
     review = None

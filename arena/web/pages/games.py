@@ -1,13 +1,12 @@
-"""The pages /games and /tv."""
+"""The page /games."""
 
-import random
 from itertools import islice
 
 from arena.client.bots import get_bot
 from arena.common.entrant_names import bot_of
 from arena.v1.games_pb2 import Game, ListGamesRequest, ListRunningGamesRequest
 from arena.web.board import snapshot
-from arena.web.page import Page, PageContext, Redirect
+from arena.web.page import Page, PageContext
 
 _ROWS, _BOARDS = 30, 4
 _SEARCHED = 15  # of the arena's pages, for one of ours
@@ -54,21 +53,3 @@ def games(context: PageContext) -> Page:
         "playing": running.total_size,
     }
     return Page("games", values, 1 if boards else 2)
-
-
-def tv(context: PageContext) -> Page | Redirect:
-    """Redirect an unattended screen to a random running game, or else to a recent one.
-
-    If there is neither, return the list of games.
-    """
-    client, tournament = context.client, context.query.get("tournament", "")
-    running = ListRunningGamesRequest(tournament_id=tournament)
-    recent = ListGamesRequest(tournament_id=tournament, with_replays=True)
-    choice = list(client.call(client.games.ListRunningGames, running).games) or [
-        game
-        for game in client.call(client.games.ListGames, recent).games
-        if game.HasField("replay") and not game.HasField("void_reason")
-    ]
-    if not choice:
-        return games(context)
-    return Redirect(f"/games/{random.choice(choice).id}?tv={tournament}")

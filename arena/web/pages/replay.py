@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 from arena.client.replays import action_name
 from arena.common.errors import NotFound, OverLimit
@@ -10,7 +11,7 @@ from arena.review.queue import PENDING
 from arena.v1 import games_pb2 as pb
 from arena.web.board import Frame, frames
 from arena.web.charts import Chart, Scale
-from arena.web.page import Address, Page, PageContext
+from arena.web.page import Address, Page, PageContext, Redirect
 from arena.web.review_view import ReviewView
 
 _USUAL_PLIES = 56  # the width of a running game's chart, until it needs more
@@ -30,10 +31,26 @@ class PlyRow:
     explanation: str
 
 
-def replay(context: PageContext) -> Page:
+def replay(context: PageContext) -> Page | Redirect:
     """Return a game's page, which refreshes until the game has ended and has been reviewed."""
-    game = _get(context)
-    return replay_of(game, context, _review(context) if can_be_reviewed(game) else None)
+    if "tv" in context.query:  # where the screens of version 0.1 were sent
+        shown = {"tournament": context.query["tv"], "game": context.id, **context.query}
+        return Redirect(f"/tv?{urlencode({k: v for k, v in shown.items() if v and k != 'tv'})}")
+    found = _get(context)
+    if found.HasField("interruption"):
+        return interrupted(found.interruption, context)
+    return replay_of(found.game, context, _review(context) if can_be_reviewed(found.game) else None)
+
+
+def game_request(id: str) -> pb.GetGameRequest:
+    """Return the request for a game in any state that has a page."""
+    return pb.GetGameRequest(id=id, allow_running=True, allow_interrupted=True)
+
+
+def interrupted(interruption: pb.Interruption, address: Address) -> Page:
+    """Return the page of an interrupted game, which refreshes until it has a replacement."""
+    values = {"interruption": interruption, "games": address.base + address.path.rpartition("/")[0]}
+    return Page("interrupted", values, 0 if interruption.replacement_id else 2)
 
 
 def can_be_reviewed(game: pb.Game) -> bool:
@@ -67,10 +84,9 @@ def replay_of(game: pb.Game, address: Address, review: pb.ReviewGameResponse | N
     return Page("replay", values, _REFRESH.get(review.state, 0) if review else 0.5 * live)
 
 
-def _get(context: PageContext) -> pb.Game:
-    request = pb.GetGameRequest(id=context.id, allow_running=True)
+def _get(context: PageContext) -> pb.GetGameResponse:
     try:
-        return context.client.call(context.client.games.GetGame, request).game
+        return context.client.call(context.client.games.GetGame, game_request(context.id))
     except NotFound:
         raise NotFound(
             f"There is no game {context.id[:40]!r}. If it was running, it has been interrupted: it "

@@ -1,14 +1,11 @@
-// Plays a game's page: by buttons, keys and the slider, live, or unattended on TV.
+// Plays a game's page: by buttons, keys and the slider, or live.
 
-import { BASE } from "./base.js";
 import { draw, revealMove } from "./drawing.js";
 
 const PACE = 650; // milliseconds a ply
 const [LIVE_PACE, CATCHING_UP] = [350, 80];
-const INTERVAL = 6000; // between two games on TV
 
 const parameters = new URLSearchParams(location.search);
-const channel = parameters.get("tv");
 const button = document.querySelector(".play");
 const read = () => JSON.parse(document.querySelector("#game").textContent);
 
@@ -38,11 +35,6 @@ function advance() {
   if (ply < last()) go(ply + 1);
   watchingLive ||= game.live && ply === last();
   play(game.live || ply < last());
-  if (!playing && channel !== null) timer = setTimeout(nextGame, INTERVAL);
-}
-
-function nextGame() {
-  location.replace(channel ? `${BASE}/tv?tournament=${encodeURIComponent(channel)}` : `${BASE}/tv`);
 }
 
 // Stops at a ply, and puts it in the address. Browsers limit how often that may change.
@@ -100,13 +92,5 @@ document.addEventListener("refreshed", () => {
   draw(game, ply);
 });
 
-// The game was interrupted. TV moves on, and any other viewer is told.
-document.addEventListener("replaced", (event) => {
-  if (channel !== null) {
-    event.preventDefault();
-    nextGame();
-  }
-});
-
 go(ply);
-play(watchingLive || channel !== null);
+play(watchingLive);

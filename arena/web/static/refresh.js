@@ -18,7 +18,7 @@ async function refresh() {
   if (fresh.dataset.kind === main.dataset.kind) {
     morph(main, fresh);
     document.dispatchEvent(new Event("refreshed"));
-  } else if (document.dispatchEvent(new Event("replaced", { cancelable: true }))) {
+  } else {
     location.reload();
   }
 }
