@@ -8,6 +8,8 @@ from typing import NamedTuple
 from arena.v1.games_pb2 import Game, GameReview
 from arena.web.charts import Chart, Scale
 
+_MARKED = 6  # key moves, besides the turning point
+
 
 class Stretch(NamedTuple):
     """Adjacent plies whose evaluations are all proved or all estimated, in percent of a chart."""
@@ -44,13 +46,15 @@ class ReviewView:
             [(ply, 100 * each.shares[seat]) for ply, each in enumerate(review.evaluations)]
             for seat in range(len(game.bots))
         ]
+        point = _turning_point(game, review)
+        marked = [*review.key_moves[:_MARKED], *([point.move] if point else [])]
         return ReviewView(
             Chart.of(shares, (0, len(review.evaluations) - 1), Scale([0, 50, 100])),
             _stretches([each.proved for each in review.evaluations]),
-            {move.ply: move for move in sorted(review.key_moves, key=lambda move: move.ply)},
+            {move.ply: move for move in sorted(marked, key=lambda move: move.ply)},
             {mistake.ply: mistake for mistake in review.mistakes},
             len(review.unsolved),
-            _turning_point(game, review),
+            point,
         )
 
     def better_moves(self) -> dict[int, tuple[int, int]]:
