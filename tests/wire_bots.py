@@ -12,14 +12,14 @@ from fishbot.channel import Target, authorization
 
 
 class WireBot:
-    def __init__(self, address, name, token, say_hello=True, **hello):
+    def __init__(self, address, name, token, say_hello=True, seconds=170, **hello):
         self.name, self.token = name, token
-        self.games_at_once = self.most_games_at_once = 0
+        self.games_at_once = self.most_games_at_once = self.games_ended = 0
         self.channel = Target(address).channel()
         self._outgoing = queue.SimpleQueue()
         self._unread = {"starts": deque(), "turns": deque(), "ends": deque(), "notices": deque()}
         self.stream = RefereeServiceStub(self.channel).Play(
-            iter(self._outgoing.get, None), metadata=authorization(token), timeout=170
+            iter(self._outgoing.get, None), metadata=authorization(token), timeout=seconds
         )
         if say_hello:
             self.send(hello=pb.Hello(**hello))
@@ -48,6 +48,7 @@ class WireBot:
         for kind, unread in self._unread.items():
             unread.extend(getattr(self.frame, kind))
         self.games_at_once += len(self.frame.starts) - len(self.frame.ends)
+        self.games_ended += len(self.frame.ends)
         self.most_games_at_once = max(self.most_games_at_once, self.games_at_once)
         return self.frame
 

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from arena.client.calls import Client
-from arena.client.messages import iso_time
+from arena.client.game_filters import running_request
+from arena.client.messages import flat_json, iso_time
 from arena.common.records import forfeit_name, record_of
 from arena.rules import record
 from arena.v1.games_pb2 import (
     Game,
     GetGameRequest,
-    ListRunningGamesRequest,
+    ListGamesRequest,
 )
 
 
@@ -47,11 +48,9 @@ def origin(game: Game) -> str:
     return f"tournament {game.tournament_id}" if game.tournament_id else "the ladder"
 
 
-def running_games(
-    client: Client, tournament: str, bot: str, ladder: bool = False
-) -> Iterator[Game]:
-    """Return the games that are being played. Each filter that is set narrows them."""
-    request = ListRunningGamesRequest(tournament_id=tournament, bot=bot, ladder=ladder)
+def running_games(client: Client, wanted: ListGamesRequest) -> Iterator[Game]:
+    """Return the games that are being played, and that meet the request's filters."""
+    request = running_request(wanted)
     return (g for page in client.pages(client.games.ListRunningGames, request) for g in page.games)
 
 
@@ -61,6 +60,7 @@ def game_summary_json(game: Game) -> dict[str, Any]:
         "id": game.id,
         "tournament": game.tournament_id,
         "ladder": game.HasField("ladder_seed"),
+        "round": flat_json(game.round) if game.HasField("round") else None,
         "players": len(game.bots),
         "bots": list(game.bots),
         "versions": list(game.versions),

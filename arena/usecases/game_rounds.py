@@ -6,7 +6,7 @@ from arena.common.errors import NotFound
 from arena.store import tournaments
 from arena.store.database import Database
 from arena.tournament.rounds import has_rounds, rounds_of
-from arena.v1.games_pb2 import Game, Round
+from arena.v1.games_pb2 import Game, GameFilter, Round
 
 _KEPT = 1000  # tournaments
 
@@ -31,12 +31,21 @@ class GameRounds:
                     if round_ and game.number in numbers:
                         game.round.CopyFrom(round_)
 
-    async def numbers(self, id: str, number: int) -> range:
-        """Return the numbers of the games in a round of a tournament. Raises NotFound."""
-        stages = await self.stages(id)
-        if not (found := [games for games, round_ in stages if round_ and round_.number == number]):
-            raise NotFound(f"Tournament {id} has no round {number} so far.")
-        return range(found[0].start, found[-1].stop)
+    async def numbers(self, id: str, wanted: GameFilter) -> range:
+        """Return the numbers of a tournament's games in the filter's round and stage.
+
+        Raises NotFound if the tournament does not have that round so far.
+        """
+        stages = [(games, round_ or Round()) for games, round_ in await self.stages(id)]
+        if wanted.round > stages[-1][1].number:
+            raise NotFound(f"Tournament {id} has no round {wanted.round} so far.")
+        found = [
+            games
+            for games, round_ in stages
+            if wanted.round in (0, round_.number)
+            and (not wanted.HasField("knockout") or wanted.knockout == bool(round_.knockout_round))
+        ]
+        return range(found[0].start, found[-1].stop) if found else range(0)
 
     async def stages(self, id: str) -> StageRounds:
         """Return the numbers of the games in each of a tournament's stages, with its round."""

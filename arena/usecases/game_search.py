@@ -63,8 +63,8 @@ class GameSearch:
         own = _player(request.bot, version, tournament, registry)
         version = wanted.opponent_version if wanted.HasField("opponent_version") else None
         search = GameSearch(request, own, _player(wanted.opponent, version, tournament, registry))
-        if wanted.round:
-            search.round_numbers = await rounds.numbers(tournament.id, wanted.round)
+        if wanted.round or wanted.HasField("knockout"):
+            search.round_numbers = await rounds.numbers(tournament.id, wanted)
         if wanted.counted_in == pb.COUNTED_IN_RATINGS:
             search.struck = {bot.name for bot in registry.bots.values() if bot.disqualification}
         elif wanted.counted_in == pb.COUNTED_IN_STANDINGS and not tournament.HasField("swiss"):
@@ -153,8 +153,11 @@ def _check(request: ListRequest) -> None:
         raise Invalid("To filter games by a version or an outcome, name the bot too.")
     if wanted.HasField("opponent_version") and not wanted.opponent:
         raise Invalid("To filter games by the opponent's version, name the opponent too.")
-    if not request.tournament_id and (wanted.round or wanted.counted_in == pb.COUNTED_IN_STANDINGS):
-        raise Invalid("To filter games by a round or by the standings, name the tournament too.")
+    by_stage = wanted.round or wanted.HasField("knockout")
+    if not request.tournament_id and (by_stage or wanted.counted_in == pb.COUNTED_IN_STANDINGS):
+        raise Invalid(
+            "To filter games by a round, a stage or the standings, name the tournament too."
+        )
     endings = Ending.values()[1:]
     if (
         wanted.outcome not in pb.Outcome.values()

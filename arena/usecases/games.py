@@ -64,14 +64,14 @@ class Games:
         if notes := request.with_replays and request.with_notes:
             size = min(size, _GAMES_WITH_NOTES)
         search = await self._search(caller, request)
-        self._limits.charge_calls(caller, size // 50)
         listing = games.Listing(self._db, id, search.bot, request.ladder)
         places = await listing.during(id) if search.bot and id else range(await listing.count())
         rest, hidden = paging.rest(request, places, forwards), await self._hidden.numbers(caller)
+        searched = 0 if search.is_whole_list else min(len(rest), _GAMES_A_STEP * _STEPS)
+        self._limits.charge_calls(caller, max(size // 50, searched // 500))
         if search.is_whole_list:
             numbers, left = await _first_shown(listing, rest, hidden, size)
         else:
-            self._limits.charge_calls(caller, min(len(rest), _GAMES_A_STEP * _STEPS) // 200)
             numbers, left = await _first_matches(listing, rest, hidden, size, search)
         found = await listing.fetch(list(numbers), request.with_replays, notes)
         await self._rounds.fill_in(found)

@@ -267,6 +267,7 @@ class GameFilter(google.protobuf.message.Message):
     ENDINGS_FIELD_NUMBER: builtins.int
     COUNTED_IN_FIELD_NUMBER: builtins.int
     VOIDED_FIELD_NUMBER: builtins.int
+    KNOCKOUT_FIELD_NUMBER: builtins.int
     version: builtins.str
     """The request's `bot` played in this version. A seat that never came has the empty version."""
     opponent: builtins.str
@@ -281,6 +282,8 @@ class GameFilter(google.protobuf.message.Message):
     counted_in: global___CountedIn.ValueType
     voided: builtins.bool
     """Only the games that are void, or only those that are not."""
+    knockout: builtins.bool
+    """Only the games of the tournament's knockout, or only those before it."""
     @property
     def endings(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[arena.v1.game_pb2.Ending.ValueType]:
         """The seat of the request's `bot`, or else any seat, ended in one of these ways."""
@@ -297,9 +300,12 @@ class GameFilter(google.protobuf.message.Message):
         endings: collections.abc.Iterable[arena.v1.game_pb2.Ending.ValueType] | None = ...,
         counted_in: global___CountedIn.ValueType = ...,
         voided: builtins.bool | None = ...,
+        knockout: builtins.bool | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_opponent_version", b"_opponent_version", "_version", b"_version", "_voided", b"_voided", "opponent_version", b"opponent_version", "version", b"version", "voided", b"voided"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_opponent_version", b"_opponent_version", "_version", b"_version", "_voided", b"_voided", "counted_in", b"counted_in", "endings", b"endings", "opponent", b"opponent", "opponent_version", b"opponent_version", "outcome", b"outcome", "players", b"players", "round", b"round", "version", b"version", "voided", b"voided"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_knockout", b"_knockout", "_opponent_version", b"_opponent_version", "_version", b"_version", "_voided", b"_voided", "knockout", b"knockout", "opponent_version", b"opponent_version", "version", b"version", "voided", b"voided"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_knockout", b"_knockout", "_opponent_version", b"_opponent_version", "_version", b"_version", "_voided", b"_voided", "counted_in", b"counted_in", "endings", b"endings", "knockout", b"knockout", "opponent", b"opponent", "opponent_version", b"opponent_version", "outcome", b"outcome", "players", b"players", "round", b"round", "version", b"version", "voided", b"voided"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_knockout", b"_knockout"]) -> typing.Literal["knockout"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_opponent_version", b"_opponent_version"]) -> typing.Literal["opponent_version"] | None: ...
     @typing.overload

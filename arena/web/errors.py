@@ -1,10 +1,12 @@
 """The exception handlers, which turn errors into pages that say what to do."""
 
+import asyncio
 from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.common import errors
 from arena.web.page import Page
@@ -76,6 +78,32 @@ def _respond(request: Request, status: int, page: Page) -> Response:
     signed_in = section in ("me", "admin") and status != 401 and bool(session_of(request))
     rendered = templates.render(page, path=path, signed_in=signed_in, section=section)
     return rendered.response(request, status)
+
+
+class AnswerAtShutdown:
+    """Middleware that tells a request which a shutdown cuts off that the arena is out of reach.
+
+    Uvicorn cancels such a request, and would answer it with 500 and log a traceback.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Pass the request on, and answer it with 503 if it is cancelled before its response."""
+        has_begun = False
+
+        async def send_and_note(message: Message) -> None:
+            nonlocal has_begun
+            has_begun = True
+            await send(message)
+
+        try:
+            await self._app(scope, receive, send_and_note)
+        except asyncio.CancelledError:
+            if scope["type"] == "http" and not has_begun:
+                response = await _arena_error(Request(scope), errors.Unavailable(""))
+                await response(scope, receive, send)
 
 
 HANDLERS: dict[Any, Any] = {

@@ -100,13 +100,21 @@ def outcome(game: Game) -> str:
         return f"{best[0]} wins by {'walkover' if game.walkover else 'forfeit'}"
     first, second = sorted(game.results, key=lambda result: result.rank)[:2]
     lead = first.fish - second.fish
-    return f"{best[0]} wins by {lead} fish" if lead else f"{best[0]} wins on floes"
+    how = f"by {lead} fish" if lead else f"on floes, {first.floes} to {second.floes}"
+    return f"{best[0]} wins {how}"
 
 
-def points(game: Game, bot: str) -> float:
-    """Return the points that a bot took from a finished game."""
-    ranks = [result.rank for result in game.results]
-    return game_points(ranks[list(game.bots).index(bot)], ranks)
+def points(game: Game, bot: str, version: str | None) -> list[float]:
+    """Return the points that a bot or one version of it took from a game, unless it sat twice."""
+    ranks, seats = [result.rank for result in game.results], range(len(game.bots))
+    own = [n for n in seats if bot.lower() in (game.bots[n], *game.entrants[n : n + 1])]
+    own = [n for n in own if version in (None, game.versions[n])]
+    return [game_points(ranks[own[0]], ranks)] if len(own) == 1 else []
+
+
+def ordinal(rank: int) -> str:
+    """Return a rank at a table in short, such as "2nd"."""
+    return ("1st", "2nd", "3rd", "4th")[rank - 1]
 
 
 def forfeit(result: SeatResult) -> str:
@@ -129,7 +137,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
             points,
             forfeit,
         ),
-        *(utc, lines, trial_state, turn_frame, action_name),
+        *(utc, lines, ordinal, trial_state, turn_frame, action_name),
         *(duration, rough_duration, conclusion_name, group_name, bot_of),
     )
 }

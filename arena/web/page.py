@@ -20,6 +20,7 @@ PARAMETERS = (
     *("players", "version", "tournament", "bot", "opponent", "ply", "ladder", "saved"),
     *("page", "columns", "versions", "groups", "round", "tables", "from", "live", "tag"),
     *("find", "who", "timezone"),
+    *("q", "opponent_version", "outcome", "forfeit", "only", "stage"),
 )
 
 

@@ -13,6 +13,7 @@ from starlette.responses import HTMLResponse, Response
 from arena.common.text import escape_controls
 from arena.rules.drawing import SEAT_LETTERS
 from arena.web import board, filters
+from arena.web.game_lists import games_address
 from arena.web.page import Page
 
 
@@ -60,6 +61,7 @@ class Templates:
         self._jinja.globals.update(
             BASE=base, IN_ARENA=in_arena, LETTERS=SEAT_LETTERS, CELLS=board.CELLS, zip=zip
         )
+        self._jinja.globals.update(games_address=games_address)
         for name in self._jinja.list_templates():  # compiled now, and not while a visitor waits
             self._jinja.get_template(name)
 

@@ -85,6 +85,7 @@ class Site:
             Route("/{path:path}", sessions.sign_in_or_out, methods=["POST"]),
         ]
         middleware = [Middleware(BasePath, base=self._base), Middleware(RefuseOtherSites)]
+        middleware.append(Middleware(errors.AnswerAtShutdown))
         self.app = Starlette(
             routes=routes, middleware=middleware, exception_handlers=errors.HANDLERS
         )

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.rig.web import Web
+from tests.web.untidy import untidy_arena
 
 expect.set_options(timeout=60_000)
 
@@ -39,6 +40,12 @@ def web(shared_arena):
     with Web(shared_arena) as web:
         yield web
     assert "Traceback" not in web.log_file.read_text()
+
+
+@pytest.fixture(scope="session")
+def untidy(tmp_path_factory):
+    with untidy_arena(tmp_path_factory.mktemp("untidy")) as made:
+        yield made
 
 
 @pytest.fixture

@@ -55,7 +55,7 @@ def test_from_the_ratings_to_a_replay_and_through_it_to_the_recorded_score(page,
     elo = round(arena.ratings()["house-greedy"].elo)
     row = page.locator(".ratings tr", has_text="house-greedy")
     expect(row.locator(".elo")).to_have_text(str(elo))
-    row.get_by_role("link").click()
+    row.get_by_role("link", name="house-greedy").click()
     expect(page.locator("h1")).to_have_text("house-greedy")
     page.get_by_role("link", name="Replay").first.click()
     page.wait_for_url(re.compile(r"/games/\w+$"))
@@ -188,7 +188,7 @@ def test_the_ratings_have_room_for_their_intervals_on_tablets_and_projectors(pag
 def test_throughput_shows_what_was_played_before_it_was_opened(page, web, arena):
     page.goto(f"{web.url}/throughput")
     games = page.locator("section", has_text="Games a second")
-    expect(games).to_contain_text(f"{len(arena.games())} in all")
+    expect(games).to_contain_text(f"{len(arena.games())} in these")
     expect(games.locator("polyline")).to_have_attribute("points", re.compile(r"100\.00,"))
 
 

@@ -199,7 +199,9 @@ def test_a_match_shows_forfeits_by_cause_and_the_title_can_be_edited(
     page.goto(f"{url}/me/games")
     expect(page.locator(".cause .tag", has_text="5 illegal")).to_be_visible()
     expect(page.locator(".cause .tag", has_text="5 timeout")).to_be_visible()
-    page.locator(".cause", has_text="5 illegal").get_by_role("link").first.click()
+    page.get_by_role("link", name="5 illegal").click()
+    expect(page.get_by_role("link", name="Replay")).to_have_count(5)
+    page.get_by_role("link", name="Replay").first.click()
     expect(page.locator(".log pre")).to_contain_text("<i>plan</i>\\x1b")
     forgive(page, "404")
 

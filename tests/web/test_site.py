@@ -44,6 +44,8 @@ def following(web, path, link="Next"):
         ("/games/abc/record.json", 404, "no finished game"),
         ("/games?bot=house-random&opponent=nobody", 404, "nobody"),
         ("/games?from=x", 400, "page_token"),
+        ("/games?outcome=%3Cb%3E", 400, "won, drawn or lost, not &#39;&lt;b&gt;"),
+        ("/games?round=2", 400, "name the tournament"),
         ("/?players=7", 400, "2, 3 or 4"),
         ("/?page=-1", 400, "whole number"),
         ("/bots?page=999", 404, "no page 999"),
@@ -187,3 +189,18 @@ def test_the_leaderboard_of_a_tag_lists_only_its_bots(web, arena, name, cli):
     rows = json.loads(cli("ratings", "--tag", tag, "--json", on=arena).stdout)
     assert [row["bot"] for row in rows] == [tagged]
     assert "No bot has the tag" in web.get("/?tag=unheard-of").text
+
+
+def test_a_page_that_is_cut_off_by_a_shutdown_is_told_to_try_again(new_arena, new_web, stack):
+    arena = new_arena()
+    web = new_web(arena)
+    assert web.get("/bots/").status == 200
+    arena.process.send_signal(signal.SIGSTOP)
+    waiting = http.client.HTTPConnection(web.url.removeprefix("http://"), timeout=60)
+    stack.callback(waiting.close)
+    waiting.request("GET", "/games")
+    for _ in range(2):  # by which time the earlier request has been read
+        assert web.get("/healthz").status == 200
+    web.process.terminate()
+    answer = waiting.getresponse()
+    assert (answer.status, b"out of reach" in answer.read()) == (503, True)

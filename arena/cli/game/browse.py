@@ -9,6 +9,7 @@ from arena.cli.game.past_game import GameArgument, GameInFile, fetch_game
 from arena.cli.options import Json, Limit, expand
 from arena.cli.output import print_json, print_list, print_table, say
 from arena.client.connection import Connection
+from arena.client.game_filters import game_filter
 from arena.client.games import (
     game_json,
     game_summary_json,
@@ -30,30 +31,66 @@ from arena.v1.games_pb2 import (
 def list_(
     connection: Connection,
     tournament: Annotated[str, typer.Option(help="Only this tournament's.", metavar="ID")] = "",
-    bot: Annotated[str, typer.Option(help="Only this bot's.", metavar="NAME")] = "",
+    bot: Annotated[
+        str,
+        typer.Option(help="Only this bot's, or with NAME@VERSION one version's.", metavar="NAME"),
+    ] = "",
+    opponent: Annotated[
+        str, typer.Option(help="Only against this bot or NAME@VERSION.", metavar="NAME")
+    ] = "",
+    players: Annotated[
+        int | None, typer.Option(min=2, max=4, help="Only at tables of this size.", metavar="N")
+    ] = None,
+    round: Annotated[
+        int | None,
+        typer.Option(min=1, max=1000, help="Only this round of --tournament.", metavar="N"),
+    ] = None,
+    outcome: Annotated[
+        str, typer.Option(help="Only those that --bot has won, drawn or lost.", metavar="WORD")
+    ] = "",
+    forfeit: Annotated[
+        str,
+        typer.Option(
+            help="Only those forfeited by timeout, illegal, disconnect, no-show or any.",
+            metavar="CAUSES",
+        ),
+    ] = "",
+    only: Annotated[
+        str,
+        typer.Option(
+            help="Only those that are rated, in the standings, void or valid.",
+            metavar="rated|standings|void|valid",
+        ),
+    ] = "",
     ladder: Annotated[bool, typer.Option("--ladder", help="Only the ladders'.")] = False,
     running: Annotated[bool, typer.Option("--running", help="Those being played now.")] = False,
     limit: Limit = 50,
     json: Json = False,
 ) -> None:
     """List games, newest first."""
-    request = ListGamesRequest(tournament_id=tournament, bot=bot, ladder=ladder)
+    wanted = game_filter(outcome, forfeit, only)
+    wanted.opponent, wanted.players, wanted.round = opponent, players or 0, round or 0
+    request = ListGamesRequest(tournament_id=tournament, bot=bot, ladder=ladder, filter=wanted)
     with connection.reader() as client:
         found = (g for page in client.pages(client.games.ListGames, request) for g in page.games)
-        chosen = running_games(client, tournament, bot, ladder) if running else found
+        chosen = running_games(client, request) if running else found
         rows = [game_summary_json(game) for game in islice(chosen, limit or None)]
     if not json:
-        rows = [row | {"tournament": row["tournament"] or "ladder"} for row in rows]
+        for row in rows:
+            row["tournament"] = row["tournament"] or "ladder"
+            row["round"] = row["round"] and "{number} ({name})".format(**row["round"])
     if running:
         print_list(rows, json, ("id", "tournament", "bots"), "No game is being played.")
         return
     columns = ["id", "tournament", "bots", "fish", "ranks", "ended"]
+    if any(row["round"] for row in rows):
+        columns.insert(2, "round")
     columns += ["void"] if any(row["void"] for row in rows) else []
     if not json:
         for row in rows:
             seats = zip(row["bots"], row["forfeits"], strict=True)
             row["bots"] = [f"{name} ({kind})" if kind else name for name, kind in seats]
-    print_list(rows, json, columns, "No games yet.")
+    print_list(rows, json, columns, "No such games." if wanted.ListFields() else "No games yet.")
 
 
 @expand

@@ -16,6 +16,7 @@ from arena.common.errors import NotFound
 from arena.rules.drawing import SEAT_LETTERS, draw
 from arena.v1.games_pb2 import (
     Game,
+    ListGamesRequest,
     WatchGameRequest,
 )
 
@@ -36,7 +37,8 @@ def watch(
     if id and (tournament or bot):
         raise options.UsageError("Name a game, or choose one with --tournament or --bot.")
     with connection.reader() as client:
-        if not (id := id or next(running_games(client, tournament, bot), Game()).id):
+        wanted = ListGamesRequest(tournament_id=tournament, bot=bot)
+        if not (id := id or next(running_games(client, wanted), Game()).id):
             raise NotFound("No such game is being played. `arena game list` has finished ones.")
         screen = _Screen()
         with client.translating():

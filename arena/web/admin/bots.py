@@ -3,6 +3,7 @@
 from arena.client.calls import Client
 from arena.v1 import bots_pb2 as pb
 from arena.web.admin.context import StaffContext, question
+from arena.web.bot_search import matching
 from arena.web.page import Page, Redirect
 
 _ROWS = 50
@@ -10,13 +11,10 @@ _ROWS = 50
 
 async def bots(context: StaffContext) -> Page:
     """Return the bots whose name, author, title or tags have all the words that are looked for."""
-    words = context.query.get("find", "").casefold().split()
-
-    def matches(bot: pb.Bot) -> bool:
-        text = " ".join([bot.name, bot.author, bot.title, *bot.tags]).casefold()
-        return not bot.house and all(word in text for word in words)
-
-    found = list(filter(matches, await context.with_client(Client.all_bots)))
+    matches = matching(context.query.get("find", ""))
+    found = [
+        bot for bot in await context.with_client(Client.all_bots) if matches(bot) and not bot.house
+    ]
     return Page("admin/bots", {"rows": context.slice(found, _ROWS), "total": len(found)}, 0)
 
 

@@ -1,7 +1,5 @@
 """The pages /me/games and /me/games/ID, and starting a match."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 
 from arena.common.errors import Invalid
@@ -16,29 +14,28 @@ from arena.v1.tournaments_pb2 import (
     Gauntlet,
     Tournament,
 )
-from arena.web.filters import forfeit
+from arena.web.game_lists import description, forfeits_by_cause, forfeits_request, request_of
 from arena.web.me.context import AuthorContext
 from arena.web.page import Page, Redirect
 from arena.web.pages.replay import can_be_reviewed, game_request, interrupted, replay_of
 
 _ROWS = 20
-_RECENT = 200  # games that forfeits are counted in
 _BOARDS, _PATIENCE_MS = 5, 120_000  # of a match
-
-Forfeit = tuple[pb.Game, int]  # with the seat
 
 
 async def games(context: AuthorContext) -> Page:
-    """Return the bot's games, its forfeits by cause, and the form that starts a match."""
-    bot, token = context.bot, context.query.get("from", "")
-    request = pb.ListGamesRequest(bot=bot, page_size=_ROWS, page_token=token)
+    """Return the bot's games that meet the address's filters, its forfeits, and the match form."""
+    request = request_of(context)
+    request.bot, request.page_size = context.bot, _ROWS
     listed = await context.call(request, pb.ListGamesResponse)
-    request = pb.ListGamesRequest(bot=bot, page_size=_RECENT)
-    recent = (await context.call(request, pb.ListGamesResponse)).games
+    forfeits = await context.call(forfeits_request(context.bot), pb.ListGamesResponse)
+    is_filtered = request.filter.ListFields() or request.tournament_id or request.ladder
     values = {
         "rows": context.token_slice(listed.games, listed.next_page_token),
-        "counted": len(recent),
-        "forfeits": _by_cause(bot, recent),
+        "is_cut_short": bool(listed.next_page_token) and len(listed.games) < _ROWS,
+        "description": description(request, listed.games, context.base) if is_filtered else "",
+        "forfeits": forfeits_by_cause(forfeits.games, context.bot),
+        "has_all_forfeits": not forfeits.next_page_token,
         "house_bots": HOUSE_BOTS,
         "boards": _BOARDS,
     }
@@ -74,13 +71,3 @@ async def start_match(context: AuthorContext) -> Redirect:
     )
     made = await context.call(CreateTournamentRequest(tournament=match), CreateTournamentResponse)
     return Redirect(f"/tournaments/{made.tournament.id}")
-
-
-def _by_cause(bot: str, games: Iterable[pb.Game]) -> list[tuple[str, list[Forfeit]]]:
-    """Return the bot's forfeits in these games under each cause, the commonest cause first."""
-    causes = defaultdict[str, list[Forfeit]](list)
-    for each in games:
-        for seat, (name, result) in enumerate(zip(each.bots, each.results, strict=True)):
-            if name == bot and forfeit(result) and not each.HasField("void_reason"):
-                causes[forfeit(result)].append((each, seat))
-    return sorted(causes.items(), key=lambda cause: -len(cause[1]))

@@ -43,7 +43,7 @@ def throughput(context: PageContext) -> Page:
     def rate(title: str, counts: Sequence[int]) -> Panel:
         spans = (slice(max(0, n + 1 - _STEADY), n + 1) for n in range(len(counts)))
         rates = [sum(counts[span]) / sum(seconds[span]) for span in spans]
-        return level(title, rates, f"{sum(counts):,} in all, ")
+        return level(title, rates, f"{sum(counts):,} in these {minutes} minutes, ")
 
     forfeits = [sample.forfeits for sample in samples]
     panels = [
@@ -53,6 +53,11 @@ def throughput(context: PageContext) -> Page:
         level("Games pending", [sample.games_pending for sample in samples]),
         level("Bots connected", [sample.bots_connected for sample in samples]),
         level("Referee lag in ms", [sample.lag_ms for sample in samples], "99th percentile, "),
-        Panel("Forfeits", sum(forfeits), "in all, no-shows included", chart(forfeits)),
+        Panel(
+            "Forfeits",
+            sum(forfeits),
+            f"in these {minutes} minutes, no-shows included",
+            chart(forfeits),
+        ),
     ]
     return Page("throughput", {"panels": panels, "minutes": minutes})

@@ -1,5 +1,6 @@
 """The pages /tournaments and /tournaments/ID."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from arena.tournament.rounds import round_name
 from arena.tournament.spec import ENDED
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.games_pb2 import ListRunningGamesRequest
-from arena.v1.schedules_pb2 import ListSchedulesRequest
+from arena.v1.schedules_pb2 import ListSchedulesRequest, Schedule
 from arena.web.board import snapshot
 from arena.web.page import Page, PageContext
 
@@ -29,8 +30,8 @@ def tournaments(context: PageContext) -> Page:
     unfinished = pb.ListTournamentsRequest(unfinished=True)
     running = client.call(client.tournaments.ListTournaments, unfinished).tournaments
     pages = client.pages(client.schedules.ListSchedules, ListSchedulesRequest())
-    planned = [s for page in pages for s in page.schedules if s.paused or s.next_run_time.seconds]
-    planned.sort(key=lambda schedule: (schedule.paused, schedule.next_run_time.seconds))
+    planned = [s for page in pages for s in page.schedules if _is_planned(s) or _was_skipped(s)]
+    planned.sort(key=lambda s: (not s.next_run_time.seconds, s.next_run_time.seconds))
     ended = [each for each in found.tournaments if each.state in ENDED]
     values = {
         "running": list(running),
@@ -38,6 +39,14 @@ def tournaments(context: PageContext) -> Page:
         "planned": context.slice(planned, 10),
     }
     return Page("tournaments", values)
+
+
+def _is_planned(schedule: Schedule) -> bool:
+    return schedule.paused or bool(schedule.next_run_time.seconds)
+
+
+def _was_skipped(schedule: Schedule) -> bool:
+    return any(run.skip_reason for run in schedule.runs[:1])
 
 
 def tournament(context: PageContext) -> Page:
@@ -49,7 +58,7 @@ def tournament(context: PageContext) -> Page:
     rows, columns = context.slice(standings, size), context.slice(standings, size, "columns")
     playing = ListRunningGamesRequest(tournament_id=shown.id, page_size=4, with_replays=True)
     running = client.call(client.games.ListRunningGames, playing)
-    groups = list(enumerate(shown.groups)) if len(shown.groups) > 1 else []
+    groups = list(enumerate(shown.groups)) if len(shown.groups) > 1 or shown.matches else []
     values = {
         "tournament": shown,
         "ended": shown.state in ENDED,
@@ -58,6 +67,8 @@ def tournament(context: PageContext) -> Page:
         "cells": _cells(client, shown, rows.items, columns.items),
         "groups": context.slice(groups, _GROUPS, "groups"),
         "rounds": _rounds(shown.matches),
+        "opening_rounds": len(shown.rounds) or 1,
+        "tied": _tied(shown),
         "decider": level_match_decider(shown),
         "swiss": _swiss_round(context, shown) if shown.rounds else None,
         "bye_games": shown.boards * len(SEAT_ORDERS[shown.players]),
@@ -65,6 +76,21 @@ def tournament(context: PageContext) -> Page:
         "playing": running.total_size,
     }
     return Page("tournament", values, 10 if shown.state in ENDED else 1.5)
+
+
+def _tied(tournament: pb.Tournament) -> set[str]:
+    """Return the entrants whose places in their group, or else overall, went to the tie-breaks."""
+    level = defaultdict[object, list[str]](list)
+    tables = [group.standings for group in tournament.groups] or [tournament.standings]
+    for number, standings in enumerate(tables):
+        for line in standings:
+            if line.games:
+                rate = round(line.points / line.games, 9)
+                merit = (
+                    (round(line.points, 9), round(line.buchholz, 9)) if tournament.rounds else rate
+                )
+                level[number, merit].append(line.bot)
+    return {bot for bots in level.values() if len(bots) > 1 for bot in bots}
 
 
 def _cells(
