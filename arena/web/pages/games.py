@@ -1,6 +1,5 @@
 """The page /games."""
 
-
 from arena.client.game_filters import running_request
 from arena.web.board import snapshot
 from arena.web.game_lists import description, request_of, search
