@@ -72,13 +72,20 @@ class LocalGameOptions(SandboxOptions):
         ):
             raise Invalid(f"--export would overwrite {self.export}. Name a file like games.jsonl.")
 
-    def series(self, bots: Sequence[str], tables: Iterable[Table], boards: int | None) -> Series:
+    def series(
+        self,
+        bots: Sequence[str],
+        tables: Iterable[Table],
+        boards: int | None,
+        names: Sequence[str] = (),
+    ) -> Series:
         """Find and build the bots, and return a series in which each table plays that many boards.
 
-        There are never more boards than positions to start from.
+        There are never more boards than positions to start from. Without `names`, the bots have
+        their `distinct_names`.
         """
         check_platform()
-        names, tables = distinct_names(bots), list(tables)
+        names, tables = names or distinct_names(bots), list(tables)
         players, move_times = len(tables[0]), self._move_times(names)
         saved = saved_settings(self.export) if self.resume and self.export else {}
         positions = read_positions(self.positions, players) if self.positions else []

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from arena.cli.browser import loopback_listener, open_page
-from arena.cli.local_games import LocalGameOptions
+from arena.cli.local_games import LocalGameOptions, distinct_names
 from arena.cli.options import UsageError
 from arena.cli.output import say, warn
 from arena.common.records import record_of
@@ -30,7 +30,8 @@ def play_human(players: Sequence[str], options: LocalGameOptions) -> None:
         raise UsageError(f"One person can play. Write ./{HUMAN} for a file of that name.")
     if len(players) not in PENGUINS:
         raise UsageError(f"A person plays one to three bots, as in `{HUMAN} house-greedy`.")
-    series = options.series(bots, [tuple(range(len(players)))], None)
+    names = [name for name in distinct_names(players) if name != HUMAN]
+    series = options.series(bots, [tuple(range(len(players)))], None, names)
     with ExitStack() as stack:
         export = stack.enter_context(options.export.open("a")) if options.export else None
 

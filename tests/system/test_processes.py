@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import urllib.request
 from pathlib import Path
 
 import psutil
@@ -27,6 +28,21 @@ def test_the_demo_plays_a_round_robin_and_the_house_bots_finish_in_order(cli):
     assert {rating["bot"]: rating["games"] for rating in shown["ratings"]} == dict.fromkeys(
         order, 60
     )
+
+
+@pytest.mark.long
+def test_the_demo_invites_the_newcomer_to_play(tmp_path):
+    command = python("arena", "demo", f"--data={tmp_path}", "--http-port=0", *PORTS)
+    output = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=clean_environment(), **output) as process:
+        try:
+            invitation = next(line for line in process.stderr if "yourself" in line)
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            with direct.open(invitation.split()[-1], timeout=60) as page:
+                assert b"<option selected>house-greedy" in page.read()
+        finally:
+            process.terminate()
+            process.communicate(timeout=60)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

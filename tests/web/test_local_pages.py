@@ -121,6 +121,7 @@ def test_a_files_games_are_listed_and_each_has_its_replay(page, stack, tmp_path)
     assert picked.url.endswith("/games/1")
 
 
+@pytest.mark.long
 def test_a_game_of_a_file_is_shown_in_the_terminal(cli):
     file = DATA / "forfeits.jsonl"
     second = json.loads(file.read_text().splitlines()[1])
@@ -138,7 +139,7 @@ def test_a_game_of_a_file_is_shown_in_the_terminal(cli):
         ("human human house-greedy", "./human"),
         ("human house-greedy --boards=2", "--boards does not go with human"),
         ("human house-greedy --json", "--json does not go with human"),
-        ("human house-greedy --move-time-for=human=1s", "once for any of house-greedy"),
+        ("human a a --move-time-for=human=1s", "once for any of a#2, a#3"),
     ],
 )
 def test_what_makes_no_sense_with_a_person_is_refused(cli, args, words):

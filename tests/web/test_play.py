@@ -162,7 +162,8 @@ def test_a_hosted_bot_plays_in_private_and_keeps_no_record_of_it(new_arena, new_
     arena = with_sandbox(new_arena("--runner", "--cores=1", "--private"))
     think = "print('a secret'); assert len(turn.bots) == 2"
     web, (token, version) = new_web(arena), host(arena, "ada", python_bot(tmp_path, think))
-    assert web.get("/play").status == web.get("/play/start", FORM, "bot1=ada").status == 401
+    assert web.get("/play").status == 401
+    assert web.get("/play/start", FORM, "bot1=ada").headers["location"] == "/play"
     session = Author(web, token).cookie["cookie"]
     player = Player(web, {"cookie": f"{session}; arena_player={'0' * 48}"})
     assert "<option>ada</option>" in web.get("/play", player.headers).text

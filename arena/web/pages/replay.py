@@ -90,7 +90,8 @@ def _get(context: PageContext) -> pb.GetGameResponse:
     except NotFound:
         raise NotFound(
             f"There is no game {context.id[:40]!r}. If it was running, it has been interrupted: it "
-            "counts for nobody, and is played again under a new id unless it was cancelled."
+            "counts for nobody, and is played again under a new id unless it was cancelled. "
+            "A person's game is kept only for a while, and not over a restart of the server."
         ) from None
 
 

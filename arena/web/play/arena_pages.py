@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from arena.common.errors import ArenaError, NotFound
+from arena.common.errors import ArenaError, NotFound, Unauthenticated
 from arena.v1 import human_games_pb2 as pb
 from arena.web import errors
 from arena.web.channel import SharedChannel
@@ -39,6 +39,7 @@ class PlayPages(TablePages):
 
     async def _call(self, request: Request, message: Message, response: type[R]) -> R:
         visitor = Visitor.of(request, await self._authenticate(request))
+        request.state.signed_in = bool(visitor.token)
         return await self._channel.call(visitor, message, response)
 
     async def _choose(self, request: Request) -> Response:
@@ -47,6 +48,8 @@ class PlayPages(TablePages):
     async def _create(self, request: Request, form: Mapping[str, str]) -> Response:
         try:
             return await super()._create(request, form)
+        except Unauthenticated:  # the form for signing in must not post to this address
+            return self._redirect("/play")
         except ArenaError as error:
             if not (status := errors.refusal_status(error)):
                 raise

@@ -91,7 +91,9 @@ class TablePages(ABC):
         return RedirectResponse(self._base + path, 303)
 
     def _render(self, request: Request, page: Page, status: int = 200) -> Response:
-        return self._templates.render(page, path="/play", signed_in=False).response(request, status)
+        signed_in = getattr(request.state, "signed_in", False)
+        rendered = self._templates.render(page, path="/play", signed_in=signed_in)
+        return rendered.response(request, status)
 
     def _with_key(self, request: Request, key: str, response: Response) -> Response:
         path, secure = f"{self._base}/play", request.scope["scheme"] == "https"
