@@ -21,6 +21,9 @@ settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would every command that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# A full review takes seconds, and every replay that a test opens asks for one.
+os.environ["ARENA_REVIEW_WORK"] = "100"
+
 _names = (f"bot{n}" for n in itertools.count())
 
 

@@ -12,6 +12,7 @@ import platformdirs
 
 from arena.common import webhook_settings
 from arena.common.errors import Invalid
+from arena.common.review_work import review_work
 
 T = TypeVar("T")
 Millis = NewType("Millis", int)  # written as a duration, such as 200ms
@@ -205,6 +206,7 @@ class Settings:
     hello_time: Millis = setting(Millis(30_000), "Time for a stream to say hello.")
 
     def __post_init__(self) -> None:
+        review_work()  # so that a wrong value stops the server, and not each review
         parse_trusted_proxies(self.trusted_proxies)
         parse_base_path(self.base_path)
         parse_allowed_hosts(self.allowed_hosts)

@@ -9,4 +9,5 @@ BOTS = {
     "house-greedy": _HERE / "greedy.py",
     "house-territory": _HERE / "territory.py",
     "house-deep": _HERE / "deep.py",
+    "house-master": _HERE / "master.py",
 }

@@ -20,6 +20,7 @@ def choose_in_turn(turn: fishbot.Turn) -> fishbot.Action:
 
 
 # Enough games that slow opponents do not keep it from others, and few enough that it can think.
-capacity = {"house-territory": 8, "house-deep": 4}.get(name, 128)
-# house-deep has a queue of its own, in which it sees who is waiting.
-fishbot.run(choose if name == "house-deep" else choose_in_turn, version=version, capacity=capacity)
+capacity = {"house-territory": 8, "house-deep": 4, "house-master": 4}.get(name, 128)
+# These two have queues of their own, in which they see who is waiting.
+queues = name in ("house-deep", "house-master")
+fishbot.run(choose if queues else choose_in_turn, version=version, capacity=capacity)

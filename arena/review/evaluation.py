@@ -1,13 +1,19 @@
-"""The evaluation of each position of a game, and the best action in it."""
+"""The evaluation of each position of a game, and of what each move lost."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from arena.review.estimates import estimate
+from arena.review.proofs import Prover
 from arena.rules.notation import Action
 from arena.rules.position import Position
 from arena.rules.record import Record, positions
+from arena.rules.solver import TooLarge
 
-_PLAYOUTS = 20  # for each action
+_LEAST_STEPS = 1000  # of the prover, so that even a hasty review proves the last few plies
+_SUSPECT = 0.02  # a move that seems to lose more of the points gets a second look
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,20 +27,48 @@ class Evaluation:
 
 
 class Judgement(NamedTuple):
-    """A position's evaluation and its best action, which is None once the game is over."""
+    """A position's evaluation, and any action that is better than the one that was played."""
 
     evaluation: Evaluation
-    best: Action | None
+    better: Action | None = None
 
 
-def evaluate(record: Record) -> list[Judgement]:
-    """Return a judgement of the starting position, and of the one after each ply."""
-    return [_judge(position) for position in positions(record)]
+def judge_backwards(record: Record, work: int) -> Iterator[Judgement]:
+    """Yield a judgement of each position of a finished game, from its end back to its start.
+
+    Positions are proved until one is too large for that, and the earlier ones are estimated.
+    """
+    *history, end = positions(record)
+    prover: Prover | None = Prover(history[0] if history else end, max(_LEAST_STEPS, 2 * work))
+    yield (judgement := Judgement(Evaluation(end.playouts(1, seed=0), proved=True)))
+    for position, ply in zip(history[::-1], record.plies[::-1], strict=True):
+        after, proved = judgement.evaluation, None
+        try:
+            proved = prover and _proved(position, after, prover)
+        except TooLarge:
+            prover = None
+        yield (judgement := proved or _estimated(position, ply.action, after, work))
 
 
-def _judge(position: Position) -> Judgement:
-    if position.is_over:
-        return Judgement(Evaluation(position.playouts(1, 0), proved=True), None)
-    shares = {a: position.play(a).playouts(_PLAYOUTS, 0) for a in position.legal_actions}
-    best = max(shares, key=lambda action: shares[action][position.seat])
-    return Judgement(Evaluation(shares[best], proved=False), best)
+def _proved(position: Position, after: Evaluation, prover: Prover) -> Judgement | None:
+    if (shares := prover.shares(position)) is None:
+        return None
+    better = None
+    if shares[position.seat] > after.shares[position.seat]:
+        with suppress(TooLarge):
+            better = prover.action_for(position, shares)
+    return Judgement(Evaluation(shares, proved=True), better)
+
+
+def _estimated(
+    position: Position, played: Action | None, after: Evaluation, work: int
+) -> Judgement:
+    seat, (shares, best) = position.seat, estimate(position, work)
+    if best == played or shares[seat] - after.shares[seat] < _SUSPECT:
+        return Judgement(Evaluation(shares, proved=False))
+    # The played move has had a whole search of its own, so the other gets one too.
+    if not (instead := position.play(best)).is_over:
+        shares, _ = estimate(instead, work)
+    if shares[seat] <= after.shares[seat]:
+        return Judgement(Evaluation(after.shares, proved=False))
+    return Judgement(Evaluation(shares, proved=False), best)

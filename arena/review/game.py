@@ -1,14 +1,16 @@
 """`review`, which makes the whole review of a game. Plies count from 1."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from arena.review.evaluation import Evaluation, Judgement, evaluate
+from arena.common.review_work import review_work
+from arena.review.evaluation import Evaluation, Judgement, judge_backwards
 from arena.review.own_ice import BUDGET, OwnIceReview, review_own_ice
 from arena.rules.notation import Action
 from arena.rules.record import Record
 
 KEY_MOVES = 3  # of each seat, at most
-LEAST_LOSS = 0.1  # of a game's points
+LEAST_LOSS = 0.05  # of a game's points
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,13 +44,19 @@ class Review(OwnIceReview):
     """The moves that decided the game, worst first."""
 
 
-def review(record: Record, budget: int = BUDGET) -> Review:
-    """Return the review of a game, which is the same every time. Raises BadRecord.
+def review(
+    record: Record, budget: int = BUDGET, progress: Callable[[int], None] = lambda done: None
+) -> Review:
+    """Return the review of a finished game, which is the same every time. Raises BadRecord.
 
-    This takes seconds of CPU. `budget` limits the solver, as it does for `review_own_ice`.
+    This takes seconds of CPU, or minutes as pure Python, and tells `progress` how many plies are
+    done. `budget` limits the solver, as it does for `review_own_ice`.
     """
     own = review_own_ice(record, budget)
-    judgements = evaluate(record)
+    judgements: list[Judgement] = []
+    for done, judgement in enumerate(judge_backwards(record, review_work())):
+        judgements.insert(0, judgement)
+        progress(done)
     evaluations = tuple(judgement.evaluation for judgement in judgements)
     key_moves = _key_moves(record, judgements)
     return Review(own.own_ice, own.claims, own.mistakes, own.unsolved, evaluations, key_moves)

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint64_t
 
-from arena.rules._position cimport State, count
+from arena.rules._position cimport Seat, State, bit, count
 
 
 cdef inline uint64_t step(uint64_t area, int side) noexcept nogil:
@@ -48,3 +48,23 @@ cdef inline uint64_t first_of(uint64_t area) noexcept nogil:
 cdef inline int fish_on(const State* state, uint64_t ice) noexcept nogil:
     """Return the number of fish on an area of ice."""
     return count(ice) + count(ice & state.twos) + count(ice & state.threes)
+
+
+cdef inline uint64_t narrows(uint64_t area) noexcept nogil:
+    """Return the cells whose neighbours in the area form separate arcs around them."""
+    cdef uint64_t arc_starts, one = 0, two = 0
+    cdef int side
+    for side in range(6):
+        arc_starts = step(area, side) & ~step(area, (side + 5) % 6)
+        two |= one & arc_starts
+        one |= arc_starts
+    return two & area
+
+
+cdef inline uint64_t herd_of(const Seat* seat) noexcept nogil:
+    """Return the cells of a seat's penguins."""
+    cdef uint64_t herd = 0
+    cdef int penguin
+    for penguin in range(seat.placed):
+        herd |= bit(seat.penguins[penguin])
+    return herd

@@ -2,8 +2,8 @@
 
 from libc.stdint cimport uint64_t
 
-from arena.rules._ice cimport around, first_of, fish_on, spread
-from arena.rules._position cimport MAX_SEATS, Position, Seat, State, bit, lowest
+from arena.rules._ice cimport around, first_of, fish_on, herd_of, spread
+from arena.rules._position cimport MAX_SEATS, Position, Seat, State, lowest
 
 from arena.rules import python_regions
 
@@ -51,7 +51,7 @@ def territory(position):
     _find_nearer_ice(&state, nearer)
     found = []
     for seat in range(state.players):
-        under = 0 if state.is_over else _herd(&state.seats[seat])
+        under = 0 if state.is_over else herd_of(&state.seats[seat])
         fields = (
             state.seats[seat].fish + fish_on(&state, under),
             fish_on(&state, own[seat]),
@@ -77,20 +77,12 @@ cdef list _cells(uint64_t area):
     return cells
 
 
-cdef uint64_t _herd(const Seat* seat) noexcept:
-    cdef uint64_t herd = 0
-    cdef int penguin
-    for penguin in range(seat.placed):
-        herd |= bit(seat.penguins[penguin])
-    return herd
-
-
 cdef uint64_t _reach(const State* state, int number) noexcept:
     """Return the free floes that a seat could step onto or be placed on."""
     cdef const Seat* seat = &state.seats[number]
     if state.is_over or seat.forfeited:
         return 0
-    return (around(_herd(seat)) | (~state.twos if seat.unplaced else 0)) & state.free
+    return (around(herd_of(seat)) | (~state.twos if seat.unplaced else 0)) & state.free
 
 
 cdef void _find_own_ice(const State* state, uint64_t* own) noexcept:
@@ -110,7 +102,7 @@ cdef void _find_nearer_ice(const State* state, uint64_t* nearer) noexcept:
     cdef int seat
     for seat in range(state.players):
         nearer[seat] = 0
-        fronts[seat] = 0 if state.seats[seat].forfeited else _herd(&state.seats[seat])
+        fronts[seat] = 0 if state.seats[seat].forfeited else herd_of(&state.seats[seat])
     while True:
         once = twice = 0
         for seat in range(state.players):

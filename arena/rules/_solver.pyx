@@ -9,7 +9,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint16_t, uint64_t
 from libc.string cimport memset
 
-from arena.rules._ice cimport around, first_of, fish_on, spread, step
+from arena.rules._ice cimport around, first_of, fish_on, narrows, spread, step
 from arena.rules._position cimport (
     ACTIONS, CELLS, NEXT_TO, RAYS, Position, State, bit, count, lowest, state_of
 )
@@ -330,7 +330,7 @@ cdef inline Pasture _after(Pasture pasture, int move) noexcept:
 cdef int _pockets(Pasture pasture, Pasture* pockets) noexcept:
     """Write each pocket, with its gate as the penguin, and return how many."""
     cdef uint64_t ice = pasture.ice, penguins = pasture.penguins
-    cdef uint64_t gate, behind, pocket, gates = _narrows(ice | penguins)
+    cdef uint64_t gate, behind, pocket, gates = narrows(ice | penguins)
     cdef int found = 0
     while gates:
         gate = first_of(gates)
@@ -358,13 +358,3 @@ cdef inline bint _slides_over(uint64_t gate, uint64_t one, uint64_t other) noexc
         if step(gate, side) & one and step(gate, (side + 3) % 6) & other:
             return True
     return False
-
-
-cdef inline uint64_t _narrows(uint64_t area) noexcept:
-    cdef uint64_t arc_starts, one = 0, two = 0
-    cdef int side
-    for side in range(6):
-        arc_starts = step(area, side) & ~step(area, (side + 5) % 6)
-        two |= one & arc_starts
-        one |= arc_starts
-    return two & area

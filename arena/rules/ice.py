@@ -38,6 +38,30 @@ def around(area: int) -> int:
     )
 
 
+def steps(area: int) -> list[int]:
+    """Return the area moved by one cell in each of the six directions, clockwise from east."""
+    return [
+        (area & _E) << 1,
+        (area & _SE) << 8,
+        (area & _SW) << 7,
+        (area & _W) >> 1,
+        (area & _NW) >> 8,
+        (area & _NE) >> 7,
+    ]
+
+
+def slid_to(starts: int, free: int) -> int:
+    """Return the free cells to which a penguin on any of the starts could slide."""
+    reached = 0
+    for shift, forth, back in (1, _E, _W), (8, _SE, _NW), (7, _SW, _NE):
+        ahead = behind = starts
+        while ahead := (ahead & forth) << shift & free:
+            reached |= ahead
+        while behind := (behind & back) >> shift & free:
+            reached |= behind
+    return reached
+
+
 def spread(start: int, free: int) -> int:
     """Return the cells of `start`, and all the free ones that can be walked to from them."""
     front = start

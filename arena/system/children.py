@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+from arena.common.review_work import WORK_VARIABLE
 from arena.rules.core import PURE_VARIABLE
 
 log = logging.getLogger(__name__)
@@ -27,12 +28,12 @@ def python(module: str, *args: str) -> list[str]:
 def clean_environment() -> dict[str, str]:
     """Return this process's variables without the arena's own, which can hold secrets.
 
-    The one that chooses the core stays.
+    Those that choose the core and the reviews' work stay.
     """
     return {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("ARENA_") or name == PURE_VARIABLE
+        if not name.startswith("ARENA_") or name in (PURE_VARIABLE, WORK_VARIABLE)
     }
 
 

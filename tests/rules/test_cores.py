@@ -8,7 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.rules import position, python_position, python_regions, python_solver, regions, solver
+from arena.rules import (
+    forecast,
+    position,
+    python_forecast,
+    python_position,
+    python_regions,
+    python_solver,
+    regions,
+    solver,
+)
 from arena.rules.board import CELLS, deal
 from arena.rules.core import COMPILED
 from arena.rules.position import Player
@@ -17,9 +26,17 @@ from arena.rules.slides import mask
 pytestmark = pytest.mark.skipif(not COMPILED, reason="needs the compiled core")
 
 CORES = (
-    SimpleNamespace(Position=position.Position, ice=regions, solver_for=solver.solver_for),
     SimpleNamespace(
-        Position=python_position.Position, ice=python_regions, solver_for=python_solver.solver_for
+        Position=position.Position,
+        ice=regions,
+        forecast=forecast.forecast,
+        solver_for=solver.solver_for,
+    ),
+    SimpleNamespace(
+        Position=python_position.Position,
+        ice=python_regions,
+        forecast=python_forecast.forecast,
+        solver_for=python_solver.solver_for,
     ),
 )
 FIELDS = "floes", "players", "seat", "is_over", "_free"
@@ -71,6 +88,7 @@ def compare(twins, chance):
         lambda _, p: (p.is_free(cell), p.is_free(odd)),
         lambda core, p: core.ice.regions(p),
         lambda core, p: core.ice.territory(p),
+        lambda core, p: core.forecast(p),
         lambda core, p: (core.ice.own_ice(p, seat), core.ice.own_ice(p, odd)),
         lambda core, p: core.Position.of(p.floes, p.players, seat) == p,
     ):
@@ -164,7 +182,13 @@ def test_positions_with_any_fields_behave_the_same(seed):
 
 def test_what_is_no_whole_position_is_refused_in_the_same_way():
     compare([core.Position.__new__(core.Position) for core in CORES], random.Random(0))
-    for function in regions.regions, regions.territory, solver.solver_for, position.Position.ranks:
+    for function in (
+        regions.regions,
+        regions.territory,
+        forecast.forecast,
+        solver.solver_for,
+        position.Position.ranks,
+    ):
         for value in None, bytes(400):
             with pytest.raises((AttributeError, TypeError)):
                 function(value)

@@ -1,19 +1,23 @@
-"""What the SDK offers a search: playouts, territory, and calls that can be interrupted."""
+"""What the SDK offers a search: playouts, territory, forecasts and interruptible calls."""
 
 import json
+import math
 import random
 import signal
 import subprocess
 import sys
+import zlib
 from itertools import islice
 
 import numpy
 import pytest
 
 from arena.competition.elo import half_points
+from arena.rules import record
 from arena.rules.board import NAMES, deal, rows
 from arena.rules.playouts import draws
-from fishbot import IllegalAction, Player, Position, Territory, regions, solve, territory
+from fishbot import IllegalAction, Player, Position, Territory, forecast, regions, solve, territory
+from tests.samples import lines
 
 LONG_CALL = """
 import math, threading
@@ -113,3 +117,22 @@ def test_a_long_call_lets_other_threads_run_and_stops_at_ctrl_c(call, stack):
     assert process.stdout.readline() == "Another thread runs.\n"
     process.send_signal(signal.SIGINT)
     assert "KeyboardInterrupt" in process.communicate(timeout=30)[1]
+
+
+def test_a_forecast_keeps_the_values_that_ratings_and_reviews_rest_on():
+    games = map(record.from_json, lines("games.jsonl")[::10] + lines("forfeits.jsonl")[::4])
+    values = [forecast(position) for game in games for position in record.positions(game)]
+    assert zlib.crc32(repr(values).encode()) == 3501680928
+
+
+def test_a_forecast_is_near_what_the_solver_takes_and_exact_at_the_end():
+    errors = []
+    for game in map(record.from_json, lines("games.jsonl")[::10]):
+        *history, end = record.positions(game)
+        assert forecast(end) == game.fish
+        position = next(p for p in history if all(len(r.seats) < 2 for r in regions(p)))
+        for seat, (fish, has) in enumerate(
+            zip(forecast(position), territory(position), strict=True)
+        ):
+            errors.append(abs(fish - has.caught - solve(position, seat, math.inf).fish))
+    assert numpy.mean(errors) < 1

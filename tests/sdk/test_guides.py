@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from fishbot import deal, play_game
 from tests.docs.guides import Reader, blocks
 
 SELF_PLAY = blocks("authors/self-play.md")
@@ -38,3 +39,9 @@ def test_the_learner_beats_house_greedy_and_passes_a_trial(new_arena, tmp_path):
     output = author.run(commands)
     score_at_least = re.search(r"learner +[\d.]+% +([\d.]+)% to", output)[1]
     assert float(score_at_least) > 50 and "passed" in output + author.stderr
+
+
+def test_the_example_of_a_forecast_beats_house_greedy():
+    [example] = [block for _, block in blocks("authors/python-sdk.md") if "forecast" in block]
+    exec(example, names := {})
+    assert play_game([names["choose"], "house-greedy"], deal(1)).ranks == (1, 2)

@@ -68,7 +68,8 @@ def test_functions_get_the_turns_that_the_referee_gives(players):
 
 
 def test_house_bots_play_by_name_and_functions_are_named():
-    assert play_game(list(BOTS), move_time_ms=10).bots == tuple(BOTS)
+    for table in tuple(BOTS)[:3], tuple(BOTS)[3:]:
+        assert play_game(table, move_time_ms=10).bots == table
     record = play_game([greedy.choose, partial(first), "house-greedy"], BOARD)
     assert record.bots == ("arena.house.greedy", "first", "house-greedy")
     assert actions(record) == actions(play_game(["house-greedy", first, greedy.choose], BOARD))

@@ -1,10 +1,17 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import pytest
 
+from arena.client.calls import Client
+from arena.client.reviews import ask_for_review
+from arena.review.game import review
 from arena.review.own_ice import review_own_ice
 from arena.rules import record
+from fishbot.channel import Target
 from tests.programs.scripts import script
+from tests.rig import wait_for
 from tests.samples import DATA, lines
 from tests.workshop.test_play import write_bot
 
@@ -32,6 +39,29 @@ def test_a_review_of_a_saved_file_prints_each_mistake_and_what_was_too_large(cli
     shown = cli("game", "review", file).stdout.splitlines()
     assert [line for line in shown if line.startswith("  ply")] == mistakes != []
     assert "too large to solve" in cli("game", "review", file, "--budget=1").stdout
+    worst = review(played := record.from_json(GAME)).key_moves[0]
+    assert shown[1] == f"  {(played.bots or ['seat 0', 'seat 1'])[worst.seat]}: {worst.sentence}"
+
+
+def test_key_moves_wait_while_a_tournament_may_play_on_the_board(cli, arena, name):
+    arena.register(absent := name())
+    id = arena.create(["house-greedy", "house-random", absent], move_ms=60_000)
+    game = wait_for(lambda: arena.games(id))[0]
+    shown = cli("game", "review", game.id, on=arena).stdout
+    assert "withheld while a tournament" in shown and "gave up" in shown and "cost" not in shown
+    cli("tournament", "cancel", id, on=arena)
+    found = json.loads(cli("game", "review", game.id, "--json", on=arena).stdout)
+    assert found["why_missing"] is None and found["key_moves"] is not None
+    assert [found["evaluations"][ply]["proved"] for ply in (0, -1)] == [False, True]
+
+
+def test_an_arena_without_reviews_gives_a_reason_and_no_error(stack):
+    server = grpc.server(stack.enter_context(ThreadPoolExecutor(1)))
+    address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+    server.start()
+    stack.callback(server.stop, None)
+    with Client(Target(address), None) as client:
+        assert "older arena" in ask_for_review(client, "1").reason
 
 
 @pytest.mark.parametrize("kind", ["file", "grpc", "stdio"])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from arena.rules.board import cell_name, neighbours
 from arena.rules.drawing import draw
+from arena.rules.forecast import forecast
 from arena.rules.notation import Action
 from arena.rules.position import IllegalAction, Player, Position
 from arena.rules.regions import Region, Territory, regions, territory
@@ -60,6 +61,7 @@ __all__ = [
     "cell_name",
     "deal",
     "draw",
+    "forecast",
     "neighbours",
     "observe",
     "option",
