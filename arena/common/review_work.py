@@ -5,7 +5,7 @@ import os
 from arena.common.errors import Invalid
 
 WORK_VARIABLE = "ARENA_REVIEW_WORK"
-WORK, MOST_WORK = 30_000, 1_000_000
+WORK, MOST_WORK = 40_000, 1_000_000
 
 
 def review_work() -> int:

@@ -12,9 +12,11 @@ from contextlib import suppress
 from fishbot import Action, Position, forecast, regions, solve, territory
 
 EXPLORATION = 1.5  # fish: how much worse an untried action may look, and still be tried
+CAUTION = 0.75  # fish: how much less an untried action's lead counts in the final choice
 SOLVABLE = 24  # fish: a seat's own ice is solved within the search if it has no more
 # Work is counted in forecasts. These many take about as long as a visit, and as solving such ice.
 VISIT_WORK, SOLVING_WORK = 5, 25
+BATCH = 16  # forecasts between two looks at the clock, which as pure Python take about 2 ms
 
 
 class OutOfTime(Exception):
@@ -24,21 +26,19 @@ class OutOfTime(Exception):
 class Node:
     """A position in the tree, with the action that led to it."""
 
-    __slots__ = "action", "children", "is_final", "leads", "position", "untried", "visits"
+    __slots__ = "action", "children", "doubt", "is_final", "leads", "position", "untried", "visits"
 
     def __init__(self, position: Position, action: Action) -> None:
         self.position, self.action = position, action
         self.leads = leads(forecast(position))
         self.visits = 0
+        self.doubt = 1.0
+        """How uncertain the leads still are. It falls with every visit."""
         self.children: list[Node] = []
         self.untried: list[Action] = []
         """The actions that have no child yet, with the most promising last."""
         self.is_final = position.is_over
         """Whether more search would not change the leads."""
-
-    def outlook(self, seat: int, bonus: float) -> float:
-        """Return the seat's lead, plus as much of the bonus as that lead is still uncertain."""
-        return self.leads[seat] + (0 if self.is_final else bonus / math.sqrt(self.visits + 1))
 
 
 class Search:
@@ -64,21 +64,26 @@ class Search:
         with suppress(OutOfTime):
             for action in self._actions:
                 root.children.append(Node(position.play(action), action))
-                self._count_work()
-            while not root.is_final and self._work < work and self._seconds_left() > 0:
+                self._check_time()
+            while not root.is_final and self._work < work:
                 self._visit(root)
-        # A lead that has hardly been tested counts for less.
-        return max(root.children, key=lambda child: child.outlook(position.seat, -EXPLORATION / 2))
+
+        def sure_lead(child: Node) -> float:
+            return child.leads[position.seat] - (0 if child.is_final else CAUTION * child.doubt)
+
+        return max(root.children, key=sure_lead)
 
     def _visit(self, node: Node) -> None:
         node.visits += 1
+        node.doubt = 1 / math.sqrt(node.visits + 1)
         self._work += VISIT_WORK
         seat, children = node.position.seat, node.children
         if children:
             # The fourth root grows slowly, and unlike a logarithm is the same on every machine.
             bonus = EXPLORATION * math.sqrt(math.sqrt(node.visits))
-            if unsettled := [child for child in children if not child.is_final]:
-                self._visit(max(unsettled, key=lambda child: child.outlook(seat, bonus)))
+            unsettled = [child for child in children if not child.is_final]
+            if outlooks := [child.leads[seat] + bonus * child.doubt for child in unsettled]:
+                self._visit(unsettled[outlooks.index(max(outlooks))])
         elif shared := shared_ice(node.position):
             node.untried = self._ranked_actions(node.position, shared)
         else:
@@ -93,16 +98,19 @@ class Search:
 
     def _ranked_actions(self, position: Position, shared: set[int]) -> list[Action]:
         """Return the actions onto shared ice and the best other one, from worst to best."""
-        seat, seats = position.seat, len(position.players)
-
-        def lead(action: Action) -> float:
-            self._count_work()
-            fish = forecast(position.play(action))
-            return seats * fish[seat] - sum(fish)
-
-        ranked = sorted(position.legal_actions, key=lead)
-        waiting = [action for action in ranked if action % 100 not in shared][:-1]
-        return [action for action in ranked if action not in waiting]
+        seat, seats, actions = position.seat, len(position.players), position.legal_actions
+        fighting, waiting = [], []
+        for start in range(0, len(actions), BATCH):
+            self._check_time()
+            for action in actions[start : start + BATCH]:
+                fish = forecast(position.play(action))
+                rated = seats * fish[seat] - sum(fish), action
+                if action % 100 in shared:  # this is `action.target`, but quicker
+                    fighting.append(rated)
+                else:
+                    waiting.append(rated)
+        self._work += len(actions)
+        return [action for _, action in sorted(fighting + sorted(waiting)[-1:])]
 
     def _solved(self, node: Node) -> list[float]:
         """Return the leads at the end of a game in which no ice is shared any more."""
@@ -112,13 +120,11 @@ class Search:
                 self._work += SOLVING_WORK
                 ms = min(self._solving_ms, 1000 * self._seconds_left())
                 fish[seat] = caught + solve(node.position, seat, ms).fish
-        if self._seconds_left() < 0:
-            raise OutOfTime
+        self._check_time()
         return leads(fish)
 
-    def _count_work(self) -> None:
-        self._work += 1
-        if self._work % 8 == 0 and self._seconds_left() < 0:
+    def _check_time(self) -> None:
+        if self._seconds_left() < 0:
             raise OutOfTime
 
 

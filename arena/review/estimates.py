@@ -8,7 +8,7 @@ from arena.rules.notation import Action
 from arena.rules.position import Position
 
 # The lead in fish that gives a seat an 85% chance to stay ahead of another.
-_SAFE_LEAD, _SAFE_LEAD_PER_SHARED_FLOE = 1.0, 0.11
+_SAFE_LEAD, _SAFE_LEAD_PER_SHARED_FLOE = 0.7, 0.08
 
 
 def estimate(position: Position, work: int) -> tuple[Shares, Action]:
