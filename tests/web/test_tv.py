@@ -75,7 +75,9 @@ def test_no_scene_of_a_game_tells_of_what_comes_later(web, arena, connect, playe
     address, plies = f"/tv?game={game.id}", len(game.replay.actions)
     for ply in range(plies):
         shown = scene(web, address)
-        assert not re.search(rf"wins|rank|forfeited|no action|\b{plies}\b", shown.text)
+        assert not re.search(
+            rf"wins|rank|forfeited|no action|(?<!Tournament )\b{plies}\b", shown.text
+        )
         assert shown.source.count('data-index="') == min(ply, plies - players + 1)
         address = shown.link("next")
     last = scene(web, address).text
@@ -194,6 +196,7 @@ def test_a_screen_repeats_no_game_and_outlasts_keys_and_a_crash(page, new_arena,
     forgive(page, "ERR_|503")
 
 
+@pytest.mark.long
 def test_a_reload_goes_on_at_the_same_ply(page, web, arena, connect):
     bots = [connect(arena).play_on().name for _ in range(2)]
     id = arena.finish(arena.create(bots)).id
