@@ -1,5 +1,7 @@
 import ast
 import math
+import subprocess
+import sys
 import threading
 import time
 from types import SimpleNamespace
@@ -18,20 +20,29 @@ from tests.house.test_deep import looks
 from tests.rules.test_solver import set_up
 from tests.samples import lines
 
+FILES = "master", "best_first", "thinking_time"
+
 
 def after_work(work):
     return lambda turn: master.think(turn.position, lambda: math.inf, work)
 
 
 def test_it_imports_only_its_own_files_and_what_the_sdk_exports():
-    own = "master", "best_first", "thinking_time"
-    for name in own:
+    for name in FILES:
         tree = ast.parse(BOTS["house-master"].with_stem(name).read_text())
         for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom) and node.module.startswith(("arena", "fishbot")):
                 exported = {alias.name for alias in node.names} <= set(fishbot.__all__)
-                is_own = node.module.removeprefix("arena.house.") in own
+                is_own = node.module.removeprefix("arena.house.") in FILES
                 assert is_own or (node.module == "fishbot" and exported)
+
+
+def test_a_copy_of_its_files_plays_as_an_authors_own_bot(tmp_path):
+    for name in FILES:
+        code = BOTS["house-master"].with_stem(name).read_text()
+        (tmp_path / f"{name}.py").write_text(code.replace("arena.house.", ""))
+    game = "import fishbot, master; fishbot.play_game([master.choose] * 2, move_time_ms=10)"
+    subprocess.run([sys.executable, "-c", game], cwd=tmp_path, check=True)
 
 
 def test_it_seals_off_the_larger_part_instead_of_taking_three_fish():
