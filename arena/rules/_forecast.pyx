@@ -37,7 +37,7 @@ def forecast(position):
     cdef int weights[FEATURES]
     cdef double fish[MAX_SEATS]
     cdef const int* stages
-    cdef int seat, feature, total, late, early, playing = 0
+    cdef int seat, feature, total, late, middle, early, playing = 0
     if not (isinstance(position, Position) and (<Position>position).state.players):
         return python_forecast.forecast(position)
     cdef State state = (<Position>position).state
@@ -47,9 +47,10 @@ def forecast(position):
     if not state.is_over:
         _survey(&state, &survey)
         late, early = 2 * max(0, 20 - count(survey.shared)), max(0, count(survey.shared) - 20)
+        middle = 40 - late - early
         for feature in range(FEATURES):
             stages = WEIGHTS[max(2, playing)][feature]
-            weights[feature] = late * stages[0] + (40 - late - early) * stages[1] + early * stages[2]
+            weights[feature] = late * stages[0] + middle * stages[1] + early * stages[2]
         for seat in range(state.players):
             _features(&state, &survey, seat, row)
             total = 0
@@ -68,7 +69,9 @@ cdef void _survey(const State* state, Survey* survey) noexcept:
     cdef int seat
     for seat in range(state.players):
         fronts[seat] = 0 if state.seats[seat].forfeited else herd_of(&state.seats[seat])
-        ice = state.free if _unplaced(state, seat) else spread(fronts[seat], state.free) & state.free
+        ice = state.free
+        if not _unplaced(state, seat):
+            ice &= spread(fronts[seat], state.free)
         survey.herds[seat], survey.reaches[seat], survey.near[seat] = fronts[seat], ice, 0
         twice |= once & ice
         once |= ice
