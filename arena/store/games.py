@@ -9,7 +9,7 @@ from arena.competition.stage import Stage
 from arena.store import keys
 from arena.store.database import Database, Value
 from arena.store.tournaments import encode_stages
-from arena.v1.game_pb2 import ENDING_NO_SHOW
+from arena.v1.game_pb2 import ENDING_NO_SHOW, Ending, SeatResult
 from arena.v1.games_pb2 import Game
 
 NOTES_QUOTA = 64 * 2**20  # bytes; the oldest games' notes make way
@@ -81,6 +81,27 @@ for i, n in ipairs(ARGV) do
   local parts = {redis.call('XRANGE', KEYS[1], n, n)[1][2][2]}
   for k = 2, #KEYS do parts[k] = redis.call('HGET', KEYS[k], n) or '' end
   found[i] = parts
+end
+return found
+"""
+_SIFT = """#!lua flags=no-writes
+local first, last, needed = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
+local listed, found = KEYS[2] and redis.call('LRANGE', KEYS[2], first, last), {}
+local function holds(game)
+  for i = 4, 3 + needed do
+    if not string.find(game, ARGV[i], 1, true) then return false end
+  end
+  for i = 4 + needed, #ARGV do
+    if string.find(game, ARGV[i], 1, true) then return true end
+  end
+  return #ARGV == 3 + needed
+end
+for position = first, last do
+  local n = listed and listed[position - first + 1] or position + 1
+  if holds(redis.call('XRANGE', KEYS[1], n, n)[1][2][2]) then
+    found[#found + 1] = position
+    found[#found + 1] = tonumber(n)
+  end
 end
 return found
 """
@@ -256,6 +277,20 @@ class Listing:
             return range(positions.start + 1, positions.stop + 1, positions.step)
         found = await self._db.read("LRANGE", self._index, *sorted((positions[0], positions[-1])))
         return list(map(int, found))[:: positions.step]
+
+    async def sift(
+        self, positions: range, texts: Collection[str], endings: Collection["Ending.V"]
+    ) -> list[tuple[int, int]]:
+        """Return the position and number of the games at these adjacent positions that may match.
+
+        Those are the games whose stored bytes hold all of the texts, and one of the endings if any
+        are given. Redis looks for them, which costs a fraction of fetching the games.
+        """
+        names = (keys.RESULTS, self._index) if self._index else (keys.RESULTS,)
+        marks = (SeatResult(ending=ending).SerializeToString() for ending in endings)
+        args: list[Value] = [*sorted((positions[0], positions[-1])), len(texts), *texts, *marks]
+        found = await self._db.run(_SIFT, names, args)
+        return list(zip(found[::2], found[1::2], strict=True))[:: positions.step]
 
     async def fetch(
         self, numbers: Sequence[int], replays: bool = False, notes: bool = False

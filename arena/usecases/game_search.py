@@ -79,6 +79,12 @@ class GameSearch:
         return bot_of(self.own.name)
 
     @property
+    def texts(self) -> list[str]:
+        """The names and versions that every game which matches has in it."""
+        own, opponent = self.own, self.opponent
+        return list(filter(None, (own.version, bot_of(opponent.name), opponent.version)))
+
+    @property
     def is_whole_list(self) -> bool:
         """Whether every game on one of the store's lists matches, so that none need be read."""
         lists = self.request.tournament_id, self.request.bot, self.request.ladder

@@ -24,7 +24,8 @@ from arena.v1.tournaments_pb2 import Tournament
 _WATCH_EVERY = 0.1  # seconds between a watcher's looks at its game
 _GAMES_WITH_NOTES = 50  # a game's notes can take 55 kB, and a message 4 MiB
 _PLACES_A_STEP = 2000  # of a list, while passing over hidden games
-_GAMES_A_STEP, _STEPS = 100, 20  # of a search; other work has the loop between steps
+# Games that one call searches. Redis sifts them and the loop reads the rest, each in short steps.
+_SEARCHED, _SIFTED_A_STEP, _READ_A_STEP = 2000, 500, 50
 
 
 class Games:
@@ -67,13 +68,13 @@ class Games:
         listing = games.Listing(self._db, id, search.bot, request.ladder)
         places = await listing.during(id) if search.bot and id else range(await listing.count())
         rest, hidden = paging.rest(request, places, forwards), await self._hidden.numbers(caller)
-        searched = 0 if search.is_whole_list else min(len(rest), _GAMES_A_STEP * _STEPS)
+        searched = 0 if search.is_whole_list else min(len(rest), _SEARCHED)
         self._limits.charge_calls(caller, max(size // 50, searched // 500))
         if search.is_whole_list:
             numbers, left = await _first_shown(listing, rest, hidden, size)
         else:
             numbers, left = await _first_matches(listing, rest, hidden, size, search)
-        found = await listing.fetch(list(numbers), request.with_replays, notes)
+        found = await listing.fetch(numbers, request.with_replays, notes)
         await self._rounds.fill_in(found)
         return ListPage(found, paging.token_for_rest(left, len(places), forwards))
 
@@ -133,33 +134,34 @@ class Games:
 
 async def _first_shown(
     listing: games.Listing, places: range, hidden: Set[int], size: int
-) -> tuple[dict[int, int], int]:
-    """Return the numbers of the first `size` games that are not hidden, and the places left.
-
-    With each number goes the count of places that were left before it.
-    """
-    numbers, step = dict[int, int](), size + 1
+) -> tuple[list[int], int]:
+    """Return the numbers of the first `size` games that are not hidden, and the places left."""
+    numbers, step = list[int](), size + 1
     while places:
         for index, number in enumerate(await listing.numbers(places[:step])):
             if number not in hidden:
                 if len(numbers) == size:
                     return numbers, len(places) - index
-                numbers[number] = len(places) - index
+                numbers.append(number)
         places, step = places[step:], _PLACES_A_STEP
     return numbers, 0
 
 
 async def _first_matches(
     listing: games.Listing, places: range, hidden: Set[int], size: int, search: GameSearch
-) -> tuple[dict[int, int], int]:
-    """Do as `_first_shown` for the games that match. It stops early after a bounded search."""
-    numbers = dict[int, int]()
-    for _ in range(_STEPS):
-        shown, left = await _first_shown(listing, places, hidden, _GAMES_A_STEP)
-        for number, game in zip(shown, await listing.fetch(list(shown)), strict=True):
-            if search.matches(game, ended=True):
-                if len(numbers) == size:
-                    return numbers, shown[number]
-                numbers[number] = shown[number]
-        places = places[len(places) - left :]
-    return numbers, len(places)
+) -> tuple[list[int], int]:
+    """Do as `_first_shown` for the games that match, as far as one search goes."""
+    numbers, searched = list[int](), places[:_SEARCHED]
+    for start in range(0, len(searched), _SIFTED_A_STEP):
+        step = searched[start : start + _SIFTED_A_STEP]
+        likely = await listing.sift(step, search.texts, search.request.filter.endings)
+        likely = [(place, number) for place, number in likely if number not in hidden]
+        for first in range(0, len(likely), _READ_A_STEP):
+            some = likely[first : first + _READ_A_STEP]
+            fetched = await listing.fetch([number for _, number in some])
+            for (place, number), game in zip(some, fetched, strict=True):
+                if search.matches(game, ended=True):
+                    if len(numbers) == size:
+                        return numbers, len(places) - places.index(place)
+                    numbers.append(number)
+    return numbers, len(places) - len(searched)

@@ -22,8 +22,8 @@ from tests.usecases.test_hidden import VISITOR, listed
 async def test_a_narrow_list_is_complete_though_each_call_searches_little(
     server, oldest_first, monkeypatch
 ):
-    monkeypatch.setattr(games, "_GAMES_A_STEP", 2)
-    monkeypatch.setattr(games, "_STEPS", 3)
+    for name, size in (("_SEARCHED", 7), ("_SIFTED_A_STEP", 3), ("_READ_A_STEP", 2)):
+        monkeypatch.setattr(games, name, size)
     await server.join(ada=2, bob=1, cy=3)
     against_cy, rated = [], []
     for opponent, is_hidden in (("cy", 0), ("bob", 0), ("cy", 1), ("bob", 0), ("cy", 0)):
