@@ -4,7 +4,7 @@ from arena.rules.board import CELLS, NAMES, rows
 from arena.rules.drawing import SEAT_LETTERS, catches
 from arena.rules.position import Position
 
-_SEAT_COLOURS = "#dc4a12", "#6a45e0", "#0a8a5f", "#c91f7c"  # as on the pages
+_SEAT_COLOURS = "#d2430d", "#6a45e0", "#08835a", "#c91f7c"  # as on the pages
 _ICE_COLOURS = {1: "#ffffff", 2: "#d9edf7", 3: "#a9d6ee"}
 _WIDTH, _HEIGHT, _LINE = 48, 42, 18  # of a cell, a row and a line of text, in pixels
 _HEXAGON = "m0 -26l22 13v26l-22 13l-22 -13v-26z"

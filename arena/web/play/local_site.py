@@ -108,7 +108,7 @@ class _LocalSite:
                 Route("/games/{id}/record.json", self._record),
                 *routes,
             ],
-            middleware=[Middleware(RefuseOtherSites)],
+            middleware=[Middleware(RefuseOtherSites), Middleware(errors.AnswerAtShutdown)],
             exception_handlers=errors.HANDLERS,
         )
         app.state.templates = self.templates
