@@ -10,8 +10,10 @@ from pathlib import Path
 
 from arena import house
 from arena.common.errors import Invalid
-from arena.programs.program import Program, find, hash_of, project_files, python_program
+from arena.programs.lookup import find
+from arena.programs.program import Program, python_program
 from arena.programs.python_data import code_files, data_files
+from arena.programs.source_hash import hash_of, project_files
 from arena.programs.written_files import not_written, note_writes
 from fishbot.options import variable
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from arena.programs.program import NEVER_CODE, source_files
+from arena.programs.source_hash import NEVER_CODE, source_files
 
 
 def code_files(file: Path) -> list[Path]:

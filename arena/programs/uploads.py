@@ -10,7 +10,8 @@ from pathlib import Path
 
 from arena.common.errors import ArenaError, Invalid, OverLimit
 from arena.programs import bot_files, layouts
-from arena.programs.program import detect, manifest_text, needs_detection
+from arena.programs.lookup import detect, needs_detection
+from arena.programs.manifest import manifest_text
 
 
 def normalise_in_child(upload: Path, name: str, archive: Path) -> str | ArenaError:

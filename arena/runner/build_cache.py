@@ -17,7 +17,8 @@ from arena.common.errors import ArenaError, Invalid, OverLimit, Unavailable
 from arena.common.settings import RunnerSettings
 from arena.common.text import duration
 from arena.programs import archives, uploads
-from arena.programs.program import RUN_BOT_PY, Program, read_manifest
+from arena.programs.manifest import RUN_BOT_PY, read_manifest
+from arena.programs.program import Program
 from arena.runner.faults import BotFault, failure_report, start_sandbox
 from arena.runner.sandbox.factory import SandboxFactory, SandboxSpec
 from arena.runner.waiting import wait_at_most

@@ -16,7 +16,8 @@ from arena.common.settings import RunnerSettings
 from arena.programs.archives import MOST_MB
 from arena.programs.bot_argument import split_options
 from arena.programs.languages import PYTHON_LOADER
-from arena.programs.program import Program, find
+from arena.programs.lookup import find
+from arena.programs.program import Program
 from arena.programs.python_data import code_files, data_files
 from arena.workshop.series import BotSpec, SandboxPlan
 from fishbot import Refused

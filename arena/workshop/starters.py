@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from arena.common.errors import AlreadyExists
-from arena.programs.program import source_files
+from arena.programs.source_hash import source_files
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries these folders inside the package. In a checkout they are beside it.

@@ -10,7 +10,7 @@ import pytest
 
 import fishbot
 from arena.common.errors import ArenaError
-from arena.programs.program import find
+from arena.programs.lookup import find
 from tests.docs.guides import blocks
 from tests.programs.samples import ENDLESS, FIRST, PROJECTS, SUBMISSIONS, write
 from tests.rig import wait_for

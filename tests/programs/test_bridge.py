@@ -3,7 +3,7 @@ import signal
 import psutil
 import pytest
 
-from arena.programs.program import manifest_text
+from arena.programs.manifest import manifest_text
 from arena.v1 import game_pb2 as game
 from arena.v1.games_pb2 import GetGameRequest
 from tests.commands import endings, gone

@@ -1,7 +1,8 @@
 import pytest
 
 from arena.common.errors import ArenaError
-from arena.programs.program import find, manifest_text
+from arena.programs.lookup import find
+from arena.programs.manifest import manifest_text
 
 MANIFEST = 'build = """\ncp source bot\n"""\nrun = "./bot"  # é\nprotocol = "stdio"\n'
 

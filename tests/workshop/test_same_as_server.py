@@ -5,7 +5,8 @@ import re
 import pytest
 
 from arena.competition.stage import Stage
-from arena.programs.program import find, python_program
+from arena.programs.lookup import find
+from arena.programs.program import python_program
 from arena.rules.board import deal
 from arena.v1.game_pb2 import ENDING_DISCONNECT, ENDING_FINISHED, ENDING_ILLEGAL, ENDING_TIMEOUT
 from arena.v1.games_pb2 import GetGameRequest

@@ -17,7 +17,10 @@ from arena.client.ladders import summary_json, version_summaries
 from arena.client.submissions import log_json, submission_json, submission_rows, trial_json
 from arena.common.errors import ArenaError, NotFound
 from arena.common.text import checked_name
-from arena.programs.program import Program, find, manifest_text, named_files
+from arena.programs.lookup import find
+from arena.programs.manifest import manifest_text
+from arena.programs.program import Program
+from arena.programs.source_hash import named_files
 from arena.v1 import submissions_pb2 as pb
 from arena.v1.ladder_pb2 import VersionSummary
 from fishbot import submitting
