@@ -78,7 +78,7 @@ def main() -> None:
         for figure in house_ranking(f"--boards={options.boards}", jobs):
             print(figure, flush=True)
         for players in 3, 4:
-            file, boards = Path(folder) / f"{players}.jsonl", max(1, options.boards // 10)
+            file, boards = Path(folder) / f"{players}.jsonl", max(1, options.boards // 4)
             print(larger_table(players, file, f"--boards={boards}", jobs), flush=True)
 
 

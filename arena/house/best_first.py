@@ -13,6 +13,7 @@ from fishbot import Action, Position, forecast, regions, solve, territory
 
 EXPLORATION = 1.5  # fish: how much worse an untried action may look, and still be tried
 CAUTION = 0.75  # fish: how much less an untried action's lead counts in the final choice
+INERTIA = 0.7  # at tables of 3 and 4: the share of a node's leads that a visit leaves as it was
 SOLVABLE = 24  # fish: a seat's own ice is solved within the search if it has no more
 # Work is counted in forecasts. These many take about as long as a visit, and as solving such ice.
 VISIT_WORK, SOLVING_WORK = 5, 25
@@ -93,8 +94,12 @@ class Search:
         if node.untried and (not children or children[-1].visits or children[-1].is_final):
             action = node.untried.pop()
             children.append(Node(node.position.play(action), action))
-        node.leads = max(children, key=lambda child: child.leads[seat]).leads
+        best = max(children, key=lambda child: child.leads[seat]).leads
         node.is_final = not node.untried and all(child.is_final for child in children)
+        if len(best) > 2 and not node.is_final:
+            # A choice that is close for one rival can swing a third seat's lead by many fish.
+            best = [new + INERTIA * (old - new) for old, new in zip(node.leads, best, strict=True)]
+        node.leads = best
 
     def _ranked_actions(self, position: Position, shared: set[int]) -> list[Action]:
         """Return the actions onto shared ice and the best other one, from worst to best."""

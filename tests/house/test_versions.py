@@ -17,7 +17,7 @@ VERSIONS = {
     "house-greedy": "vdb56a1f",
     "house-territory": "v26880ea",
     "house-deep": "v1ec38f1",
-    "house-master": "v8edcfda",
+    "house-master": "v090c31c",
 }
 
 # A label covers only the modules that loading the bot imports for the first time. So each bot is
