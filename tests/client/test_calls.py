@@ -40,9 +40,10 @@ class Broken(grpc.RpcError):
         return ()
 
 
-def test_without_a_request_id_only_gets_and_lists_are_repeatable():
+def test_without_a_request_id_only_reads_and_a_persons_moves_are_repeatable():
     repeatable = {m.name for m in UNARY_METHODS if is_repeatable(request_for(m))}
-    assert repeatable == {m.name for m in UNARY_METHODS if m.name.startswith(("Get", "List"))}
+    reads = {m.name for m in UNARY_METHODS if m.name.startswith(("Get", "List", "Review"))}
+    assert repeatable == reads | {"PlayHumanTurn", "GiveUpHumanGame"}
     assert {"GetArena", "ListGames"} <= repeatable
 
 

@@ -5,6 +5,7 @@ import io
 import json
 from functools import partial
 from types import SimpleNamespace
+from urllib.parse import quote
 
 import pytest
 
@@ -78,7 +79,8 @@ def test_the_pages_link_a_version_to_its_bot_and_its_games(played):
     entrant = f"ada@{played.old}"
     with Web(played.arena) as web:
         page = web.get("/tournaments/1").text
-        assert f'href="/bots/ada">{entrant}</a>' in page and f"&amp;opponent={entrant}" in page
+        assert f'href="/bots/ada">{entrant}</a>' in page
+        assert f"&amp;opponent={quote(entrant)}" in page
         for query in (f"bot=ada&opponent={entrant}", f"bot={entrant}&opponent=ada"):
             assert f"ada@{played.new} wins" in web.get(f"/games?tournament=1&{query}").text
         assert "No games yet" in web.get(f"/games?bot=ada@{played.broken}").text

@@ -141,7 +141,11 @@ def test_when_one_copy_dies_the_others_finish_their_games(arena, run_bot, connec
     psutil.Process(process.pid).children()[0].children()[0].kill()
     for turn in turns:
         other.reply(turn)
-    mine = {other.play_out().results[0].ending for _ in turns}
+    endings = {}  # the other copy may play further games before it is told to stop
+    while not all(turn.game_id in endings for turn in turns):
+        end = other.play_out()
+        endings[end.game_id] = end.results[0].ending
+    mine = {endings[turn.game_id] for turn in turns}
     assert mine == {game.ENDING_FINISHED, game.ENDING_DISCONNECT}
     assert process.wait(30) == 1 and "ended by itself" in output()
     arena.cancel(id)

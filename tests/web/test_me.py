@@ -97,7 +97,7 @@ def test_from_the_front_page_through_a_failing_version_to_a_rated_bot(page, url,
     code.fill(EXAMPLE)
     code.press("Control+Enter")
     expect_verdict(page, arena, "ada", 2, "passed")
-    expect(page.locator("#rating")).to_contain_text(re.compile(r"Elo\s*\d+ ±\d+\s*Place\s*\d of 5"))
+    expect(page.locator("#rating")).to_contain_text(re.compile(r"Elo\s*\d+ ±\d+\s*Place\s*\d of 6"))
     assert arena.ratings()["ada"].version == arena.submissions("ada")[0].version
     assert page.evaluate("window.notReloaded")
 
