@@ -131,7 +131,9 @@ def code_by_http(arena, channel, method, request, token):
     return "OK" if answer.status == 200 else answer.json["code"].upper()
 
 
-@pytest.mark.parametrize("code_of", [code_by_grpc, code_by_http])
+@pytest.mark.parametrize(
+    "code_of", [code_by_grpc, pytest.param(code_by_http, marks=pytest.mark.long)]
+)
 @pytest.mark.parametrize("private", [False, True])
 def test_every_rpc_lets_in_exactly_its_callers(new_arena, name, private, code_of):
     arena = new_arena(*["--private"] * private, *["--web"] * (code_of is code_by_http))

@@ -35,6 +35,8 @@ from tests.rig import wait_for
 from tests.rig.outside_redis import OutsideRedis
 from tests.rig.wire import Wire
 
+pytestmark = pytest.mark.long
+
 CONVERSATIONS = {"RefereeService.Play", "RunnerService.Work"}  # they write nothing themselves
 IN_MEMORY = {
     f"HumanGameService.{name}" for name in ("CreateHumanGame", "PlayHumanTurn", "GiveUpHumanGame")
@@ -275,7 +277,6 @@ def changes(world, tmp_path):
     yield "BotService.EraseBot", "erasures", {"name": "cheater"}, lambda: not world.bot("cheater")
 
 
-@pytest.mark.long
 def test_a_change_is_finished_although_its_caller_leaves(new_arena, stack, tmp_path):
     def start(name, *flags):
         redis = stack.enter_context(OutsideRedis(tmp_path / name))
@@ -313,7 +314,6 @@ def test_a_change_is_finished_although_its_caller_leaves(new_arena, stack, tmp_p
     assert tried | {"ArenaService.RotateAdminToken", "ArenaService.Restore"} == changing
 
 
-@pytest.mark.long
 def test_a_rotation_whose_reply_was_lost_still_ends_the_old_token(
     new_arena, outside_redis, stack, connect
 ):
@@ -342,7 +342,6 @@ def test_an_arena_whose_code_was_half_deleted_can_be_backed_up(new_arena, outsid
     assert not any(submission.deleted for submission in World(arena, None).submissions()[:1])
 
 
-@pytest.mark.long
 def test_a_call_that_a_stopping_server_cuts_off_is_reported_as_an_outage(new_arena, outside_redis):
     arena = new_arena("--house-bots", f"--redis={outside_redis.url}")
     [game, _] = arena.games(arena.finish(arena.create(["house-random", "house-greedy"])).id)

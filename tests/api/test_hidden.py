@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from google.protobuf import descriptor_pb2, json_format, message_factory
 
 from arena.common.errors import ArenaError
@@ -44,6 +45,7 @@ def answers(arena, token, game_id):
     return found
 
 
+@pytest.mark.long
 def test_nothing_tells_of_a_hidden_tournament_until_it_is_revealed(new_arena, cli, tmp_path, stack):
     arena = with_sandbox(
         new_arena("--house-bots", "--runner", "--private", "--calls-per-second=10000")

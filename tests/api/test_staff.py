@@ -30,6 +30,7 @@ def log(arena, **request):
         return [(e.who, e.action, dict(e.details)) for page in pages for e in page.entries][::-1]
 
 
+@pytest.mark.long
 def test_the_log_says_who_changed_what_and_outlives_them_and_a_restore(new_arena):
     arena = new_arena()
     tokens, token = {bot: arena.register(bot) for bot in ("ada", "bob")}, add(arena, "Tom")
@@ -95,6 +96,7 @@ def test_a_change_is_logged_although_the_server_dies_before_it_answers(new_arena
     assert log(arena.start())[-1] == ("admin", "VoidGame", {"id": game, "force": "true"})
 
 
+@pytest.mark.long
 def test_the_commands(arena, cli, name):
     member = name()
     token = json.loads(cli("staff", "add", member, "--json", on=arena).stdout)["token"]

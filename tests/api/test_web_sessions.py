@@ -94,6 +94,7 @@ def test_a_stolen_session_of_a_bot_can_neither_play_nor_get_a_token(arena, name)
     assert refused(arena, secret, forbidden, ada) == forbidden
 
 
+@pytest.mark.long
 def test_a_session_of_the_staff_or_the_admin_may_do_what_a_staff_token_may(new_arena):
     arena = new_arena()
     tom = arena.call("staff", "AddStaffMember", staff_pb2.AddStaffMemberRequest(name="tom")).token

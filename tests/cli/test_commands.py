@@ -49,6 +49,7 @@ def test_a_dry_run_counts_and_creates_nothing(arena, cli):
     assert len(value(cli("tournament", "list", "--json", on=arena))) == len(before)
 
 
+@pytest.mark.long
 def test_a_cancelled_tournament_says_who_it_was_waiting_for(arena, cli, name):
     arena.register(bot := name())
     id = arena.create([bot, "house-random"])
@@ -71,6 +72,7 @@ def test_a_registered_token_is_remembered_and_its_text_stays_inert(arena, cli, n
     assert "is taken" in cli("bot", "run", bot, "house-random", env=env, status=1).stderr
 
 
+@pytest.mark.long
 def test_an_author_reads_a_private_arena_with_the_saved_token(new_arena, cli):
     env = {"ARENA_ADDR": new_arena("--private").address}
     assert "needs a token" in cli("ratings", env=env, status=1).stderr
@@ -78,6 +80,7 @@ def test_an_author_reads_a_private_arena_with_the_saved_token(new_arena, cli):
     assert value(cli("ratings", "--json", env=env)) == []
 
 
+@pytest.mark.long
 def test_the_admin_token_goes_to_no_other_arena(arena, new_arena, cli):
     other = f"--addr={new_arena().address}"
     assert "needs the admin" in cli("tournament", "pause", "1", other, on=arena, status=1).stderr

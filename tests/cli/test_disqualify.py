@@ -4,12 +4,15 @@ import csv
 import json
 from types import SimpleNamespace
 
+import pytest
+
 from tests.rig.crowd import crowd
 from tests.rig.web import Web
 
 WHY = "It <b>copied</b> a rival."
 
 
+@pytest.mark.long
 def test_the_reason_shows_everywhere_and_the_export_verifies(arena, cli, name, connect):
     cheat, other = name(), name()
     tokens = {bot: arena.register(bot) for bot in (cheat, other)}

@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
 
+
+@pytest.mark.long
 def test_an_author_changes_only_the_fields_that_are_named(arena, cli, name):
     own = f"--addr={arena.address}", f"--token={arena.register(ada := name())}"
 

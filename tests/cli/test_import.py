@@ -55,6 +55,7 @@ def test_an_import_is_all_or_nothing_and_safe_to_repeat(new_arena, connect, cli,
     assert json.loads(made.stdout)["bots"] == ["li-2", "zoe"]
 
 
+@pytest.mark.long
 def test_a_name_passes_to_next_terms_team_only_with_update(new_arena, connect, cli, tmp_path):
     arena, roster, file = new_arena(), tmp_path / "class.csv", tmp_path / "class-tokens.csv"
     load = partial(cli, "bot", "import", roster, on=arena)

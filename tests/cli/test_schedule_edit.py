@@ -10,6 +10,7 @@ from arena.common.errors import Invalid
 from arena.v1.schedules_pb2 import CreateScheduleRequest, Schedule, UpdateScheduleRequest
 
 
+@pytest.mark.long
 def test_an_edit_changes_what_is_named_and_keeps_the_rest(arena, cli, name):
     def schedule(command, *flags):
         return json.loads(cli("schedule", command, own, *flags, "--json", on=arena).stdout)

@@ -59,6 +59,7 @@ def test_bots_play_before_and_after_a_restart(new_arena, stack, kind):
 
 
 @examples
+@pytest.mark.long
 def test_one_port_serves_the_pages_and_grpc_and_no_stranger_registers(new_arena, stack, kind):
     proxy = start_proxy(stack, kind, arena := new_arena(AS_DOCUMENTED, "--web", "--private"))
     signed = proxy.get("/bots", form=f"token={arena.register('hidden-ada')}")

@@ -46,6 +46,7 @@ def test_two_settings_cannot_share_a_port(doctor):
 
 
 @pytest.mark.parametrize(("files", "status"), [(256, "problem"), (1024, "warning"), (2048, "ok")])
+@pytest.mark.long
 def test_the_file_limit_is_the_one_that_the_server_can_raise_it_to(doctor, files, status):
     under = "sh", "-c", f'ulimit -S -n 128 && ulimit -H -n {files} && exec "$@"', "sh"
     checks = doctor("--max-bots=1000", under=under, status=int(status == "problem"))
@@ -68,12 +69,14 @@ def test_a_data_folder_that_cannot_be_made_is_a_problem(doctor, tmp_path):
     assert "not a folder" in doctor(status=1)["disk"][0]["message"]
 
 
+@pytest.mark.long
 def test_the_core_of_the_rules_is_named(doctor):
     assert statuses(doctor()["rules"]) == ["ok" if COMPILED else "warning"]
     [pure] = doctor(env={"ARENA_PURE_PYTHON": "1"})["rules"]
     assert "as pure Python" in pure["message"] and pure["fix"] == "unset ARENA_PURE_PYTHON"
 
 
+@pytest.mark.long
 def test_the_time_zone_is_named_and_one_without_a_name_is_not_taken_for_utc(doctor):
     assert "in Asia/Tokyo" in doctor(env={"TZ": "Asia/Tokyo"})["time zone"][0]["message"]
     assert statuses(doctor(env={"TZ": "AAA0BBB,M3.5.0,M10.5.0"})["time zone"]) == ["warning"]

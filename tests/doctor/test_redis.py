@@ -16,6 +16,7 @@ def mend(redis, finding):
     redis.client.execute_command(*shlex.split(command))
 
 
+@pytest.mark.long
 def test_damage_is_found_with_the_command_that_repairs_it(doctor, new_arena, cli):
     (arena := new_arena()).stop()
     [log] = redis_files.logs(arena.data / "redis")

@@ -10,13 +10,14 @@ from arena.v1.arena_pb2 import GetArenaRequest
 from tests.hosted.hosts import runners, with_sandbox
 from tests.rig import free_port, wait_for
 
+pytestmark = pytest.mark.long
+
 
 def own_flags(arena, http_port=0):
     ports = f"--port={arena.port}", f"--http-port={http_port or arena.http_port}"
     return f"--data={arena.data}", *ports, f"--metrics-port={arena.metrics_port}"
 
 
-@pytest.mark.long
 def test_its_own_ports_are_no_problem_and_its_runner_is_listed(doctor, new_arena, stack):
     arena = with_sandbox(new_arena("--web", "--runner"))
     checks = doctor(*own_flags(arena))
@@ -42,14 +43,12 @@ def test_an_address_at_which_nothing_answers_is_a_problem(doctor):
     assert "No arena answers" in checks["arena"][0]["message"]
 
 
-@pytest.mark.long
 def test_a_frozen_arena_is_a_problem(doctor, new_arena):
     arena = new_arena()
     arena.process.send_signal(signal.SIGSTOP)
     assert "within 3 s" in doctor(*own_flags(arena), status=1)["arena"][0]["message"]
 
 
-@pytest.mark.long
 def test_a_runner_without_a_sandbox_is_a_problem(doctor, new_arena, tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/bwrap").write_text("#!/bin/sh\necho --size is not permitted; exit 1\n")
@@ -60,7 +59,6 @@ def test_a_runner_without_a_sandbox_is_a_problem(doctor, new_arena, tmp_path):
     assert "not permitted" in runner["message"]
 
 
-@pytest.mark.long
 def test_the_trouble_that_the_server_reports_is_a_problem(cli, new_arena):
     arena = new_arena()
     arena.child("arena.results").kill()

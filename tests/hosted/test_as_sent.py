@@ -53,6 +53,7 @@ def test_what_runs_at_home_plays_and_is_told_its_languages_version(submit, sent,
         ("gbk-names.zip", "is garbled, because its zip.*Submit the folder itself"),
     ],
 )
+@pytest.mark.long
 def test_a_damaged_file_is_named_with_the_remedy(submit, sent, advice):
     verdict = submit(SUBMISSIONS / sent)
     assert not verdict.passed and re.search(f"{advice}.*\n{PYTHON}", verdict.report)
@@ -79,6 +80,7 @@ def test_a_file_without_its_neighbours_is_told_to_send_the_folder(submit, tmp_pa
     "project",
     ["Python files", "C with a folder named bot", pytest.param("a Cargo project", marks=long)],
 )
+@pytest.mark.long
 def test_a_project_needs_no_manifest(submit, tmp_path, project):
     verdict = submit(write(tmp_path, PROJECTS[project]))
     assert verdict.passed, verdict.report
@@ -90,6 +92,7 @@ def test_too_much_for_javas_heap_is_told_the_remedy(submit, tmp_path):
     assert "--bot-memory-mb" in submit(write(tmp_path, {"Main.java": code})).report
 
 
+@pytest.mark.long
 def test_an_endless_loop_is_shown(submit, tmp_path):
     report = submit(write(tmp_path, {"bot.py": ENDLESS})).report
     assert re.search(r"line 4, in choose\n.*\n.*line 2, in search\n +while True", report)

@@ -16,6 +16,8 @@ from arena.v1.staff_pb2 import AddStaffMemberRequest
 from tests.hosted.hosts import host, log_of, python_bot, with_sandbox
 from tests.rig import wait_for
 
+pytestmark = pytest.mark.long
+
 
 @pytest.mark.parametrize(
     ("flags", "words"),
@@ -42,7 +44,6 @@ def test_a_bot_carries_nothing_from_a_hidden_game_into_a_public_log(new_arena, t
     assert [game.id in logs for game in (*hidden, *public)] == [False, False, True, True]
 
 
-@pytest.mark.long
 def test_a_grading_outlives_its_command_a_restart_and_a_backup(new_arena, cli, stack, tmp_path):
     arena = with_sandbox(new_arena("--runner", "--house-bots"))
     token, version = host(arena, "tidy", python_bot(tmp_path / "tidy"))

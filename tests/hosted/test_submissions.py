@@ -58,6 +58,7 @@ def stdio_bot(folder, **steps):
     return folder
 
 
+@pytest.mark.long
 def test_a_failed_version_leaves_the_last_good_one_and_an_author_can_go_back(
     arena, author, name, tmp_path
 ):
@@ -102,6 +103,7 @@ def test_only_the_owner_and_the_admin_get_a_bots_code_and_logs(arena, name, tmp_
         read(arena.register(name()))
 
 
+@pytest.mark.long
 def test_an_author_cannot_stand_in_for_a_hosted_bot(arena, connect, author, tmp_path):
     outside = connect(arena, version="big-machine")
     version = fishbot.submit(
@@ -193,6 +195,7 @@ def test_an_illegal_move_in_the_trial_comes_with_its_position(arena, name, tmp_p
     assert "a1-a3" in report and "[A] seat 0: 0 fish on 0 floes, to place" in report
 
 
+@pytest.mark.long
 def test_a_bot_can_be_built_on_its_authors_machine(arena, author, name, tmp_path):
     (tmp_path / "only-here").mkdir()
     script(tmp_path / "only-here")
@@ -235,6 +238,7 @@ def test_a_bot_can_use_a_pool_of_processes(arena, name, tmp_path, method):
     assert game.results[0].ending == game_pb2.ENDING_FINISHED
 
 
+@pytest.mark.long
 def test_start_up_has_its_own_time_and_a_hang_costs_one_game(arena, name, tmp_path):
     think = "if turn.seat == 0: time.sleep(1000)"
     host(arena, bot := name(), python_bot(tmp_path, load="time.sleep(1.2)", think=think))

@@ -13,6 +13,8 @@ from tests.hosted.hosts import FINISHED, RUNNER_TOKEN, host, python_bot, start_r
 from tests.hosted.test_blame import bot_folder
 from tests.rig import wait_for
 
+pytestmark = pytest.mark.long
+
 HOUSE = ["house-random", "house-greedy"]
 
 
@@ -22,7 +24,6 @@ def only_two(folder):
     return folder
 
 
-@pytest.mark.long
 def test_tournaments_and_ladders_respect_a_hosted_bots_sizes(new_arena, tmp_path):
     arena = with_sandbox(new_arena("--runner", "--house-bots"))
     _, version = host(arena, "two", only_two(tmp_path / "two"))
@@ -47,7 +48,6 @@ def test_tournaments_and_ladders_respect_a_hosted_bots_sizes(new_arena, tmp_path
     assert "does not play at tables of 3" in summary.waiting_for and not summary.pending
 
 
-@pytest.mark.long
 def test_a_version_that_is_judged_during_a_tournament_is_a_no_show(new_arena, stack, tmp_path):
     arena = new_arena("--house-bots", f"--runner-token={RUNNER_TOKEN}")
     token = arena.register("two")

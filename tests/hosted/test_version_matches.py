@@ -63,6 +63,7 @@ def test_a_voided_game_is_played_again_by_the_same_versions(played):
     assert arena.games("1")[-1].versions == first.versions
 
 
+@pytest.mark.long
 def test_the_exports_name_the_version_and_verify_holds_it_to_that(played, tmp_path):
     table = played.cli("tournament", "export", "1", "--table=standings")
     entrants = [row["bot"] for row in csv.DictReader(io.StringIO(table[1:]))]

@@ -23,6 +23,7 @@ def behind(tmp_path_factory):
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
 @pytest.mark.parametrize("kind", [Nginx, Caddy])
+@pytest.mark.long
 def test_the_command_the_sdk_and_curl_submit_to_it(behind, stack, name, cli, tmp_path, kind):
     proxy, token = start_proxy(stack, kind, behind), behind.register(bot := name())
     url, authority = f"https://{proxy.address}/fish", proxy.certificate.authority

@@ -109,6 +109,7 @@ READS = sorted(n for n, m in METHODS.items() if only_reads(m) and not m.server_s
 
 
 @given(st.sampled_from(READS), st.data())
+@pytest.mark.long
 def test_no_json_makes_the_web_server_fail(api, rpc, data):
     names = st.sampled_from([*METHODS[rpc].input_type.fields_by_name, "other"])
     fields = data.draw(st.dictionaries(names, VALUES, max_size=2))
@@ -157,6 +158,7 @@ def test_buf_curl_calls_it(api, arena, name):
     assert json.loads(refused.stderr)["code"] == "already_exists"
 
 
+@pytest.mark.long
 def test_calls_that_wait_hold_no_thread_and_an_outage_names_no_address(new_arena, stack):
     arena = new_arena()
     api = HttpClient(stack.enter_context(Web(arena, f"--addr={arena.address}")).url)

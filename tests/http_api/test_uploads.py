@@ -46,6 +46,7 @@ def begin(client, bot, length):
     return closing(connection)
 
 
+@pytest.mark.long
 def test_waiting_gives_the_verdict(author):
     bot, client = author
     passed = client.submit(bot, [("mine.py", GOOD)], "?wait=1")

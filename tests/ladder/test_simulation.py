@@ -26,6 +26,7 @@ def test_a_bot_that_wins_every_game_soon_stands_first_and_the_ladder_then_rests(
     assert ladder.contenders["champion"].ladder_games < 150
 
 
+@pytest.mark.long
 def test_neither_a_crashing_bot_nor_endless_versions_starve_the_others():
     ladder, turns = SimulatedLadder(3), []
     others = [f"bot-{number}" for number in range(20)]

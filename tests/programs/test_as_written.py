@@ -38,6 +38,7 @@ def forfeits(cli):
         if "Cargo" not in name
     ],
 )
+@pytest.mark.long
 def test_a_project_plays_without_a_manifest_and_its_folder_is_left_alone(
     forfeits, tmp_path, project
 ):
@@ -49,6 +50,7 @@ def test_a_project_plays_without_a_manifest_and_its_folder_is_left_alone(
 
 
 @pytest.mark.parametrize("sent", ["package-named-bot.zip", "utf16.cpp"])
+@pytest.mark.long
 def test_a_file_that_could_be_submitted_plays(forfeits, sent):
     assert forfeits(SUBMISSIONS / sent) == 0
 

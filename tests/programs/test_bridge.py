@@ -41,6 +41,7 @@ def test_a_mebibyte_of_output_a_move_blocks_nothing_and_is_cut(
     assert process.wait(30) == 0 and "was cut" in output() and len(output()) < 200_000
 
 
+@pytest.mark.long
 def test_debug_prints_on_either_stream_change_no_result(arena, run_bot, tmp_path):
     def moves(think):
         bot, process, output = run_bot(script(tmp_path, think=think))
@@ -115,6 +116,7 @@ def test_a_bot_that_fails_at_start_shows_its_command_exit_code_and_output(
     assert "  1000\n" in error or "  no weights\n" in error
 
 
+@pytest.mark.long
 def test_a_grpc_program_behind_a_shell_finishes_its_game_on_ctrl_c(
     arena, run_bot, cli, connect, tmp_path
 ):

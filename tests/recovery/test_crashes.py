@@ -73,6 +73,7 @@ def test_sigterm_lets_running_games_end_and_starts_no_more(new_arena, connect):
 
 
 @pytest.mark.parametrize("signals", [1, 2])
+@pytest.mark.long
 def test_games_that_outlast_the_drain_are_aborted_not_forfeited(new_arena, connect, signals):
     arena = new_arena("--drain-time=200ms" if signals == 1 else "--drain-time=1h")
     one, other = connect(arena), connect(arena)
@@ -137,6 +138,7 @@ def test_a_frozen_server_that_wakes_without_its_lease_counts_nothing(
     assert not serving(old) and audit(new, [id]).is_clean
 
 
+@pytest.mark.long
 def test_a_house_bot_or_results_worker_that_dies_comes_back_and_costs_nothing(new_arena, connect):
     arena = new_arena("--house-bots")
     bot = connect(arena)

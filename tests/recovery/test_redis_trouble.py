@@ -11,6 +11,7 @@ from tests.rig.crowd import crowd
 
 
 @pytest.mark.parametrize("trouble", ["away", "full"])
+@pytest.mark.long
 def test_results_wait_for_redis_and_the_arena_carries_on(
     new_arena, connect, outside_redis, trouble
 ):
@@ -74,6 +75,7 @@ def test_a_full_disk_is_named_and_corrupts_nothing(small_disk, tmp_path, stack):
     assert audit(arena.start(), [id]).is_clean
 
 
+@pytest.mark.long
 def test_an_unreachable_redis_is_named_without_its_password(cli):
     url = "unix://:hunter2@/nowhere/redis.sock"
     failed = cli("serve", "--port=0", "--metrics-port=0", f"--redis={url}", status=1)

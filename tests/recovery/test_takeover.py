@@ -70,6 +70,7 @@ def page(port, path):
 @pytest.mark.parametrize(
     "fault", [signal.SIGSTOP, pytest.param(signal.SIGKILL, marks=pytest.mark.long)]
 )
+@pytest.mark.long
 def test_bots_and_commands_ride_through_a_takeover(pair, background, stack, fault):
     old, new, both = pair()
     assert not serving(new) and "ready" not in new.log()
@@ -118,6 +119,7 @@ def test_a_server_cut_off_from_redis_lets_its_bots_go_and_tells_them_no_result(
     assert audit(new, [id]).is_clean
 
 
+@pytest.mark.long
 def test_a_grpc_program_and_a_saved_token_follow_a_handover(pair, background, cli, tmp_path):
     old, new, both = pair()
     (tmp_path / "bot.py").write_text(

@@ -103,12 +103,14 @@ def test_redis_files_open_and_play_on(stored, reopened):
     assert_has_todays_intervals(reopened)
 
 
+@pytest.mark.long
 def test_a_backup_restores_and_plays_on(stored, new_arena, cli):
     cli("restore", stored.backup, on=(arena := new_arena()))
     assert_answers(arena, (each for each in stored.answers() if each[1] != "ListLogs"))
     assert_plays_on(arena, stored.tokens()["bots"])
 
 
+@pytest.mark.long
 def test_stored_code_plays_on_a_runner_with_its_old_token(stored, reopened, stack, tmp_path):
     tokens = stored.tokens()
     start_runner(stack, reopened, tmp_path / "runner", env={"ARENA_TOKEN": tokens["runner"]})
@@ -116,6 +118,7 @@ def test_stored_code_plays_on_a_runner_with_its_old_token(stored, reopened, stac
         assert endings(reopened, reopened.create(["hosted", "cy"]), "hosted") == FINISHED
 
 
+@pytest.mark.long
 def test_a_webhook_is_told_what_is_new_and_none_of_the_history(stored, stack, tmp_path):
     receiver, started = stack.enter_context(MockReceiver()), datetime.now(UTC).isoformat()[:19]
     arena = Arena(tmp_path / "reopened", f"--webhook={receiver.url}")

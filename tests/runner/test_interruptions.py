@@ -89,6 +89,7 @@ def test_a_signal_to_bubblewrap_alone_comes_from_outside(tmp_path):
 @pytest.mark.parametrize(
     ("command", "code"), [("exit 143", 143), ("kill -KILL $$", 137), ("kill -TERM 0", 143)]
 )
+@pytest.mark.long
 def test_what_a_command_does_to_itself_is_its_own(factory, tmp_path, command, code):
     assert outcome(factory, tmp_path, command).startswith(f"own: It ended with exit code {code}")
 

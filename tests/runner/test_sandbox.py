@@ -93,11 +93,13 @@ def fails_alone(arena, attempt, cause):
 
 
 @pytest.mark.parametrize("attempt", ISOLATION)
+@pytest.mark.long
 def test_a_bot_is_kept_to_its_sandbox(best, attempt):
     fails_alone(best, attempt, ISOLATION[attempt])
 
 
 @pytest.mark.parametrize("attempt", RESOURCES)
+@pytest.mark.long
 def test_cgroups_limit_memory_and_processes(best, attempt):
     if runners(best)[0].sandbox != "cgroups":
         pytest.skip("this user may not make cgroups")
@@ -160,6 +162,7 @@ def test_a_bot_that_spins_gets_no_processor_off_its_turn_and_one_core_on_it(
     assert endings(best, id, "spinner") == FINISHED
 
 
+@pytest.mark.long
 def test_four_hosted_bots_share_one_core(best, tmp_path):
     bots = [f"four-{n}" for n in range(4)]
     for bot in bots:

@@ -173,6 +173,7 @@ def assert_has_the_talkers_notes(file, name):
     return found
 
 
+@pytest.mark.long
 def test_a_local_export_has_the_notes_and_the_same_bytes(tmp_path, cli):
     (bot := tmp_path / "talker.py").write_text(TALKER, "utf-8")
     file, again = tmp_path / "games.jsonl", tmp_path / "again.jsonl"
@@ -181,6 +182,7 @@ def test_a_local_export_has_the_notes_and_the_same_bytes(tmp_path, cli):
     assert found[0].board == BOARD and read_records(again) == found
 
 
+@pytest.mark.long
 def test_an_arenas_exports_have_the_notes(arena, run_bot, tmp_path, cli):
     (tmp_path / "talker.py").write_text(TALKER, "utf-8")
     name, *_ = run_bot("talker.py")

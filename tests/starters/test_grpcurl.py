@@ -14,6 +14,7 @@ from arena.system import conda
 PAGE = (Path(__file__).parents[2] / "docs/organisers/api.md").read_text()
 
 
+@pytest.mark.long
 def test_the_documented_grpcurl_commands_work_by_reflection(new_arena):
     try:
         grpcurl = shutil.which("grpcurl") or asyncio.run(conda.fetch("grpcurl", "*", "grpcurl"))

@@ -47,6 +47,7 @@ def test_the_demo_invites_the_newcomer_to_play(tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 @pytest.mark.parametrize("command", ["serve", "demo"])
+@pytest.mark.long
 def test_no_process_is_left_behind(tmp_path, command, number):
     process = subprocess.Popen(
         python("arena", command, f"--data={tmp_path}", *PORTS),
@@ -74,6 +75,7 @@ def test_the_portable_die_with_parent_ends_a_child_whose_parent_was_killed():
     assert wait_for(lambda: gone([orphan]), 20)
 
 
+@pytest.mark.long
 def test_a_second_arena_on_the_same_port_or_folder_says_so(arena, cli):
     for flags, why in [
         ((f"--data={arena.data}", *PORTS), "Another arena is running in the data folder"),
@@ -86,6 +88,7 @@ def test_a_second_arena_on_the_same_port_or_folder_says_so(arena, cli):
     assert arena.bots()
 
 
+@pytest.mark.long
 def test_its_own_redis_is_private_even_in_a_folder_with_a_long_odd_name(tmp_path, stack):
     arena = stack.enter_context(Arena(tmp_path / ("é #?%20 " * 12), "--no-house-bots"))
     arena.register("ada")

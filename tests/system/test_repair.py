@@ -56,6 +56,7 @@ def run_advice(message):
     [bytes(4096), b"*1\r\n$5\r\nMULTI\r\n*4\r\n$4\r\nHS" + bytes(99)],
     ids=["zeros", "half a write"],
 )
+@pytest.mark.long
 def test_after_a_power_cut_one_command_brings_all_the_data_back(stopped, original, cli, tail):
     log_of(stopped).write_bytes(damaged := log_of(stopped).read_bytes() + tail)
     message = cli(*SERVE, on=stopped, status=1).stderr
@@ -97,6 +98,7 @@ def test_a_log_that_is_cut_off_at_any_byte_is_harmless(stopped):
 
 # Redis itself takes a length that leads beyond the file for an unfinished last write.
 @pytest.mark.parametrize("junk", [bytes(64), b"*2\r\n$9999999\r\n"], ids=["zeros", "a length"])
+@pytest.mark.long
 def test_damage_in_the_middle_drops_nothing_without_consent(stopped, cli, junk):
     data = log_of(stopped).read_bytes()
     at = data.rindex(b"*1\r\n$5\r\nMULTI", 0, data.index(b"\r\ncy\r\n"))
@@ -124,6 +126,7 @@ def test_damage_in_an_earlier_log_counts_and_drops_the_later_logs_too(stopped, c
 
 
 @pytest.mark.parametrize("pattern", ["*.manifest", "*.rdb", "*.aof"])
+@pytest.mark.long
 def test_a_missing_file_is_named_and_the_rest_is_left_alone(stopped, cli, pattern):
     folder = log_of(stopped).parent
     [missing] = folder.glob(pattern)
@@ -135,6 +138,7 @@ def test_a_missing_file_is_named_and_the_rest_is_left_alone(stopped, cli, patter
 
 
 @pytest.mark.parametrize("at", [0, 40, -4], ids=["header", "body", "checksum"])
+@pytest.mark.long
 def test_a_damaged_snapshot_leads_to_a_backup(stopped, cli, at):
     [snapshot] = log_of(stopped).parent.glob("*.rdb")
     data = bytearray(snapshot.read_bytes())

@@ -43,6 +43,7 @@ def wait_for_a_no_show(arena, connect, name):
     arena.cancel(id)
 
 
+@pytest.mark.long
 def test_a_pause_lets_games_end_starts_none_and_outlasts_a_restart(new_arena, connect, name):
     arena = new_arena()
     one, other = connect(arena), connect(arena).play_on()

@@ -170,6 +170,7 @@ def test_nobody_is_a_no_show_while_other_games_are_left(arena, connect, name):
     assert sum(line.no_shows for line in arena.finish(id).standings) == 0
 
 
+@pytest.mark.long
 def test_house_bots_that_are_turned_off_cannot_enter_and_are_never_no_shows(new_arena):
     arena = new_arena("--house-bots")
     id = arena.create(HOUSE, boards=10_000, patience_ms=0)

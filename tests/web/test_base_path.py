@@ -58,6 +58,7 @@ def crawl(web, starts, headers={}, within=BASE):  # noqa: B006
     return {path.removeprefix(BASE) for path, *_ in seen}
 
 
+@pytest.mark.long
 def test_no_link_on_any_page_leaves_the_base_path(arena, new_web):
     arena.finish(arena.create(["house-random", "house-greedy"]))
     web = new_web(arena, f"--base-path={BASE}/")

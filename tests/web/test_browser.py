@@ -79,6 +79,7 @@ def test_from_the_ratings_to_a_replay_and_through_it_to_the_recorded_score(page,
     expect(page.get_by_role("button", name="Play")).to_have_attribute("aria-pressed", "false")
 
 
+@pytest.mark.long
 def test_a_replay_shades_own_ice_and_marks_the_moves_that_gave_fish_up(page, web, arena, connect):
     id = arena.create([connect(arena).play_on().name for _ in range(2)], boards=3, seed=1)
     arena.finish(id)
@@ -97,6 +98,7 @@ def test_a_replay_shades_own_ice_and_marks_the_moves_that_gave_fish_up(page, web
     assert owned == found.own_ice[mistake.ply - 1] != ((), ())
 
 
+@pytest.mark.long
 def test_a_live_game_moves_by_itself_and_shows_its_notes_at_the_end(page, web, arena, connect):
     bot = connect(arena)
     id = arena.create([bot.name, "house-greedy"], move_ms=120_000)
@@ -120,6 +122,7 @@ def test_a_live_game_moves_by_itself_and_shows_its_notes_at_the_end(page, web, a
     expect(page.locator("main")).to_contain_text("This game was interrupted")
 
 
+@pytest.mark.long
 def test_a_bracket_is_drawn_and_the_cross_table_leads_to_its_games(page, web, arena):
     tournament = arena.tournament("1")
     page.goto(f"{web.url}/tournaments")
@@ -142,6 +145,7 @@ def random_first(game):
     return game.results[:: 1 if game.bots[0] == "house-random" else -1]
 
 
+@pytest.mark.long
 def test_users_text_stays_text_and_every_page_fits_a_phone(page, web, arena, connect):
     version = "<i>'\"&amp;=x"
     bot = connect(arena, version=version)

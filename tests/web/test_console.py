@@ -86,6 +86,7 @@ def get_bot(arena, name):
     return arena.call("bots", "GetBot", GetBotRequest(name=name)).bot
 
 
+@pytest.mark.long
 def test_a_roster_is_previewed_corrected_and_imported_and_its_tokens_come_once(console, arena):
     page, text = console.page, "Login;Team;Student\r\nlw1;Orcas;Łukasz <b>\r\nzn2;Seals;=Zoë\r\n"
     console.click("Import a roster")
@@ -131,6 +132,7 @@ def test_a_roster_is_previewed_corrected_and_imported_and_its_tokens_come_once(c
     expect(page.get_by_role("row").filter(has_text="ImportBots")).to_have_count(1)
 
 
+@pytest.mark.long
 def test_a_tournament_is_forecast_started_paused_and_cancelled(console, arena, name):
     page, before = console.page, len(arena.tournaments())
     arena.register(absent := name())
@@ -160,6 +162,7 @@ def test_a_tournament_is_forecast_started_paused_and_cancelled(console, arena, n
     assert len(arena.tournaments()) == before + 1
 
 
+@pytest.mark.long
 def test_the_staff_see_a_hidden_tournament_and_reveal_it(console, arena, web):
     page = console.page
     console.click("New tournament")
@@ -182,6 +185,7 @@ def test_the_staff_see_a_hidden_tournament_and_reveal_it(console, arena, web):
     assert web.get(f"{BASE}/tournaments/{id}").status == 200
 
 
+@pytest.mark.long
 def test_a_schedule_is_created_edited_run_and_deleted(console, arena):
     def stored():
         return arena.call("schedules", "GetSchedule", GetScheduleRequest(name="new")).schedule
@@ -220,6 +224,7 @@ def test_a_ladder_is_started_changed_and_stopped(console, arena):
     console.shows("No ladder is running")
 
 
+@pytest.mark.long
 def test_a_bot_gets_a_new_token_and_is_disqualified_and_reinstated(console, arena, name):
     old = arena.register(ada := name())
     console.open(f"/bots/{ada}")
@@ -243,6 +248,7 @@ def test_a_bot_gets_a_new_token_and_is_disqualified_and_reinstated(console, aren
     assert not get_bot(arena, ada).disqualification
 
 
+@pytest.mark.long
 def test_a_class_is_graded_with_an_extension(console, arena, tmp_path):
     deadline = datetime.now(UTC).isoformat()
     for bot in ("excused", "tardy"):
@@ -272,6 +278,7 @@ def test_a_class_is_graded_with_an_extension(console, arena, tmp_path):
     console.shows("against house-random")
 
 
+@pytest.mark.long
 def test_revoking_a_staff_token_closes_the_console(console, arena):
     arena.call("staff", "RevokeStaffMember", RevokeStaffMemberRequest(name=console.who))
     console.shows("Sign in with the admin token or a staff token")

@@ -143,6 +143,7 @@ def test_editing_a_schedule_changes_only_what_was_changed(admin, arena, name, to
 
 
 @pytest.mark.parametrize("flags", [(), ("--private",)])
+@pytest.mark.long
 def test_what_the_staff_see_of_a_hidden_tournament_reaches_nobody_else(new_arena, new_web, flags):
     web = new_web(arena := new_arena(*flags))
     staff, ada = Author(web, arena.admin_token), Author(web, arena.register("ada"))

@@ -47,6 +47,7 @@ def shown(arena):
     return page.name, page.about
 
 
+@pytest.mark.long
 def test_the_front_page_shows_the_flags_and_follows_an_edit(contest, page, cli):
     page.goto(contest.url + "/")
     expect(page).to_have_title(f"Ratings · {NAME}")
@@ -98,6 +99,7 @@ def test_an_unknown_starter_is_not_found(web):
     assert web.get("/starters/cobol.zip").status == 404
 
 
+@pytest.mark.long
 def test_a_backup_carries_an_edit_into_an_arena_with_other_flags(contest, new_arena, new_web):
     contest.arena.call("arena", "UpdateFrontPage", UpdateFrontPageRequest(name="Edited"))
     copy = new_arena("--registration=closed", "--name=Other")

@@ -36,6 +36,7 @@ def title(arena, bot):
     return arena.call("bots", "GetBot", GetBotRequest(name=bot)).bot.title
 
 
+@pytest.mark.long
 def test_a_page_on_another_port_can_neither_act_nor_read(page, web, arena, name, elsewhere):
     sign_in(page, web.url, arena.register(ada := name()))
     post = """action => {
@@ -136,6 +137,7 @@ def test_private_answers_are_not_stored_and_allow_only_the_arenas_scripts(web, a
     assert author.get("/bots").headers.get_all("cache-control") == ["private, no-cache"]
 
 
+@pytest.mark.long
 def test_after_sign_out_back_shows_nothing(page, new_arena, new_web):
     arena = new_arena("--private", "--house-bots")
     [game, _] = arena.games(arena.finish(arena.create(["house-random", "house-greedy"])).id)

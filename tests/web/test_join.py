@@ -47,6 +47,7 @@ def test_a_form_that_is_wrong_is_refused_with_the_cause(web, fields, words):
     assert (answer.status, words in answer.text) == (400, True)
 
 
+@pytest.mark.long
 def test_a_private_arena_can_be_joined_with_its_invitation_code(new_arena, new_web):
     web = new_web(new_arena("--private", "--invitation-code=herring"))
     assert 'name="invitation_code"' in web.get("/join").text
@@ -56,6 +57,7 @@ def test_a_private_arena_can_be_joined_with_its_invitation_code(new_arena, new_w
     assert (web.get("/bots").status, web.get("/bots", cookie).status) == (401, 200)
 
 
+@pytest.mark.long
 def test_in_a_closed_arena_an_imported_student_signs_in(new_arena, new_web):
     web = new_web(arena := new_arena("--registration=closed"))
     assert 'name="name"' not in web.get("/join").text

@@ -20,6 +20,8 @@ from tests.rig.web import Web
 from tests.web.players import Player, expect_review, play_to_the_end, text_of
 from tests.web.visitors import FORM
 
+pytestmark = pytest.mark.long
+
 DATA = Path(__file__).parents[1] / "data"
 BOT = "def choose(turn):\n    print('hello')\n    return turn.legal_actions[0]\n"
 
@@ -60,7 +62,6 @@ class Command:
             assert links and all(self.get(link).status in (200, 303) for link in set(links))
 
 
-@pytest.mark.long
 def test_a_person_plays_a_local_bot_in_the_browser(page, stack, tmp_path):
     (tmp_path / "bot.py").write_text(BOT)
     (export := tmp_path / "games.jsonl").write_text("what it held\n")
@@ -81,7 +82,6 @@ def test_a_person_plays_a_local_bot_in_the_browser(page, stack, tmp_path):
     assert (played.bots, played.board) == (("bot.py", "human", "house-greedy"), deal(7, 0))
 
 
-@pytest.mark.long
 def test_a_bot_named_human_may_crash_in_a_game_from_a_position(stack, tmp_path):
     (tmp_path / "human").mkdir()
     (tmp_path / "human/bot.py").write_text("def choose(turn):\n    return 1 / 0\n")
@@ -100,7 +100,6 @@ def test_a_bot_named_human_may_crash_in_a_game_from_a_position(stack, tmp_path):
     assert "ZeroDivisionError" in command.interrupt()
 
 
-@pytest.mark.long
 def test_a_files_games_are_listed_and_each_has_its_replay(page, stack, tmp_path):
     lines = [*(DATA / "forfeits.jsonl").read_text().splitlines(), '{"players": 9}']
     lines += (DATA / "games.jsonl").read_text().splitlines()
@@ -121,7 +120,6 @@ def test_a_files_games_are_listed_and_each_has_its_replay(page, stack, tmp_path)
     assert picked.url.endswith("/games/1")
 
 
-@pytest.mark.long
 def test_a_game_of_a_file_is_shown_in_the_terminal(cli):
     file = DATA / "forfeits.jsonl"
     second = json.loads(file.read_text().splitlines()[1])
@@ -130,7 +128,6 @@ def test_a_game_of_a_file_is_shown_in_the_terminal(cli):
     assert "forfeited (" in cli("game", "show", file).stdout
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(
     ("args", "words"),
     [

@@ -17,7 +17,10 @@ from tests.rig.proxies import Nginx
 from tests.web.test_base_path import BASE, crawl
 from tests.web.visitors import Author, forgive, sign_in
 
-pytestmark = pytest.mark.skipif(not Nginx.is_installed(), reason="nginx is not on PATH")
+pytestmark = [
+    pytest.mark.long,
+    pytest.mark.skipif(not Nginx.is_installed(), reason="nginx is not on PATH"),
+]
 
 FLAGS = "--runner", "--web", f"--base-path={BASE}", "--trusted-proxies=127.0.0.1"
 CRASH = """\
@@ -109,7 +112,6 @@ def test_from_the_front_page_through_a_failing_version_to_a_rated_bot(page, url,
     expect(page.locator(".ratings")).to_contain_text("ada")
 
 
-@pytest.mark.long
 def test_a_file_an_archive_and_a_folder_are_uploaded_and_one_is_gone_back_to(
     page, url, arena, name, tmp_path
 ):
@@ -172,7 +174,6 @@ def test_a_failed_upload_never_loses_the_typed_text(page, url, arena, proxy, nam
     forgive(page, "400|ERR_CONNECTION")
 
 
-@pytest.mark.long
 def test_a_match_shows_forfeits_by_cause_and_the_title_can_be_edited(
     page, url, arena, name, tmp_path
 ):

@@ -123,6 +123,7 @@ def test_an_empty_arena_says_what_to_do_and_a_full_one_is_paged(new_arena, new_w
     assert "Nothing was played" in text and "&lt;Oops&gt;" in text
 
 
+@pytest.mark.long
 def test_a_private_arena_shows_nothing_without_a_visitors_own_token(new_arena, new_web):
     arena = new_arena("--private")
     token, _ = arena.register("hidden-ada"), arena.register("hidden-bob")
@@ -165,6 +166,7 @@ def test_viewers_share_a_page(web, arena):
     assert 1 <= calls() - before <= 1 + time.monotonic() - started  # it is shared for a second
 
 
+@pytest.mark.long
 def test_pages_can_be_served_on_an_inherited_socket(arena, stack, cli):
     listener = stack.enter_context(listen("127.0.0.1", 0))
     fd, port = listener.fileno(), listener.getsockname()[1]
@@ -191,6 +193,7 @@ def test_the_leaderboard_of_a_tag_lists_only_its_bots(web, arena, name, cli):
     assert "No bot has the tag" in web.get("/?tag=unheard-of").text
 
 
+@pytest.mark.long
 def test_a_page_that_is_cut_off_by_a_shutdown_is_told_to_try_again(new_arena, new_web, stack):
     arena = new_arena()
     web = new_web(arena)

@@ -9,6 +9,7 @@ from tests.rig.webhook import MockReceiver
 PAIR = ["house-random", "house-greedy"]
 
 
+@pytest.mark.long
 def test_an_event_outlasts_a_silent_receiver_and_a_crash_but_not_a_restore(new_arena, stack):
     mock = stack.enter_context(MockReceiver())
     flags = "--house-bots", f"--webhook={mock.url}", "--log-level=debug"

@@ -33,6 +33,7 @@ def versions(cli, tmp_path):
     return play
 
 
+@pytest.mark.long
 def test_a_folder_runs_in_itself_and_a_file_in_the_callers(cli, tmp_path):
     new = shutil.copytree(CASES / "weights", tmp_path / "weights") / "new"
     flags = "--jobs=1", "--move-time=1m", "--seed=1", "--json", "--export=../games.jsonl"
@@ -71,6 +72,7 @@ def test_data_changes_a_version_and_what_the_bot_writes_does_not(versions, tmp_p
 
 
 @pytest.mark.parametrize("manifest", ["", 'build = "cc -o bot bot.c"\nrun = "./bot"'])
+@pytest.mark.long
 def test_an_export_in_a_programs_folder_is_no_part_of_its_version(versions, tmp_path, manifest):
     shutil.copy(CASES / "flush" / "bot.c", tmp_path)
     (tmp_path / "games.jsonl").write_text("old\n")

@@ -43,6 +43,7 @@ def test_a_review_of_a_saved_file_prints_each_mistake_and_what_was_too_large(cli
     assert shown[1] == f"  {(played.bots or ['seat 0', 'seat 1'])[worst.seat]}: {worst.sentence}"
 
 
+@pytest.mark.long
 def test_key_moves_wait_while_a_tournament_may_play_on_the_board(cli, arena, name):
     arena.register(absent := name())
     id = arena.create(["house-greedy", "house-random", absent], move_ms=60_000)
@@ -65,6 +66,7 @@ def test_an_arena_without_reviews_gives_a_reason_and_no_error(stack):
 
 
 @pytest.mark.parametrize("kind", ["file", "grpc", "stdio"])
+@pytest.mark.long
 def test_each_kind_of_bot_gets_the_seats_turns_and_is_waited_for(cli, tmp_path, kind):
     late = "print('thinking'); os.path.exists('slept') or (time.sleep(0.3), os.mkdir('slept'))"
     bot = script(tmp_path, think=late) if kind == "stdio" else write_bot(tmp_path, late)
@@ -98,6 +100,7 @@ def test_a_stdio_bot_that_ends_is_reported_with_its_output(cli, tmp_path, stage,
     assert what in shown and "exit code 1" in shown and "  no weights" in shown
 
 
+@pytest.mark.long
 def test_a_projects_file_gets_that_projects_turns_and_is_shown_its_forfeit(cli, tmp_path):
     for name, line in (("ada", "if turn.position.players[turn.seat].fish: return 0"), ("bob", "0")):
         (tmp_path / name).mkdir()

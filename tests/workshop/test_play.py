@@ -23,6 +23,7 @@ def records(file):
     return [json.loads(line) for line in file.read_text().splitlines()]
 
 
+@pytest.mark.long
 def test_an_export_is_replaced_only_once_there_are_new_games(cli, tmp_path):
     (file := tmp_path / "games.jsonl").write_text("old\n")
     flags = "house-random", "--boards=2", "--move-time=1m", "--export", file

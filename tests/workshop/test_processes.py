@@ -57,6 +57,7 @@ def test_every_kind_of_bot_gets_to_exit_by_itself(cli, tmp_path):
         assert f"goodbye from {kind}" in done.stderr
 
 
+@pytest.mark.long
 def test_a_bot_that_outlasts_its_input_gets_sigterm_and_then_is_killed(cli, tmp_path):
     load = (
         "import atexit, signal\n"
@@ -69,6 +70,7 @@ def test_a_bot_that_outlasts_its_input_gets_sigterm_and_then_is_killed(cli, tmp_
 
 
 @pytest.mark.parametrize("end", ["ctrl-c", "kill -9", "a killed worker"])
+@pytest.mark.long
 def test_no_process_outlives_a_command_whose_bots_hang(playing, tmp_path, end):
     hang = "os.system('setsid sleep 1000 &'); open('thinking', 'w'); time.sleep(1000)"
     bots = write_bot(tmp_path, hang), script(tmp_path, think=hang)
@@ -84,6 +86,7 @@ def test_no_process_outlives_a_command_whose_bots_hang(playing, tmp_path, end):
     wait_for(lambda: gone(family))
 
 
+@pytest.mark.long
 def test_no_bot_is_blamed_for_a_machine_that_stands_still(playing, tmp_path):
     wait = "open('thinking', 'w'); any(iter(lambda: os.path.exists('go') or time.sleep(0.01), 0))"
     bots = write_bot(tmp_path, wait), script(tmp_path, think=wait)
@@ -131,6 +134,7 @@ def test_a_bot_that_floods_or_breaks_off_only_forfeits(cli, command):
     ],
     ids=["run", "play", "a child that connects"],
 )
+@pytest.mark.long
 def test_a_file_may_connect_by_itself(cli, tmp_path, code):
     (tmp_path / "own.py").write_text(code)
     flags = "--boards=1", "--jobs=1", "--move-time=1m", "--export=games", "--json"
@@ -141,6 +145,7 @@ def test_a_file_may_connect_by_itself(cli, tmp_path, code):
 @pytest.mark.parametrize(
     ("players", "said"), [("[3]", "does not play at tables of 2"), ("[5]", "only 2, 3 and 4")]
 )
+@pytest.mark.long
 def test_a_file_that_cannot_join_the_table_is_told_why(cli, tmp_path, players, said):
     (bot := tmp_path / "own.py").write_text(f"import fishbot\nfishbot.run(max, players={players})")
     assert said in cli("play", bot, script(tmp_path), "--jobs=1", status=1).stderr

@@ -10,6 +10,8 @@ from fishbot import read_records
 from tests.docs.guides import Reader, blocks
 from tests.programs.scripts import script
 
+pytestmark = pytest.mark.long
+
 PATIENT = "--move-time=20s"
 ONE_BOARD = "--boards=1", "--jobs=1", PATIENT
 
@@ -25,7 +27,6 @@ def project(folder, manifest="", **steps):
     return folder
 
 
-@pytest.mark.long
 def test_the_examples_print_what_the_page_shows(tmp_path):
     (_, bot), *steps = blocks("authors/runner-limits.md")
     (tmp_path / "hungry.py").write_text(bot)
@@ -35,7 +36,6 @@ def test_the_examples_print_what_the_page_shows(tmp_path):
         author.saw(shown, lambda line: re.sub(r"held 6\d\d", "", line))
 
 
-@pytest.mark.long
 def test_a_bot_that_thinks_hard_only_on_its_turn_gets_no_warning(cli, tmp_path):
     think = "until = time.process_time() + 0.08 * (int(id) < 13)\n"
     think += "while time.process_time() < until: pass"
@@ -64,7 +64,6 @@ def test_a_bot_that_passes_the_memory_limit_forfeits_and_is_replaced(cli, tmp_pa
     assert "more than 128 MB of memory" in done.stderr
 
 
-@pytest.mark.long
 def test_each_kind_of_bot_plays_as_it_does_outside_and_leaves_nothing(cli, tmp_path):
     (home := tmp_path / "my bots").mkdir(mode=0o700)
     (home / "picks.json").write_text("[0, -1]")
@@ -87,7 +86,6 @@ def test_each_kind_of_bot_plays_as_it_does_outside_and_leaves_nothing(cli, tmp_p
     assert games("--sandbox") == games() and not list(scratch.iterdir())
 
 
-@pytest.mark.long
 def test_compare_and_check_use_the_sandbox_too(cli, tmp_path):
     bot = project(tmp_path / "writer", think="open('notes.log', 'w')")
     flags = "--sandbox", "--json", PATIENT

@@ -138,6 +138,7 @@ def test_two_commands_cannot_write_one_file(tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, pytest.param(9, marks=pytest.mark.long)])
+@pytest.mark.long
 def test_an_interrupted_run_ends_as_one_that_was_not(cli, tmp_path, stack, number):
     hold = "while turn.game_id == 'local-8' and not os.path.exists('go'): time.sleep(0.01)"
     bots = write_bot(tmp_path, hold), write_bot(tmp_path, name="b.py"), script(tmp_path)
@@ -158,6 +159,7 @@ def test_an_interrupted_run_ends_as_one_that_was_not(cli, tmp_path, stack, numbe
         assert ours | {"slowest_ms": 0} == theirs | {"slowest_ms": 0}
 
 
+@pytest.mark.long
 def test_compare_carries_on_only_with_the_same_code(cli, tmp_path):
     bot, file = script(tmp_path), tmp_path / "games.jsonl"
     words = "compare", bot, bot, *QUIET, "--export", file, "--resume"
@@ -168,6 +170,7 @@ def test_compare_carries_on_only_with_the_same_code(cli, tmp_path):
 
 
 @pytest.mark.parametrize("pure", ["0", "1"])
+@pytest.mark.long
 def test_games_start_from_positions_and_each_bot_has_its_own_time(cli, tmp_path, pure):
     (tmp_path / "starts").write_text(f"{MIDDLE}\n{PUZZLE}\n")
     bot = script(tmp_path, answer="print('play', id, action, rest[2], flush=True)")
