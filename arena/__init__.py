@@ -6,7 +6,7 @@ Every other module here is internal.
 
 import os
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # gRPC's fork handlers can abort a new child before its exec. They run for every subprocess on
 # macOS, and for a bot's `multiprocessing` on Linux. This has to be set before gRPC is loaded.

@@ -185,6 +185,9 @@ def questions(arena):
     span = {"runner": "sample", "start_time": "2000-01-01T00:00:00Z"}
     yield "games", "VoidRunnerGames", {**span, "force": True, "validate_only": True}
     yield "games", "ListGames", {"tournament_id": "1"}
+    won = {"opponent": "bob", "players": 2, "outcome": "OUTCOME_WON", "voided": False}
+    for bot in "ada", "hosted":
+        yield "games", "ListGames", {"bot": bot, "filter": won}
     for players in (2, 3, 4):
         yield "ratings", "ListRatings", {"players": players, "all_versions": True}
         yield "ratings", "GetRating", {"players": players, "bot": "ada"}
