@@ -29,13 +29,15 @@ function read() {
 async function send(action) {
   answered = turn.plies;
   read();
-  let problem = "The move may not have reached the arena. If it is still your turn, try again.";
+  let problem;
   try {
     const body = new URLSearchParams({ plies: turn.plies, action });
     const options = { method: "POST", body, headers: { accept: "text/plain" }, signal: within() };
     const response = await fetch(`${BASE}/play/${turn.id}/move`, options);
     problem = response.ok ? "" : await response.text();
-  } catch {}
+  } catch {
+    problem = "The move may not have reached the arena. If it is still your turn, try again.";
+  }
   if (problem) {
     answered = null;
     read();
