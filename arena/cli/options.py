@@ -25,7 +25,6 @@ Limit = Annotated[
 Wait = Annotated[bool, typer.Option("--wait", help="Wait until it has ended.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say how many games, and how long.")]
 BotName = Annotated[str, typer.Argument(metavar="NAME", help="The bot's name in the arena.")]
-GameId = Annotated[str, typer.Argument(metavar="ID", help="From `arena game list`.")]
 TournamentId = Annotated[str, typer.Argument(metavar="ID", help="From `arena tournament list`.")]
 
 

@@ -16,6 +16,7 @@ from google.protobuf import descriptor_pb2, message_factory
 import fishbot
 from arena.client.calls import Client
 from arena.common.errors import ArenaError, NotFound, Unauthenticated, Unavailable
+from arena.house import BOTS
 from arena.v1 import (
     arena_pb2,
     bots_pb2,
@@ -305,7 +306,7 @@ def test_a_change_is_finished_although_its_caller_leaves(new_arena, stack, tmp_p
         lambda: getattr(empty.ask("bots", "ListBots", bots_pb2.ListBotsRequest()), "bots", None)
     )
     games = empty.arena.call("games", "ListGames", games_pb2.ListGamesRequest()).games
-    assert (len(bots), len(games)) in ((4, 0), (len(before[0]), len(before[3])))
+    assert (len(bots), len(games)) in ((len(BOTS), 0), (len(before[0]), len(before[3])))
 
     read_only = descriptor_pb2.MethodOptions.NO_SIDE_EFFECTS
     changing = {

@@ -66,7 +66,7 @@ def answers(arena):
     for method in methods:
         is_read = method.GetOptions().idempotency_level == MethodOptions.NO_SIDE_EFFECTS
         if is_read and not method.server_streaming:
-            name = method.containing_service.name.removesuffix("Service").lower()
+            name = "_".join(re.findall("[A-Z][a-z]+", method.containing_service.name)[:-1]).lower()
             service = name if name in ("arena", "ladder", "staff") else f"{name}s"
             fields = values.keys() & method.input_type.fields_by_name.keys()
             for asked in [{}, *({field: value} for field in fields for value in values[field])]:
