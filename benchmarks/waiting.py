@@ -58,7 +58,7 @@ def _start(folder: Path, stack: ExitStack) -> Arena:
             raise RuntimeError("This machine cannot host bots, so there is nothing to measure.")
     tokens = {name: arena.register(name) for name in _LOADS["outside"][0]}
     stack.enter_context(crowd(arena.address, tokens, capacity=16))
-    wait_for(lambda: sum(bot.online for bot in arena.bots()) == 8)
+    wait_for(lambda: all(bot.online for bot in arena.bots()))
     return arena
 
 
